@@ -1,0 +1,1 @@
+"""Reading what sessions stored: transcripts, search and exports."""

@@ -1,0 +1,228 @@
+"""The one read path.
+
+Posts, the status card, `--json`, `show`, search, exports and the event hook all learn what a session holds
+from the public methods here, which give out no sealed word, no removed word and no unrevealed name, nor
+the order of arrival. The attributes are the raw rows, for the code that runs the session.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from panelist.persona import Persona
+from panelist.turns import REFERENCE
+from panelist_storage.journal import Saved
+from panelist_storage.rows import CallRow, TurnRow
+
+ANONYMOUS = "Anonymous"
+REMOVED = "[removed]"
+HIDDEN_NAME = "[name]"
+TOPIC = 0
+"""The number of the topic's turn."""
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A turn as the room may know it. `id` is its place in the transcript, and other turns go by theirs."""
+
+    id: int
+    kind: str
+    phase: str
+    speaker: str
+    speaker_kind: str
+    """One of "persona", "person", "bot" and "anonymous"."""
+    persona: str | None
+    authors: tuple[str, ...]
+    label: str
+    text: str
+    posted: bool
+    """False for work done backstage."""
+    about: int | None
+    parents: tuple[int, ...]
+    created: float | None
+    data: Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    seconds: float = 0.0
+    dollars: float = 0.0
+    unpriced: int = 0
+    """Calls whose price is unknown."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def plus(self, call: CallRow) -> "Usage":
+        return Usage(
+            self.calls + 1,
+            self.input_tokens + call.input_tokens,
+            self.output_tokens + call.output_tokens,
+            self.cached_tokens + call.cached_tokens,
+            self.seconds + call.seconds,
+            self.dollars + (call.cost or 0.0),
+            self.unpriced + (call.cost is None),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        data = asdict(self) | {"seconds": round(self.seconds, 2)}
+        dollars, unpriced = data.pop("dollars"), data.pop("unpriced")
+        return data | {"cost": None if unpriced else round(dollars, 6)}
+
+    def __str__(self) -> str:
+        cost = money(None if self.unpriced else self.dollars)
+        return f"{self.calls} call{'s' * (self.calls != 1)}, {self.tokens:,} tokens, {cost}"
+
+
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return "cost unknown"
+    if not dollars:
+        return "free"
+    return "under $0.01" if dollars < 0.005 else f"${dollars:.2f}"
+
+
+def gist(text: str, length: int = 90) -> str:
+    """The opening words, on one line and with no emphasis left open."""
+    line = " ".join(re.sub(r"[*`]+|^#+ ", "", text[: length * 4], flags=re.MULTILINE).split())
+    return line if len(line) <= length else line[: length - 1].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+
+
+def name_pattern(names: Iterable[str]) -> str:
+    """A regular expression for any of these names as a whole word. It matches nothing if there are none."""
+    spelt = sorted({name for name in names if len(name) > 1}, key=len, reverse=True)
+    return f"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, spelt))})(?![A-Za-z0-9])" if spelt else "(?!)"
+
+
+class Record:
+    def __init__(self, saved: Saved) -> None:
+        self.row = saved.session
+        self.turns = {turn.number: turn for turn in saved.turns}
+        self.wordings: dict[int, list[str]] = {}
+        for wording in saved.wordings:
+            self.wordings.setdefault(wording.turn, []).append(wording.text)
+        self.personas = {persona.hash: persona.data for persona in saved.personas}
+        self.usage = Usage()
+        for call in saved.calls:
+            self.usage = self.usage.plus(call)
+
+    @property
+    def topic(self) -> str:
+        return self.text(TOPIC)
+
+    @property
+    def panel(self) -> list[Persona]:
+        """The personas as they were when the session began."""
+        return [Persona.from_data(self.personas[key]) for key in self.row.setup["panel"]]
+
+    @property
+    def keeps_secrets(self) -> bool:
+        """Whether anything is sealed or unrevealed. If so, prompts and ballots would give it away."""
+        return any(
+            (turn.audience == "sealed" and not turn.removed) or self._nameless(turn)
+            for turn in self.turns.values()
+        )
+
+    def text(self, number: int, span: tuple[int, int] | None = None) -> str:
+        turn = self.turns[number]
+        if turn.removed:
+            return REMOVED
+        if turn.audience == "sealed":
+            return "[sealed]"
+        text = self.wordings[number][-1]
+        text = self.resolve(text[slice(*span)] if span else text)
+        return re.sub(name_pattern([turn.author_name]), HIDDEN_NAME, text) if self._nameless(turn) else text
+
+    def authors(self, number: int) -> tuple[str, ...]:
+        turn = self.turns[number]
+        if self._nameless(turn) or turn.audience == "sealed":
+            return (ANONYMOUS,)
+        return tuple(dict.fromkeys(self.turns[n].author_name for n in (number, *turn.merged)))
+
+    def resolve(self, text: str) -> str:
+        """Text with its references replaced by what the room may read."""
+
+        def words(match: re.Match[str]) -> str:
+            kind, number = match[1], int(match[2])
+            if kind == "by":
+                return ", ".join(self.authors(number))
+            whole = self.text(number, (int(match[3]), int(match[4])) if match[3] else None)
+            return gist(whole) if kind == "gist" else whole
+
+        return REFERENCE.sub(words, text)
+
+    def show(self, number: int) -> Shown | None:
+        turn = self.turns[number]
+        if turn.position is None or turn.removed:
+            return None
+        nameless = self._nameless(turn)
+        return Shown(
+            id=turn.position,
+            kind=turn.kind,
+            phase=turn.phase,
+            speaker=ANONYMOUS if nameless else turn.author_name,
+            speaker_kind="anonymous" if nameless else turn.author_kind,
+            persona=turn.author_id if turn.author_kind == "persona" and not nameless else None,
+            authors=self.authors(number),
+            label=turn.label,
+            text=self.text(number),
+            posted=turn.audience == "room",
+            about=None if turn.about is None else self.turns[turn.about].position,
+            parents=tuple(p for n in turn.parents if (p := self.turns[n].position) is not None),
+            created=None if nameless else turn.created,
+            data=self._data(turn.data),
+        )
+
+    def transcript(self, *, backstage: bool = False) -> list[Shown]:
+        """Every turn after the topic, in the order that the room saw them."""
+        shown = (self.show(number) for number in self.turns if number != TOPIC)
+        return sorted((s for s in shown if s and (backstage or s.posted)), key=lambda s: s.id)
+
+    def result(self) -> dict[str, Any] | None:
+        """The result's `text`, its `items` best first, the method's `data`, and any recorded `decision`."""
+        latest = {turn.kind: turn for turn in self.turns.values() if not turn.removed}
+        if not (turn := latest.get("result")):
+            return None
+        items = (self.show(number) for number in turn.parents)
+        return {
+            "text": self.text(turn.number),
+            "items": [asdict(item) for item in items if item],
+            "data": self._data(turn.data) or {},
+            "decision": self.text(latest["decision"].number) if "decision" in latest else None,
+        }
+
+    def to_json(self, *, backstage: bool = False) -> dict[str, Any]:
+        row = self.row
+        return {
+            "id": row.id,
+            "method": row.method,
+            "topic": self.topic,
+            "status": row.status,
+            "reason": row.reason,
+            "parent": row.parent,
+            "platform": row.platform,
+            "url": row.url,
+            "host": row.host_name,
+            "created": row.created,
+            "model": row.setup["model"],
+            "panel": [{"id": p.id, "name": p.name, "generated": p.generated} for p in self.panel],
+            "turns": [asdict(turn) for turn in self.transcript(backstage=backstage)],
+            "result": self.result(),
+            "usage": self.usage.to_json(),
+        }
+
+    def _nameless(self, turn: TurnRow) -> bool:
+        return turn.anonymous and not self.row.revealed
+
+    def _data(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: self._data(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._data(item) for item in value]
+        return self.resolve(value) if isinstance(value, str) else value

@@ -1,0 +1,34 @@
+"""Errors whose message is fit to show a person: it says what, where, and what to do."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class PanelistError(Exception):
+    """Something failed for a reason that the message explains. Shown with no traceback."""
+
+
+class UsageError(PanelistError):
+    """Wrong usage or input. `field` names the option or form field at fault, when there is one."""
+
+    def __init__(self, message: str, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class PlatformError(PanelistError):
+    """A chat platform failed in a way that may pass. The core tries again."""
+
+
+class PlaceGone(PlatformError):
+    """The thread is deleted or locked, or a permission is lost. Trying again will not help."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """The end of a sentence about an unknown word: the closest known one, or else the choices."""
+    names = sorted(known)
+    if close := get_close_matches(word.casefold(), names, n=1):
+        return f'; did you mean "{close[0]}"?'
+    if not names:
+        return "."
+    return f"; choose from {', '.join(names[:30])}{' and more' if len(names) > 30 else ''}."

@@ -1,0 +1,77 @@
+"""A method is a short async function over a `Session`, with what the core must know before it runs."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from panelist import limits
+from panelist.options import COMMON, Option, Options
+from panelist.turns import Turn
+
+if TYPE_CHECKING:
+    from panelist.sessions.session import Session
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    """A button under a result, which starts a linked session on one turn or on the whole result."""
+
+    label: str
+    method: str
+    about: Turn | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a session ends. Keep `text` to a phone screen, and quote turns in it by reference."""
+
+    text: str
+    items: Sequence[Turn] = ()
+    """What the session produced, best first: ideas, pieces, captions. Evaluation scores these."""
+    data: Mapping[str, Any] = field(default_factory=dict)
+    """JSON for programs. Strings in it may hold references."""
+    follow_ups: Sequence[FollowUp] = ()
+
+
+Agenda = Callable[["Session"], Awaitable[Result | Turn | str]]
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    run: Agenda
+    help: str
+    panel: tuple[str, ...]
+    """The default panel, as ids of personas or panels."""
+    options: tuple[Option, ...] = ()
+    version: int = 1
+    """Raise it when saved steps no longer mean what they did. Rewording a prompt needs no new version."""
+    min_panel: int = 1
+    max_panel: int = limits.PANEL
+    calls: Callable[[int, Options], int] | None = None
+    """About how many model calls it makes, given the panel's size and the options. For the estimate."""
+    reads_files: bool = False
+    """It hands out `session.briefs` itself. Otherwise they join every prompt."""
+    conversational: bool = False
+    """It answers people itself. Otherwise the core has a persona answer whoever addresses it."""
+    listed: bool = True
+    """If false it is left out of chat menus, and has no status card when it follows another session."""
+    check: Callable[[Options, Sequence[Turn]], None] | None = None
+    """Raises `UsageError` to refuse these options and briefs, before any model call."""
+
+    @property
+    def all_options(self) -> tuple[Option, ...]:
+        """The method's own options, then the common ones that it does not replace."""
+        own = {option.name for option in self.options}
+        return (*self.options, *(option for option in COMMON if option.name not in own))
+
+
+def method(*, panel: Sequence[str], options: Sequence[Option] = (), **rest: Any) -> Callable[[Agenda], Method]:
+    """Make a `Method` of a function. Its name and its docstring's first line are what people see."""
+
+    def declare(run: Agenda) -> Method:
+        summary = (run.__doc__ or "").strip().partition("\n")[0]
+        named = {"name": run.__name__.replace("_", "-"), "help": summary} | rest
+        return Method(run=run, panel=tuple(panel), options=tuple(options), **named)
+
+    return declare

@@ -1,0 +1,116 @@
+"""The seam between sessions and language models. Importing it loads no SDK."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from panelist.config import ModelChoice
+from panelist.errors import PanelistError
+
+
+class ModelError(PanelistError):
+    """A call failed for good, after any retries and the fallback model."""
+
+
+class Outage(ModelError):
+    """The server is unreachable, or refuses the key or the model. Other calls would fail too."""
+
+
+class Refusal(ModelError):
+    """This one request failed. Others may work."""
+
+
+class TooLong(Refusal):
+    """The prompt did not fit. `Models.profile` now reports a smaller context."""
+
+
+class CannotSee(Refusal):
+    """The model takes no pictures. `Models.profile` now says so."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Request:
+    """Always one system message and one user message, which every chat template can be made to take."""
+
+    system: str
+    user: str
+    max_tokens: int
+    choice: ModelChoice = field(default_factory=ModelChoice)
+    temperature: float | None = None
+    top_p: float | None = None
+    seed: int | None = None
+    schema: Mapping[str, Any] | None = None
+    pictures: tuple[Picture, ...] = ()
+    lane: str = ""
+    """Calls queue fairly between lanes. A session is a lane."""
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    """Without any thoughts. It may be blank."""
+    raw: str
+    provider: str
+    model: str
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int = 0
+    seconds: float = 0.0
+    cost: float | None = None
+    """In dollars; None when the price is unknown."""
+    cut_short: bool = False
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """What was really sent, apart from the messages."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What is known of a model. Prices are dollars a token, None when unknown."""
+
+    provider: str
+    model: str
+    context: int
+    vision: bool = False
+    small: bool = False
+    input_price: float | None = None
+    output_price: float | None = None
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        if self.input_price is None or self.output_price is None:
+            return None
+        return input_tokens * self.input_price + output_tokens * self.output_price
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """Unit vectors, comparable within one call. Lexical ones run lower in similarity than semantic ones."""
+
+    vectors: Sequence[Sequence[float]]
+    kind: Literal["semantic", "lexical"]
+
+
+class Models(Protocol):
+    async def profile(self, choice: ModelChoice) -> Profile:
+        """Cheap after the first time. Raises `UsageError` for an unknown provider."""
+
+    async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Completion:
+        """Make one call, or raise a `ModelError`.
+
+        `on_text` gets "" when the call leaves the queue or starts over, and then the whole text so far.
+        """
+
+    async def embed(self, texts: Sequence[str], language: str = "English") -> Embeddings:
+        """Never fails: it falls back to lexical vectors."""
+
+    async def close(self) -> None: ...
+
+
+def count_tokens(text: str) -> int:
+    """A cautious estimate that needs no tokenizer. Counting bytes allows for scripts that cost more."""
+    return len(text.encode(errors="replace")) * 10 // 33 + 1

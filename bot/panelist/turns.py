@@ -1,0 +1,96 @@
+"""Turns, and references to them.
+
+Words are stored once. A prompt or a post holds a reference in their place, which the core resolves when
+it is used. That is how an edit reaches later prompts, how a seal holds, and how erasure finds every copy.
+References are made of Unicode noncharacters, which `plain` strips from all that comes in, so neither a
+person nor a model can forge one.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Audience = Literal["room", "backstage", "sealed"]
+"""Posted for all to read; in the archive but not posted; or shown to nobody until it is published."""
+
+REFERENCE = re.compile("\ufdd0(text|gist|by):([0-9]+)(?::([0-9]+):([0-9]+))?\ufdd1")
+_UNSAFE = re.compile("[\ufdd0-\ufdef\ud800-\udfff\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def plain(text: str) -> str:
+    """Text from outside, without control characters or anything that could pass for a reference."""
+    return _UNSAFE.sub("", text.replace("\r\n", "\n").replace("\r", "\n")).strip()
+
+
+def reference(kind: str, number: int, span: tuple[int, int] | None = None) -> str:
+    return f"\ufdd0{kind}:{number}{f':{span[0]}:{span[1]}' if span else ''}\ufdd1"
+
+
+@dataclass(frozen=True)
+class Author:
+    id: str
+    name: str
+    kind: Literal["persona", "person", "bot"]
+
+    @property
+    def is_person(self) -> bool:
+        return self.kind == "person"
+
+
+BOT = Author("", "Panelist", "bot")
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Something said or written in a session. A pass is a turn with no text, and is false.
+
+    Use `text` to compute with. In a prompt, a post or a result, write `ref`, `gist` or `byline` instead.
+    """
+
+    number: int
+    author: Author
+    text: str
+    kind: str = "speech"
+    label: str = ""
+    """What people call it, such as "#4" or "B"."""
+    about: int | None = None
+    """The number of the turn that this one reviews or answers."""
+    parents: tuple[int, ...] = ()
+    """The turns that it builds on or revises."""
+    merged: tuple[int, ...] = ()
+    """Duplicates folded into it, whose authors share the credit."""
+    to: str = ""
+    """The id of the persona that a person addressed."""
+    span: tuple[int, int] | None = None
+    """Set when this stands for only a stretch of the turn."""
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+    @property
+    def ref(self) -> str:
+        """Stands for the words, as they are when the prompt is sent or the post is read."""
+        return reference("text", self.number, self.span)
+
+    @property
+    def gist(self) -> str:
+        """Stands for the opening words, on one line."""
+        return reference("gist", self.number)
+
+    @property
+    def byline(self) -> str:
+        """Stands for the authors' names, or for "Anonymous" until the reveal."""
+        return reference("by", self.number)
+
+    def labelled(self, label: str) -> "Turn":
+        return replace(self, label=label)
+
+    def merging(self, duplicates: Iterable["Turn"]) -> "Turn":
+        return replace(self, merged=(*self.merged, *(turn.number for turn in duplicates)))
+
+    def excerpt(self, start: int, stop: int) -> "Turn":
+        """A stretch of this turn, such as a quotation, which is still passed by reference."""
+        offset = self.span[0] if self.span else 0
+        text = self.text[start:stop]
+        return replace(self, text=text, span=(offset + start, offset + start + len(text)))

@@ -1,0 +1,162 @@
+"""What the core asks a platform to draw.
+
+All text is untrusted Markdown of any length. A platform converts it, splits or shortens it to its own
+limits, and sees to it that nothing pings.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """A persona as people see it. `picture` is an https address, a local path, or empty."""
+
+    id: str
+    name: str
+    emoji: str = ""
+    picture: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.emoji} {self.name}".strip()
+
+
+@dataclass(frozen=True)
+class Button:
+    """A press comes back as `Invoked(command, argument)`. The two together fit in 90 characters."""
+
+    label: str
+    command: str
+    argument: str = ""
+    style: Literal["plain", "primary", "danger"] = "plain"
+    opens_form: bool = False
+    """The reply may be a `Form`, so a platform that must answer with it first should not defer."""
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Post:
+    """One message in a session's thread, from a persona or, with no `speaker`, from the bot."""
+
+    key: str
+    """Unique to this post, the same on every attempt, at most 20 characters, and silent on authorship."""
+    text: str
+    speaker: Speaker | None = None
+    kind: Literal["turn", "notice", "prompt", "result"] = "turn"
+    buttons: tuple[Button, ...] = ()
+    """Only on the bot's own posts."""
+    deadline: float | None = None
+    """For a prompt, when its wait ends, in seconds since the epoch."""
+    created: float = 0.0
+    """No attempt at this post is older than this."""
+    preview: str = ""
+    """The key of the `Preview` that this post replaces, if there was one."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The whole text so far of a reply being written. It is never saved."""
+
+    key: str
+    speaker: Speaker
+    text: str
+    kept: bool
+    """A `Post` is meant to replace it. If false, this is work backstage, to show only in passing."""
+    done: bool = False
+    """The writing has ended. If the text is then empty, no post will come: take the preview down."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A session's one status message, edited in place."""
+
+    session: str
+    title: str
+    topic: str
+    host: str
+    panel: tuple[Speaker, ...]
+    status: str
+    phase: str
+    activity: str
+    """What is happening now: who is writing, what is waited for, or why it paused."""
+    deadline: float | None
+    usage: str
+    """The estimate at first, and then the tokens and cost so far."""
+    buttons: tuple[Button, ...] = ()
+    created: float = 0.0
+
+
+@dataclass(frozen=True)
+class Text:
+    """A form's text field."""
+
+    name: str
+    label: str
+    value: str = ""
+    hint: str = ""
+    required: bool = True
+    long: bool = False
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A form's pick of up to `most` among up to 100 `(value, label)` options."""
+
+    name: str
+    label: str
+    options: tuple[tuple[str, str], ...]
+    value: tuple[str, ...] = ()
+    most: int = 1
+    required: bool = True
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Attach:
+    """A form's optional file upload."""
+
+    name: str
+    label: str
+    most: int = 1
+    error: str = ""
+
+
+Field = Text | Choice | Attach
+
+
+@dataclass(frozen=True)
+class Form:
+    """A private form of at most five fields; a ballot is one. It comes back as `Invoked` with `answers`.
+
+    A submission with a wrong value is answered by the same form, with what was typed and an `error`.
+    """
+
+    title: str
+    command: str
+    argument: str
+    fields: tuple[Field, ...]
+    submit: str = "Send"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A reply for the one person who asked, kept private wherever the platform can."""
+
+    text: str
+    buttons: tuple[Button, ...] = ()
+    files: tuple[File, ...] = ()
+    error: bool = False
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The message was taken as input: acknowledge it, with a reaction for instance."""
+
+
+Reply = Notice | Form | Heard | None

@@ -1,0 +1,119 @@
+"""The reads and writes that running sessions need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlite_utils import Database
+
+from panelist_storage import rows
+from panelist_storage.codec import R, put, select
+from panelist_storage.database import Stale
+
+_OPEN = "status in ('running', 'paused')"
+
+
+@dataclass(frozen=True)
+class Saved:
+    """All of one session."""
+
+    session: rows.SessionRow
+    personas: list[rows.PersonaRow] = field(default_factory=list)
+    turns: list[rows.TurnRow] = field(default_factory=list)
+    wordings: list[rows.WordingRow] = field(default_factory=list)
+    pictures: list[rows.PictureRow] = field(default_factory=list)
+    steps: list[rows.StepRow] = field(default_factory=list)
+    pieces: list[rows.PieceRow] = field(default_factory=list)
+    calls: list[rows.CallRow] = field(default_factory=list)
+    posts: list[rows.PostRow] = field(default_factory=list)
+    ballots: list[rows.BallotRow] = field(default_factory=list)
+    events: list[rows.EventRow] = field(default_factory=list)
+
+
+def create(db: Database, changes: Sequence[rows.Row]) -> None:
+    """Write rows that belong to no session yet saved."""
+    put(db, changes)
+
+
+def save(db: Database, session: str, epoch: int, changes: Sequence[rows.Row]) -> None:
+    if db.conn.execute("select epoch from session where id = ?", [session]).fetchone() != (epoch,):
+        raise Stale(f"Session {session} has been erased.")
+    put(db, changes)
+
+
+def load(db: Database, session: str) -> Saved | None:
+    found = select(db, rows.SessionRow, "id = ?", [session])
+    if not found:
+        return None
+
+    def own(kind: type[R], order: str) -> list[R]:
+        return select(db, kind, f"session = ? order by {order}", [session])
+
+    hashes = [*found[0].setup["panel"], found[0].setup["chair"]]
+    return Saved(
+        found[0],
+        select(db, rows.PersonaRow, f"hash in ({', '.join('?' * len(hashes))})", hashes),
+        own(rows.TurnRow, "number"),
+        own(rows.WordingRow, "turn, version"),
+        own(rows.PictureRow, "turn"),
+        own(rows.StepRow, "key"),
+        own(rows.PieceRow, "number"),
+        own(rows.CallRow, "number"),
+        own(rows.PostRow, "number"),
+        own(rows.BallotRow, "vote"),
+        own(rows.EventRow, "created"),
+    )
+
+
+def latest_in(db: Database, platform: str, channel: str, thread: str) -> str | None:
+    """The thread's open session, or else its newest."""
+    sql = f"""select id from session where platform = ? and channel = ? and thread = ?
+              order by {_OPEN} desc, created desc, rowid desc limit 1"""
+    row = db.conn.execute(sql, [platform, channel, thread]).fetchone()
+    return row[0] if row else None
+
+
+def event(db: Database, platform: str, channel: str, event_id: str) -> rows.EventRow | None:
+    found = select(db, rows.EventRow, "platform = ? and channel = ? and id = ?", [platform, channel, event_id])
+    return found[0] if found else None
+
+
+def unfinished(db: Database, platform: str) -> list[tuple[str, str, float | None]]:
+    """The id, status and deadline of each session that is open or still has something to post."""
+    sql = f"""
+        select id, status, iif(id in (select session from post where receipt is null), null, deadline)
+        from session where platform = :platform and {_OPEN}
+        union
+        select id, status, null from session
+        where id in (select session from post where receipt is null) and +platform = :platform"""
+    return db.conn.execute(sql, {"platform": platform}).fetchall()
+
+
+def open_in(db: Database, platform: str, channel: str, thread: str) -> list[str]:
+    """The open sessions of a thread or, with no thread, of a whole channel."""
+    sql = f"select id from session where platform = ? and channel = ? and ? in ('', thread) and {_OPEN}"
+    return [row[0] for row in db.conn.execute(sql, [platform, channel, thread])]
+
+
+def count_open(db: Database, platform: str, space: str, host: str) -> tuple[int, int]:
+    """How many sessions are open in a space, and how many of them are one host's."""
+    sql = f"select count(*), total(host_id = ?) from session where platform = ? and space = ? and {_OPEN}"
+    in_space, hosted = db.conn.execute(sql, [host, platform, space]).fetchone()
+    return in_space, int(hosted)
+
+
+def spent(db: Database, day: str, scope: str) -> tuple[int, float]:
+    found = select(db, rows.SpendRow, "day = ? and scope = ?", [day, scope])
+    return (found[0].tokens, found[0].dollars) if found else (0, 0.0)
+
+
+def settings(db: Database, scope: str) -> dict[str, Any]:
+    return {row.key: row.value for row in select(db, rows.SettingRow, "scope = ?", [scope])}
+
+
+def set_setting(db: Database, scope: str, key: str, value: Any) -> None:
+    """A value of None removes the key."""
+    if value is None:
+        db.conn.execute("delete from setting where scope = ? and key = ?", [scope, key])
+    else:
+        put(db, [rows.SettingRow(scope, key, value)])

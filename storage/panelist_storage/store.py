@@ -1,0 +1,93 @@
+"""The one thread that writes.
+
+Jobs run in the order they were queued, so a job sees all that was queued before it. Whatever is waiting
+shares one commit, and a job's future resolves only once that commit is on disk. A queued job runs even if
+the task that queued it is cancelled.
+"""
+
+import asyncio
+import sqlite3
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlite_utils import Database
+
+from panelist_storage.database import StorageError, connect, explain, opened, transaction
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_Job = tuple[Callable[[Database], Any], "asyncio.Future[Any]"]
+_Outcome = tuple["asyncio.Future[Any]", Any, BaseException | None]
+_BATCH = 512
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        connect(path).close()  # Fail here, where the caller can hear it, and not in the thread.
+        self.path = path
+        self._loop = asyncio.get_running_loop()
+        self._queue: SimpleQueue[_Job | None] = SimpleQueue()
+        self._closed = False
+        self._thread = threading.Thread(target=self._work, name="panelist-writer", daemon=True)
+        self._thread.start()
+
+    def run(
+        self, job: Callable[Concatenate[Database, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> "asyncio.Future[T]":
+        """Queue a quick job. It happens whole or not at all."""
+        future: asyncio.Future[T] = self._loop.create_future()
+        if self._closed:
+            future.set_exception(StorageError("Panelist is shutting down. Try again in a moment."))
+        else:
+            self._queue.put((lambda db: job(db, *args, **kwargs), future))
+        return future
+
+    async def aside(self, job: Callable[Concatenate[Database, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a slow job, such as a search, on a connection and a thread of its own."""
+
+        def work() -> T:
+            with opened(self.path) as db:
+                return job(db, *args, **kwargs)
+
+        return await asyncio.to_thread(work)
+
+    async def close(self) -> None:
+        self._closed = True
+        self._queue.put(None)
+        await asyncio.to_thread(self._thread.join)
+
+    def _work(self) -> None:
+        with opened(self.path) as db:
+            while True:
+                taken = [self._queue.get()]
+                with suppress(Empty):
+                    while len(taken) < _BATCH:
+                        taken.append(self._queue.get_nowait())
+                if jobs := [job for job in taken if job]:
+                    self._loop.call_soon_threadsafe(_settle, self._commit(db, jobs))
+                if None in taken:
+                    return
+
+    def _commit(self, db: Database, jobs: list[_Job]) -> list[_Outcome]:
+        try:
+            with transaction(db):
+                return [(future, job(db), None) for job, future in jobs]
+        except Exception as error:
+            if len(jobs) > 1:  # Rare, and cheaper than a savepoint for every job.
+                return [outcome for job in jobs for outcome in self._commit(db, [job])]
+            return [(jobs[0][1], None, explain(self.path, error) if isinstance(error, sqlite3.Error) else error)]
+
+
+def _settle(outcomes: list[_Outcome]) -> None:
+    for future, result, error in outcomes:
+        if future.cancelled():
+            continue
+        if error:
+            future.set_exception(error)
+        else:
+            future.set_result(result)
