@@ -6,7 +6,7 @@ that will not. For one session, the core calls `open` and then `send` one post a
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -69,11 +69,24 @@ class Platform(ABC):
 
 
 @dataclass(frozen=True)
+class Check:
+    """One line of `panelist doctor`. A failed check's `detail` says how to mend it."""
+
+    ok: bool
+    what: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
 class PlatformKind:
-    """How `panelist serve` finds a platform."""
+    """How `panelist serve`, `setup` and `doctor` find a platform."""
 
     name: str
     needs: str
     """What to set to turn it on, such as "DISCORD_TOKEN"."""
     create: Callable[[Config], Platform | None]
     """Gives None when the platform is not configured."""
+    setup: Callable[[Config], Awaitable[str]] | None = None
+    """The steps to install the bot, as text."""
+    doctor: Callable[[Config, str, bool], Awaitable[Sequence[Check]]] | None = None
+    """Given a channel (or "") and whether to post a test message there. Empty when not configured."""
