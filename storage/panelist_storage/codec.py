@@ -13,7 +13,19 @@ from panelist_storage.rows import Row, SpendRow
 R = TypeVar("R", bound=Row)
 
 _JSON = frozenset(
-    {"setup", "wait", "parents", "merged", "data", "result", "parameters", "turns", "buttons", "picks", "value"}
+    {
+        "setup",
+        "wait",
+        "parents",
+        "merged",
+        "data",
+        "result",
+        "parameters",
+        "turns",
+        "buttons",
+        "picks",
+        "value",
+    }
 )
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 

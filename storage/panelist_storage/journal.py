@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from panelist_storage import rows
+from panelist_storage import index, rows
 from panelist_storage.codec import R, put, select
 from panelist_storage.database import Stale
 
@@ -31,14 +31,22 @@ class Saved:
 
 
 def create(db: Database, changes: Sequence[rows.Row]) -> None:
-    """Write rows that belong to no session yet saved."""
+    """Write rows with no check of the epoch, as for a session not yet saved."""
     put(db, changes)
+    touched: dict[str, set[int]] = {}
+    for row in changes:
+        if isinstance(row, rows.TurnRow):
+            touched.setdefault(row.session, set()).add(row.number)
+        elif isinstance(row, rows.WordingRow):
+            touched.setdefault(row.session, set()).add(row.turn)
+    for session, turns in touched.items():
+        index.follow(db, session, turns)
 
 
 def save(db: Database, session: str, epoch: int, changes: Sequence[rows.Row]) -> None:
     if db.conn.execute("select epoch from session where id = ?", [session]).fetchone() != (epoch,):
         raise Stale(f"Session {session} has been erased.")
-    put(db, changes)
+    create(db, changes)
 
 
 def load(db: Database, session: str) -> Saved | None:
@@ -74,7 +82,9 @@ def latest_in(db: Database, platform: str, channel: str, thread: str) -> str | N
 
 
 def event(db: Database, platform: str, channel: str, event_id: str) -> rows.EventRow | None:
-    found = select(db, rows.EventRow, "platform = ? and channel = ? and id = ?", [platform, channel, event_id])
+    found = select(
+        db, rows.EventRow, "platform = ? and channel = ? and id = ?", [platform, channel, event_id]
+    )
     return found[0] if found else None
 
 

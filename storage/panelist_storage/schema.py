@@ -1,6 +1,10 @@
 """The archive's format, as migrations. A released migration never changes: add another."""
 
+import json
+
 from sqlite_utils import Database, Migrations
+
+from panelist_storage import index
 
 migrations = Migrations("panelist")
 
@@ -78,7 +82,23 @@ create table spend (
 create table setting (scope text not null, key text not null, value text, primary key (scope, key));
 """
 
+_SEARCH = """
+create table indexed_turn (
+    id integer primary key, session text not null, turn integer not null, unique (session, turn)
+);
+create virtual table search using fts5(words, tags, tokenize = 'porter ascii', columnsize = 0);
+create index turn_by_recall on turn (json_extract(data, '$.session')) where kind = 'recall';
+"""
+
 
 @migrations()
 def journal(db: Database) -> None:
     db.executescript(_JOURNAL)
+
+
+@migrations()
+def search(db: Database) -> None:
+    db.executescript(_SEARCH)
+    sql = "select session, json_group_array(number) from turn group by session order by min(created)"
+    for session, numbers in db.conn.execute(sql).fetchall():
+        index.follow(db, session, json.loads(numbers))

@@ -80,7 +80,9 @@ class Store:
         except Exception as error:
             if len(jobs) > 1:  # Rare, and cheaper than a savepoint for every job.
                 return [outcome for job in jobs for outcome in self._commit(db, [job])]
-            return [(jobs[0][1], None, explain(self.path, error) if isinstance(error, sqlite3.Error) else error)]
+            return [
+                (jobs[0][1], None, explain(self.path, error) if isinstance(error, sqlite3.Error) else error)
+            ]
 
 
 def _settle(outcomes: list[_Outcome]) -> None:

@@ -1,0 +1,13 @@
+"""A format that a session can be saved in."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Exporter:
+    name: str
+    """What follows `--format`, and the file's extension."""
+    render: Callable[[Mapping[str, Any]], str | bytes]
+    """Given the session as the JSON export has it, and so with nothing sealed. It runs in a thread."""

@@ -1,0 +1,50 @@
+"""Ideas that a channel has seen before."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlite_utils import Database
+
+from panelist.archive.lookup import partial
+from panelist.events import Place
+from panelist_storage import index, reading
+from panelist_storage.store import Store
+
+_CANDIDATES = 3
+
+
+@dataclass(frozen=True)
+class Earlier:
+    session: str
+    turn: int
+    text: str
+    label: str
+    created: float
+    """When its session began."""
+    url: str
+    decision: str
+    """What that session's host recorded, if anything."""
+
+
+async def earlier(store: Store, place: Place, session: str, texts: Sequence[str]) -> list[list[Earlier]]:
+    """For each text, a few ideas from this channel's earlier sessions that share words with it."""
+    return await store.aside(
+        _earlier, index.Scope(place.platform, place.space, place.channel), session, texts
+    )
+
+
+def _earlier(db: Database, scope: index.Scope, session: str, texts: Sequence[str]) -> list[list[Earlier]]:
+    with reading.snapshot(db):
+        candidates = index.similar_ideas(db, scope, session, texts, _CANDIDATES)
+        wanted = {idea for ideas in candidates for idea in ideas}
+        known = {}
+        for row in reading.sessions(db, {source for source, _ in wanted}).values():
+            numbers = [number for source, number in wanted if source == row.id]
+            decided = reading.decision(db, row.id)
+            record = partial(db, row, numbers if decided is None else [*numbers, decided])
+            decision = "" if decided is None else record.text(decided)
+            for number in numbers:
+                if shown := record.show(number):
+                    idea = Earlier(row.id, number, shown.text, shown.label, row.created, row.url, decision)
+                    known[row.id, number] = idea
+    return [[known[idea] for idea in ideas if idea in known] for ideas in candidates]

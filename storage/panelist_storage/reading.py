@@ -1,0 +1,54 @@
+"""Reads for listings, search results and reports, which need less than all of a session."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from sqlite_utils import Database
+
+from panelist_storage import rows
+from panelist_storage.codec import select
+
+_AMONG = "in (select value from json_each(?))"
+
+
+@contextmanager
+def snapshot(db: Database) -> Iterator[None]:
+    """Reads inside see one moment, whatever is being written meanwhile."""
+    db.conn.execute("savepoint snapshot")
+    try:
+        yield
+    finally:
+        if db.conn.in_transaction:
+            db.conn.execute("release snapshot")
+
+
+def newest(db: Database, most: int) -> list[rows.SessionRow]:
+    return select(db, rows.SessionRow, "true order by created desc, rowid desc limit ?", [most])
+
+
+def sessions(db: Database, ids: Iterable[str]) -> dict[str, rows.SessionRow]:
+    return {row.id: row for row in select(db, rows.SessionRow, f"id {_AMONG}", [json.dumps(list(ids))])}
+
+
+def starting_with(db: Database, prefix: str) -> list[str]:
+    """The first few session ids that begin so."""
+    sql = "select id from session where id >= ?1 and id < ?1 || char(1114111) order by id limit 5"
+    return [row[0] for row in db.conn.execute(sql, [prefix])]
+
+
+def turns(
+    db: Database, session: str, numbers: Iterable[int]
+) -> tuple[list[rows.TurnRow], list[rows.WordingRow]]:
+    among = [session, json.dumps(list(numbers))]
+    return (
+        select(db, rows.TurnRow, f"session = ? and number {_AMONG}", among),
+        select(db, rows.WordingRow, f"session = ? and turn {_AMONG} order by turn, version", among),
+    )
+
+
+def decision(db: Database, session: str) -> int | None:
+    """The number of the turn that holds the latest decision."""
+    sql = "select max(number) from turn where session = ? and kind = 'decision' and not removed"
+    number: int | None = db.conn.execute(sql, [session]).fetchone()[0]
+    return number
