@@ -1,0 +1,74 @@
+"""Who can be seated in one place, and how names become a panel."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from panelist.casting.toml_files import PANELS
+from panelist.errors import UsageError, nearest
+from panelist.files.names import slug
+from panelist.persona import Panel, Persona
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    personas: Mapping[str, Persona] = field(default_factory=dict)
+    panels: Mapping[str, Panel] = field(default_factory=dict)
+    broken: Mapping[str, str] = field(default_factory=dict)
+    """The error of each file that cannot be read, by the id that it would have had."""
+
+    def under(self, other: "Catalogue") -> "Catalogue":
+        """Both together, where `other` wins. A broken file hides what it was meant to replace."""
+        personas = {key: persona for key, persona in self.personas.items() if key not in other.broken}
+        broken = {key: error for key, error in self.broken.items() if key not in other.personas}
+        return Catalogue(
+            {**personas, **other.personas}, {**self.panels, **other.panels}, {**broken, **other.broken}
+        )
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        """A message for each broken file, and for each panel that cannot be seated."""
+        found = list(self.broken.values())
+        for panel in self.panels.values():
+            if panel.id in self.personas:
+                found.append(f'The panel "{panel.id}" is hidden by the persona of that name. Rename one.')
+            try:
+                list(self._members(panel, ()))
+            except UsageError as error:
+                found.append(str(error))
+        return tuple(dict.fromkeys(found))
+
+    def seat(self, names: Sequence[str]) -> list[Persona]:
+        """The personas meant by these ids, display names or panels, in order and once each."""
+        seated = (persona for name in names if name.strip() for persona in self._find(name.strip(), ()))
+        return list({persona.id: persona for persona in seated}.values())
+
+    def _find(self, name: str, within: tuple[str, ...]) -> Iterator[Persona]:
+        key = slug(name)
+        if persona := self.personas.get(name) or self.personas.get(key):
+            yield persona
+        elif key in self.broken:
+            raise UsageError(self.broken[key], "panel")
+        elif panel := self.panels.get(name) or self.panels.get(key):
+            yield from self._members(panel, within)
+        else:
+            yield self._by_name(name, within)
+
+    def _members(self, panel: Panel, within: tuple[str, ...]) -> Iterator[Persona]:
+        if panel.id in within:
+            raise UsageError(f'The panel "{panel.id}" includes itself.', "panel")
+        for name in panel.personas:
+            yield from self._find(name, (*within, panel.id))
+
+    def _by_name(self, name: str, within: tuple[str, ...]) -> Persona:
+        key = slug(name) or name
+        found = [p for p in self.personas.values() if key in (slug(p.name) or p.name, slug(p.id))]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            ids = " or ".join(persona.id for persona in found)
+            raise UsageError(f'Several personas are called "{name}". Use an id: {ids}.', "panel")
+        where = f' in the panel "{within[-1]}"' if within else ""
+        message = f'Unknown persona "{name[:80]}"{where}{nearest(key, {*self.personas, *self.panels, *self.broken})}'
+        if PANELS in self.broken:
+            message += f" If it is a panel, mend this first: {self.broken[PANELS]}"
+        raise UsageError(message, "panel")

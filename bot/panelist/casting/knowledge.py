@@ -1,0 +1,98 @@
+"""Which of a persona's passages belong in a prompt. Lexical, so it needs no model and replays the same."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from panelist.models import count_tokens
+from panelist.persona import Passage
+
+_PASSAGE_BYTES = 600
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]{{3,}})")
+_COMMON = re.compile(
+    "the|and|for|are|but|not|you|your|our|was|were|has|had|have|how|what|when|where|which|who|why|with|that|"
+    "this|these|those|they|them|their|there|from|into|about|can|could|should|would|will|does|did|its|than|"
+    "then|any|all|one|more|most|some|each|out|get|been|only|also|just"
+)
+
+
+def relevant(passages: Sequence[Passage], text: str, tokens: int) -> list[str]:
+    """What fits in `tokens`: constant passages, then those whose key is in `text`, then the most apt."""
+    if not passages:
+        return []
+    folded = text.casefold()
+    constant = [p.text for p in passages if p.constant]
+    keyed = [p.text for p in passages if any(_occurs(key.casefold(), folded) for key in p.keys)]
+    free = tuple(p.text for p in passages if not p.constant and not p.keys)
+    chosen = []
+    for passage in dict.fromkeys([*constant, *keyed, *_ranked(free, folded)]):
+        if (cost := count_tokens(passage)) <= tokens:
+            chosen.append(passage)
+            tokens -= cost
+    return chosen
+
+
+def split(text: str) -> list[Passage]:
+    """A document as passages of a paragraph or so, each under its heading."""
+    passages, heading = [], ""
+    for block in re.split(r"\n\s*\n|\n(?=#{1,6} )", text):
+        if title := re.match(r"\s*#{1,6} +(.{1,120})(\n|$)", block):
+            heading, block = f"{title[1].strip()}: ", block[title.end() :]
+        passages += [Passage(heading + piece) for piece in _pieces(block) if piece]
+    return passages or [Passage(piece) for piece in _pieces(text) if piece]
+
+
+def _pieces(paragraph: str) -> Iterator[str]:
+    piece = ""
+    for sentence in re.findall(r"(?s).{1,300}?(?:[.!?]\s|[。！？\n]|\Z)|.{1,300}\s|.{1,150}", paragraph):
+        if len((piece + sentence).encode()) > _PASSAGE_BYTES:
+            yield piece.strip()
+            piece = ""
+        piece += sentence
+    yield piece.strip()
+
+
+def _occurs(key: str, text: str) -> bool:
+    """As a word or its plural, so "art" is not found in "start". Some scripts have no word boundaries."""
+    if not key or key not in text:
+        return False
+    letter = rf"[^\W{_UNSPACED}]"
+    whole = rf"(?<!{letter}){re.escape(key)}(e?s)?(?!{letter})"
+    return bool(re.search(f"[{_UNSPACED}]", key) or re.search(whole, text))
+
+
+def _terms(folded: str) -> list[str]:
+    """Pairs of characters where words are not spaced. Elsewhere a word's opening stands in for its stem."""
+    words = (pair or word for pair, word in _WORD.findall(folded))
+    return [re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", w)[:6] for w in words if not _COMMON.fullmatch(w)]
+
+
+@lru_cache(maxsize=32)
+def _index(passages: tuple[str, ...]) -> dict[str, list[tuple[int, float]]]:
+    """Each term's BM25 weight in each passage that has it."""
+    counts = [Counter(_terms(passage.casefold())) for passage in passages]
+    spread = Counter(term for count in counts for term in count)
+    usual = sum(count.total() for count in counts) / len(counts) or 1
+    index: dict[str, list[tuple[int, float]]] = {}
+    for number, count in enumerate(counts):
+        damping = 0.3 + 0.9 * count.total() / usual
+        for term, times in count.items():
+            rarity = math.log(1 + (len(counts) - spread[term] + 0.5) / (spread[term] + 0.5))
+            index.setdefault(term, []).append((number, rarity * times / (times + damping)))
+    return index
+
+
+def _ranked(passages: tuple[str, ...], folded: str) -> list[str]:
+    """Best first, without those that fall far behind the best."""
+    if not passages:
+        return []
+    index = _index(passages)
+    scores: dict[int, float] = {}
+    for term in dict.fromkeys(_terms(folded)):
+        for number, weight in index.get(term, ()):
+            scores[number] = scores.get(number, 0) + weight
+    floor = max(scores.values(), default=0) / 3
+    return [passages[n] for n in sorted(scores, key=lambda n: (-scores[n], n)) if scores[n] >= floor]

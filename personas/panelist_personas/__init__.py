@@ -1,0 +1,15 @@
+"""The bundled personas and panels. They are the TOML files beside this one, in the format that users write."""
+
+from pathlib import Path
+
+from panelist import Panel, Persona, hookimpl, load_panels, load_personas
+
+
+@hookimpl
+def register_personas() -> list[Persona]:
+    return load_personas(Path(__file__).parent)
+
+
+@hookimpl
+def register_panels() -> list[Panel]:
+    return load_panels(Path(__file__).parent)
