@@ -1,0 +1,220 @@
+"""One provider: its connection, its queue, its models, and the policy for trying again."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urlsplit
+
+from panelist.config import Provider
+from panelist.errors import UsageError, nearest
+from panelist.models import Completion, ModelError, Outage, Profile, Refusal, Request, catalogue
+from panelist.models.catalogue import Listed, Survey, dig
+from panelist.models.faults import Fault, Kind
+from panelist.models.lanes import FairQueue
+from panelist.models.model import Model
+from panelist.models.once import Once
+
+if TYPE_CHECKING:
+    from panelist.models.connection import Connection
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+FIRST_WAIT = 0.25
+ATTEMPTS = {Kind.PASSING: 6, Kind.UNREACHABLE: 6, Kind.BUSY: 10}
+SURVEY_SECONDS = 6.0
+PROBE_SECONDS = 20.0
+PROBE = Request(system="", user="Say OK.", max_tokens=16)
+
+
+class Endpoint:
+    def __init__(self, name: str, provider: Provider, key: str) -> None:
+        self.name = name
+        self._provider = provider
+        self._key = key.strip()
+        self._address = _address(name, provider.base_url)
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise UsageError(f"{provider.api_key_env} has a character that no key has. Copy the key again.")
+        self._queue = FairQueue(provider.concurrency)
+        self._connection = Once(partial(asyncio.to_thread, self._connect))
+        self._survey = Once(self._look_around)
+        self._prices: dict[str, Once[Listed]] = {}
+        self._models: dict[str, Model] = {}
+        self._reached = False
+
+    async def profile(self, model: str) -> Profile:
+        return (await self._model(model)).profile
+
+    async def guess(self, model: str) -> Profile:
+        """A profile from the settings and the price table alone, for a server that cannot be asked."""
+        model = model or self._provider.model or catalogue.default_model(self._provider.base_url, Survey())
+        return catalogue.describe(self.name, self._provider, model, Survey(), await self._listed(model))
+
+    async def complete(
+        self, name: str, request: Request, on_text: Callable[[str], None] | None
+    ) -> Completion:
+        model = await self._model(name)
+        # A call keeps its place while it waits to try again, which eases a server that is too busy.
+        await self._queue.acquire(request.lane)
+        try:
+            completion = await self._insist(model, request, on_text)
+        except Fault as fault:
+            raise await self._explain(fault, model.profile.model) from None
+        finally:
+            self._queue.release()
+        return completion
+
+    async def embed(self, model: str, texts: list[str]) -> Any:
+        connection = await self._connection.get()
+        body = {"model": model, "input": texts, "encoding_format": "float"}
+        try:
+            return await self._retrying(partial(connection.post, "/embeddings", body), 30.0, most=3)
+        except Fault as fault:
+            raise await self._explain(fault, model) from None
+
+    async def close(self) -> None:
+        await self._survey.close()
+        if connection := await self._connection.close():
+            await connection.close()
+
+    async def _insist(
+        self, model: Model, request: Request, on_text: Callable[[str], None] | None
+    ) -> Completion:
+        """Raises `Refusal` for a request that keeps failing on a server that works, and otherwise `Fault`."""
+        connection = await self._connection.get()
+        ask = partial(model.ask, connection, request, on_text)
+        deadline = asyncio.get_running_loop().time() + self._provider.timeout
+        try:
+            return await self._retrying(ask, self._provider.timeout)
+        except Fault as fault:
+            if fault.kind is not Kind.PASSING:
+                raise
+            failure = fault
+        # Ask something trivial: a session that paused for a request that can never work would never finish.
+        try:
+            probe = partial(model.ask, connection, PROBE, None)
+            await self._retrying(probe, min(PROBE_SECONDS, self._provider.timeout), most=1)
+        except (Fault, Refusal):
+            raise failure from None
+        # The server may have come back just now.
+        if (left := deadline - asyncio.get_running_loop().time()) > 0:
+            with suppress(Fault):
+                return await self._retrying(ask, left, most=1)
+        raise Refusal(f"{model.profile.model} answers other requests, but not this one ({failure}).")
+
+    async def _retrying(self, call: Callable[[], Awaitable[T]], seconds: float, most: int = 10) -> T:
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + seconds
+        attempt = 0
+        while True:
+            attempt += 1
+            try:
+                async with asyncio.timeout_at(deadline):
+                    result = await call()
+            except TimeoutError:
+                raise Fault(Kind.PASSING, f"no full answer within {seconds:g} seconds") from None
+            except Fault as fault:
+                self._reached |= fault.kind is not Kind.UNREACHABLE
+                backoff = min(FIRST_WAIT * 2 ** (attempt - 1), 16) * random.uniform(0.75, 1)
+                wait = max(fault.retry_after or 0, backoff)
+                # A server that was never there is a wrong address, not a passing fault.
+                allowed = min(most, ATTEMPTS.get(fault.kind, 1)) if self._reached else 1
+                if attempt >= allowed or loop.time() + wait >= deadline:
+                    raise
+                log.info("%s failed (%s); trying again in %.1f s", self._address, fault, wait)
+                await asyncio.sleep(wait)
+            else:
+                self._reached = True
+                return result
+
+    def _connect(self) -> "Connection":
+        from panelist.models.connection import Connection
+
+        url = self._provider.base_url
+        return Connection(url, self._key, self._provider.concurrency + 16, direct=catalogue.is_local(url))
+
+    async def _model(self, asked: str) -> Model:
+        if asked not in self._models:
+            url = self._provider.base_url
+            survey = await self._survey.get()
+            name = asked or self._provider.model or catalogue.default_model(url, survey)
+            listed = await self._listed(name)
+            profile = catalogue.describe(self.name, self._provider, name, survey, listed)
+            model = Model(profile, listed.cached, on_openai=catalogue.is_openai(url))
+            self._models[asked] = self._models.setdefault(name, model)
+        return self._models[asked]
+
+    async def _listed(self, model: str) -> Listed:
+        look_up = partial(asyncio.to_thread, catalogue.look_up, self._provider.base_url, model)
+        return await self._prices.setdefault(model, Once(look_up)).get()
+
+    async def _look_around(self) -> Survey:
+        listing = dig(await self._get("/models"), "data")
+        entries = listing if isinstance(listing, list) else []
+        models = {entry["id"]: entry for entry in entries if isinstance(dig(entry, "id"), str)}
+        url = self._provider.base_url.rstrip("/")
+        props = None
+        if catalogue.is_local(url) or any(entry.get("owned_by") == "llamacpp" for entry in models.values()):
+            with suppress(Outage):
+                props = await self._get(url.removesuffix("/v1") + "/props")
+        # Calls beyond llama.cpp's slots would wait in its queue, unfairly and against their deadlines.
+        if isinstance(slots := dig(props, "total_slots"), int) and slots > 0:
+            self._queue.limit = min(self._queue.limit, slots)
+        return Survey(models, props if isinstance(props, dict) else {})
+
+    async def _get(self, path: str) -> Any:
+        """None if the server will not say: many lack these pages, or keep them from a key that can chat."""
+        connection = await self._connection.get()
+        try:
+            return await self._retrying(partial(connection.get, path), SURVEY_SECONDS, most=3)
+        except Fault as fault:
+            # llama.cpp answers 503 while it loads its model, and has more to say later.
+            if fault.kind is Kind.UNREACHABLE or fault.status == 503:
+                raise await self._explain(fault, "") from None
+            return None
+
+    async def _explain(self, fault: Fault, model: str) -> ModelError:
+        server = f"model server at {self._address}"
+        variable = self._provider.api_key_env
+        match fault.kind:
+            case Kind.UNREACHABLE:
+                return Outage(
+                    f"Cannot reach the {server} ({fault}). Check the address, and that it is running."
+                )
+            case Kind.KEY if self._key:
+                return Outage(f"The {server} refused the key ({fault}). Check {variable}.")
+            case Kind.KEY:
+                advice = f"Set {variable}." if variable else f'Give provider "{self.name}" an api_key_env.'
+                return Outage(f"The {server} needs a key. {advice}")
+            case Kind.QUOTA:
+                return Outage(
+                    f"The account at {self._address} is out of credit ({fault}). Check its billing."
+                )
+            case Kind.NO_MODEL:
+                hint = nearest(model, (await self._survey.get()).models)
+                return Outage(
+                    f'The {server} has no model "{model}"{hint} Name one with --model or PANELIST_MODEL.'
+                )
+            case Kind.NO_API:
+                return Outage(
+                    f"There is no OpenAI API at {self._address} ({fault}). Its address usually ends in /v1."
+                )
+            case Kind.BUSY:
+                return Outage(f"The {server} is limiting our requests ({fault}). Try again later.")
+            case Kind.PASSING:
+                return Outage(f"The {server} keeps failing ({fault}). Try again later.")
+            case _:
+                return Refusal(f"{model} refused the request ({fault}).")
+
+
+def _address(name: str, url: str) -> str:
+    """The URL without a password or a query, fit to show."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
+            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+    raise UsageError(f'The base URL of provider "{name}" must look like http://localhost:11434/v1.')
