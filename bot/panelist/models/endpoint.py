@@ -76,6 +76,28 @@ class Endpoint:
         except Fault as fault:
             raise await self._explain(fault, model) from None
 
+    async def logprobs(self, name: str, text: str) -> list[float] | None:
+        model = (await self.profile(name)).model
+        connection = await self._connection.get()
+        body = {"model": model, "prompt": text, "echo": True, "logprobs": 0, "max_tokens": 1}
+        await self._queue.acquire("")
+        try:
+            answer = await self._retrying(
+                partial(connection.post, "/completions", body), self._provider.timeout
+            )
+        except Fault as fault:
+            if fault.kind in (Kind.REFUSED, Kind.TOO_LONG, Kind.NO_API, Kind.NO_MODEL):
+                return None
+            raise await self._explain(fault, model) from None
+        finally:
+            self._queue.release()
+        with suppress(LookupError, TypeError):
+            # The first token has no probability, and the last is the model's own. Without echo none is left.
+            return [
+                float(value) for value in answer["choices"][0]["logprobs"]["token_logprobs"][1:-1]
+            ] or None
+        return None
+
     async def close(self) -> None:
         await self._survey.close()
         if connection := await self._connection.close():

@@ -1,7 +1,72 @@
+"""Files from the Hugging Face hub. What is cached costs no request. Everything here blocks."""
+
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+import huggingface_hub as hub
+from huggingface_hub.utils.tqdm import tqdm
+
+from panelist.models import Outage
 
 
-def fetch(repository: str, names: list[str]) -> list[Path]:
-    from huggingface_hub import hf_hub_download
+class _Progress(tqdm):
+    """Shown in a pipe too, though seldom: gigabytes of silence look like a hang."""
 
-    return [Path(hf_hub_download(repository, name)) for name in names]
+    def __init__(self, *args: Any, **options: Any) -> None:
+        pace = {} if sys.stderr.isatty() else {"mininterval": 10, "maxinterval": 60}
+        super().__init__(*args, **options | pace | {"disable": (options.get("total") or 0) < 50e6})
+
+
+def fetch(
+    repository: str, names: Sequence[str], patience: float | None = None, quiet: bool = False
+) -> list[Path]:
+    """`patience` is how many seconds the hub has to say that it has a file."""
+    cached = {name: hub.try_to_load_from_cache(repository, name) for name in names}
+    paths = {name: Path(path) for name, path in cached.items() if isinstance(path, str)}
+    if missing := [name for name in names if name not in paths]:
+        with _asking_for(repository):
+            # Asking first fails at once, where a download would retry for minutes.
+            seconds = patience or hub.constants.HF_HUB_ETAG_TIMEOUT
+            urls = [hub.hf_hub_url(repository, name) for name in missing]
+            size = sum(hub.get_hf_file_metadata(url, timeout=seconds).size or 0 for url in urls)
+            if not quiet:
+                print(f"Downloading {repository} ({size / 1e6:,.0f} MB), once.", file=sys.stderr, flush=True)
+            for name in missing:
+                paths[name] = Path(hub.hf_hub_download(repository, name, tqdm_class=_Progress))
+    return [paths[name] for name in names]
+
+
+def find(repository: str, quantisation: str) -> str | None:
+    """The name of a repository's GGUF with this quantisation, looking in the cache first."""
+
+    def first(names: Sequence[str]) -> str | None:
+        ending = f"{quantisation}.gguf".lower()
+        return min(
+            (n for n in names if n.lower().endswith(ending) and "mmproj" not in n), key=len, default=None
+        )
+
+    with suppress(OSError, ValueError):
+        folder = Path(hub.snapshot_download(repository, local_files_only=True))
+        if name := first([path.relative_to(folder).as_posix() for path in folder.rglob("*.gguf")]):
+            return name
+    with _asking_for(repository):
+        return first(hub.list_repo_files(repository))
+
+
+@contextmanager
+def _asking_for(repository: str) -> Iterator[None]:
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It asks every anonymous user to log in.
+    try:
+        yield
+    except Exception as error:  # The client raises from its own, httpx's and Xet's hierarchies.
+        if status := getattr(getattr(error, "response", None), "status_code", None):
+            why = f"the hub answered {status}"
+        elif isinstance(error, OSError) and error.strerror:
+            why = error.strerror.lower()
+        else:
+            why = "the hub cannot be reached"
+        raise Outage(f"Cannot download {repository} from Hugging Face ({why}).") from error

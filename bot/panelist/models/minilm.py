@@ -15,7 +15,7 @@ MAX_TOKENS = 256
 
 class MiniLM:
     def __init__(self) -> None:
-        vocabulary, weights = fetch(REPOSITORY, ["tokenizer.json", "onnx/model_quantized.onnx"])
+        vocabulary, weights = fetch(REPOSITORY, ["tokenizer.json", "onnx/model_quantized.onnx"], quiet=True)
         tokenizer = Tokenizer.from_file(vocabulary)
         tokenizer.padding = None
         tokenizer.truncation = Truncation(max_length=MAX_TOKENS)

@@ -71,6 +71,13 @@ class ModelPool:
     async def embed(self, texts: Sequence[str], language: str = "English") -> Embeddings:
         return await self._embedder.embed(texts, language)
 
+    async def logprobs(self, text: str, choice: ModelChoice) -> list[float] | None:
+        """The natural logarithm of each token's probability, or None where the server gives none."""
+        choice = self._resolve(choice)
+        if choice.provider == EMBEDDED:
+            return None  # llama.cpp does not echo the prompt.
+        return await self._endpoint(choice.provider).logprobs(choice.model, text)
+
     async def close(self) -> None:
         await self._embedder.close()
         await self._embedded.close()
