@@ -1,4 +1,4 @@
-"""The bundled personas and panels. They are the TOML files beside this one, in the format that users write."""
+"""The bundled personas and panels: the TOML files beside this one, in the format that users write."""
 
 from pathlib import Path
 

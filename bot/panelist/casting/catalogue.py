@@ -68,7 +68,8 @@ class Catalogue:
             ids = " or ".join(persona.id for persona in found)
             raise UsageError(f'Several personas are called "{name}". Use an id: {ids}.', "panel")
         where = f' in the panel "{within[-1]}"' if within else ""
-        message = f'Unknown persona "{name[:80]}"{where}{nearest(key, {*self.personas, *self.panels, *self.broken})}'
+        known = {*self.personas, *self.panels, *self.broken} - {PANELS}
+        message = f'Unknown persona "{name[:80]}"{where}{nearest(key, known)}'
         if PANELS in self.broken:
             message += f" If it is a panel, mend this first: {self.broken[PANELS]}"
         raise UsageError(message, "panel")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from panelist import limits
 from panelist.errors import UsageError
-from panelist.files.text import check_size, decode
+from panelist.files.text import check_size, decode, unfenced
 from panelist.models import Picture
 from panelist.turns import plain
 
@@ -40,7 +40,8 @@ def read_document(name: str, data: bytes) -> Document:
         from panelist.files.pictures import read_picture
 
         return Document("", read_picture(name, data))
-    text = unicodedata.normalize("NFC", plain(_text(name, data)))
+    lines = plain(_text(name, data)).replace("\xa0", " ").split("\n")
+    text = unicodedata.normalize("NFC", "\n".join(line.rstrip() for line in lines))
     if not text:
         raise UsageError(f"{name} has no text in it.")
     _check_length(name, len(text))
@@ -65,7 +66,7 @@ def _text(name: str, data: bytes) -> str:
         return _zipped(name, data)
     text = decode(name, data)
     _check_length(name, len(text))
-    return _table(text) if name.lower().endswith((".csv", ".tsv")) else text
+    return _table(unfenced(text)) if name.lower().endswith((".csv", ".tsv")) else text
 
 
 def _zipped(name: str, data: bytes) -> str:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from panelist.config import EMBEDDED, Access, Cap, Caps, Config, Local, ModelChoice, Provider, Who
 from panelist.errors import UsageError, nearest
 from panelist.files.names import slug
-from panelist.files.text import decode, read_bytes
+from panelist.files.text import decode, read_bytes, straightened
 from panelist.files.toml import Table, read_toml
 
 _OPENAI = "openai"
@@ -76,7 +76,7 @@ def _dotenv(path: Path) -> dict[str, str]:
         return {}
     from dotenv.parser import parse_stream
 
-    text = decode(str(path), read_bytes(path)).translate(str.maketrans("“”„‘’\xa0", '"""\'\' ', "\u200b"))
+    text = straightened(decode(str(path), read_bytes(path))).replace("\u200b", "")
     found = {}
     for binding in parse_stream(io.StringIO(text)):
         if binding.error:
@@ -92,7 +92,7 @@ def _refuse_secrets(table: Table) -> None:
     for key, value in table.values.items():
         if isinstance(value, dict):
             _refuse_secrets(table.table(key))
-        elif _SECRET_VALUE.match(str(value)) or (_SECRET_KEY.search(key) and not str(value).isdigit()):
+        elif _SECRET_VALUE.match(str(value)) or (_SECRET_KEY.search(key) and len(str(value)) >= 12):
             raise _pasted_key(table, key)
 
 

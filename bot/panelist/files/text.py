@@ -22,7 +22,8 @@ _OTHER_SCRIPTS = (
 )
 _SAMPLE = 65_536
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_LINE_END = re.compile("\r*\n|[\r\x0b\x0c\x85\u2028\u2029]")
+_LINE_END = re.compile("\r{0,2}\n|[\r\x0b\x0c\x85\u2028\u2029]")
+_LITTER = re.compile("[\ufeff\x00\x1a]|\x1b\\[[0-9;]*m")
 _WORD = re.compile(r"[A-Za-z\x80-\U0010ffff]+")
 _PUNCTUATION = "‘’“”„«»–—…•·¡¿\xa0€£¥§©®™°±×÷²³½¼¾ºªµ´"
 
@@ -48,9 +49,21 @@ def check_size(name: str, data: bytes) -> None:
 
 
 def decode(name: str, data: bytes) -> str:
-    """The text, with Unix line ends and composed accents."""
-    text = _LINE_END.sub("\n", _characters(name, data).replace("\ufeff", ""))
-    return unicodedata.normalize("NFC", text.rstrip("\x00\x1a"))
+    """The text, with Unix line ends, ordinary spaces and composed accents."""
+    text = _LINE_END.sub("\n", _LITTER.sub("", _characters(name, data)))
+    return unicodedata.normalize("NFC", text.replace("\xa0", " "))
+
+
+def straightened(text: str) -> str:
+    return re.sub("[‘’]", "'", re.sub("[“”„]", '"', text))
+
+
+def unfenced(text: str) -> str:
+    """Data copied from a chat or a web page, without its code fence. Every line keeps its number."""
+    first, _, rest = text.strip().partition("\n")
+    if re.fullmatch(r"```\w*\s*", first) and rest.endswith("\n```"):
+        return text.replace(first, "", 1).rstrip().removesuffix("```")
+    return text
 
 
 def _characters(name: str, data: bytes) -> str:
@@ -60,7 +73,7 @@ def _characters(name: str, data: bytes) -> str:
         except UnicodeDecodeError:
             raise UsageError(f"{name} is cut short or damaged. Save it again as UTF-8.") from None
     head = data.rstrip(b"\x00")[:_SAMPLE]
-    if b"\x00" in head or len(_BINARY.findall(head)) > 2 + len(head) // 50:
+    if len(_BINARY.findall(head)) > 1 + len(head) // 100:
         raise UsageError(f"{name} is not text, and not a PDF, a Word document (.docx) or a picture.")
     try:
         return data.decode()
@@ -99,7 +112,7 @@ def _mixed(data: bytes) -> str:
 
 
 def _latin(data: bytes) -> str:
-    """Statistical detectors misread the common case, a short file with a few accents, so look at its words."""
+    """Statistical detectors misread the usual case, a short file with few accents, so judge its words."""
     readings = []
     for encoding in _LATIN:
         try:
@@ -115,7 +128,7 @@ def _latin(data: bytes) -> str:
 
 def _garbled(word: str) -> bool:
     """Whether no language in the Latin alphabet would write this."""
-    core = word.lstrip("‘“„«»¡¿\xa0€£¥§©±•–—…").rstrip("‘’“”«»\xa0€®™°²³ºª–—…")
+    core = word.lstrip("‘“„«»¡¿\xa0€£¥§©±•–—…°").rstrip("‘’“”«»\xa0€®™°²³ºª–—…")
     if len(word) <= 2 and not core.strip(_PUNCTUATION):
         return False
     for part in filter(None, re.split("[’‘´–—…·\xa0]", core)):
@@ -129,4 +142,5 @@ def _other_script(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     best = from_bytes(data, cp_isolation=list(_OTHER_SCRIPTS), threshold=0.1).best()
-    return str(best) if best else ""
+    # Any bytes are some text in some encoding, so ask that it also looks like a language.
+    return str(best) if best and (best.coherence > 0.1 or best.multi_byte_usage > 0.1) else ""

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from panelist.errors import UsageError, nearest
-from panelist.files.text import decode, read_bytes
+from panelist.files.text import decode, read_bytes, unfenced
 from panelist.files.toml_repair import repair
 from panelist.turns import plain
 
@@ -28,14 +28,15 @@ _ADVICE = {
     "Invalid value": 'the value is missing or has no quotes; write it as key = "some text"',
     "Expected '='": 'expected key = "value"; a key has no spaces, and text of several lines goes in """',
     "Illegal character '\\n'": 'the closing quote is missing; text of several lines goes between """ and """',
+    "Invalid statement": 'expected key = "value", a [section], or a comment that starts with #',
     "Unterminated": "a closing quote is missing",
     "Unclosed array": "a list needs commas between its items and ] at its end",
-    "Expected newline": "there is more after the value; text goes in quotes, and numbers look like 1000 or 0.5",
+    "Expected newline": "there is more after the value; put text in quotes, and write numbers as 1000 or 0.5",
 }
 
 
 def read_toml(path: Path) -> "Table":
-    text = decode(str(path), read_bytes(path))
+    text = unfenced(decode(str(path), read_bytes(path)))
     try:
         return Table(path, text, _parse(path, text))
     except UsageError:

@@ -1,11 +1,13 @@
 """Undo what word processors, chat apps and Windows habits do to TOML.
 
-Only a file that does not parse is repaired, every line keeps its number, and the words inside a string
-stay as they were written.
+Only a file that does not parse is repaired, and every line keeps its number. Inside a string, quotes are
+straightened only if those around it were curled too.
 """
 
 import json
 import re
+
+from panelist.files.text import straightened
 
 _DOUBLE = '"“”„‟«»'
 _SINGLE = "'‘’‚"
@@ -14,6 +16,7 @@ _LINE_END = r"[^\S\n]*(?:#[^\n]*)?(?:\n|\Z)"
 _KEY_END = r"[^\S\n]*[=.\]]"
 _ITEM_END = rf"[^\S\n]*(?:[\]}}=]|,\s*(?:[{_DOUBLE}{_SINGLE}\]#\d]|[\w-]+\s*=))|{_LINE_END}"
 _OUTSIDE = re.compile(r"#[^\n]*|[\w-]+|.", re.DOTALL)
+_RUN_ON = re.compile(rf"[{_DOUBLE}][\s,;]*(?:[\w-]+\s*=\s*)?[{_DOUBLE}]")
 _INVISIBLE = "\u200b\u200c\u200d\u200e\u200f\u2060"
 
 
@@ -61,10 +64,12 @@ def _string(text: str, at: int, ending: str) -> tuple[str, int] | None:
     character = r"(?:\\.|[^\\])" if quotes == _DOUBLE else "."
     block = re.compile(rf"[{quotes}]{{3}}({character}*?)[{quotes}]{{3}}(?={ending})", re.DOTALL)
     line = re.compile(rf"[{quotes}]([^\n]*?)[{quotes}](?={ending})")
+    if sound := re.compile(rf"""("(?:{_ESCAPE.pattern}|[^"\\\n])*"|'[^'\n]*')(?={ending})""").match(text, at):
+        return sound[0], sound.end()
     match = block.match(text, at) or line.match(text, at)
-    if not match:
+    if not match or (match.re is line and _RUN_ON.search(match[1])):
         return None
-    body = match[1]
+    body = match[1] if text[at].isascii() else straightened(match[1])
     if quotes == _SINGLE or "\\" in _ESCAPE.sub(
         "", body
     ):  # One stray backslash shows that none is an escape.

@@ -1,0 +1,56 @@
+"""Writing a persona to the personas folder, as a file that a person can go on to edit."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from panelist.casting.toml_files import PANELS, file_id, toml_files
+from panelist.errors import PanelistError
+from panelist.models import Picture
+from panelist.persona import Persona
+
+
+def save_persona(folder: Path, persona: Persona, picture: Picture | None = None) -> Path:
+    """Replaces any file that has this persona's id."""
+    assert persona.id != PANELS
+    existing = (path for path in toml_files(folder) if file_id(path) == persona.id)
+    path = next(existing, folder / f"{persona.id}.toml")
+    try:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if picture:
+            persona = replace(
+                persona, picture=f"pictures/{persona.id}.{picture.media_type.partition('/')[2]}"
+            )
+            _write(folder / persona.picture, picture.data)
+        _write(path, to_toml(persona).encode())
+    except OSError as error:
+        raise PanelistError(f"{path} cannot be written: {error.strerror}.") from None
+    return path
+
+
+def _write(path: Path, data: bytes) -> None:
+    """Whole or not at all, since a running bot may read the folder at any moment."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.part")
+    draft.write_bytes(data)
+    draft.replace(path)
+
+
+def to_toml(persona: Persona) -> str:
+    values = asdict(replace(persona, behaviour=None))
+    del values["id"]
+    passages = [_written(passage) for passage in values.pop("knowledge")]
+    return tomlkit.dumps(_written(values) | ({"passages": passages} if passages else {}))
+
+
+def _written(values: dict[str, Any]) -> dict[str, Any]:
+    """Without what is unset. A temperature of 0 is set."""
+    return {key: _item(value) for key, value in values.items() if value or isinstance(value, float)}
+
+
+def _item(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return tomlkit.item(list(value)).multiline(sum(map(len, value)) > 80)
+    return tomlkit.string(value, multiline="\n" in value) if isinstance(value, str) else value
