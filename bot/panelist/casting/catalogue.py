@@ -1,12 +1,16 @@
 """Who can be seated in one place, and how names become a panel."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, count
 
 from panelist.casting.toml_files import PANELS
 from panelist.errors import UsageError, nearest
-from panelist.files.names import slug
+from panelist.files.names import LONGEST, slug
 from panelist.persona import Panel, Persona
+
+RESERVED = ("auto", PANELS)
+"""Ids that mean something else."""
 
 
 @dataclass(frozen=True)
@@ -27,20 +31,36 @@ class Catalogue:
     @property
     def problems(self) -> tuple[str, ...]:
         """A message for each broken file, and for each panel that cannot be seated."""
-        found = list(self.broken.values())
-        for panel in self.panels.values():
+        return tuple(dict.fromkeys([*self.broken.values(), *self.unseatable(self.panels.values())]))
+
+    def unseatable(self, panels: Iterable[Panel]) -> Iterator[str]:
+        for panel in panels:
             if panel.id in self.personas:
-                found.append(f'The panel "{panel.id}" is hidden by the persona of that name. Rename one.')
+                yield f'The panel "{panel.id}" is hidden by the persona of that name. Rename one.'
             try:
                 list(self._members(panel, ()))
             except UsageError as error:
-                found.append(str(error))
-        return tuple(dict.fromkeys(found))
+                yield str(error)
 
     def seat(self, names: Sequence[str]) -> list[Persona]:
         """The personas meant by these ids, display names or panels, in order and once each."""
         seated = (persona for name in names if name.strip() for persona in self._find(name.strip(), ()))
         return list({persona.id: persona for persona in seated}.values())
+
+    def is_taken(self, key: str) -> bool:
+        return key in (*RESERVED, *self.personas, *self.panels, *self.broken)
+
+    def free_id(self, wanted: str, *besides: str) -> str:
+        keys = chain([wanted], (f"{wanted[: LONGEST - 4]}-{n}" for n in count(2)))
+        return next(key for key in keys if key not in besides and not self.is_taken(key))
+
+    def admitting(self, personas: Sequence[Persona]) -> list[Persona]:
+        """Those that are not here yet, each under an id that displaces nobody."""
+        admitted: list[Persona] = []
+        for persona in personas:
+            if all(replace(known, id=persona.id) != persona for known in self.personas.values()):
+                admitted.append(replace(persona, id=self.free_id(persona.id, *(p.id for p in admitted))))
+        return admitted
 
     def _find(self, name: str, within: tuple[str, ...]) -> Iterator[Persona]:
         key = slug(name)

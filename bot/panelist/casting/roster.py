@@ -1,16 +1,21 @@
 """Every source of personas. Plugins give way to the personas folder, and that to a server's own."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from panelist.casting.catalogue import Catalogue
 from panelist.casting.folder import Folder
+from panelist.errors import UsageError
 from panelist.events import Place
 from panelist.persona import Panel, Persona
+from panelist_storage import journal
 
 if TYPE_CHECKING:
+    from sqlite_utils import Database
+
     from panelist_storage.store import Store
 
 __all__ = ["Catalogue", "Roster"]
@@ -20,21 +25,19 @@ class Roster:
     def __init__(
         self, home: Path, personas: Mapping[str, Persona], panels: Mapping[str, Panel], store: "Store | None"
     ) -> None:
-        self.folder = Folder(home / "personas")
+        self._folder = Folder(home / "personas")
         self._plugins = Catalogue(personas, panels)
         self._store = store
 
     async def catalogue(self, place: Place | None) -> Catalogue:
         """Who can be seated here, as of now."""
-        shared = self._plugins.under(await asyncio.to_thread(self.folder.read))
+        shared = self._plugins.under(await asyncio.to_thread(self._folder.read))
         return shared.under(await self.own(place)) if place else shared
 
     async def own(self, place: Place) -> Catalogue:
         """What this server or workspace made in chat."""
         if not self._store or not place.space:
             return Catalogue()
-        from panelist_storage import journal
-
         saved = (await self._store.run(journal.settings, _scope(place))).values()
         return Catalogue(
             {data["id"]: Persona.from_data(data) for data in saved if "personas" not in data},
@@ -45,14 +48,36 @@ class Roster:
             },
         )
 
-    async def keep(self, place: Place, key: str, value: Persona | Panel | None) -> None:
-        """Save one of a server's own personas or panels or, with None, remove it."""
-        from panelist_storage import journal
+    async def add(self, place: Place, made: Sequence[Persona | Panel], most: int) -> None:
+        """Give a server all of these or, if an id is taken or it would own more than `most`, none."""
+        await self._archive.run(_add, _scope(place), made, most)
 
+    async def keep(self, place: Place, changed: Persona | Panel) -> None:
+        await self._archive.run(_put, _scope(place), changed)
+
+    async def remove(self, place: Place, key: str) -> None:
+        await self._archive.run(journal.set_setting, _scope(place), key, None)
+
+    @property
+    def _archive(self) -> "Store":
         assert self._store, "Only a running bot changes a server's personas."
-        data = value.to_data() if isinstance(value, Persona) else value and vars(value)
-        await self._store.run(journal.set_setting, _scope(place), key, data)
+        return self._store
 
 
 def _scope(place: Place) -> str:
     return f"personas:{place.platform}:{place.space}"
+
+
+def _add(db: "Database", scope: str, made: Sequence[Persona | Panel], most: int) -> None:
+    """One job, so that two people who submit at once cannot overwrite each other."""
+    owned = journal.settings(db, scope)
+    if len(owned) + len(made) > most:
+        raise UsageError(f"There can be at most {most} personas and panels made here. Remove one first.")
+    for one in made:
+        if one.id in owned:
+            raise UsageError(f'The name "{one.id}" is taken. Choose another.', "name")
+        _put(db, scope, one)
+
+
+def _put(db: "Database", scope: str, one: Persona | Panel) -> None:
+    journal.set_setting(db, scope, one.id, one.to_data() if isinstance(one, Persona) else asdict(one))

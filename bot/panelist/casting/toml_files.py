@@ -89,8 +89,11 @@ def read_persona(path: Path, watch: Watch = lambda path: None) -> Persona:
 
 def is_emoji(text: str) -> bool:
     """Loosely, since new ones appear every year. An encoding that has no emoji leaves "??" in their place."""
-    letters = any(unicodedata.category(c) in ("Lu", "Ll", "Lo", "Zs") for c in text.replace("ℹ", ""))
-    return len(text) <= 16 and not text.isascii() and not letters
+    kinds = {unicodedata.category(c) for c in text.replace("ℹ", "")}
+    pictured = "\ufe0f" in text or not kinds.isdisjoint(("So", "Cn"))
+    return (
+        pictured and len(text) <= 16 and "\ufffd" not in text and kinds.isdisjoint(("Lu", "Ll", "Lo", "Zs"))
+    )
 
 
 def read_panels(path: Path) -> list[Panel]:
