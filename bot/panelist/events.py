@@ -92,6 +92,10 @@ class Start:
     uploads: tuple[Upload, ...] = ()
     quoted: tuple[Said, ...] = ()
     """Messages to take as the brief, such as the target of a context menu. The topic may then be empty."""
+    parent: str = ""
+    """An ended session to follow up. The topic may then be empty, or one of its labels, such as "#4"."""
+    model: str = ""
+    """The operator's choice of model, from the command line. Never set from chat."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import pluggy
 if TYPE_CHECKING:
     from panelist.archive.exporter import Exporter
     from panelist.evaluation.metric import Metric
-    from panelist.method import Method
+    from panelist.methods import Method
     from panelist.persona import Panel, Persona
     from panelist.platforms import PlatformKind
 

@@ -92,6 +92,12 @@ DECISION = Option(
     "Who decides a vote: people alone, people with the panel recommending, or the panel",
     choices=("people", "recommend", "panel"),
 )
+REVEAL = Option(
+    "reveal",
+    "end",
+    "When authors are named: at the end, when the host says so, or never",
+    choices=("end", "host", "never"),
+)
 LENGTH = Option("length", 80, "About how many words a turn", minimum=10, maximum=2000, small=50)
 WAIT = Option("wait", Duration(120), "How long people get to answer", minimum=0, maximum=Duration(30 * 86400))
 

@@ -79,7 +79,9 @@ class Persona:
         typed = {
             "traits": tuple(data["traits"]),
             "examples": tuple(data["examples"]),
-            "knowledge": tuple(Passage(p["text"], tuple(p["keys"]), p["constant"]) for p in data["knowledge"]),
+            "knowledge": tuple(
+                Passage(p["text"], tuple(p["keys"]), p["constant"]) for p in data["knowledge"]
+            ),
             "behaviour": behaviour,
         }
         return cls(**{**data, **typed})

@@ -14,6 +14,9 @@ from typing import Literal
 Audience = Literal["room", "backstage", "sealed"]
 """Posted for all to read; in the archive but not posted; or shown to nobody until it is published."""
 
+PASSED = -1
+"""The number of a pass, which is not a stored turn."""
+
 REFERENCE = re.compile("\ufdd0(text|gist|by):([0-9]+)(?::([0-9]+):([0-9]+))?\ufdd1")
 _UNSAFE = re.compile("[\ufdd0-\ufdef\ud800-\udfff\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -24,6 +27,8 @@ def plain(text: str) -> str:
 
 
 def reference(kind: str, number: int, span: tuple[int, int] | None = None) -> str:
+    if number == PASSED:
+        return ""
     return f"\ufdd0{kind}:{number}{f':{span[0]}:{span[1]}' if span else ''}\ufdd1"
 
 

@@ -152,11 +152,35 @@ class Notice:
     buttons: tuple[Button, ...] = ()
     files: tuple[File, ...] = ()
     error: bool = False
+    public: bool = False
+    """It holds nothing private, so where there is no private reply it can simply be posted."""
 
 
 @dataclass(frozen=True)
 class Heard:
-    """The message was taken as input: acknowledge it, with a reaction for instance."""
+    """A message was taken as input, or a command was carried out. Acknowledge it: a reaction will do."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A session in a list."""
+
+    session: str
+    title: str
+    topic: str
+    status: str
+    url: str
+    created: float
+
+
+@dataclass(frozen=True)
+class Home:
+    """One person's overview: their sessions, open ones first, and each persona with a line about it."""
+
+    sessions: tuple[Listing, ...]
+    personas: tuple[tuple[Speaker, str], ...]
+    buttons: tuple[Button, ...]
+    notice: str = ""
 
 
 Reply = Notice | Form | Heard | None

@@ -218,7 +218,8 @@ class Record:
         }
 
     def _nameless(self, turn: TurnRow) -> bool:
-        return turn.anonymous and not self.row.revealed
+        # A turn carried over from another session under no name is not this session's to reveal.
+        return turn.anonymous and (not self.row.revealed or turn.author_name == ANONYMOUS)
 
     def _data(self, value: Any) -> Any:
         if isinstance(value, dict):

@@ -108,6 +108,9 @@ class Models(Protocol):
     async def embed(self, texts: Sequence[str], language: str = "English") -> Embeddings:
         """Never fails: it falls back to lexical vectors."""
 
+    async def logprobs(self, text: str, choice: ModelChoice) -> list[float] | None:
+        """The natural logarithm of each token's probability, or None where the server gives none."""
+
     async def close(self) -> None: ...
 
 

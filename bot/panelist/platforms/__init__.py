@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from panelist.config import Config
 from panelist.events import Person, Place, Said
-from panelist.views import Card, Post, Preview
+from panelist.views import Card, Post, Preview, Reply
 
 if TYPE_CHECKING:
     from panelist.app import Panelist
@@ -31,6 +31,8 @@ class Platform(ABC):
     name: str
     attended: bool = True
     """Whether anyone can answer. If not, every wait for people is skipped."""
+    resumes: bool = True
+    """Whether attaching it carries on all of its open sessions. A terminal resumes one, when asked."""
     card_interval: float = 2.0
     """The least number of seconds between two edits of one card."""
 
@@ -62,6 +64,9 @@ class Platform(ABC):
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         """People's messages in a thread since a time, oldest first."""
         return ()
+
+    async def answer(self, said: Said, reply: Reply) -> None:  # noqa: B027
+        """Show the reply to a message from `history` that has only now been dealt with."""
 
     async def can_read(self, person: Person, place: Place) -> bool:
         """Whether the person could read that thread in the chat itself."""

@@ -66,7 +66,9 @@ class Method:
         return (*self.options, *(option for option in COMMON if option.name not in own))
 
 
-def method(*, panel: Sequence[str], options: Sequence[Option] = (), **rest: Any) -> Callable[[Agenda], Method]:
+def method(
+    *, panel: Sequence[str], options: Sequence[Option] = (), **rest: Any
+) -> Callable[[Agenda], Method]:
     """Make a `Method` of a function. Its name and its docstring's first line are what people see."""
 
     def declare(run: Agenda) -> Method:

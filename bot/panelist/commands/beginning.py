@@ -1,0 +1,88 @@
+"""Ways into a session: the start form, a result's follow-up buttons, and help."""
+
+from typing import TYPE_CHECKING
+
+from panelist.commands import Command
+from panelist.commands.finding import session_of
+from panelist.commands.forms import with_error
+from panelist.errors import UsageError
+from panelist.events import Invoked, Start
+from panelist.options import split_options
+from panelist.views import Button, Choice, Form, Notice, Reply, Text
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+IN_A_THREAD = """**In a session's thread**, whatever you write reaches the panel. Open with a persona's name \
+("Artist, why?") to ask it something, also after the result. Start with `//` to talk aside. \
+After the result, `debate #4` or `!synthesize` follows it up."""
+
+
+async def start_form(app: "Panelist", event: Invoked) -> Reply:
+    methods = [method for method in app.registry.methods.values() if method.listed]
+    form = Form(
+        "Start a session",
+        "start",
+        "",
+        (
+            Choice(
+                "method",
+                "Method",
+                tuple((m.name, f"{m.name}: {m.help}") for m in methods[:100]),
+                (methods[0].name,),
+            ),
+            Text("topic", "Topic", event.argument, long=True),
+            Text("panel", "Panel", hint="Personas or a panel, with commas between; or auto", required=False),
+            Text("wait", "Time for people's ideas", hint="Such as 5m or 24h", required=False),
+            Text("options", "Other options", hint="Such as rounds=2 length=60", required=False),
+        ),
+        "Start",
+    )
+    if not (answers := event.answers):
+        return form
+    try:
+        method = app.registry.method(answers.chosen("method"))
+        unread, options = split_options(answers.texts.get("options", ""), method.all_options)
+        if unread:
+            names = ", ".join(option.name for option in method.all_options)
+            raise UsageError(
+                f'"{unread}" is not an option. Write name=value, with any of: {names}.', "options"
+            )
+        options |= {name: text for name in ("panel", "wait") if (text := answers.texts.get(name))}
+        topic = answers.texts.get("topic", "")
+        start = Start(event.id, event.place, event.person, method.name, topic, options, answers.uploads)
+        return await app.router.started(start)
+    except UsageError as error:
+        return with_error(
+            form, answers, error, otherwise="options" if error.field not in ("", "file") else "topic"
+        )
+
+
+async def follow(app: "Panelist", event: Invoked) -> Reply:
+    async with session_of(app, event) as (run, rest):
+        method, _, position = rest.partition(":")
+        ledger = run.ledger
+        subject = next((n for n, turn in ledger.turns.items() if str(turn.position) == position), None)
+        if position and (subject is None or not ledger.show(subject)):
+            raise UsageError("That entry has been removed.")
+    start = Start(event.id, ledger.place, event.person, method, "", parent=ledger.row.id)
+    return await app.router.started(start, subject=subject)
+
+
+async def show_help(app: "Panelist", event: Invoked | None = None) -> Reply:
+    methods = [f"- `{m.name}` {m.help}" for m in app.registry.methods.values() if m.listed]
+    commands = [
+        f"- `!{c.name}`{f' *{c.argument}*' if c.argument else ''}: {c.help}"
+        for c in app.router.commands.values()
+        if c.help and c.name not in ("help", "start")
+    ]
+    opening = "**Start** with `/panel METHOD your topic`, adding options such as `rounds=2` or `panel=artist,skeptic`."
+    text = "\n".join([opening, *methods, "", IN_A_THREAD, *commands])
+    return Notice(text, (Button("Start a session", "start", style="primary", opens_form=True),), public=True)
+
+
+COMMANDS = (
+    Command("start", start_form, "Start a session from a form", slash=True, opens_form=True),
+    Command("follow", follow),
+    Command("help", show_help, "How to use Panelist", slash=True),
+)

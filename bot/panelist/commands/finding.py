@@ -1,0 +1,40 @@
+"""Which session a command is about, and whether the person may steer it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from panelist.access import is_admin
+from panelist.errors import UsageError
+from panelist.events import Invoked
+from panelist_storage import routing
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+    from panelist.sessions.run import Run
+
+
+@asynccontextmanager
+async def session_of(
+    app: "Panelist", event: Invoked, *, steering: str = ""
+) -> AsyncIterator[tuple["Run", str]]:
+    """The session that a button names, or else the thread's, and the rest of the argument.
+
+    With `steering`, which says what is being done, only the host or an admin gets through.
+    """
+    place, person = event.place, event.person
+    named, _, rest = event.argument.partition(":")
+    found = await app.store.run(routing.last_heard, named) if named.isalnum() else None
+    if found and (found[0].platform, found[0].space) == (place.platform, place.space):
+        if found[0].channel != place.channel and found[0].host_id != person.id:
+            raise UsageError("That session is in another channel.")
+        session = named
+    elif latest := await app.router.latest(place):
+        session, rest = latest, event.argument
+    else:
+        raise UsageError("There is no session here. Use this in a session's thread.")
+    async with app.manager.hold(session) as run:
+        row = run.ledger.row
+        if steering and person.id != row.host_id and not is_admin(app.config.access, person):
+            raise UsageError(f"Only the host ({row.host_name}) or an admin can {steering}.")
+        yield run, rest.strip()

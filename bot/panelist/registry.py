@@ -1,0 +1,200 @@
+"""Finding plugins, and what they register. A plugin that fails is reported by name; the rest keep working."""
+
+import importlib
+import importlib.metadata
+import importlib.util
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pluggy
+
+from panelist.errors import UsageError, nearest
+from panelist.hookspecs import Event, Hooks
+from panelist.methods import Method
+from panelist.persona import Panel, Persona
+
+if TYPE_CHECKING:
+    from panelist.archive.exporter import Exporter
+    from panelist.evaluation.metric import Metric
+    from panelist.platforms import PlatformKind
+
+log = logging.getLogger(__name__)
+
+HOOKS = tuple(name for name in vars(Hooks) if not name.startswith("_"))
+RESERVED = frozenset(
+    """answer backup decide doctor eval export follow forget help methods pause personas plugins remove
+    resume reveal search serve sessions setup show skip start stop vote wrap wrapup""".split()  # noqa: SIM905
+)
+"""The commands' own names, which no method may take."""
+
+_CORE = ("panelist.platforms.builtin", "panelist.archive.builtin", "panelist.evaluation.builtin")
+_NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
+
+
+@dataclass
+class Plugin:
+    name: str
+    origin: str
+    adds: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+
+class Registry:
+    """Built-ins first, then installed packages, the plugins folder and `extra`. The first to a name keeps it."""
+
+    def __init__(self, folder: Path | None = None, extra: Iterable[object] = ()) -> None:
+        self._manager = pluggy.PluginManager("panelist")
+        self._manager.add_hookspecs(Hooks)
+        self._plugins: dict[str, Plugin] = {}
+        for module in _CORE:
+            self._load(module, "built in", partial(importlib.import_module, module))
+        points = {
+            (_origin(point), point.name): point for point in importlib.metadata.entry_points(group="panelist")
+        }
+        for (origin, _), point in sorted(
+            points.items(), key=lambda item: (item[0][0] != "built in", item[0])
+        ):
+            self._load(point.module, origin, point.load)
+        for path in sorted(folder.glob("[!_.]*.py")) if folder else ():
+            self._load(path.name, str(path), partial(_import_file, path))
+        for plugin in extra:
+            self._load(
+                getattr(plugin, "__name__", type(plugin).__name__), "passed in", partial(_same, plugin)
+            )
+
+    @cached_property
+    def methods(self) -> Mapping[str, Method]:
+        return self._collect("methods", Method, _method_fault)
+
+    @cached_property
+    def personas(self) -> Mapping[str, Persona]:
+        return self._collect("personas", Persona)
+
+    @cached_property
+    def panels(self) -> Mapping[str, Panel]:
+        return self._collect("panels", Panel)
+
+    @cached_property
+    def platforms(self) -> "Mapping[str, PlatformKind]":
+        from panelist.platforms import PlatformKind
+
+        return self._collect("platforms", PlatformKind)
+
+    @cached_property
+    def metrics(self) -> "Mapping[str, Metric]":
+        from panelist.evaluation.metric import Metric
+
+        return self._collect("metrics", Metric)
+
+    @cached_property
+    def exporters(self) -> "Mapping[str, Exporter]":
+        from panelist.archive.exporter import Exporter
+
+        return self._collect("exporters", Exporter)
+
+    @cached_property
+    def observed(self) -> bool:
+        return bool(self._manager.hook.on_event.get_hookimpls())
+
+    def method(self, name: str) -> Method:
+        if found := self.methods.get(name.casefold()):
+            return found
+        raise UsageError(f'There is no method "{name}"{nearest(name, self.methods)}', "method")
+
+    def plugins(self) -> list[Plugin]:
+        """Every plugin, with all that it adds and all that is wrong with it."""
+        for hook in HOOKS:
+            if hook.startswith("register_"):
+                getattr(self, hook.removeprefix("register_"))
+        for implementation in self._manager.hook.on_event.get_hookimpls():
+            self._plugins[implementation.plugin_name].adds["hooks"] = ["on_event"]
+        return list(self._plugins.values())
+
+    def emit(self, event: Event) -> None:
+        for implementation in self._manager.hook.on_event.get_hookimpls():
+            try:
+                implementation.function(*[event][: len(implementation.argnames)])
+            except Exception:
+                log.exception("Plugin %s failed in on_event.", implementation.plugin_name)
+
+    def _load(self, name: str, origin: str, load: Callable[[], object]) -> None:
+        while name in self._plugins:
+            name += "'"
+        plugin = self._plugins[name] = Plugin(name, origin)
+        try:
+            loaded = load()
+            self._manager.register(loaded, name)
+        except (Exception, SystemExit) as error:
+            self._manager.unregister(name=name)
+            self._report(plugin, f"could not be loaded: {type(error).__name__}: {error}")
+            return
+        for caller in self._manager.get_hookcallers(loaded) or ():
+            if not caller.has_spec():
+                self._report(
+                    plugin, f'implements "{caller.name}", which is no hook{nearest(caller.name, HOOKS)}'
+                )
+
+    def _collect(
+        self, kind: str, expected: type, fault: Callable[[Any], str] = lambda _: ""
+    ) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        owners: dict[str, str] = {}
+        # One at a time, since calling the hook as a whole would let one plugin's failure sink the rest.
+        for implementation in getattr(self._manager.hook, f"register_{kind}").get_hookimpls():
+            plugin = self._plugins[implementation.plugin_name]
+            try:
+                items = list(implementation.function() or ())
+            except Exception as error:
+                self._report(plugin, f"failed in register_{kind}: {type(error).__name__}: {error}")
+                continue
+            for item in items:
+                if not isinstance(item, expected):
+                    self._report(
+                        plugin, f"gave register_{kind} a {type(item).__name__}, not a {expected.__name__}."
+                    )
+                    continue
+                name = getattr(item, "id" if hasattr(item, "id") else "name")
+                if reason := f"{owners[name]} already has that name" if name in owners else fault(item):
+                    self._report(plugin, f'cannot add "{name}" to the {kind}: {reason}.')
+                    continue
+                found[name], owners[name] = item, plugin.name
+                plugin.adds.setdefault(kind, []).append(name)
+        return found
+
+    def _report(self, plugin: Plugin, problem: str) -> None:
+        plugin.problems.append(problem)
+        log.warning("Plugin %s %s", plugin.name, problem)
+
+
+def _method_fault(method: Method) -> str:
+    if method.name in RESERVED:
+        return "that is a command's name"
+    names = (method.name, *(option.name for option in method.options))
+    if bad := next((name for name in names if not _NAME.fullmatch(name)), None):
+        return f'"{bad}" must be at most 32 lowercase letters, digits, hyphens or underscores'
+    return ""
+
+
+def _origin(point: importlib.metadata.EntryPoint) -> str:
+    if point.dist is None:
+        return "installed"
+    return "built in" if point.dist.name == "panelist" else f"{point.dist.name} {point.dist.version}"
+
+
+def _same(plugin: object) -> object:
+    return plugin
+
+
+def _import_file(path: Path) -> object:
+    spec = importlib.util.spec_from_file_location(f"panelist_home_plugin_{path.stem}", path)
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{path} is not a Python file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)  # Dataclasses look themselves up.
+    spec.loader.exec_module(module)
+    return module

@@ -1,0 +1,53 @@
+"""Embeddings in a session: how they are saved, and how they confirm that an idea has come up before."""
+
+import base64
+import struct
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from operator import mul
+from typing import TYPE_CHECKING, Any
+
+from panelist.archive.recall import Earlier, earlier
+from panelist.models import Embeddings
+from panelist.turns import Turn
+
+if TYPE_CHECKING:
+    from panelist.sessions.run import Run
+
+_SAME_IDEA = {"semantic": 0.8, "lexical": 0.6}
+_MOST_RECALLED = 3
+
+
+def pack(embeddings: Embeddings) -> dict[str, Any]:
+    """Half precision, which is plenty for a cosine and a tenth of the size of JSON numbers."""
+    packed = [base64.b64encode(struct.pack(f"<{len(v)}e", *v)).decode() for v in embeddings.vectors]
+    return {"kind": embeddings.kind, "vectors": packed}
+
+
+def unpack(saved: dict[str, Any]) -> Embeddings:
+    raws = map(base64.b64decode, saved["vectors"])
+    return Embeddings([struct.unpack(f"<{len(raw) // 2}e", raw) for raw in raws], saved["kind"])
+
+
+async def seen_before(run: "Run", ideas: Sequence[Turn]) -> list[tuple[Turn, Earlier]]:
+    """The ideas that this channel has had before, each with its closest earlier telling."""
+    found = await earlier(run.app.store, run.ledger.place, run.id, [idea.text for idea in ideas])
+    pairs = [(idea, old) for idea, olds in zip(ideas, found, strict=True) for old in olds]
+    if not pairs:
+        return []
+    texts = list(dict.fromkeys(text for idea, old in pairs for text in (idea.text, old.text)))
+    embeddings = await run.app.models.embed(texts, run.ledger.row.setup["language"])
+    vector = dict(zip(texts, embeddings.vectors, strict=True))
+    scored = [(sum(map(mul, vector[idea.text], vector[old.text])), idea, old) for idea, old in pairs]
+    closest: dict[Turn, Earlier] = {}
+    for score, idea, old in sorted(scored, key=lambda item: (not item[2].decision, -item[0])):
+        if score >= _SAME_IDEA[embeddings.kind]:
+            closest.setdefault(idea, old)
+    return list(closest.items())[:_MOST_RECALLED]
+
+
+def reminder(idea: Turn, old: Earlier) -> str:
+    day = datetime.fromtimestamp(old.created, UTC).date().isoformat()
+    where = f"[{day}]({old.url})" if old.url else f"{day} (session {old.session})"
+    decided = f"Decided then: {old.decision}" if old.decision else "No decision was recorded."
+    return f"{idea.label or idea.gist} came up here on {where}{f' as {old.label}' if old.label else ''}. {decided}"

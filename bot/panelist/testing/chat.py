@@ -1,0 +1,59 @@
+"""A platform that lives in memory and remembers all that it was asked to draw."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from panelist.events import Person, Place, Said
+from panelist.platforms import Opened, Platform
+from panelist.views import Card, Post, Preview
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+
+class MemoryChat(Platform):
+    name = "memory"
+    card_interval = 0.0
+
+    def __init__(self) -> None:
+        self.posts: dict[str, list[Post]] = defaultdict(list)
+        """By thread."""
+        self.said: dict[str, list[Said]] = defaultdict(list)
+        self.cards: dict[str, list[Card]] = defaultdict(list)
+        """By session, every state that was drawn."""
+        self.previews: list[Preview] = []
+        self.faults: list[Exception] = []
+        """Raised by the next sends, one each."""
+        self.members: dict[str, set[str]] = {}
+        """The ids of those who can read a channel. Anyone can read one that is not listed."""
+
+    async def run(self, app: "Panelist") -> None:
+        await app.attach(self)
+        await asyncio.Event().wait()
+
+    async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
+        self.cards[card.session].append(card)
+        thread = place.thread or f"thread-{card.session}"
+        return Opened(replace(place, thread=thread), card.session, f"https://chat.example/{thread}")
+
+    async def send(self, place: Place, post: Post, *, again: bool) -> str:
+        if self.faults:
+            raise self.faults.pop(0)
+        if not (again and any(earlier.key == post.key for earlier in self.posts[place.thread])):
+            self.posts[place.thread].append(post)
+        return post.key
+
+    async def show(self, place: Place, receipt: str, card: Card) -> None:
+        self.cards[receipt].append(card)
+
+    def preview(self, place: Place, preview: Preview) -> None:
+        self.previews.append(preview)
+
+    async def history(self, place: Place, since: float) -> Sequence[Said]:
+        return list(self.said[place.thread])
+
+    async def can_read(self, person: Person, place: Place) -> bool:
+        return person.id in self.members.get(place.channel, {person.id})

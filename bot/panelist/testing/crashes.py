@@ -1,0 +1,130 @@
+"""Checking that a method survives a crash at every step."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from panelist.testing.room import Room, Thread
+from panelist_storage import journal
+from panelist_storage.database import Stale
+from panelist_storage.rows import StepRow
+from panelist_storage.store import Store
+
+Player = Callable[[Thread], Awaitable[object]]
+
+
+class _CrashingStore(Store):
+    """Dies straight after the write that holds its nth step, losing all that was in flight."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.steps_left: int | None = None
+        self.crashed = False
+
+    def run(self, job: Any, *args: Any, **kwargs: Any) -> "asyncio.Future[Any]":
+        if job is not journal.save:
+            return super().run(job, *args, **kwargs)
+        if self.steps_left is not None and self.steps_left <= 0:
+            self.crashed = True
+            return super().run(_refuse)
+        if self.steps_left is not None:
+            self.steps_left -= sum(isinstance(row, StepRow) for row in args[2])
+        return super().run(job, *args, **kwargs)
+
+
+def _refuse(_: object) -> None:
+    raise Stale("A simulated crash.")
+
+
+async def check_resumable(
+    room: Room, method: str, *topic: str, people: Player | None = None, **options: Any
+) -> int:
+    """Run a method once straight through, and once crashing and restarting after every step.
+
+    Both must give the same transcript and the same posts, with no saved call made twice. `people` is called
+    at each wait, to act in the thread. Gives the number of crashes.
+    """
+    options.setdefault("seed", 1)
+    steady = await room.start(method, *topic, place=replace(room.place, channel="steady"), **options)
+    await _play(steady, people, lambda: asyncio.sleep(0))
+    expected = await steady.record()
+    assert expected.row.status == "finished", expected.row.reason
+
+    crashes = count()
+    asked_before = len(room.model.requests)
+
+    def one_step_only(path: Path) -> Store:
+        store = _CrashingStore(path)
+        store.steps_left = 1
+        return store
+
+    async def recover() -> None:
+        """Restart until the session comes to rest unharmed, and then let people act in safety."""
+        while isinstance(store := room.app.store, _CrashingStore) and store.crashed:
+            assert next(crashes) < 10_000, "The session makes no progress."
+            saved = await _saved_prompts(room, shaken.id)
+            asked = len(room.model.requests)
+            await room.restart()
+            again = Counter(request.user for request in room.model.requests[asked:])
+            usual = Counter(request.user for request in room.model.requests[:asked_before])
+            repeated = [prompt for prompt in again if prompt in saved and saved[prompt] >= usual[prompt]]
+            assert not repeated, f"A saved call was made again: {repeated[0]}"
+
+    room.make_store = one_step_only
+    try:
+        await room.restart()
+        shaken = await room.start(method, *topic, place=replace(room.place, channel="shaken"), **options)
+        await _play(shaken, people, recover)
+    finally:
+        room.make_store = Store
+        await room.restart()
+
+    actual = await shaken.record()
+    for backstage in (False, True):
+        want, got = (
+            [(t.speaker, t.phase, t.label, t.text) for t in r.transcript(backstage=backstage)]
+            for r in (expected, actual)
+        )
+        assert (sorted(got) if backstage else got) == (sorted(want) if backstage else want), (
+            f"{got}\n!=\n{want}"
+        )
+    assert shaken.text == steady.text, f"The posts differ:\n{shaken.text}\n!=\n{steady.text}"
+    assert actual.usage.calls == expected.usage.calls
+    return next(crashes)
+
+
+async def _play(thread: Thread, people: Player | None, recover: Callable[[], Awaitable[None]]) -> None:
+    room = thread.room
+    while True:
+        await recover()
+        row = (await thread.record()).row
+        if row.status != "running":
+            return
+        assert row.wait, "The session is stuck."
+        store = room.app.store
+        if isinstance(store, _CrashingStore):
+            store.steps_left = None
+        if people:
+            await people(thread)
+        if isinstance(store, _CrashingStore):
+            store.steps_left = 1
+        after = (await thread.record()).row.wait
+        if after and after["key"] == row.wait["key"]:
+            await thread.move_on()
+
+
+async def _saved_prompts(room: Room, session: str) -> Counter[str]:
+    saved = await room.app.store.run(journal.load, session)
+    assert saved
+    words = {(wording.turn, wording.version): wording.text for wording in saved.wordings}
+    pieces = [p.text + words.get((p.turn, p.version), "")[p.start : p.stop] for p in saved.pieces]  # type: ignore[arg-type]
+
+    def spell(runs: str) -> str:
+        bounds = ([int(end) for end in run.split("-")] for run in runs.split(","))
+        return "".join("".join(pieces[ends[0] : ends[-1] + 1]) for ends in bounds)
+
+    return Counter(spell(call.user) for call in saved.calls)

@@ -1,0 +1,20 @@
+"""Look-ups that route a person to a session without loading it."""
+
+from sqlite_utils import Database
+
+from panelist_storage.codec import select
+from panelist_storage.rows import SessionRow
+
+
+def last_heard(db: Database, session: str) -> tuple[SessionRow, float] | None:
+    """A session, and when a message in its thread was last dealt with."""
+    found = select(db, SessionRow, "id = ?", [session])
+    sql = "select max(created) from event where session = ? and kind = 'said'"
+    return (found[0], db.conn.execute(sql, [session]).fetchone()[0] or 0.0) if found else None
+
+
+def hosted_by(db: Database, platform: str, space: str, host: str, limit: int) -> list[str]:
+    """A person's sessions: the open ones, and then the newest."""
+    sql = """select id from session where platform = ? and space = ? and host_id = ?
+             order by ended is not null, created desc limit ?"""
+    return [row[0] for row in db.conn.execute(sql, [platform, space, host, limit])]

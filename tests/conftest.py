@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+
+pytest_plugins = ["panelist.testing.fixtures"]
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """No test sees a developer's keys, .env file or archive, or downloads an embedder."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "DISCORD_", "SLACK_", "PANELIST_")) and name != "PANELIST_TEST_DATA":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("PANELIST_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PANELIST_EMBEDDINGS", "lexical")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def public_data():
+    """The folder of public data sets, which are not kept in this repository."""
+    folder = os.environ.get("PANELIST_TEST_DATA")
+    if not folder:
+        pytest.skip("PANELIST_TEST_DATA is not set")
+    return Path(folder)
