@@ -91,11 +91,13 @@ def look_up(url: str, model: str) -> Listed:
             continue
         prices = row.get_prices(datetime.now(UTC))
         rates = (prices.input_mtok, prices.cache_read_mtok, prices.output_mtok)
-        # Higher tiers begin at prompts far longer than ours.
-        return Listed(
-            row.context_window, *(None if r is None else float(getattr(r, "base", r)) / 1e6 for r in rates)
-        )
+        return Listed(row.context_window, *map(_per_token, rates))
     return Listed()
+
+
+def _per_token(rate: Any) -> float | None:
+    """A tiered rate counts at its base: the higher tiers begin at prompts far longer than ours."""
+    return None if rate is None else float(getattr(rate, "base", rate)) / 1e6
 
 
 def describe(name: str, provider: Provider, model: str, survey: Survey, listed: Listed) -> Profile:

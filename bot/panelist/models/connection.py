@@ -4,6 +4,7 @@ Importing this is slow. It uses the SDK's untyped `get` and `post`, because buil
 pydantic model for each chunk costs more than all the rest of a call.
 """
 
+import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ import openai
 from panelist.models.faults import Fault, Kind, diagnose
 
 CONNECT_SECONDS = 4.0
+_MALFORMED = "the answer is not in the form of the OpenAI API"
 
 
 @dataclass
@@ -29,6 +31,12 @@ class Reply:
 
     def add(self, chunk: dict[str, Any]) -> bool:
         """Take in a streamed chunk or a whole response, and say whether the text grew."""
+        try:
+            return self._add(chunk)
+        except (ValueError, TypeError, AttributeError, LookupError):
+            raise Fault(Kind.PASSING, _MALFORMED) from None
+
+    def _add(self, chunk: dict[str, Any]) -> bool:
         if usage := chunk.get("usage"):
             self.usage = dict(usage)
         if not (choices := chunk.get("choices")):
@@ -84,17 +92,22 @@ class Connection:
                 media_type = stream.response.headers.get("content-type", "")
                 if "application/json" in media_type or "html" in media_type:
                     await stream.response.aread()
-                    return self._whole(stream.response)
+                    return self._without_key(self._whole(stream.response))
                 chunk: Any
                 async for chunk in stream:
                     if reply.add(chunk) and on_raw:
                         on_raw(reply.raw)
         if reply.finish in ("", "error"):
             raise Fault(Kind.PASSING, "the reply broke off")
-        return reply
+        return self._without_key(reply)
 
     async def close(self) -> None:
         await self._client.close()
+
+    def _without_key(self, reply: Reply) -> Reply:
+        if len(self._key) >= 12:  # Shorter ones are placeholders such as "ollama", and may be plain words.
+            reply.raw = reply.raw.replace(self._key, "[key]")
+        return reply
 
     def _whole(self, response: httpx2.Response) -> Reply:
         """Some servers ignore `stream`, and some answer 200 with an error."""
@@ -118,8 +131,8 @@ class Connection:
             raise _broken(error) from None
         except openai.APIError as error:
             raise diagnose(200, error.body, {}, self._key) from None
-        except (ValueError, TypeError, AttributeError, LookupError):
-            raise Fault(Kind.PASSING, "the answer is not in the form of the OpenAI API") from None
+        except (json.JSONDecodeError, UnicodeDecodeError):
+            raise Fault(Kind.PASSING, _MALFORMED) from None
 
 
 def _broken(error: BaseException | None) -> Fault:

@@ -22,13 +22,19 @@ _FEATURES = {
     "stream": r"\bstream(ing)?\b",
     "system": r"\bsystem\b|developer instruction|roles must alternate",
 }
-_EXTRAS = frozenset(_FEATURES) - {"max_tokens", "max_completion_tokens", "stream"}
+_DISPENSABLE = (  # The least missed first.
+    {"store", "seed", "top_p", "reasoning_effort"},
+    {"response_format"},
+    {"stream_options"},
+    {"temperature"},
+    {"system"},
+)
 _OBJECTION = re.compile(
     r"support|not (allowed|permitted|enabled)|unknown|unrecognized|must alternate|only user", re.IGNORECASE
 )
 _PICTURES = re.compile(r"image|vision|multi-?modal|content.{0,40}(string|array)", re.IGNORECASE)
 _BAD_PICTURE = re.compile(
-    r"too (large|big|small)|exceed|corrupt|decod|pars|(invalid|unsupported) image\b", re.I
+    r"too (large|big|small)|exceed|corrupt|decod|pars|(invalid|unsupported) image\b", re.IGNORECASE
 )
 _OUTPUT_LIMIT = re.compile(r"(?:at most|less than or equal to|<=|range of max_tokens is \[1,)[ `]*(\d+)")
 
@@ -65,14 +71,19 @@ def blamed(fault: Fault, sent: Set[str]) -> set[str]:
     if fault.param in sent:
         return {fault.param}
     named = [
-        (found.start(), name) for name in sent if (found := re.search(_FEATURES[name], fault.message, re.I))
+        (found.start(), name)
+        for name in sent
+        if (found := re.search(_FEATURES[name], fault.message, re.IGNORECASE))
     ]
     return {min(named)[1]} if named else set()
 
 
 def suspects(fault: Fault, sent: Set[str], accepted: Set[str]) -> set[str]:
     """What to try without, when a server refuses and does not say why."""
-    return set(sent & _EXTRAS - accepted) if fault.kind is Kind.REFUSED else set()
+    if fault.kind is not Kind.REFUSED:
+        return set()
+    untried = sent - accepted
+    return next((group & set(untried) for group in _DISPENSABLE if group & untried), set())
 
 
 def refuses_pictures(fault: Fault) -> bool:

@@ -29,6 +29,17 @@ _UNSPACED = re.compile(r"([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\
 
 
 class Embedder:
+    """Cosine similarity, lowest to highest, among twelve model-written ideas on one topic:
+
+                          MiniLM          lexical
+    lightly edited        0.82 to 0.97    0.64 to 0.96
+    in other words        0.38 to 0.71    0.13 to 0.41
+    different ideas      -0.04 to 0.53   -0.10 to 0.39
+
+    So 0.8 and 0.5 find edits, and merge no different ideas. Only MiniLM finds some paraphrases, from about
+    0.65. An endpoint's model has a scale of its own. tests/models/test_embeddings.py measures these.
+    """
+
     def __init__(
         self, config: Config, endpoint: Callable[[str], Endpoint], notify: Callable[[str], None]
     ) -> None:

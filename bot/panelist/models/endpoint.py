@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 FIRST_WAIT = 0.25
 ATTEMPTS = {Kind.PASSING: 6, Kind.UNREACHABLE: 6, Kind.BUSY: 10}
-SURVEY_SECONDS = 6.0
+SURVEY_SECONDS = 3.0
 PROBE_SECONDS = 20.0
 PROBE = Request(system="", user="Say OK.", max_tokens=16)
 
@@ -45,12 +46,15 @@ class Endpoint:
         self._prices: dict[str, Once[Listed]] = {}
         self._models: dict[str, Model] = {}
         self._reached = False
+        self._silent_until = 0.0
 
     async def profile(self, model: str) -> Profile:
         return (await self._model(model)).profile
 
     async def guess(self, model: str) -> Profile:
         """A profile from the settings and the price table alone, for a server that cannot be asked."""
+        if model in self._models:
+            return self._models[model].profile
         model = model or self._provider.model or catalogue.default_model(self._provider.base_url, Survey())
         return catalogue.describe(self.name, self._provider, model, Survey(), await self._listed(model))
 
@@ -175,24 +179,35 @@ class Endpoint:
         return await self._prices.setdefault(model, Once(look_up)).get()
 
     async def _look_around(self) -> Survey:
-        listing = dig(await self._get("/models"), "data")
-        entries = listing if isinstance(listing, list) else []
-        models = {entry["id"]: entry for entry in entries if isinstance(dig(entry, "id"), str)}
         url = self._provider.base_url.rstrip("/")
+        silence = Fault(Kind.UNREACHABLE, "no answer")
+        if time.monotonic() < self._silent_until:
+            raise await self._explain(silence, "")
+        listing = await self._get("/models", SURVEY_SECONDS)
+        props_url = url.removesuffix("/v1") + "/props"
+        if not self._reached:
+            # Even a 404 tells a server that is slow to list its models from one that is not there.
+            await self._get(props_url, SURVEY_SECONDS)
+            if not self._reached:
+                self._silent_until = time.monotonic() + SURVEY_SECONDS  # Spare the next caller the wait.
+                raise await self._explain(silence, "")
+            listing = await self._get("/models", PROBE_SECONDS)
+        entries = dig(listing, "data") or listing
+        entries = entries if isinstance(entries, list) else []
+        models = {entry["id"]: entry for entry in entries if isinstance(dig(entry, "id"), str)}
         props = None
         if catalogue.is_local(url) or any(entry.get("owned_by") == "llamacpp" for entry in models.values()):
-            with suppress(Outage):
-                props = await self._get(url.removesuffix("/v1") + "/props")
+            props = await self._get(props_url, SURVEY_SECONDS)
         # Calls beyond llama.cpp's slots would wait in its queue, unfairly and against their deadlines.
         if isinstance(slots := dig(props, "total_slots"), int) and slots > 0:
             self._queue.limit = min(self._queue.limit, slots)
         return Survey(models, props if isinstance(props, dict) else {})
 
-    async def _get(self, path: str) -> Any:
+    async def _get(self, path: str, seconds: float) -> Any:
         """None if the server will not say: many lack these pages, or keep them from a key that can chat."""
         connection = await self._connection.get()
         try:
-            return await self._retrying(partial(connection.get, path), SURVEY_SECONDS, most=3)
+            return await self._retrying(partial(connection.get, path), seconds, most=3)
         except Fault as fault:
             # llama.cpp answers 503 while it loads its model, and has more to say later.
             if fault.kind is Kind.UNREACHABLE or fault.status == 503:
@@ -234,9 +249,13 @@ class Endpoint:
 
 
 def _address(name: str, url: str) -> str:
-    """The URL without a password or a query, fit to show."""
+    """The URL without its query, fit to show."""
     with suppress(ValueError):
         parts = urlsplit(url)
+        if "@" in parts.netloc:
+            raise UsageError(
+                f'The base URL of provider "{name}" cannot hold a password. Give it a key instead.'
+            )
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable():
-            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
+            return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
     raise UsageError(f'The base URL of provider "{name}" must look like http://localhost:11434/v1.')

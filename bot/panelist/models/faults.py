@@ -20,6 +20,7 @@ class Kind(Enum):
     NO_MODEL = auto()
     NO_API = auto()
     TOO_LONG = auto()
+    FILTERED = auto()
     REFUSED = auto()
 
 
@@ -57,7 +58,9 @@ _NO_MODEL = re.compile(
 )
 _BAD_KEY = re.compile(r"invalid_api_key|api key not valid|(invalid|incorrect) api key", re.IGNORECASE)
 _NO_QUOTA = re.compile(r"insufficient_quota|credit balance|insufficient (credits|balance)", re.IGNORECASE)
-_FILTERED = re.compile(r"moderation|flagged|content[ _](policy|filter)", re.IGNORECASE)
+_FILTERED = re.compile(
+    r"moderation|flagged|content[ _](management )?(policy|filter)|usage polic", re.IGNORECASE
+)
 
 
 def diagnose(status: int, body: object, headers: Mapping[str, str], key: str) -> Fault:
@@ -109,8 +112,10 @@ def _kind(status: int, words: str) -> Kind:
         return Kind.TOO_LONG
     if _NO_MODEL.search(words) or (status == 404 and "model" in words.lower()):
         return Kind.NO_MODEL
+    if _FILTERED.search(words):
+        return Kind.FILTERED
     if status == 403:
-        return Kind.REFUSED if _FILTERED.search(words) else Kind.KEY
+        return Kind.KEY
     if status in (404, 405):
         return Kind.NO_API
     if status in (408, 409) or status >= 500 or (status == 200 and "invalid_request" not in words):

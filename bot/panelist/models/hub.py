@@ -18,7 +18,8 @@ class _Progress(tqdm):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         pace = {} if sys.stderr.isatty() else {"mininterval": 10, "maxinterval": 60}
-        super().__init__(*args, **options | pace | {"disable": (options.get("total") or 0) < 50e6})
+        options |= pace | {"disable": (options.get("total") or 0) < 50e6}
+        super().__init__(*args, **options)  # type: ignore[no-untyped-call]
 
 
 def fetch(

@@ -24,10 +24,16 @@ _NAMES = {
 
 # Common in English, and no word of another language above.
 _ENGLISH = re.compile(
-    r"\b(the|and|with|without|how|what|why|which|who|where|when|should|would|could|our|your|their|you|they|this"
-    r"|that|these|from|about|into|does|ways|names|new|get|make|improve|better)\b"
+    r"\b(the|and|with|without|how|what|why|which|who|where|when|should|would|could|our|your|their|you|they"
+    r"|this|that|these|from|about|into|does|ways|names|new|make|improve|better|ideas? (for|to)|(for|of) (an?|my)"
+    r"|is it|(can|do) (we|i))\b"
 )
-_NOT_PROSE = re.compile(r"```.*?```|`[^`]*`|https?://\S+|<[@#!][^>]*>|\S+@\S+", re.DOTALL)
+LEAD = 3
+"""How much likelier than the next a language must be."""
+ODDS = 50
+"""How much likelier than English another language in Latin letters must be."""
+_NOT_PROSE = re.compile(r"```.*?```|`[^`]*`|https?://\S+|<[@#!][^>]*>|\S+@\S+|à la \w+", re.DOTALL)
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -38,26 +44,35 @@ def detect_language(text: str) -> str:
     takes about a second, so call this off the event loop.
     """
     prose = _NOT_PROSE.sub(" ", unicodedata.normalize("NFKC", text[:2000]))
+    if len(_WORD.findall(unquoted := _QUOTED.sub(" ", prose))) >= 3:
+        prose = unquoted
     words = _WORD.findall(prose)
     if not words:
         return ""
     english = len(_ENGLISH.findall(prose.lower()))
-    if prose.isascii() and english * 5 >= len(words):
+    if prose.isascii() and english * 6 >= len(words):
         return "English"
     if not english and (name := _by_script(prose)):
         return name
-    # Names say nothing of the language around them: "Kraków or Łódź offsite" is English.
-    common = [word for word in words[1:] if not word.istitle()]
-    ranking = _identifier().rank(prose.lower())
-    (code, sureness), chances = ranking[0], dict(ranking)
-    if code == "en":
-        return "English" if english or sureness > 0.5 else ""
-    if english * 5 >= len(words):
-        return "English" if english > 1 else ""
-    latin = sum(word.isascii() for word in words) > 0
-    if latin and (len(words) < 3 or not common or sureness < 50 * chances["en"]):
+    latin = sum(c < "\u0250" for word in words for c in word) * 2 > sum(map(len, words))
+    if latin and not english and len(words) < 3 and prose.isascii():
         return ""
-    return _NAMES[code] if sureness > 0.5 else ""
+    chances = _chances(prose if latin else re.sub("[A-Za-z]+", "", prose))
+    (code, best), (_, second) = chances.most_common(2)
+    if code == "en":
+        return "English" if english or best > LEAD * second else ""
+    if latin:
+        # Names say nothing of the language around them: "Kraków or Łódź offsite" is English.
+        unnamed = _chances(" ".join(word for word in words if not word.istitle()))
+        if english * 6 >= len(words) or best < ODDS * chances["en"] or unnamed[code] < LEAD * unnamed["en"]:
+            return ""
+    return _NAMES[code] if best > LEAD * second else ""
+
+
+def _chances(text: str) -> Counter[str]:
+    chances = Counter({code: round(chance * 1e9) for code, chance in _identifier().rank(text.lower())})
+    chances["ru"] *= 4  # Short Cyrillic texts look much alike, and most are Russian.
+    return chances
 
 
 def _by_script(prose: str) -> str:

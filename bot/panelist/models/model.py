@@ -6,7 +6,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from panelist.models import CannotSee, Completion, Profile, Request, TooLong, count_tokens, dialect, thoughts
+from panelist.models import (
+    CannotSee,
+    Completion,
+    Profile,
+    Refusal,
+    Request,
+    TooLong,
+    count_tokens,
+    dialect,
+    thoughts,
+)
 from panelist.models.catalogue import dig
 from panelist.models.faults import Fault, Kind
 
@@ -14,13 +24,18 @@ if TYPE_CHECKING:
     from panelist.models.connection import Connection, Reply
 
 THINKING_ROOM = 4096
-"""Tokens allowed beyond the answer's own, once a model is known to reason."""
+"""Tokens allowed beyond the answer's own, once a model's thoughts have crowded out an answer."""
+TEMPLATE_TOKENS = 64
 SMALLEST_CONTEXT = 512
+SQUEEZE_SECONDS = 900.0
+"""How long a guess at the context holds. One prompt dense in tokens should not cramp a month of others."""
 
 
 class Model:
     def __init__(self, profile: Profile, cached_price: float | None = None, on_openai: bool = False) -> None:
-        self.profile = profile
+        self._profile = profile
+        self._squeeze = profile.context
+        self._squeeze_ends = 0.0
         self._cached_price = cached_price
         self._refused: set[str] = set()
         self._accepted: set[str] = set()
@@ -34,6 +49,12 @@ class Model:
             if re.match(r"o\d|gpt-[5-9]", profile.model):
                 self._reasons = True
                 self._extra["reasoning_effort"] = "low"
+
+    @property
+    def profile(self) -> Profile:
+        if time.monotonic() < self._squeeze_ends:
+            return replace(self._profile, context=min(self._squeeze, self._profile.context))
+        return self._profile
 
     async def ask(
         self, connection: "Connection", request: Request, on_text: Callable[[str], None] | None
@@ -67,20 +88,22 @@ class Model:
             try:
                 reply = await connection.chat(body, self._preview(on_text) if on_text else None)
             except Fault as fault:
+                if fault.status == 413 and request.pictures:
+                    raise Refusal(f"The pictures are too large for {self.profile.model}.") from None
                 if fault.kind is Kind.TOO_LONG:
-                    self._shrink(request, fault)
+                    self._shrink(_prompt_tokens(request) + limit, fault.context)
                     if self._limit(request) < limit:
                         continue
                     raise TooLong(f"The prompt is too long for {self.profile.model} ({fault}).") from None
                 if request.pictures and dialect.refuses_pictures(fault):
-                    self.profile = replace(self.profile, vision=False)
+                    self._profile = replace(self._profile, vision=False)
                     raise CannotSee(f"{self.profile.model} cannot see pictures.") from None
                 if (most := dialect.output_limit(fault)) and most < limit:
                     self._output_limit = most
                 elif named := dialect.blamed(fault, sent) or dialect.suspects(fault, sent, self._accepted):
-                    # What the model has taken before is refused for its value, which others may not share.
-                    just_now |= named & self._accepted
-                    lessons |= named - self._accepted
+                    # A refusal of this one value, or this one schema, says nothing about other requests.
+                    particular = named <= self._accepted or "invalid schema" in fault.message.lower()
+                    (just_now if particular else lessons).update(named)
                 else:
                     raise
             else:
@@ -104,23 +127,29 @@ class Model:
     def _limit(self, request: Request) -> int:
         limit = request.max_tokens
         if self._reasons:
-            limit = max(limit, min(limit + THINKING_ROOM, self.profile.context - _prompt_tokens(request)))
+            free = self.profile.context - _prompt_tokens(request) - TEMPLATE_TOKENS
+            limit = max(limit, min(limit + THINKING_ROOM, free))
         return min(limit, self._output_limit or limit)
 
-    def _shrink(self, request: Request, fault: Fault) -> None:
-        """Report a context that this request would not fit, even if the server's own figure says it does."""
-        asked = _prompt_tokens(request) + request.max_tokens
-        only_thinking_room = fault.context and asked < fault.context < self.profile.context and self._reasons
-        believable = fault.context and (fault.context < asked or only_thinking_room)
-        context = fault.context if believable and fault.context else max(asked * 3 // 4, SMALLEST_CONTEXT)
-        self.profile = replace(self.profile, context=min(context, self.profile.context))
+    def _shrink(self, asked: int, named: int | None) -> None:
+        """Report a context that this request would not fit, even if by our count the server's figure does."""
+        if named:
+            self._profile = replace(self._profile, context=min(named, self._profile.context))
+        if not named or asked <= named:
+            self._squeeze = min(self.profile.context, max(asked * 3 // 4, SMALLEST_CONTEXT))
+            self._squeeze_ends = time.monotonic() + SQUEEZE_SECONDS
 
     def _learn(self, reply: "Reply", completion: Completion) -> None:
-        hidden = dig(reply.usage, "completion_tokens_details", "reasoning_tokens")
-        burnt = completion.cut_short and not completion.text
-        self._reasons |= bool(reply.reasoned or hidden or burnt or thoughts.has_thoughts(reply.raw))
         if not completion.cut_short:
             self._starts_thinking = thoughts.lacks_opener(reply.raw)
+        elif (
+            not reply.raw
+            or reply.reasoned
+            or self._starts_thinking
+            or thoughts.has_thoughts(reply.raw)
+            or _count(reply.usage, "completion_tokens_details", "reasoning_tokens")
+        ):
+            self._reasons = True
 
     def _completion(
         self, request: Request, body: dict[str, Any], reply: "Reply", seconds: float

@@ -31,17 +31,19 @@ class ModelPool:
     async def profile(self, choice: ModelChoice) -> Profile:
         """An unreachable server gets a cautious guess: it is `complete` that reports the outage."""
         choice = self._resolve(choice)
-        if choice.provider == EMBEDDED:
-            return await self._embedded.profile(choice.model)
-        endpoint = self._endpoint(choice.provider)
+        fallback = self._fallback_for(choice)
         if not self._is_down(choice):
             try:
-                return await endpoint.profile(choice.model)
+                return await self._server(choice).profile(choice.model)
             except Outage as outage:
+                if choice.provider == EMBEDDED and not fallback:
+                    raise
                 self._mark_down(choice, outage)
-        if fallback := self._fallback_for(choice):
+        if fallback:
             return await self.profile(fallback)
-        return await endpoint.guess(choice.model)
+        if choice.provider == EMBEDDED:
+            return await self._embedded.profile(choice.model)
+        return await self._endpoint(choice.provider).guess(choice.model)
 
     async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Completion:
         choice = self._resolve(request.choice)
@@ -87,9 +89,8 @@ class ModelPool:
     async def _call(
         self, choice: ModelChoice, request: Request, on_text: Callable[[str], None] | None
     ) -> Completion:
-        server = self._embedded if choice.provider == EMBEDDED else self._endpoint(choice.provider)
         try:
-            completion = await server.complete(choice.model, request, on_text)
+            completion = await self._server(choice).complete(choice.model, request, on_text)
         except Outage as outage:
             self._mark_down(choice, outage)
             raise
@@ -100,6 +101,9 @@ class ModelPool:
         default = self._config.default
         provider = choice.provider or default.provider
         return ModelChoice(provider, choice.model or (default.model if provider == default.provider else ""))
+
+    def _server(self, choice: ModelChoice) -> EmbeddedModels | Endpoint:
+        return self._embedded if choice.provider == EMBEDDED else self._endpoint(choice.provider)
 
     def _endpoint(self, name: str) -> Endpoint:
         name = name or self._config.default.provider

@@ -52,8 +52,15 @@ Fault = Fail | Literal["drop", "cut", "error_event", "hang"]
 """Beside an error response: drop the connection, end a stream early, end it with an error, or never answer."""
 
 
+def _okay(body: Body) -> str:
+    return "OK."
+
+
 @dataclass(kw_only=True, eq=False)
-class _Settings:
+class ModelServer:
+    """`reply` takes the request's body and returns the text. Settings may be changed while it runs."""
+
+    reply: Callable[[Body], str | Awaitable[str | None] | None] = field(default=_okay, kw_only=False)
     models: tuple[str, ...] = ("test-model",)
     any_model: bool = True
     """Answer to names beyond `models` too."""
@@ -72,16 +79,12 @@ class _Settings:
     """False answers with plain JSON even when asked to stream."""
     reasoning_tokens: int = 0
     """Thoughts before each answer. If they reach the request's limit, the answer is empty."""
+    logprobs: bool = False
+    """Serve /completions with `echo`. A word is a token, whose log-probability is minus its length."""
     failure_rate: float = 0.0
     seed: int = 0
     port: int = 0
 
-
-@dataclass(eq=False)
-class ModelServer(_Settings):
-    """`reply` takes the request's body and returns the text. Settings may be changed while it runs."""
-
-    reply: Callable[[Body], str | Awaitable[str | None] | None] = lambda body: "OK."
     requests: list[Body] = field(default_factory=list, init=False)
     """The body of every chat request, failed ones too."""
     embedded: list[Body] = field(default_factory=list, init=False)
@@ -106,6 +109,7 @@ class ModelServer(_Settings):
         app = web.Application(client_max_size=50 * 2**20, middlewares=[self._guard])
         app.router.add_post("/v1/chat/completions", self._chat)
         app.router.add_post("/v1/embeddings", self._embeddings)
+        app.router.add_post("/v1/completions", self._echo)
         app.router.add_get("/v1/models", self._models)
         app.router.add_get("/props", self._props)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
@@ -154,6 +158,14 @@ class ModelServer(_Settings):
             {"object": "embedding", "index": n, "embedding": _vector(text)} for n, text in enumerate(texts)
         ]
         return web.json_response({"object": "list", "model": body["model"], "data": data})
+
+    async def _echo(self, request: web.Request) -> web.Response:
+        body = await request.json()
+        if not (self.logprobs and body.get("echo")):
+            raise web.HTTPNotFound
+        tokens = [*body["prompt"].split(), "and"]
+        logprobs = {"tokens": tokens, "token_logprobs": [None, *(-len(token) for token in tokens[1:])]}
+        return web.json_response({"choices": [{"index": 0, "text": " ".join(tokens), "logprobs": logprobs}]})
 
     async def _chat(self, request: web.Request) -> web.StreamResponse:
         body = await request.json()
@@ -272,7 +284,8 @@ class ModelServer(_Settings):
             raise Fail(400, "A message has a role, some content, and nothing else.", param="messages")
         content = message["content"]
         tokens = 4
-        for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+        parts: list[Body] = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        for part in parts:
             if part["type"] == "text":
                 tokens += len(part["text"]) // 4
             elif "image" in self.refuses:

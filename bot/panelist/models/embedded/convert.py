@@ -7,10 +7,10 @@ from typing import Any
 import gguf
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 import numpy as np
+from gguf import GGMLQuantizationType as Quantisation
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-Quantisation = gguf.GGMLQuantizationType
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -84,7 +85,7 @@ def _checked(path: Path) -> Path:
 
 def _built(repository: str, quantisation: str) -> Path:
     name = repository.partition("/")[2]
-    target = user_cache_path("panelist") / "models" / f"{name}-{quantisation}.gguf"
+    target = user_cache_path("panelist", appauthor=False) / "models" / f"{name}-{quantisation}.gguf"
     if target.exists():
         return target
     from panelist.models.embedded import convert
@@ -101,5 +102,7 @@ def _built(repository: str, quantisation: str) -> Path:
                     os.fsync(written.fileno())
                 partial.replace(target)
     except OSError as error:
+        with suppress(OSError):
+            partial.unlink()
         raise Outage(f"Cannot write the model to {target.parent}: {error.strerror or error}.") from error
     return target
