@@ -1,12 +1,10 @@
 import base64
 import io
 import json
-import os
 import struct
 import zipfile
 import zlib
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -160,10 +158,8 @@ def test_fields_of_any_type_import_and_read_back_the_same(tmp_path_factory, fiel
     assert read_persona(save_persona(tmp_path_factory.getbasetemp() / "cards", persona)) == persona
 
 
-def test_real_cards_import_bar_the_invalid_one(folder):
-    if not (data := os.environ.get("PANELIST_TEST_DATA")):
-        pytest.skip("PANELIST_TEST_DATA is not set")
-    cards = [path for path in Path(data, "cards").iterdir() if not path.name.startswith("invalid")]
+def test_real_cards_import_bar_the_invalid_one(folder, public_data):
+    cards = [path for path in (public_data / "cards").iterdir() if not path.name.startswith("invalid")]
     assert cards
     for path in cards:
         found = import_card(path.name, path.read_bytes())
@@ -171,4 +167,4 @@ def test_real_cards_import_bar_the_invalid_one(folder):
         assert replace(read, picture="") == found.persona
         assert bool(read.picture) == (path.suffix != ".json")
     with pytest.raises(UsageError, match='no "name"'):
-        import_card("card", Path(data, "cards/invalid_missing_name.json").read_bytes())
+        import_card("card", (public_data / "cards/invalid_missing_name.json").read_bytes())
