@@ -1,0 +1,174 @@
+"""Who people are, where things are, and who may read what.
+
+The bot has no members intent, so it knows a member only from their own events or by asking.
+"""
+
+import re
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import discord
+
+from panelist.errors import UsageError
+from panelist.events import Person, Place, Said, Upload
+from panelist.platforms.discord import marks
+from panelist.platforms.discord.faults import FAILURES, persist
+
+NAME = "discord"
+
+_TOKEN = re.compile(r"<(@!?|@&|#)(\d+)>|<a?(:\w+:)\d+>")
+_MEMBER_SECONDS, _TRUST_SECONDS = 10.0, 300.0
+_MOST_REMEMBERED = 10_000
+
+
+class Directory:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self._members: dict[tuple[int, int], tuple[float, discord.Member | None]] = {}
+        self._trusted_until: dict[int, float] = {}
+
+    async def channel(self, channel_id: int) -> Any:
+        """An archived thread, or a DM after a restart, is not in discord.py's cache."""
+        cached = self._client.get_channel(channel_id)
+        return cached or await persist(lambda: self._client.fetch_channel(channel_id))
+
+    def place(self, channel: Any) -> Place:
+        here = str(channel.id)
+        if isinstance(channel, discord.Thread):
+            return Place(NAME, str(channel.guild.id), str(channel.parent_id), here)
+        if channel.guild is None:
+            return Place(NAME, "", here, here, direct=True)
+        # A voice channel has a chat, but no threads.
+        threadless = isinstance(channel, discord.VoiceChannel | discord.StageChannel)
+        return Place(NAME, str(channel.guild.id), here, here if threadless else "")
+
+    async def locate(self, channel_id: int, guild_id: int | None) -> Place:
+        if guild_id is None:
+            return Place(NAME, "", str(channel_id), str(channel_id), direct=True)
+        return self.place(await self.channel(channel_id))
+
+    async def person(self, user: discord.User | discord.Member, place: Place) -> Person:
+        guild = self._client.get_guild(int(place.space or 0))
+        if guild is None:
+            return Person(str(user.id), user.display_name, trusted=user.id in self._operators())
+        if isinstance(user, discord.Member):
+            self._remember(guild.id, user.id, user)
+        member = await self._member(guild, user.id)
+        trusted = user.id in self._operators() or await self._has_an_operator(guild)
+        if member is None:
+            return Person(str(user.id), user.display_name, trusted=trusted)
+        roles = frozenset(str(role.id) for role in member.roles)
+        return Person(
+            str(user.id), member.display_name, roles, member.guild_permissions.manage_guild, trusted
+        )
+
+    def addresses_us(self, message: discord.Message) -> bool:
+        """By name or by the bot's own role, which looks the same. @everyone and replies do not count."""
+        return any(
+            int(found[2] or 0) in self._own_ids(message.guild) for found in _TOKEN.finditer(message.content)
+        )
+
+    async def said(self, message: discord.Message, place: Place) -> Said:
+        attached = [
+            *message.attachments,
+            *(a for part in message.message_snapshots for a in part.attachments),
+        ]
+        return Said(
+            str(message.id),
+            place,
+            await self.person(message.author, place),
+            await self.text(message),
+            tuple(self.upload(attachment.to_dict()) for attachment in attached),
+            self.addresses_us(message),
+        )
+
+    async def text(self, message: discord.Message) -> str:
+        """With the words of any message that it forwards."""
+        words = [marks.unmarked(message.content), *(part.content for part in message.message_snapshots)]
+        return await self.readable("\n\n".join(filter(None, words)), message.guild, message.mentions)
+
+    async def readable(
+        self, text: str, guild: discord.Guild | None, known: Iterable[discord.User | discord.Member] = ()
+    ) -> str:
+        """Mentions as names, and any of the bot cut out."""
+        names = {user.id: f"@{user.display_name}" for user in known} | dict.fromkeys(self._own_ids(guild), "")
+        mentioned = {int(found[2]): found[1] for found in _TOKEN.finditer(text) if found[2]}
+        for target, kind in list(mentioned.items())[:25]:
+            if target not in names and guild:
+                names[target] = await self._name(guild, kind, target)
+        return _TOKEN.sub(lambda found: found[3] or names.get(int(found[2]), "@unknown"), text).strip()
+
+    def upload(self, attachment: Mapping[str, Any]) -> Upload:
+        name = attachment["filename"]
+
+        async def read() -> bytes:
+            try:
+                return await persist(lambda: self._client.http.get_from_cdn(attachment["url"]))
+            except FAILURES:
+                raise UsageError(f"{name} could not be fetched from Discord. Attach it again.") from None
+
+        return Upload(name, attachment["size"], read)
+
+    async def can_read(self, person: Person, place: Place) -> bool:
+        try:
+            channel = await self.channel(int(place.thread or place.channel))
+            if isinstance(channel, discord.DMChannel):
+                return any(str(user.id) == person.id for user in channel.recipients)
+            member = await self._member(channel.guild, int(person.id))
+            if member is None:
+                return False
+            held = channel.permissions_for(member)
+            if not (held.view_channel and held.read_message_history):
+                return False
+            if channel.type is discord.ChannelType.private_thread and not held.manage_threads:
+                await persist(lambda: channel.fetch_member(member.id))
+        except (discord.NotFound, discord.Forbidden, discord.ClientException):
+            return False
+        return True
+
+    async def _name(self, guild: discord.Guild, kind: str, target: int) -> str:
+        if kind == "#":
+            return f"#{getattr(guild.get_channel_or_thread(target), 'name', 'unknown')}"
+        if kind == "@&":
+            return f"@{getattr(guild.get_role(target), 'name', 'unknown').lstrip('@')}"
+        with suppress(*FAILURES):
+            if member := await self._member(guild, target):
+                return f"@{member.display_name}"
+        return "@unknown"
+
+    def _own_ids(self, guild: discord.Guild | None) -> list[int]:
+        return [own.id for own in (self._client.user, guild and guild.self_role) if own]
+
+    def _operators(self) -> list[int]:
+        application = self._client.application
+        assert application, "Logging in fetches it."
+        if application.team is None:
+            return [application.owner.id]
+        accepted = discord.TeamMembershipState.accepted
+        return [member.id for member in application.team.members if member.membership_state is accepted]
+
+    async def _has_an_operator(self, guild: discord.Guild) -> bool:
+        if self._trusted_until.get(guild.id, 0) > time.monotonic():
+            return True
+        for operator in self._operators():
+            if await self._member(guild, operator):
+                self._trusted_until[guild.id] = time.monotonic() + _TRUST_SECONDS
+                return True
+        return False
+
+    async def _member(self, guild: discord.Guild, user: int) -> discord.Member | None:
+        until, member = self._members.get((guild.id, user), (0, None))
+        if until <= time.monotonic():
+            try:
+                member = await persist(lambda: guild.fetch_member(user))
+            except discord.NotFound:
+                member = None
+            self._remember(guild.id, user, member)
+        return member
+
+    def _remember(self, guild: int, user: int, member: discord.Member | None) -> None:
+        if len(self._members) >= _MOST_REMEMBERED:
+            self._members.clear()
+        self._members[guild, user] = (time.monotonic() + _MEMBER_SECONDS, member)

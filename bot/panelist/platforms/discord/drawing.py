@@ -1,0 +1,137 @@
+"""The core's views as Discord's messages, embeds and buttons, within Discord's limits. No I/O."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import discord
+from discord.utils import escape_markdown
+
+from panelist.platforms.discord import marks
+from panelist.platforms.splitting import split
+from panelist.views import Button, Card, Post, Speaker
+
+MESSAGE = 2000
+NO_PINGS = discord.AllowedMentions.none()
+"""Pass it on every call: the client's default does not reach every edit."""
+
+_STYLES = {
+    "plain": discord.ButtonStyle.secondary,
+    "primary": discord.ButtonStyle.primary,
+    "danger": discord.ButtonStyle.danger,
+}
+_COLOURS = {"running": 0x5865F2, "paused": 0xF0B232, "finished": 0x23A55A, "failed": 0xDA373C}
+_GREY = 0x80848E
+
+
+class Verb(StrEnum):
+    PRESS = "p"
+    OPEN = "o"
+    """A press that a form may answer."""
+    REOPEN = "r"
+    """Show the form that is being held for this person."""
+    REVEAL = "v"
+    """Show the notice that is being held for this person."""
+    SUBMIT = "s"
+
+
+@dataclass(frozen=True)
+class Action:
+    """What a button or modal means. All of it is in the custom id, so it outlives the process."""
+
+    verb: Verb
+    command: str
+    argument: str = ""
+    position: str = ""
+    """Tells apart two buttons that mean the same, or the pages of a form."""
+
+    def __str__(self) -> str:
+        return f"{self.verb}{self.position}|{self.command}|{self.argument}"
+
+    @classmethod
+    def parse(cls, custom_id: str) -> "Action":
+        head, command, argument = custom_id.split("|", 2)
+        return cls(Verb(head[0]), command, argument, head[1:])
+
+
+def shorten(text: str, limit: int) -> str:
+    text = text.strip()
+    return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
+
+
+def one_line(text: str, limit: int) -> str:
+    return shorten(" ".join(text.split()), limit)
+
+
+def username(speaker: Speaker, *, pictured: bool) -> str:
+    """A name that Discord accepts for a webhook's post. With no picture, the emoji goes in the name."""
+    name = speaker.name if pictured or speaker.emoji.startswith("<") else str(speaker)
+    name = re.sub(r"(?i)(dis)(?=cord)|(cl)(?=yde)", r"\g<0>·", name).replace("```", "'''")
+    name = one_line(name, 80) or "Persona"
+    return f"{name}." if name.casefold() in ("everyone", "here") else name
+
+
+def label(speaker: Speaker) -> str:
+    return f"**{escape_markdown(one_line(str(speaker), 100))}**"
+
+
+def parts(post: Post) -> list[str]:
+    """The post's messages, with room for a mark and a label, so that every attempt splits it alike."""
+    text = post.text
+    if post.deadline:
+        text += f"\n-# Closes {moment(post.deadline)}"
+    room = MESSAGE - marks.ROOM - (len(label(post.speaker)) + 1 if post.speaker else 0)
+    return split(text, room) or ["…"]
+
+
+def moment(seconds: float) -> str:
+    """Each reader's client counts down to it, in their own language."""
+    return f"<t:{int(seconds)}:R>"
+
+
+def buttons(offered: Sequence[Button]) -> discord.ui.View:
+    return view(
+        *(
+            (
+                b.label,
+                Action(Verb.OPEN if b.opens_form else Verb.PRESS, b.command, b.argument, str(n)),
+                b.style,
+            )
+            for n, b in enumerate(offered[:25])
+        )
+    )
+
+
+def view(*offered: tuple[str, Action, str]) -> discord.ui.View:
+    drawn = discord.ui.View(timeout=None)
+    for text, action, style in offered:
+        drawn.add_item(
+            discord.ui.Button(label=one_line(text, 80) or "…", custom_id=str(action), style=_STYLES[style])
+        )
+    # Presses are routed by custom id. discord.py would keep a live view in memory for ever.
+    drawn.stop()
+    return drawn
+
+
+def embed(card: Card) -> discord.Embed:
+    drawn = discord.Embed(
+        title=one_line(card.title, 256),
+        description=shorten(card.topic, 600),
+        colour=_COLOURS.get(card.status, _GREY),
+    )
+    fields = (
+        ("Panel", escape_markdown(", ".join(one_line(str(speaker), 60) for speaker in card.panel)), False),
+        ("Status", " · ".join(filter(None, (card.status.capitalize(), card.phase))), True),
+        ("Closes", moment(card.deadline) if card.deadline else "", True),
+        ("Now", card.activity, False),
+    )
+    for name, value, inline in fields:
+        if value.strip():
+            drawn.add_field(name=name, value=shorten(value, 1024), inline=inline)
+    about = (f"Host: {one_line(card.host, 80)}", one_line(card.usage, 200), card.session)
+    return drawn.set_footer(text=" · ".join(filter(None, about)))
+
+
+def is_card(message: discord.Message, card: Card) -> bool:
+    return any((drawn.footer.text or "").endswith(f" · {card.session}") for drawn in message.embeds)

@@ -1,0 +1,75 @@
+"""Discord's failures, sorted into those that may pass and those that will not."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import TypeVar
+
+import aiohttp
+import discord
+
+from panelist.errors import PlaceGone, PlatformError
+
+T = TypeVar("T")
+
+NETWORK = (aiohttp.ClientError, OSError, TimeoutError)
+FAILURES = (discord.HTTPException, PlatformError, *NETWORK)
+"""Everything that a call to Discord can raise through no fault of ours."""
+
+LOCKED = "The thread is locked. A moderator can unlock it."
+
+
+class Code(IntEnum):
+    UNKNOWN_CHANNEL = 10003
+    UNKNOWN_MESSAGE = 10008
+    UNKNOWN_WEBHOOK = 10015
+    ALREADY_ACKNOWLEDGED = 40060
+    THREAD_ARCHIVED = 50083
+    THREAD_EXISTS = 160004
+    THREAD_LOCKED = 160005
+    BLOCKED_TEXT = 200000
+    BLOCKED_TITLE = 200001
+
+
+def passing(error: BaseException) -> bool:
+    if isinstance(error, discord.HTTPException):
+        return error.status >= 500 or error.status == 429
+    return isinstance(error, (PlatformError, *NETWORK)) and not isinstance(error, PlaceGone)
+
+
+def refused_text(error: discord.HTTPException) -> bool:
+    """Whether Discord objects to this one message, rather than to our posting there."""
+    return error.code == Code.BLOCKED_TEXT or (error.status == 400 and error.code != Code.THREAD_LOCKED)
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    """Raise what the core understands. No message holds an address, which may have a webhook's token."""
+    try:
+        yield
+    except discord.HTTPException as error:
+        # A token that was reset is no fault of this thread's.
+        if passing(error) or error.status == 401:
+            raise PlatformError(f"Discord answered {error.status}.") from None
+        if error.code == Code.UNKNOWN_CHANNEL:
+            raise PlaceGone("The thread or its channel was deleted.") from None
+        if error.code == Code.THREAD_LOCKED:
+            raise PlaceGone(LOCKED) from None
+        raise PlaceGone(
+            f'Discord refused the bot here: "{error.text}". `panelist doctor` shows what to mend.'
+        ) from None
+    except NETWORK as error:
+        raise PlatformError(f"Discord could not be reached ({type(error).__name__}).") from None
+
+
+async def persist(call: Callable[[], Awaitable[T]], pauses: tuple[float, ...] = (0, 0.2, 1, 3)) -> T:
+    """Repeat a call that is safe to repeat. discord.py itself gives up on a 503 or a closed connection."""
+    for pause in pauses:
+        try:
+            return await call()
+        except FAILURES as error:
+            if not passing(error):
+                raise
+        await asyncio.sleep(pause)
+    return await call()

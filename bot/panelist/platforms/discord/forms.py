@@ -1,0 +1,125 @@
+"""Forms as modals, and submitted modals as answers. No I/O.
+
+A select holds 25 options and a text box 4,000 characters, so one field may take several controls. A modal
+holds five controls, so one form may take several pages. A control's id names its field: a submission makes
+sense without the form, even to a process that never showed it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import discord
+
+from panelist.platforms.discord.drawing import Action, Verb, one_line
+from panelist.views import Attach, Choice, Field, Form, Text
+
+_CONTROLS, _OPTIONS, _TEXT = 5, 25, 4000
+_Label = discord.ui.Label[discord.ui.Modal]
+
+Filled = dict[str, Any]
+"""What was entered, by control id: a text, or a list of values or of attachments."""
+
+
+def modal(form: Form, page: int = 1) -> discord.ui.Modal:
+    controls = [control for field in form.fields for control in _controls(field)]
+    pages = -(-len(controls) // _CONTROLS)
+    counter = f" ({page}/{pages})" if pages > 1 else ""
+    drawn = discord.ui.Modal(
+        title=(one_line(form.title, 45 - len(counter)) or "Panelist") + counter,
+        custom_id=str(Action(Verb.SUBMIT, form.command, form.argument, f"{page}/{pages}")),
+    )
+    for control in controls[(page - 1) * _CONTROLS : page * _CONTROLS]:
+        drawn.add_item(control)
+    drawn.stop()
+    return drawn
+
+
+def errors(form: Form) -> list[str]:
+    return [f"**{field.label}**: {field.error}" for field in form.fields if field.error]
+
+
+def _controls(field: Field) -> Iterator[_Label]:
+    match field:
+        case Text():
+            yield from _boxes(field)
+        case Choice():
+            yield from _selects(field)
+        case Attach():
+            upload: discord.ui.FileUpload[Any] = discord.ui.FileUpload(
+                custom_id=f"0|{field.name}", required=False, min_values=0, max_values=min(field.most, 10)
+            )
+            yield _labelled(field, upload)
+
+
+def _boxes(field: Text) -> Iterator[_Label]:
+    pieces = [field.value[at : at + _TEXT] for at in range(0, len(field.value), _TEXT)] or [""]
+    for n, piece in enumerate(pieces):
+        box: discord.ui.TextInput[Any] = discord.ui.TextInput(
+            custom_id=f"{n}|{field.name}",
+            style=discord.TextStyle.long if field.long or "\n" in piece else discord.TextStyle.short,
+            default=piece or None,
+            placeholder=one_line(field.hint, 100) or None,
+            required=field.required and n == 0,
+        )
+        yield _labelled(field, box, " (continued)" if n else "")
+
+
+def _selects(field: Choice) -> Iterator[_Label]:
+    several = len(field.options) > _OPTIONS
+    for n, start in enumerate(range(0, len(field.options), _OPTIONS)):
+        options = field.options[start : start + _OPTIONS]
+        most = min(field.most, len(options))
+        ticked = [value for value, _ in options if value in field.value][:most]
+        required = field.required and not several
+        select: discord.ui.Select[Any] = discord.ui.Select(
+            custom_id=f"{n}|{field.name}",
+            # Discord refuses an empty value, so each has a prefix.
+            options=[
+                discord.SelectOption(
+                    label=one_line(text, 100) or "…", value=f"={value}", default=value in ticked
+                )
+                for value, text in options
+            ],
+            placeholder=f"Up to {field.most}, from all of these lists together" if several else None,
+            required=required,
+            min_values=int(required),
+            max_values=most,
+        )
+        yield _labelled(field, select, f" ({start + 1}–{start + len(options)})" if several else "")
+
+
+def _labelled(field: Field, control: discord.ui.Item[Any], suffix: str = "") -> _Label:
+    text = one_line(field.label, 45 - len(suffix))
+    note = f"⚠ {field.error}" if field.error else field.label if text.endswith("…") else ""
+    return discord.ui.Label(text=text + suffix, description=one_line(note, 100) or None, component=control)
+
+
+def filled(data: Mapping[str, Any]) -> Filled:
+    """Read a submitted modal."""
+    attachments = data.get("resolved", {}).get("attachments", {})
+    found: Filled = {}
+    for control in (row["component"] for row in data["components"] if "component" in row):
+        values = control.get("values") or ()
+        if control["type"] == discord.ComponentType.text_input.value:
+            found[control["custom_id"]] = control.get("value") or ""
+        elif control["type"] == discord.ComponentType.file_upload.value:
+            found[control["custom_id"]] = [attachments[value] for value in values]
+        else:
+            found[control["custom_id"]] = [value[1:] for value in values]
+    return found
+
+
+def by_field(entered: Filled) -> tuple[dict[str, str], dict[str, tuple[str, ...]], Sequence[Any]]:
+    """The texts, choices and attachments, with each field's controls put together again."""
+    texts: dict[str, str] = {}
+    choices: dict[str, tuple[str, ...]] = {}
+    attachments = []
+    for control, value in entered.items():
+        name = control.partition("|")[2]
+        if isinstance(value, str):
+            texts[name] = texts.get(name, "") + value
+        elif value and isinstance(value[0], str):
+            choices[name] = (*choices.get(name, ()), *value)
+        else:
+            attachments += value
+    return texts, choices, attachments

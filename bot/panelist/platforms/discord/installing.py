@@ -1,0 +1,148 @@
+"""`panelist setup discord` and Discord's part of `panelist doctor`. Neither opens the gateway."""
+
+import base64
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+import discord
+
+from panelist.config import Config
+from panelist.errors import PlatformError
+from panelist.platforms import Check
+from panelist.platforms.discord import permissions
+from panelist.platforms.discord.drawing import NO_PINGS
+from panelist.platforms.discord.faults import translated
+
+PORTAL = "https://discord.com/developers/applications"
+BAD_TOKEN = f"Discord refused DISCORD_TOKEN. At {PORTAL}, open Bot → Reset Token, and set the new one."
+NO_INTENT = (
+    f"The Message Content intent is off, so the bot cannot hear replies. At {PORTAL}, open "
+    "Bot → Privileged Gateway Intents and turn it on."
+)
+
+
+def token(config: Config) -> str:
+    """As people paste it: perhaps in quotes, or with the scheme from an example request."""
+    return config.environ.get("DISCORD_TOKEN", "").strip().strip("\"'").removeprefix("Bot ").strip()
+
+
+def invite(application: int | str) -> str:
+    return discord.utils.oauth_url(application, permissions=permissions.INVITE)
+
+
+async def setup(config: Config) -> str:
+    application = _application_id(token(config))
+    link = invite(application or "APPLICATION_ID")
+    if not application:
+        link += "\n   Replace APPLICATION_ID with the one under General Information, or run this again."
+    asked = "\n".join(f"     {name}, {purpose}" for name, purpose in permissions.PURPOSES.values())
+    return f"""\
+1. Open {PORTAL} and choose New Application.
+2. Under Bot → Privileged Gateway Intents, turn on Message Content Intent.
+3. Under Bot, choose Reset Token. Put it in your environment, or in a .env file:
+     DISCORD_TOKEN=the-token{"          (done: a token is set)" if application else ""}
+4. Invite the bot to a server that you are a member of:
+     {link}
+   It asks for these permissions and no others:
+{asked}
+5. Run `panelist doctor`, and then `panelist serve`.
+6. In a channel, type /panel brainstorm and a question."""
+
+
+def _application_id(secret: str) -> str:
+    """A token begins with the bot's id, which is also its application's."""
+    with suppress(ValueError):
+        decoded = base64.urlsafe_b64decode(secret.partition(".")[0] + "==")
+        if decoded.isdigit():
+            return decoded.decode()
+    return ""
+
+
+async def doctor(config: Config, channel: str, live: bool) -> Sequence[Check]:
+    if not token(config):
+        return ()
+    checks: list[Check] = []
+    try:
+        with translated():
+            async with _logged_in(token(config)) as client:
+                checks += await _check_application(client)
+                async for check in _check_channel(client, channel, live):
+                    checks.append(check)
+    except (discord.LoginFailure, ValueError):
+        checks.append(Check(False, "Discord token", BAD_TOKEN))
+    except PlatformError as error:
+        checks.append(Check(False, "Discord", f"{error} Check the network, and https://discordstatus.com."))
+    return checks
+
+
+@asynccontextmanager
+async def _logged_in(secret: str) -> AsyncIterator[discord.Client]:
+    async with discord.Client(intents=discord.Intents(guilds=True)) as client:
+        await client.login(secret)
+        yield client
+
+
+async def _check_application(client: discord.Client) -> list[Check]:
+    application = client.application
+    assert application, "Logging in fetches it."
+    hears = application.flags.gateway_message_content or application.flags.gateway_message_content_limited
+    servers = [guild.name async for guild in client.fetch_guilds(limit=10)]
+    checks = [
+        Check(True, "Discord token", f"signed in as {client.user}"),
+        Check(hears, "Discord Message Content intent", "" if hears else NO_INTENT),
+        Check(bool(servers), "Discord servers", ", ".join(servers) or f"Invite it: {invite(application.id)}"),
+    ]
+    if application.interactions_endpoint_url:
+        mend = f"Commands go there, not here. At {PORTAL}, clear it under General Information."
+        checks.append(Check(False, "Discord Interactions Endpoint URL", mend))
+    return checks
+
+
+async def _check_channel(client: discord.Client, given: str, live: bool) -> AsyncIterator[Check]:
+    # Slack's ids begin with a letter, and are for Slack's checks.
+    if not given or re.fullmatch(r"[CGD][A-Z0-9]{6,}", given):
+        return
+    how = "Right-click the channel, choose Copy Link, and give that."
+    found = re.fullmatch(r"(?:https://\S+/channels/[^/]+/|<#)?(\d{1,20})(?:>|/\d*)?", given.strip())
+    if not found:
+        yield Check(False, "Discord channel", f'"{given}" is not a channel\'s id or link. {how}')
+        return
+    try:
+        channel = await client.fetch_channel(int(found[1]))
+    except discord.Forbidden:
+        yield Check(
+            False, "Discord channel", "The bot cannot see it. Invite it, and allow View Channel there."
+        )
+        return
+    except discord.NotFound:
+        yield Check(False, "Discord channel", f"There is no channel {found[1]}. {how}")
+        return
+    if isinstance(channel, discord.abc.PrivateChannel | discord.CategoryChannel):
+        yield Check(False, "Discord channel", f"That is not a channel of a server. {how}")
+        return
+    guild = await client.fetch_guild(channel.guild.id)
+    # Fetched through its guild, a channel knows the roles that its permissions depend on.
+    parent = await guild.fetch_channel(
+        channel.parent_id or 0 if isinstance(channel, discord.Thread) else channel.id
+    )
+    held = parent.permissions_for(await guild.fetch_member(client.user.id if client.user else 0))
+    complaint = permissions.complaint(held, tuple(permissions.PURPOSES))
+    yield Check(not complaint, f"Discord permissions in #{channel.name}", complaint)
+    if live:
+        yield await _check_posting(channel)
+
+
+async def _check_posting(channel: object) -> Check:
+    what = "Discord test message"
+    if not isinstance(channel, discord.abc.Messageable):
+        return Check(False, what, "A forum takes no messages of its own. Give one of its posts.")
+    try:
+        message = await channel.send("Panelist is checking this channel…", allowed_mentions=NO_PINGS)
+        try:
+            await message.edit(content="Panelist can post and edit here.", allowed_mentions=NO_PINGS)
+        finally:
+            await message.delete()
+    except discord.Forbidden as error:
+        return Check(False, what, f'Discord said "{error.text}". Mend the permissions above.')
+    return Check(True, what, "posted, edited and removed")

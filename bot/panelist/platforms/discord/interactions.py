@@ -1,0 +1,169 @@
+"""Slash commands, context menus, autocomplete, buttons and modals, as the core's events.
+
+Discord allows three seconds for a first response, so the acknowledgement never waits for the core. The one
+exception is a press that a modal may answer, which waits for half of that.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import discord
+from discord import InteractionType, app_commands
+
+from panelist.errors import PanelistError, UsageError
+from panelist.events import Answers, Invoked, Person, Place, Start
+from panelist.options import split_options
+from panelist.platforms.discord import forms, permissions, slash
+from panelist.platforms.discord.directory import Directory
+from panelist.platforms.discord.drawing import Action, Verb
+from panelist.platforms.discord.faults import FAILURES, persist, translated
+from panelist.platforms.discord.replies import Filling, Replies
+from panelist.views import Button, Form, Notice, Reply
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+log = logging.getLogger(__name__)
+
+_MODAL_PATIENCE = 1.5
+_OUT_OF_DATE = "That command is no longer installed. Type /panel to see those that are."
+
+
+class Interactions:
+    def __init__(
+        self, app: "Panelist", directory: Directory, replies: Replies, ready: Callable[[], Awaitable[object]]
+    ) -> None:
+        self._app, self._directory, self._replies, self._ready = app, directory, replies, ready
+
+    async def handle(self, interaction: discord.Interaction) -> None:
+        data: Any = interaction.data
+        if interaction.type is InteractionType.autocomplete:
+            await self._suggest(interaction, data)
+            return
+        # The work goes ahead even if Discord has given up on the response: "stop" must stop.
+        work = asyncio.create_task(self._outcome(interaction, data))
+        try:
+            if self._may_open_form(interaction, data):
+                await asyncio.wait([work], timeout=_MODAL_PATIENCE)
+                if work.done() and isinstance(form := work.result(), Form | Filling):
+                    await self._replies.open(interaction, Filling(form) if isinstance(form, Form) else form)
+                    return
+            await self._replies.acknowledge(interaction)
+            await self._replies.complete(interaction, await work)
+        except FAILURES as error:
+            log.warning("Could not answer an interaction: %s", type(error).__name__)
+            await work
+        finally:
+            work.cancel()
+
+    def _may_open_form(self, interaction: discord.Interaction, data: Any) -> bool:
+        if interaction.type is InteractionType.component:
+            return str(data["custom_id"]).startswith((Verb.OPEN, Verb.REOPEN))
+        if interaction.type is InteractionType.application_command and data.get("options"):
+            command = self._app.router.commands.get(data["options"][0]["name"])
+            return bool(command and command.opens_form)
+        return False
+
+    async def _outcome(self, interaction: discord.Interaction, data: Any) -> Reply | Filling:
+        await self._ready()
+        try:
+            with translated():
+                place = self._directory.place(interaction.channel)
+                person = await self._directory.person(interaction.user, place)
+                if "custom_id" in data:
+                    return await self._act(interaction, data, place, person)
+                read = self._menu if "target_id" in data else self._slash
+                return await self._app.router.handle(await read(interaction, data, place, person))
+        except PanelistError as error:
+            return Notice(str(error), error=True)
+        except Exception:
+            log.exception("An interaction failed.")
+            return Notice("Something went wrong. The operator's log has the details.", error=True)
+
+    async def _slash(
+        self, interaction: discord.Interaction, data: Any, place: Place, person: Person
+    ) -> Start | Invoked:
+        [subcommand] = data["options"]
+        name, typed, uploads = subcommand["name"], {}, []
+        for option in subcommand.get("options", ()):
+            if option["type"] == discord.AppCommandOptionType.attachment.value:
+                uploads.append(self._directory.upload(data["resolved"]["attachments"][option["value"]]))
+            else:
+                typed[option["name"]] = str(option["value"])
+        method = self._app.registry.methods.get(name)
+        if method is None:
+            if name not in self._app.router.commands:
+                raise UsageError(_OUT_OF_DATE)
+            return Invoked(str(interaction.id), place, person, name, typed.get(slash.TEXT, ""))
+        _check_permissions(interaction)
+        topic = await self._directory.readable(typed.pop(slash.TOPIC, ""), interaction.guild)
+        unknown, more = split_options(typed.pop(slash.MORE, ""), method.all_options)
+        if unknown:
+            # The core has the words for an option that does not exist, and the nearest one that does.
+            more[unknown.partition("=")[0]] = unknown.partition("=")[2]
+        return Start(str(interaction.id), place, person, name, topic, more | typed, tuple(uploads))
+
+    async def _menu(self, interaction: discord.Interaction, data: Any, place: Place, person: Person) -> Start:
+        if data["name"] not in slash.MENUS:
+            raise UsageError(_OUT_OF_DATE)
+        _check_permissions(interaction)
+        channel = interaction.client.get_partial_messageable(
+            interaction.channel_id or 0, guild_id=interaction.guild_id
+        )
+        try:
+            message = await persist(lambda: channel.fetch_message(int(data["target_id"])))
+        except discord.NotFound:
+            raise UsageError("That message is private, or has been deleted.") from None
+        quoted = await self._directory.said(message, place)
+        return Start(str(interaction.id), place, person, slash.MENUS[data["name"]], "", quoted=(quoted,))
+
+    async def _act(
+        self, interaction: discord.Interaction, data: Any, place: Place, person: Person
+    ) -> Reply | Filling:
+        action = Action.parse(data["custom_id"])
+        if action.verb is Verb.REVEAL:
+            gone = Notice("That answer is someone else's, or has expired. Ask again.", error=True)
+            return self._replies.notices.get(person.id, action.argument) or gone
+        key = (person.id, action.command, action.argument)
+        held, answers = self._replies.forms.get(*key), None
+        if action.verb is Verb.REOPEN and held:
+            return held
+        if action.verb is Verb.SUBMIT:
+            page, pages = map(int, action.position.split("/"))
+            entered = forms.filled(data)
+            if pages > 1:
+                if held is None or 1 < page != held.page:
+                    again = Button("Open the form", action.command, action.argument, opens_form=True)
+                    return Notice("That form has expired, and was not sent.", (again,), error=True)
+                entered = (held.entered if page > 1 else {}) | entered
+                if page < pages:
+                    return Filling(held.form, page + 1, entered)
+            texts, choices, attachments = forms.by_field(entered)
+            answers = Answers(texts, choices, tuple(map(self._directory.upload, attachments)))
+            self._replies.forms.drop(*key)
+        event = Invoked(str(interaction.id), place, person, action.command, action.argument, answers)
+        return await self._app.router.handle(event)
+
+    async def _suggest(self, interaction: discord.Interaction, data: Any) -> None:
+        typed = next(option["value"] for option in data["options"][0]["options"] if option.get("focused"))
+        catalogue = await self._app.roster.catalogue(self._directory.place(interaction.channel))
+        known = {key: panel.description or "a panel" for key, panel in catalogue.panels.items()}
+        known |= {key: str(persona.speaker) for key, persona in catalogue.personas.items()}
+        known["auto"] = "a panel chosen for the topic"
+        choices = [
+            app_commands.Choice(name=name, value=value) for name, value in slash.suggestions(typed, known)
+        ]
+        # The person has typed on by now, and another request is on its way.
+        with suppress(*FAILURES):
+            await interaction.response.autocomplete(choices)
+
+
+def _check_permissions(interaction: discord.Interaction) -> None:
+    """Refuse before a session exists: this reply may be the only way the bot has to say what is wrong."""
+    if interaction.guild_id and interaction.channel:
+        wanted = permissions.needed(interaction.channel.type)
+        if complaint := permissions.complaint(interaction.app_permissions, wanted):
+            raise UsageError(complaint)

@@ -1,0 +1,100 @@
+"""A picture for each persona, with nothing for the operator to host.
+
+A webhook's picture must be an address. A local image, or an emoji drawn with the system's colour font, is
+uploaded once as an emoji of the application, which gives it a lasting one.
+"""
+
+import asyncio
+import io
+import logging
+import re
+from hashlib import sha256
+from pathlib import Path
+
+import discord
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from panelist.platforms.discord.faults import FAILURES, passing
+from panelist.views import Speaker
+
+log = logging.getLogger(__name__)
+
+_SIDE = 128
+_FONTS = (("NotoColorEmoji.ttf", 109), ("Apple Color Emoji.ttc", 96), ("seguiemj.ttf", 109))
+"""Colour fonts hold bitmaps, which load only at their own size."""
+
+
+class Pictures:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self._addresses: dict[tuple[str, str], str] = {}
+        self._uploaded: dict[str, str] | None = None
+        self._lock = asyncio.Lock()
+
+    async def address(self, speaker: Speaker) -> str:
+        """Empty if there is no picture to be had. A post never fails for want of one."""
+        if speaker.picture.startswith("https://") and len(speaker.picture) <= 2048:
+            return speaker.picture
+        if not speaker.picture and re.fullmatch(r"<a?:\w+:\d+>", speaker.emoji):
+            return discord.PartialEmoji.from_str(speaker.emoji).url
+        key = (speaker.picture, speaker.emoji)
+        if key not in self._addresses:
+            async with self._lock:
+                try:
+                    if key not in self._addresses:
+                        image = await asyncio.to_thread(draw, speaker)
+                        self._addresses[key] = await self._upload(image) if image else ""
+                except FAILURES as error:
+                    # An upload may have arrived though its reply did not.
+                    self._uploaded = None
+                    if not passing(error) and "already" not in str(error):
+                        log.warning("Discord refused the picture of %s: %s", speaker.name, error)
+                        self._addresses[key] = ""
+        return self._addresses.get(key, "")
+
+    async def _upload(self, image: bytes) -> str:
+        if self._uploaded is None:
+            self._uploaded = {
+                emoji.name: emoji.url for emoji in await self._client.fetch_application_emojis()
+            }
+        name = f"persona_{sha256(image).hexdigest()[:20]}"
+        if name not in self._uploaded:
+            self._uploaded[name] = (await self._client.create_application_emoji(name=name, image=image)).url
+        return self._uploaded[name]
+
+
+def draw(speaker: Speaker) -> bytes | None:
+    """A small square PNG of the persona's image or else its emoji."""
+    image = _photograph(speaker.picture) or _glyph(speaker.emoji)
+    if image is None:
+        return None
+    png = io.BytesIO()
+    ImageOps.fit(image, (_SIDE, _SIDE)).save(png, "PNG")
+    return png.getvalue()
+
+
+def _photograph(path: str) -> Image.Image | None:
+    if not path:
+        return None
+    try:
+        with Image.open(Path(path)) as image:
+            return ImageOps.exif_transpose(image).convert("RGBA")
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        log.warning("%s cannot be used as a picture: %s", path, error)
+        return None
+
+
+def _glyph(emoji: str) -> Image.Image | None:
+    for name, size in _FONTS if emoji else ():
+        try:
+            font = ImageFont.truetype(name, size)
+        except OSError:
+            continue
+        # Discord crops a picture to a circle, so the glyph needs a margin.
+        side = round(size * 1.7)
+        image = Image.new("RGBA", (side, side))
+        ImageDraw.Draw(image).text((side / 2, side / 2), emoji, font=font, anchor="mm", embedded_color=True)
+        # A font that lacks the emoji draws nothing, or draws its parts side by side.
+        if image.getbbox() and font.getlength(emoji) < side:
+            return image
+    return None

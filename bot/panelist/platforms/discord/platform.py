@@ -1,0 +1,157 @@
+"""The `Platform` that the core sees, and the life of its connection."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import discord
+
+from panelist.errors import PanelistError, PlatformError
+from panelist.events import Person, Place, Said
+from panelist.platforms import Opened, Platform
+from panelist.platforms.discord import slash, webhooks
+from panelist.platforms.discord.directory import NAME
+from panelist.platforms.discord.drafts import Drafts
+from panelist.platforms.discord.faults import FAILURES, persist, translated
+from panelist.platforms.discord.installing import BAD_TOKEN, NO_INTENT
+from panelist.platforms.discord.listening import Listener, from_a_person
+from panelist.platforms.discord.posting import Poster, messages_since
+from panelist.views import Card, Post, Preview, Reply
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+log = logging.getLogger(__name__)
+
+_BAD_TOKEN_CLOSE = 4004
+_LONGEST_DISCUSSION = 300
+
+
+class DiscordPlatform(Platform):
+    name = NAME
+    draft_interval = 2.0
+    """Seconds of writing before a reply is first shown, and between edits of it."""
+    guild_wait = 2.0
+    """Seconds of silence after which the gateway is taken to have sent every server."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token
+
+    async def run(self, app: "Panelist") -> None:
+        # The bot uses no voice, so discord.py's warnings about those libraries would only mislead.
+        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        async with webhooks.session() as http, Listener(app, self.guild_wait) as client:
+            self._client = client
+            self._poster = Poster(client, client.directory, webhooks.Webhooks(client, http))
+            self._drafts = Drafts(client, self.draft_interval)
+            try:
+                await self._serve(app)
+            except discord.LoginFailure:
+                raise PanelistError(BAD_TOKEN) from None
+            except discord.PrivilegedIntentsRequired:
+                raise PanelistError(NO_INTENT) from None
+            except discord.ConnectionClosed as closed:
+                why = f"Discord closed the connection for good, with code {closed.code}."
+                raise PanelistError(BAD_TOKEN if closed.code == _BAD_TOKEN_CLOSE else why) from None
+            finally:
+                await client.finish()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._drafts.close(), 2)
+
+    async def _serve(self, app: "Panelist") -> None:
+        client = self._client
+        with translated():
+            await persist(self._log_in)
+            tasks = [asyncio.create_task(client.connect()), asyncio.create_task(self._attend(app))]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                done.pop().result()
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks)
+
+    async def _log_in(self) -> None:
+        client = self._client
+        # Each attempt opens a session of its own, so close any earlier one.
+        await client.http.close()
+        client.http.connector = discord.utils.MISSING
+        await client.login(self._token)
+        try:
+            client.shard_count, _, _ = await client.http.get_bot_gateway()
+        except discord.GatewayNotFound:
+            raise PlatformError("Discord's gateway is not answering.") from None
+
+    async def _attend(self, app: "Panelist") -> None:
+        client = self._client
+        try:
+            await slash.sync(
+                client, slash.declare(app.registry.methods.values(), app.router.commands.values())
+            )
+        except FAILURES as error:
+            log.error("The slash commands could not be updated; mentions still work. %s", error)
+        await client.wait_until_ready()
+        log.info("Connected to Discord as %s, in %d servers.", client.user, len(client.guilds))
+        while True:
+            client.identified.clear()
+            await app.attach(self)
+            client.attached.set()
+            await client.identified.wait()
+
+    async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
+        with self._calling():
+            opened = await self._poster.open(place, card, again=again)
+        if not place.thread:
+            self._drafts.fresh(int(opened.place.thread))
+        return opened
+
+    async def send(self, place: Place, post: Post, *, again: bool) -> str:
+        with self._calling():
+            receipt = await self._poster.send(place, post, again=again)
+        self._drafts.posted(int(place.thread), post.preview)
+        with suppress(PlatformError), self._calling():
+            await self._drafts.sweep(int(place.thread))
+        return receipt
+
+    async def show(self, place: Place, receipt: str, card: Card) -> None:
+        with self._calling():
+            await self._poster.show(receipt, card)
+
+    def preview(self, place: Place, preview: Preview) -> None:
+        if place.thread and not self._client.is_closed():
+            self._drafts.note(int(place.thread), preview)
+
+    async def history(self, place: Place, since: float) -> Sequence[Said]:
+        channel = self._client.get_partial_messageable(
+            int(place.thread), guild_id=int(place.space or 0) or None
+        )
+        with self._calling():
+            await self._drafts.sweep(channel.id)
+            messages = await (messages_since(channel, since) if since else _latest(channel))
+            return [await self._client.directory.said(m, place) for m in messages if from_a_person(m)]
+
+    async def answer(self, said: Said, reply: Reply) -> None:
+        with self._calling():
+            await self._client.replies.to_message(said, reply)
+
+    async def can_read(self, person: Person, place: Place) -> bool:
+        with self._calling():
+            return await self._client.directory.can_read(person, place)
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        """The core outlives the connection by a moment, and would give up on a post that failed oddly."""
+        try:
+            with translated():
+                yield
+        except Exception:
+            if self._client.is_closed():
+                raise PlatformError("The connection to Discord is closed.") from None
+            raise
+
+
+async def _latest(channel: discord.PartialMessageable) -> list[discord.Message]:
+    """A thread that is read from its start may hold years of messages, at a hundred a call."""
+    return [message async for message in channel.history(limit=_LONGEST_DISCUSSION)][::-1]

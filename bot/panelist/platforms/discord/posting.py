@@ -1,0 +1,185 @@
+"""Cards and posts, each exactly once.
+
+Any call may take effect and lose its reply. So a second attempt first reads the thread, and sends only the
+parts whose marks are not there.
+"""
+
+import logging
+from datetime import UTC, datetime
+from typing import Any
+
+import discord
+
+from panelist.errors import PlaceGone, PlatformError
+from panelist.events import Place
+from panelist.platforms import Opened
+from panelist.platforms.discord import drawing, marks, permissions
+from panelist.platforms.discord.directory import Directory
+from panelist.platforms.discord.drawing import NO_PINGS
+from panelist.platforms.discord.faults import LOCKED, Code, persist, refused_text
+from panelist.platforms.discord.pictures import Pictures
+from panelist.platforms.discord.webhooks import Webhooks
+from panelist.views import Card, Post, Speaker
+
+log = logging.getLogger(__name__)
+
+_CLOCK_SKEW = 120.0
+"""How far our clock may be ahead of Discord's."""
+_A_WEEK: Any = 10080
+
+
+async def messages_since(channel: discord.PartialMessageable, since: float) -> list[discord.Message]:
+    start = datetime.fromtimestamp(max(since, discord.utils.DISCORD_EPOCH / 1000 + 1), UTC)
+
+    async def read() -> list[discord.Message]:
+        return [message async for message in channel.history(limit=None, after=start)]
+
+    return await persist(read)
+
+
+class Poster:
+    def __init__(self, client: discord.Client, directory: Directory, webhooks: Webhooks) -> None:
+        self._client, self._directory, self._webhooks = client, directory, webhooks
+        self._pictures = Pictures(client)
+
+    async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
+        channel = await self._writable(place)
+        message = None
+        if again:
+            ours = await self._ours(channel, card.created)
+            message = next((found for found in ours if drawing.is_card(found, card)), None)
+        message = message or await self._post_card(channel, card)
+        if not place.thread:
+            await self._start_thread(message, card)
+            # A thread has the id of the message that it starts from.
+            place = Place(place.platform, place.space, place.channel, str(message.id))
+        url = f"https://discord.com/channels/{place.space or '@me'}/{place.thread}"
+        return Opened(place, f"{channel.id}/{message.id}", url)
+
+    async def show(self, receipt: str, card: Card) -> None:
+        channel, message_id = map(int, receipt.split("/"))
+        message = self._client.get_partial_messageable(channel).get_partial_message(message_id)
+        drawn: dict[str, Any] = {"embed": drawing.embed(card), "view": drawing.buttons(card.buttons)}
+        try:
+            await message.edit(**drawn, allowed_mentions=NO_PINGS)
+        except discord.HTTPException as error:
+            if error.code == Code.THREAD_ARCHIVED:
+                await self._client.http.edit_channel(channel, archived=False)
+                await message.edit(**drawn, allowed_mentions=NO_PINGS)
+            # A session can go on in its thread without a card.
+            elif error.code != Code.UNKNOWN_MESSAGE and not refused_text(error):
+                raise
+
+    async def send(self, place: Place, post: Post, *, again: bool) -> str:
+        channel = await self._writable(place)
+        parts = drawing.parts(post)
+        ours = await self._ours(channel, post.created) if again else []
+        arrived = {marks.mark_of(message.content): message.id for message in ours}
+        ids = []
+        for n, text in enumerate(parts):
+            last = n == len(parts) - 1
+            ids.append(arrived.get(marks.mark(post.key, n)) or await self._part(place, post, n, text, last))
+        return ",".join(map(str, ids))
+
+    async def _writable(self, place: Place) -> discord.PartialMessageable:
+        """A webhook obeys no permissions, so without this personas would talk on where the bot is barred."""
+        here = int(place.thread or place.channel)
+        if not place.direct:
+            channel = await self._directory.channel(here)
+            if self._client.get_channel(int(place.channel)) is None or channel.guild.me is None:
+                raise PlatformError("Discord has not sent this server's channels yet.")
+            if getattr(channel, "locked", False):
+                raise PlaceGone(LOCKED)
+            held = channel.permissions_for(channel.guild.me)
+            if complaint := permissions.complaint(held, permissions.needed(channel.type)):
+                raise PlaceGone(complaint)
+        return self._client.get_partial_messageable(here, guild_id=int(place.space) if place.space else None)
+
+    async def _ours(self, channel: discord.PartialMessageable, since: float) -> list[discord.Message]:
+        messages = await messages_since(channel, since - _CLOCK_SKEW)
+        return [message for message in messages if message.webhook_id or message.author == self._client.user]
+
+    async def _post_card(self, channel: discord.PartialMessageable, card: Card) -> discord.Message:
+        return await channel.send(
+            embed=drawing.embed(card),
+            view=drawing.buttons(card.buttons),
+            nonce=marks.nonce(card.session),
+            allowed_mentions=NO_PINGS,
+        )
+
+    async def _start_thread(self, message: discord.Message, card: Card) -> None:
+        # If AutoMod objects to the topic as a title, the method's name will do.
+        for name in (card.topic.strip() or card.title, card.title):
+            try:
+                await self._client.http.start_thread_with_message(
+                    message.channel.id,
+                    message.id,
+                    name=drawing.one_line(name, 100),
+                    auto_archive_duration=_A_WEEK,
+                )
+                return
+            except discord.HTTPException as error:
+                if error.code == Code.THREAD_EXISTS:
+                    return
+                if error.code != Code.BLOCKED_TITLE or name == card.title:
+                    raise
+
+    async def _part(self, place: Place, post: Post, n: int, text: str, last: bool) -> int:
+        try:
+            return await self._message(place, post, n, text, last)
+        except discord.HTTPException as error:
+            if not refused_text(error):
+                raise
+            # Trying again would hold up every later post.
+            log.warning("Discord refused a post in %s: %s", place.thread, error.text)
+            why = (
+                "this server's AutoMod blocked it"
+                if error.code == Code.BLOCKED_TEXT
+                else "Discord refused it"
+            )
+            return await self._message(place, post, n, f"*Not shown: {why}. It is in the export.*", last)
+
+    async def _message(self, place: Place, post: Post, n: int, text: str, last: bool) -> int:
+        content = marks.marked(text, marks.mark(post.key, n))
+        if post.speaker:
+            if not place.direct and (sent := await self._as_persona(place, post.speaker, content)):
+                return sent
+            content = f"{drawing.label(post.speaker)}\n{content}"
+        message = await self._client.get_partial_messageable(int(place.thread)).send(
+            content,
+            view=drawing.buttons(post.buttons if last else ()),
+            nonce=marks.nonce(f"{place.thread}/{post.key}", n),
+            suppress_embeds=True,
+            allowed_mentions=NO_PINGS,
+        )
+        return message.id
+
+    async def _as_persona(self, place: Place, speaker: Speaker, content: str) -> int | None:
+        """None if it has to be a labelled post."""
+        channel = int(place.channel)
+        # The second time round is for a webhook that someone has deleted.
+        for _ in range(2):
+            if (hook := await self._webhooks.of(channel)) is None:
+                break
+            picture = await self._pictures.address(speaker)
+            try:
+                message = await hook.send(
+                    content,
+                    username=drawing.username(speaker, pictured=bool(picture)),
+                    avatar_url=picture or discord.utils.MISSING,
+                    thread=discord.Object(place.thread)
+                    if place.thread != place.channel
+                    else discord.utils.MISSING,
+                    suppress_embeds=True,
+                    allowed_mentions=NO_PINGS,
+                    wait=True,
+                )
+                return message.id
+            except discord.HTTPException as error:
+                if error.code == Code.UNKNOWN_WEBHOOK:
+                    self._webhooks.forget(channel, hook)
+                elif error.code != Code.BLOCKED_TEXT and refused_text(error):
+                    break
+                else:
+                    raise
+        return None

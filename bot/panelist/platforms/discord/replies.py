@@ -1,0 +1,178 @@
+"""Show the core's reply to the one person who asked.
+
+Only an interaction can be answered privately, and only its first response can be a modal. Whatever cannot be
+shown on the spot is held in memory behind a button.
+"""
+
+import io
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import discord
+
+from panelist.events import Said
+from panelist.platforms.discord import drawing, forms, marks
+from panelist.platforms.discord.drawing import NO_PINGS, Action, Verb
+from panelist.platforms.discord.faults import Code, persist
+from panelist.platforms.splitting import split
+from panelist.views import Form, Heard, Notice, Reply
+
+T = TypeVar("T")
+
+_HELD_SECONDS = 3600.0
+_FILE_BYTES, _FILES = 10 * 2**20, 10
+
+
+class Held(Generic[T]):
+    """Values that wait an hour for a person's press."""
+
+    def __init__(self) -> None:
+        self._values: dict[tuple[str, ...], tuple[float, T]] = {}
+
+    def put(self, value: T, *key: str) -> None:
+        now = time.monotonic()
+        self._values = {old: kept for old, kept in self._values.items() if kept[0] > now}
+        self._values[key] = (now + _HELD_SECONDS, value)
+
+    def get(self, *key: str) -> T | None:
+        until, value = self._values.get(key, (0, None))
+        return value if until > time.monotonic() else None
+
+    def drop(self, *key: str) -> None:
+        self._values.pop(key, None)
+
+
+@dataclass(frozen=True)
+class Filling:
+    """A form that someone has yet to finish: the page that comes next, and what the earlier ones said."""
+
+    form: Form
+    page: int = 1
+    entered: forms.Filled = field(default_factory=dict)
+
+
+class Replies:
+    def __init__(self, client: discord.Client) -> None:
+        self._client = client
+        self.forms: Held[Filling] = Held()
+        self.notices: Held[Notice] = Held()
+
+    async def acknowledge(self, interaction: discord.Interaction) -> None:
+        await _first_response(partial(interaction.response.defer, ephemeral=True, thinking=True))
+
+    async def open(self, interaction: discord.Interaction, filling: Filling) -> None:
+        """Answer an interaction that has not been acknowledged with a modal."""
+        self._hold(str(interaction.user.id), filling)
+        modal = forms.modal(filling.form, filling.page)
+        await _first_response(partial(interaction.response.send_modal, modal))
+
+    async def complete(self, interaction: discord.Interaction, reply: Reply | Filling) -> None:
+        """Answer an acknowledged interaction."""
+        match reply:
+            case Form():
+                await self.complete(interaction, Filling(reply))
+            case Filling():
+                text, view = self._offer(str(interaction.user.id), reply)
+                await _privately(interaction, Notice(text), view)
+            case Notice():
+                await _privately(interaction, reply, drawing.buttons(reply.buttons))
+            case _:
+                with suppress(discord.NotFound):
+                    await persist(interaction.delete_original_response)
+
+    async def to_message(self, said: Said, reply: Reply) -> None:
+        """Answer something typed. Everyone there can see the answer, so a private one is only offered."""
+        channel = self._client.get_partial_messageable(int(said.place.thread or said.place.channel))
+        message = channel.get_partial_message(int(said.id))
+        match reply:
+            case Heard():
+                with suppress(discord.Forbidden, discord.NotFound):
+                    await persist(lambda: message.add_reaction("✅"))
+            case Form():
+                await _reply(
+                    message, Notice("This goes in a form."), self._offer(said.person.id, Filling(reply))[1]
+                )
+            case Notice() if reply.error or reply.public or said.place.direct:
+                await _reply(message, reply, drawing.buttons(reply.buttons))
+            case Notice():
+                self.notices.put(reply, said.person.id, said.id)
+                show = drawing.view(("Show me", Action(Verb.REVEAL, "", said.id), "primary"))
+                await _reply(message, Notice("The answer is for your eyes only."), show)
+
+    def _hold(self, person: str, filling: Filling) -> None:
+        self.forms.put(filling, person, filling.form.command, filling.form.argument)
+
+    def _offer(self, person: str, filling: Filling) -> tuple[str, discord.ui.View]:
+        self._hold(person, filling)
+        form = filling.form
+        if filling.page > 1:
+            text, label = "There is another page. Nothing is sent until the last one.", "Continue"
+        elif problems := forms.errors(form):
+            text, label = "\n".join(["That was not sent. What you typed is kept.", *problems]), "Correct it"
+        else:
+            text, label = form.title, "Open the form"
+        return text, drawing.view((label, Action(Verb.REOPEN, form.command, form.argument), "primary"))
+
+
+async def _first_response(respond: Any) -> None:
+    try:
+        await persist(respond, pauses=(0, 0.1, 0.3))
+    except discord.HTTPException as error:
+        # An earlier attempt arrived, though its reply did not.
+        if error.code != Code.ALREADY_ACKNOWLEDGED:
+            raise
+
+
+async def _privately(interaction: discord.Interaction, notice: Notice, view: discord.ui.View) -> None:
+    first, *rest = _parts(notice)
+    await persist(
+        lambda: interaction.edit_original_response(
+            content=first,
+            attachments=_files(notice),
+            view=None if rest else view,
+            allowed_mentions=NO_PINGS,
+        )
+    )
+    for n, text in enumerate(rest, 1):
+        last = view if n == len(rest) else discord.utils.MISSING
+        await persist(
+            partial(interaction.followup.send, text, view=last, ephemeral=True, allowed_mentions=NO_PINGS)
+        )
+
+
+async def _reply(message: discord.PartialMessage, notice: Notice, view: discord.ui.View) -> None:
+    parts = _parts(notice)
+    # discord.py would send the ids as numbers, where Discord's schema asks for strings.
+    ids: dict[str, Any] = {"message_id": str(message.id), "channel_id": str(message.channel.id)}
+    reference = discord.MessageReference(**ids, fail_if_not_exists=False)
+
+    async def send(n: int) -> None:
+        last = n == len(parts) - 1
+        await message.channel.send(
+            parts[n],
+            files=_files(notice) if last else [],
+            view=view if last else drawing.view(),
+            reference=reference,
+            nonce=marks.nonce(str(message.id), n),
+            suppress_embeds=True,
+            allowed_mentions=NO_PINGS,
+        )
+
+    for n in range(len(parts)):
+        await persist(partial(send, n))
+
+
+def _parts(notice: Notice) -> list[str]:
+    lines = [f"⚠️ {notice.text}" if notice.error else notice.text]
+    for file in notice.files:
+        if len(file.data) > _FILE_BYTES:
+            lines.append(f"{file.name} is over Discord's 10 MiB. The operator can run `panelist export`.")
+    return split("\n".join(lines), drawing.MESSAGE) or ["Done."]
+
+
+def _files(notice: Notice) -> list[discord.File]:
+    fitting = [file for file in notice.files if len(file.data) <= _FILE_BYTES]
+    return [discord.File(io.BytesIO(file.data), file.name) for file in fitting[:_FILES]]

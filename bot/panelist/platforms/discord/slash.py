@@ -1,0 +1,143 @@
+"""The application's commands, derived from the installed methods and the core's commands.
+
+A command holds 25 subcommands and 8,000 characters. What does not fit under /panel goes under /panel-2, and
+so on, so that every method has a subcommand of its own however many plugins there are.
+"""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import discord
+
+from panelist.commands import Command
+from panelist.methods import Method
+from panelist.options import Duration, Option
+from panelist.platforms.discord.drawing import one_line
+from panelist.platforms.discord.faults import persist
+
+log = logging.getLogger(__name__)
+
+Payload = dict[str, Any]
+
+MENUS = {"Brainstorm on this": "brainstorm", "Critique this": "critique"}
+TOPIC, TEXT, MORE = "topic", "text", "options"
+_FILES = ("file", "file2", "file3")
+_RARE = ("temperature", "top_p", "seed")
+"""Typed under `options`, which leaves the command's 8,000 characters for what people use."""
+
+_MOST, _SIZE = 25, 8000
+_SUBCOMMAND, _STRING, _INTEGER, _BOOLEAN, _NUMBER, _ATTACHMENT = 1, 3, 4, 5, 10, 11
+_CHAT_INPUT, _MESSAGE_MENU = 1, 3
+_SERVERS_AND_DMS = [0, 1]
+_ABOUT = "Think with a panel of AI personas"
+
+
+def declare(methods: Iterable[Method], commands: Iterable[Command]) -> list[Payload]:
+    listed = {method.name: method for method in methods if method.listed}
+    # Commands go first, so that plugins never push /panel stop somewhere else.
+    subcommands = [_command(command) for command in commands if command.slash]
+    subcommands += [_method(method) for method in listed.values()]
+    groups: list[list[Payload]] = [[]]
+    for subcommand in subcommands:
+        if not _valid(subcommand["name"]):
+            log.warning('"%s" cannot be a Discord command; start it with a mention.', subcommand["name"])
+            continue
+        size = len("panel-99" + _ABOUT) + sum(map(_size, (*groups[-1], subcommand)))
+        if len(groups[-1]) == _MOST or size > _SIZE:
+            groups.append([])
+        groups[-1].append(subcommand)
+    declared = [
+        _node(_CHAT_INPUT, "panel" if n == 1 else f"panel-{n}", _ABOUT, options=group)
+        for n, group in enumerate(groups, 1)
+    ]
+    declared += [{"type": _MESSAGE_MENU, "name": name} for name, method in MENUS.items() if method in listed]
+    return [command | {"contexts": _SERVERS_AND_DMS} for command in declared]
+
+
+async def sync(client: discord.Client, wanted: list[Payload]) -> None:
+    """Register the commands unless Discord has them already. It allows only so many changes a day."""
+    application: Any = client.application_id
+    registered = await persist(lambda: client.http.get_global_commands(application))
+    if _essence(registered) != _essence(wanted):
+        payload: Any = wanted
+        await persist(lambda: client.http.bulk_upsert_global_commands(application, payload))
+        log.info("Registered the Discord commands.")
+
+
+def _essence(commands: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Discord adds ids and defaults to what it is given, and drops what is false or empty."""
+    ours = ("type", "name", "description", "required", "autocomplete", "contexts", "min_value", "max_value")
+    return {
+        node["name"]: (
+            [(key, node[key]) for key in ours if node.get(key) or (key.endswith("_value") and key in node)],
+            [choice["value"] for choice in node.get("choices") or ()],
+            list(_essence(node.get("options") or ()).items()),
+        )
+        for node in commands
+    }
+
+
+def _command(command: Command) -> Payload:
+    options = [_node(_STRING, TEXT, command.argument)] if command.argument else []
+    return _node(_SUBCOMMAND, command.name, command.help, options=options)
+
+
+def _method(method: Method) -> Payload:
+    # A method that reads files can take its whole brief from one.
+    topic = _node(_STRING, TOPIC, "The question or brief", required=not method.reads_files)
+    files = [_node(_ATTACHMENT, name, "A file to read") for name in _FILES[: 3 if method.reads_files else 1]]
+    more = _node(_STRING, MORE, "Others, as in seed=7")
+    own = [
+        _option(option)
+        for option in method.all_options
+        if _valid(option.name) and option.name not in (TOPIC, MORE, "model", *_FILES, *_RARE)
+    ]
+    own = own[: _MOST - len(files) - 2]
+    while sum(map(_size, own)) > _SIZE // 2:
+        own.pop()
+    return _node(_SUBCOMMAND, method.name, method.help, options=[topic, *own, *files, more])
+
+
+def _option(option: Option) -> Payload:
+    name, default = option.name, option.default
+    if name == "panel":
+        return _node(_STRING, name, option.help, autocomplete=True)
+    if 0 < len(option.choices) <= _MOST and all(0 < len(choice) <= 100 for choice in option.choices):
+        return _node(_STRING, name, option.help, choices=[{"name": c, "value": c} for c in option.choices])
+    if isinstance(default, bool):
+        return _node(_BOOLEAN, name, option.help)
+    if isinstance(default, Duration):
+        return _node(_STRING, name, f"{one_line(option.help, 80)} (90s, 5m, 24h)")
+    if isinstance(default, str):
+        return _node(_STRING, name, option.help)
+    kind, cast = (_INTEGER, int) if isinstance(default, int) else (_NUMBER, float)
+    bounds = {"min_value": option.minimum, "max_value": option.maximum}
+    given = {key: cast(bound) for key, bound in bounds.items() if bound is not None and abs(bound) < 2**53}
+    return _node(kind, name, option.help, **given)
+
+
+def _node(kind: int, name: str, description: str, **rest: Any) -> Payload:
+    return {"type": kind, "name": name, "description": one_line(description, 100) or name, **rest}
+
+
+def _valid(name: str) -> bool:
+    return bool(re.fullmatch(r"[-\w]{1,32}", name)) and name == name.lower()
+
+
+def _size(node: Payload) -> int:
+    choices = sum(len(choice["name"]) + len(choice["value"]) for choice in node.get("choices", ()))
+    return len(node["name"] + node["description"]) + choices + sum(map(_size, node.get("options", ())))
+
+
+def suggestions(typed: str, known: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Complete the last of a list of personas and panels. `known` describes each id; gives (label, value)."""
+    *chosen, last = (word.strip() for word in typed.split(","))
+    last = last.casefold()
+    apt = [key for key, about in known.items() if key not in chosen and last in f"{key} {about}".casefold()]
+    apt.sort(key=lambda key: not key.startswith(last))
+    values = [(key, ", ".join([*filter(None, chosen), key])) for key in apt]
+    return [(one_line(f"{value} · {known[key]}", 100), value) for key, value in values if len(value) <= 100][
+        :_MOST
+    ]

@@ -1,0 +1,182 @@
+"""What a person can do and see. simcord's actors refuse whatever Discord's own client would."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import discord
+import simcord
+from simcord._modal import _modal_control_map, _submit_modal
+from simcord.actors import MemberActor, _autocomplete_result, _component_click, _slash
+from simcord.backend import Backend
+from simcord.backend.models import Message
+from simcord.builders import ChannelHandle, GuildHandle, UserHandle
+from simcord.components import walk_components
+from simcord.results import InteractionResult, ResponseMessage
+
+if TYPE_CHECKING:
+    from panelist.testing.discord.emulator import Emulator
+
+Files = Sequence[tuple[str, bytes]]
+
+
+class Stage(simcord.Env):
+    """simcord's environment with no bot inside: ours is at the other end of a socket."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(discord.Client(intents=discord.Intents(guilds=True)))
+        self.backend = backend
+
+    async def _settle_internal(self, **_: Any) -> None:
+        return
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A message as it looks now. `text` has the words of its embeds too, and nothing invisible."""
+
+    id: int
+    channel: int
+    author: str
+    text: str
+    buttons: tuple[str, ...]
+    reactions: tuple[str, ...]
+    webhook: bool
+    avatar: str
+    files: dict[str, bytes] = field(repr=False)
+
+    @classmethod
+    def of(cls, backend: Backend, message: Message) -> "Seen":
+        lines = [message.content]
+        for embed in message.embeds:
+            lines += [embed.get("title", ""), embed.get("description", "")]
+            lines += [f"{part['name']}: {part['value']}" for part in embed.get("fields", ())]
+            lines.append(embed.get("footer", {}).get("text", ""))
+        text = "".join(c for c in "\n".join(filter(None, lines)) if unicodedata.category(c) != "Cf")
+        return cls(
+            message.id,
+            message.channel_id,
+            message.author_name or backend.users[message.author_id].name,
+            text.strip(),
+            tuple(part["label"] for part in walk_components(message.components) if part["type"] == 2),
+            tuple(reaction.emoji for reaction in message.reactions),
+            message.webhook_id is not None,
+            message.author_avatar or "",
+            {file["filename"]: backend.cdn.get(file["url"]) or b"" for file in message.attachments},
+        )
+
+
+@dataclass(frozen=True)
+class Answer:
+    """How the bot answered an interaction: with a modal, or with messages, or with nothing."""
+
+    result: InteractionResult = field(repr=False)
+    messages: tuple[Seen, ...]
+    private: bool
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message.text for message in self.messages)
+
+    @property
+    def fields(self) -> dict[str, dict[str, Any]]:
+        """The modal's controls as Discord got them, by their labels. Empty if there is no modal."""
+        rows = (self.result.modal or {}).get("components", ())
+        return {row["label"]: row["component"] | {"description": row.get("description")} for row in rows}
+
+
+class Human:
+    def __init__(self, emulator: "Emulator", user: int) -> None:
+        self.id = user
+        self._emulator, self._backend = emulator, emulator.backend
+        self._stage = emulator.stage
+
+    @property
+    def dm(self) -> int:
+        """The channel of this person's direct messages with the bot."""
+        return self._backend.get_dm_channel(self.id).id
+
+    def say(self, channel: int, text: str = "", files: Files = (), reply_to: int | None = None) -> int:
+        """Post a message and return its id. As from Discord's own client, a file has no content type."""
+        where = self._backend.get_channel(channel)
+        permission = "send_messages_in_threads" if where.is_thread else "send_messages"
+        self._backend.require_permissions(where.guild_id, self.id, channel, permission)
+        self._emulator.world.reopen(where)
+        attachments = self._backend.store_attachments(channel, files)
+        for attachment in attachments:
+            del attachment["content_type"]
+        reference = {"message_id": reply_to} if reply_to else None
+        message = self._backend.create_message(
+            channel, self.id, text, attachments=attachments, reference=reference
+        )
+        return message.id
+
+    def edit(self, channel: int, message: int, text: str) -> None:
+        self._backend.edit_message(channel, message, {"content": text})
+
+    def delete(self, channel: int, message: int) -> None:
+        self._backend.delete_message(channel, message)
+
+    async def slash(self, channel: int, command: str, /, **options: Any) -> Answer:
+        """Run a command such as "panel brainstorm". A file is a `(name, bytes)` pair."""
+        return await self._answer(await _slash(*self._at(channel), command, options))
+
+    async def suggest(self, channel: int, command: str, option: str, typed: str) -> list[str]:
+        """The values that autocomplete offers."""
+        result = await _autocomplete_result(*self._at(channel), command, option, typed, {})
+        await self._answer(result)
+        return [choice["value"] for choice in result.autocomplete_choices or ()]
+
+    async def menu(self, channel: int, command: str, message: int) -> Answer:
+        """Pick a command from a message's context menu."""
+        actor, where = self._at(channel)
+        return await self._answer(await actor.context_menu(where, command, self._handle(channel, message)))
+
+    async def press(self, message: Seen, label: str) -> Answer:
+        actor, _ = self._at(message.channel)
+        target = self._handle(message.channel, message.id)
+        return await self._answer(await _component_click(actor, target, label=label, custom_id=None))
+
+    async def submit(self, shown: Answer, values: dict[str, Any]) -> Answer:
+        """Fill in a modal by label: text, a list of options' labels, or a list of `(name, bytes)` files.
+
+        A field that is left out keeps what the modal showed in it.
+        """
+        controls = _modal_control_map(shown.result.modal or {})
+        filled = {name: kept for name, control in controls.items() if (kept := _prefilled(control))}
+        for label, value in values.items():
+            control = shown.fields[label]
+            options = {option["label"]: option["value"] for option in control.get("options", ())}
+            filled[control["custom_id"]] = [options[chosen] for chosen in value] if options else value
+        actor, _ = self._at(shown.result._interaction.channel_id)
+        return await self._answer(await _submit_modal(actor, shown.result, filled))
+
+    def _at(self, channel: int) -> tuple[Any, ChannelHandle]:
+        where, user = (
+            self._backend.get_channel(channel),
+            UserHandle(self._stage, self._backend.users[self.id]),
+        )
+        if where.guild_id is None:
+            return user, ChannelHandle(self._stage, None, where)
+        guild = GuildHandle(self._stage, self._backend.guilds[where.guild_id])
+        return MemberActor(self._stage, guild, user), ChannelHandle(self._stage, guild, where)
+
+    def _handle(self, channel: int, message: int) -> ResponseMessage:
+        return ResponseMessage(self._stage, self._backend.get_message(channel, message))
+
+    async def _answer(self, result: InteractionResult) -> Answer:
+        """Wait as Discord's client does: three seconds for a sign of life, then while the bot thinks."""
+        record = result._interaction
+        deadline = record.initial_response_deadline or ""
+        await self._emulator.until(lambda: record.responded or self._backend.now_iso() > deadline)
+        if not record.responded:
+            raise TimeoutError("The application did not respond.")
+        await self._emulator.until(lambda: not record.loading or result.response is None)
+        shown = [message for message in (result.response, *result.followups) if message]
+        seen = tuple(Seen.of(self._backend, message._message) for message in shown)
+        return Answer(result, seen, all(message.ephemeral for message in shown))
+
+
+def _prefilled(control: dict[str, Any]) -> Any:
+    return control.get("value") or [one["value"] for one in control.get("options", ()) if one.get("default")]
