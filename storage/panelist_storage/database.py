@@ -2,12 +2,14 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from sqlite_utils import Database
 
+from panelist_storage.reading import snapshot
 from panelist_storage.schema import migrations
 
 
@@ -41,7 +43,7 @@ def connect(path: Path) -> Database:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         if not path.exists():
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-        db = Database(sqlite3.connect(path, timeout=30), execute_plugins=False)
+        db = Database(sqlite3.connect(path, timeout=_patience(path)), execute_plugins=False)
         try:
             _prepare(db, path)
         except BaseException:
@@ -52,19 +54,39 @@ def connect(path: Path) -> Database:
     return db
 
 
+def _patience(path: Path) -> float:
+    """How long to wait for a lock. An erasure holds it while it rewrites the whole file."""
+    return 30 + path.stat().st_size / 5e6
+
+
 def _prepare(db: Database, path: Path) -> None:
-    applied = {migration.name for migration in migrations.applied(db)}
+    with snapshot(db):  # Another process may be creating the archive at this moment.
+        tables = set(db.table_names()) - {migrations.migrations_table}
+        applied = {migration.name for migration in migrations.applied(db)}
     with Database(memory=True, execute_plugins=False) as blank:
         known = {migration.name for migration in migrations.pending(blank)}
     if applied - known:
         raise StorageError(f"The archive {path} was written by a newer Panelist. Upgrade to open it.")
-    if not applied and set(db.table_names()) - {migrations.migrations_table}:
+    if not applied and tables:
         raise StorageError(f"{path} is another program's database. Point PANELIST_HOME elsewhere.")
-    for pragma in ("journal_mode = wal", "synchronous = full", "secure_delete = on"):
+    _use_wal(db)
+    for pragma in ("synchronous = full", "secure_delete = on"):
         db.conn.execute(f"pragma {pragma}")
     if known - applied:
         with transaction(db):
             migrations.apply(db)
+
+
+def _use_wal(db: Database) -> None:
+    """SQLite does not wait its turn for this, when two processes meet at a new archive."""
+    for attempts_left in reversed(range(100)):
+        try:
+            db.conn.execute("pragma journal_mode = wal")
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not attempts_left:
+                raise
+            time.sleep(0.02)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The full-text index.
 
-It holds each visible turn's own latest words; a turn that it quotes by reference is found as itself. Rows
+It holds each visible turn's own latest words; a turn that it quotes is found as itself. Rows
 are numbered as the room saw them, never as they arrived. Queries take the newest matches and stop, because
 ranking all of them, as bm25 does, takes time in line with the size of the archive.
 """
@@ -26,7 +26,8 @@ _CLUES = 10
 _COMMON = 100
 
 _TURNS = """
-    select t.number, f.id, t.position is not null and not t.removed and t.audience != 'sealed',
+    select t.number, f.id, t.position is not null and not t.removed and t.audience != 'sealed'
+               and t.kind not in ('ballot', 'tally', 'prompt', 'quote', 'context'),
            t.kind = 'idea' and t.audience = 'room',
            (select text from wording where session = t.session and turn = t.number order by version desc),
            s.platform, s.space, s.channel, s.direct
@@ -80,7 +81,9 @@ def drop(db: Database, session: str) -> None:
     db.conn.execute("delete from indexed_turn where session = ?", [session])
 
 
-def matches(db: Database, query: str, scope: Scope | None, most: int, before: int = 2**62) -> list[Match]:
+def matches(
+    db: Database, query: str, scope: Scope | None, most: int, before: int | None = None
+) -> list[Match]:
     """The newest turns that hold every word and quoted phrase of the query."""
     if not (expression := _expression(query)):
         return []
@@ -91,7 +94,7 @@ def matches(db: Database, query: str, scope: Scope | None, most: int, before: in
         from (select rowid as id from search where search match ? and rowid < ? order by rowid desc limit ?)
         cross join indexed_turn f using (id) cross join turn t on t.session = f.session and t.number = f.turn
         order by f.id desc"""
-    return [Match(*row) for row in db.conn.execute(sql, [expression, before, most])]
+    return [Match(*row) for row in db.conn.execute(sql, [expression, before or 2**62, most])]
 
 
 def highlights(query: str, texts: Sequence[str]) -> list[list[tuple[int, int]]]:

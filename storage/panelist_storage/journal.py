@@ -1,5 +1,6 @@
 """The reads and writes that running sessions need."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -113,8 +114,13 @@ def count_open(db: Database, platform: str, space: str, host: str) -> tuple[int,
 
 
 def spent(db: Database, day: str, scope: str) -> tuple[int, float]:
-    found = select(db, rows.SpendRow, "day = ? and scope = ?", [day, scope])
-    return (found[0].tokens, found[0].dollars) if found else (0, 0.0)
+    found = select(db, rows.SpendRow, "day = ? and scope in (?, ?)", [day, scope, alias(scope)])
+    return sum(row.tokens for row in found), sum((row.dollars for row in found), 0.0)
+
+
+def alias(scope: str) -> str:
+    """Where the totals of a person who asked to be forgotten are kept, so that their cap still holds."""
+    return hashlib.blake2b(scope.encode(), digest_size=12).hexdigest()
 
 
 def settings(db: Database, scope: str) -> dict[str, Any]:

@@ -33,8 +33,8 @@ def sessions(db: Database, ids: Iterable[str]) -> dict[str, rows.SessionRow]:
 
 def starting_with(db: Database, prefix: str) -> list[str]:
     """The first few session ids that begin so."""
-    sql = "select id from session where id >= ?1 and id < ?1 || char(1114111) order by id limit 5"
-    return [row[0] for row in db.conn.execute(sql, [prefix])]
+    sql = "select id from session where id >= :prefix and id < :prefix || char(1114111) order by id limit 5"
+    return [row[0] for row in db.conn.execute(sql, {"prefix": prefix})]
 
 
 def turns(

@@ -1,6 +1,7 @@
 """The archive's format, as migrations. A released migration never changes: add another."""
 
 import json
+from importlib.resources import files
 
 from sqlite_utils import Database, Migrations
 
@@ -102,3 +103,8 @@ def search(db: Database) -> None:
     sql = "select session, json_group_array(number) from turn group by session order by min(created)"
     for session, numbers in db.conn.execute(sql).fetchall():
         index.follow(db, session, json.loads(numbers))
+
+
+@migrations()
+def views(db: Database) -> None:
+    db.executescript(files(__package__).joinpath("views.sql").read_text("utf-8"))

@@ -1,17 +1,24 @@
 """The bundled export formats, which arrive through the same hook as anyone else's."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
+from panelist.archive import formats
 from panelist.archive.exporter import Exporter
 from panelist.hookspecs import hookimpl
 
 
 @hookimpl
 def register_exporters() -> list[Exporter]:
-    return [Exporter("json", _json)]
+    return [
+        Exporter("md", formats.as_markdown),
+        Exporter("json", formats.as_json),
+        Exporter("csv", formats.as_csv),
+        Exporter("html", _as_html),
+    ]
 
 
-def _json(session: Mapping[str, Any]) -> str:
-    return json.dumps(session, ensure_ascii=False, indent=2) + "\n"
+def _as_html(session: Mapping[str, Any]) -> str:
+    from panelist.archive.report import as_html  # Jinja is slow to import.
+
+    return as_html(session)

@@ -28,17 +28,18 @@ class Earlier:
 
 async def earlier(store: Store, place: Place, session: str, texts: Sequence[str]) -> list[list[Earlier]]:
     """For each text, a few ideas from this channel's earlier sessions that share words with it."""
-    return await store.aside(
-        _earlier, index.Scope(place.platform, place.space, place.channel), session, texts
-    )
+    return await store.aside(_earlier, place, session, texts)
 
 
-def _earlier(db: Database, scope: index.Scope, session: str, texts: Sequence[str]) -> list[list[Earlier]]:
+def _earlier(db: Database, place: Place, session: str, texts: Sequence[str]) -> list[list[Earlier]]:
+    scope = index.Scope(place.platform, place.space, place.channel)
     with reading.snapshot(db):
         candidates = index.similar_ideas(db, scope, session, texts, _CANDIDATES)
         wanted = {idea for ideas in candidates for idea in ideas}
         known = {}
         for row in reading.sessions(db, {source for source, _ in wanted}).values():
+            if row.setup.get("private") and row.thread != place.thread:
+                continue
             numbers = [number for source, number in wanted if source == row.id]
             decided = reading.decision(db, row.id)
             record = partial(db, row, numbers if decided is None else [*numbers, decided])

@@ -1,5 +1,155 @@
-"""Searching, exporting and erasing from chat."""
+"""Searching, exporting and erasing from chat. A person reaches only what they could have read."""
 
+import asyncio
+import logging
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from panelist import limits
+from panelist.access import TERMINAL, is_admin
+from panelist.archive import lookup
+from panelist.archive.document import document
+from panelist.archive.erasure import REMAINS, Erasure, erase, sweep
+from panelist.archive.formats import one_line, rendered, when
+from panelist.archive.search import Hit, search_within
 from panelist.commands import Command
+from panelist.errors import PanelistError, UsageError, nearest
+from panelist.events import Invoked, Place
+from panelist.turns import plain
+from panelist.views import Button, File, Notice, Reply
+from panelist_storage import reading
+from panelist_storage.database import StorageError
+from panelist_storage.index import Scope
+from panelist_storage.rows import SessionRow
 
-COMMANDS: tuple[Command, ...] = ()
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+log = logging.getLogger(__name__)
+
+_HITS = 6
+_ME = "me"
+_CONFIRMED = "confirmed:"
+
+
+async def _search(app: "Panelist", event: Invoked) -> Reply:
+    query = plain(event.argument)[: limits.TOPIC_CHARACTERS]
+    if not query:
+        raise UsageError("Say what to look for, as in: search onboarding checklist")
+    scope = Scope(event.place.platform, event.place.space, event.place.channel)
+    hits = await search_within(app.store, query, _HITS, scope, partial(_may_read, app, event))
+    if not hits:
+        return Notice("Nothing that you can read here has those words.")
+    return Notice("\n\n".join(_listed(list(own)) for _, own in groupby(hits, lambda hit: hit.session.id)))
+
+
+def _listed(hits: list[Hit]) -> str:
+    row = hits[0].session
+    link = f" · [Open the thread]({row.url})" if row.url else ""
+    lines = [f"**{one_line(hits[0].topic)}**", f"{row.method} · {when(row.created)} · `{row.id}`{link}"]
+    for hit in hits:
+        marked = "".join(f"**{one_line(s)}**" if n % 2 else one_line(s) for n, s in enumerate(hit.snippet))
+        lines.append(f"- {one_line(hit.byline)}: {marked}")
+    return "\n".join(lines)
+
+
+async def _export(app: "Panelist", event: Invoked) -> Reply:
+    exporters = app.registry.exporters
+    words = plain(event.argument).lower().split()
+    name = next((word for word in words if word in exporters), "html")
+    named = next((word for word in words if word not in exporters), "")
+    row = await _session(app, event, named)
+    if not (row and await _may_read(app, event, row)):
+        if not named:
+            raise UsageError("There is no session here. Use this in a session's thread, or give its id.")
+        raise UsageError(
+            f'"{named}" is neither a session that you can read nor a format{nearest(named, exporters)}'
+        )
+    saved = await app.store.aside(lookup.whole, row.id)
+    data = await asyncio.to_thread(lambda: rendered(exporters[name], document(saved)))
+    others = [Button(other.upper(), "export", f"{row.id} {other}") for other in exporters if other != name]
+    file = File(f"panelist-{row.id}.{name}", data)
+    return Notice(f"Session `{row.id}`, as {name.upper()}.", tuple(others[:5]), (file,))
+
+
+async def _forget(app: "Panelist", event: Invoked) -> Reply:
+    argument = plain(event.argument).lower()
+    named = argument.removeprefix(_CONFIRMED)
+    row = None if named == _ME else await _session(app, event, "" if named == "session" else named)
+    if row and not _may_erase(app, event, row):
+        if named:
+            raise UsageError(
+                "Only its host or an admin can erase a session. `forget me` erases your own words."
+            )
+        row = None
+    if named not in ("", _ME) and not row:
+        raise UsageError(
+            "There is no such session here. Say `forget me`, `forget session`, or a session's id."
+        )
+    if named and argument.startswith(_CONFIRMED):
+        return await _erase(app, event, row)
+    choices = {}
+    if named in ("", _ME):
+        mine = Button("Erase my words", "forget", _CONFIRMED + _ME, "danger")
+        choices[mine] = "all that you have written to Panelist, with your name and your votes"
+    if row:
+        whole = Button("Erase the session", "forget", _CONFIRMED + row.id, "danger")
+        choices[whole] = f"the whole of the {row.method} session `{row.id}`, from {when(row.created)}"
+    warning = f"This cannot be undone, and stops any open session that it touches. {REMAINS}"
+    return Notice(f"Erase {', or '.join(choices.values())}?\n{warning}", tuple(choices))
+
+
+async def _erase(app: "Panelist", event: Invoked, row: SessionRow | None) -> Reply:
+    platform, person = event.place.platform, event.person.id
+    what = Erasure([row.id]) if row else await app.store.aside(Erasure.of_person, platform, person)
+    await erase(app, what)
+    try:
+        await app.store.aside(sweep, app.clock.now())
+    except StorageError as error:
+        log.error("%s", error)
+        raise PanelistError(
+            "Erased, but traces may be left in the archive's file. Tell its operator."
+        ) from error
+    if row:
+        return Notice(f"Session `{row.id}` is erased.")
+    if not (count := len(what.sessions)):
+        return Notice("The archive holds nothing of yours.")
+    return Notice(f"Your words are erased from {count} session{'s' * (count > 1)}.")
+
+
+async def _session(app: "Panelist", event: Invoked, named: str) -> SessionRow | None:
+    """The session of this space with that id, or else the thread's, looking past a question about it."""
+    place = event.place
+    session = named or await app.router.latest(place) or ""
+    row = (await app.store.run(reading.sessions, [session])).get(session)
+    if not row or (row.platform, row.space) != (place.platform, place.space):
+        return None
+    method = app.registry.methods.get(row.method)
+    if not named and row.parent and method and not method.listed:
+        return await _session(app, event, row.parent) or row
+    return row
+
+
+async def _may_read(app: "Panelist", event: Invoked, row: SessionRow) -> bool:
+    if row.platform == TERMINAL:
+        return True
+    if row.direct and row.channel != event.place.channel:
+        return False
+    place = Place(row.platform, row.space, row.channel, row.thread, row.direct)
+    return await app.manager.platform(row.platform).can_read(event.person, place)
+
+
+def _may_erase(app: "Panelist", event: Invoked, row: SessionRow) -> bool:
+    return event.person.id == row.host_id or (not row.direct and is_admin(app.config.access, event.person))
+
+
+COMMANDS = (
+    Command("search", _search, "Find words in past sessions", "the words to find", slash=True),
+    Command(
+        "export", _export, "Get a session as a file", "html, md, csv or json, and a session's id", slash=True
+    ),
+    Command(
+        "forget", _forget, "Erase your words, or a session", "me, session, or a session's id", slash=True
+    ),
+)

@@ -1,0 +1,80 @@
+"""A whole session as plain data, which is all that `show` and the exporters are given."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from panelist.archive.record import REMOVED, Record, gist
+from panelist.errors import UsageError
+from panelist_storage.journal import Saved
+from panelist_storage.rows import CallRow, PieceRow
+
+
+def document(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
+    """What `--json` prints at the end of a session, with the backstage turns and the votes.
+
+    `prompts` adds what it takes to reconstruct the session: its options, its personas and every call.
+    """
+    record = Record(saved)
+    backstage = [asdict(turn) for turn in record.transcript(backstage=True) if not turn.posted]
+    whole = record.to_json() | {"backstage": backstage, "votes": list(_votes(record, saved))}
+    if not prompts:
+        return whole
+    if record.keeps_secrets:
+        raise UsageError(
+            f"Session {record.row.id} has sealed entries or unrevealed authors, which its prompts would give away."
+        )
+    pieces = {piece.number: _piece(record, piece) for piece in saved.pieces}
+    setup = record.row.setup
+    return whole | {
+        "options": setup["options"] | {"seed": setup["seed"], "language": setup["language"]},
+        "personas": [record.personas[key] for key in dict.fromkeys([*setup["panel"], setup["chair"]])],
+        "calls": [_call(record, call, pieces) for call in saved.calls],
+    }
+
+
+def _votes(record: Record, saved: Saved) -> Iterator[dict[str, Any]]:
+    at = {turn.position: turn.number for turn in record.turns.values() if turn.position is not None}
+    for row in record.turns.values():
+        if row.kind != "tally" or not (tally := record.show(row.number)) or not tally.data:
+            continue
+        options, names = [], {}
+        for index, entry in enumerate(tally.data["entries"]):
+            # A vote is among turns, and its ballots hold their numbers. A poll's hold the options' places.
+            polled = entry["id"] is None
+            text = "" if polled else gist(record.text(at[entry["id"]]))
+            names[index if polled else at[entry["id"]]] = entry["label"] or text
+            counts = {key: entry[key] for key in ("label", "people", "panel", "winner")}
+            options.append({"turn": entry["id"], "text": text} | counts)
+        # Nobody may vote for their own entry, so a ballot says something of who wrote what.
+        cast = () if record.keeps_secrets else (b for b in saved.ballots if b.vote == row.key)
+        ballots = [
+            {"voter": b.voter_name, "kind": b.voter_kind, "picks": [names.get(p, REMOVED) for p in b.picks]}
+            for b in cast
+        ]
+        if options:
+            question, decided_by = tally.data["question"], tally.data.get("decided_by", "people")
+            yield {"question": question, "decided_by": decided_by, "options": options, "ballots": ballots}
+
+
+def _piece(record: Record, piece: PieceRow) -> str:
+    if piece.turn is None:
+        return piece.text
+    if record.turns[piece.turn].removed:
+        return piece.text + REMOVED
+    return piece.text + record.wordings[piece.turn][piece.version or 0][piece.start : piece.stop]
+
+
+def _call(record: Record, call: CallRow, pieces: dict[int, str]) -> dict[str, Any]:
+    def spell(runs: str) -> str:
+        ends = (run.split("-") for run in runs.split(",") if run)
+        return "".join(pieces[n] for run in ends for n in range(int(run[0]), int(run[-1]) + 1))
+
+    reply, position = call.reply, None
+    if call.turn is not None:
+        turn = record.turns[call.turn]
+        position = turn.position
+        reply = REMOVED if turn.removed else record.wordings[call.turn][0] if reply is None else reply
+    data = asdict(call) | {"system": spell(call.system), "user": spell(call.user), "reply": reply or ""}
+    del data["session"]
+    return data | {"turn": position}

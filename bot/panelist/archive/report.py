@@ -1,0 +1,97 @@
+"""The HTML report: one file, with no script and nothing to fetch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from panelist.archive.formats import Document, all_turns, facts, latest_counts
+from panelist.archive.record import gist
+from panelist.archive.themes import Theme, themes
+
+Turn = Mapping[str, Any]
+
+_ROW = 60
+_HEADING = 36
+_GUTTER = 56
+"""The map's measures, in sixteenths of a rem, which the list and the drawing beside it share."""
+
+
+@dataclass(frozen=True)
+class Map:
+    themes: list[Theme]
+    height: int
+    heights: dict[int, int]
+    """How far down each idea's dot is."""
+    arcs: list[str]
+
+
+def as_html(session: Document) -> str:
+    turns = all_turns(session)
+    by_id = {turn["id"]: turn for turn in turns}
+    speakers = dict.fromkeys(
+        turn["speaker"] for turn in turns if turn["speaker_kind"] in ("persona", "person")
+    )
+    colours = {name: f"c{number % 8}" for number, name in enumerate(speakers)}
+    # A link or a picture that a model wrote is shown as it was typed, and never followed.
+    markdown = MarkdownIt("js-default", {"breaks": True}).disable(["link", "image", "autolink", "reference"])
+    pages = Environment(
+        loader=PackageLoader("panelist.archive"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {
+        "prose": lambda text: Markup(markdown.render(text)),
+        "gist": gist,
+        "colour": lambda turn: f"{colours.get(turn['speaker'], '')} {turn['speaker_kind']}",
+    }
+    return pages.get_template("report.html").render(
+        session=session,
+        facts=facts(session),
+        turns=turns,
+        by_id=by_id,
+        counts=latest_counts(session),
+        map=_map([turn for turn in turns if turn["kind"] == "idea"], session["topic"]),
+        measures={"row": _ROW, "heading": _HEADING, "gutter": _GUTTER},
+        revisions=_revisions(turns),
+    )
+
+
+def _map(ideas: Sequence[Turn], topic: str) -> Map | None:
+    """The ideas that reached the board or, where there was none, all of them."""
+    ideas = [idea for idea in ideas if idea["label"]] or ideas
+    if not ideas:
+        return None
+    grouped = themes(ideas, topic)
+    heights = {}
+    top = 0
+    for theme in grouped:
+        top += _HEADING
+        for idea in theme.ideas:
+            heights[idea["id"]] = top + _ROW // 2
+            top += _ROW
+    links = ((heights[p], heights[idea["id"]]) for idea in ideas for p in idea["parents"] if p in heights)
+    return Map(grouped, top, heights, [_arc(*link) for link in links])
+
+
+def _arc(start: int, end: int) -> str:
+    """From one dot to another. A longer arc swings wider, so that it clears the short ones."""
+    edge = _GUTTER - 21
+    bend = edge - min(44, 20 + abs(end - start) // 14)
+    return f"M{edge} {start}C{bend} {start} {bend} {end} {edge - 1} {end}"
+
+
+def _revisions(turns: Sequence[Turn]) -> list[tuple[Turn, list[Turn], Turn]]:
+    """Each revised draft, the reviews of it, and its revision."""
+    drafts = {turn["id"]: turn for turn in turns if turn["kind"] in ("draft", "entry")}
+    return [
+        (drafts[parent], [t for t in turns if t["kind"] == "review" and t["about"] == parent], revision)
+        for revision in drafts.values()
+        for parent in revision["parents"]
+        if parent in drafts
+    ]

@@ -1,0 +1,142 @@
+"""Taking words out of the archive: first from its tables, and then from its bytes.
+
+The two steps cannot share a transaction, so the first leaves a mark that `sweep` clears. A sweep that a
+crash or a full disk cut short is therefore finished by the next.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+from uuid import uuid4
+
+from sqlite_utils import Database
+
+from panelist_storage import index, journal
+from panelist_storage.codec import put
+from panelist_storage.database import StorageError, explain, transaction
+from panelist_storage.journal import Saved
+
+_SCOPE = "archive"
+_OWN_TABLES = ("turn", "wording", "picture", "step", "piece", "call", "post", "ballot")
+
+
+def joined_by(db: Database, platform: str, person: str) -> list[str]:
+    """The sessions that hold anything of a person's."""
+    sql = """
+        select id from session where platform = :platform and (host_id = :person or id in (
+            select session from turn where author_kind = 'person' and author_id = :person
+            union select session from ballot where voter_kind = 'person' and voter_id = :person
+            union select session from event where person = :person
+        )) order by created"""
+    return _ids(db, sql, platform=platform, person=person)
+
+
+def people_called(db: Database, word: str) -> list[tuple[str, str, str]]:
+    """The platform, id and name of everyone with this id or display name."""
+    sql = """
+        select platform, person, max(name) from (
+            select id as session, host_id as person, host_name as name from session
+            union select session, author_id, author_name from turn where author_kind = 'person'
+            union select session, voter_id, voter_name from ballot where voter_kind = 'person'
+        ) join session on session.id = session
+        where person != '' and (person = :word or name = :word collate nocase or platform || ':' || person = :word)
+        group by platform, person"""
+    return db.conn.execute(sql, {"word": word}).fetchall()
+
+
+def descendants(db: Database, session: str) -> list[str]:
+    sql = """
+        with recursive family (id) as (
+            select id from session where parent = :session
+            union select session.id from session join family on session.parent = family.id
+        ) select id from family"""
+    return _ids(db, sql, session=session)
+
+
+def recalling(db: Database, session: str) -> list[str]:
+    """The sessions with a notice that quotes this one."""
+    sql = "select distinct session from turn where kind = 'recall' and json_extract(data, '$.session') = :session"
+    return _ids(db, sql, session=session)
+
+
+def ended_before(db: Database, moment: float) -> list[str]:
+    sql = "select id from session where created < :moment and ended < :moment order by created"
+    return _ids(db, sql, moment=moment)
+
+
+def delete(db: Database, session: str) -> None:
+    """Remove a session. Its events stay, by id alone, so that a redelivery cannot bring it back."""
+    _empty(db, session)
+    index.drop(db, session)
+    db.conn.execute("delete from session where id = ?", [session])
+    db.conn.execute("update session set parent = null where parent = ?", [session])
+    db.conn.execute("update event set person = '' where session = ?", [session])
+
+
+def rewrite(db: Database, saved: Saved) -> None:
+    """Make a session's rows exactly these."""
+    _empty(db, saved.session.id)
+    put(db, [saved.session])
+    for table in fields(saved)[1:]:
+        put(db, getattr(saved, table.name))
+    index.follow(db, saved.session.id, [turn.number for turn in saved.turns])
+
+
+def unseat(db: Database, hashes: Iterable[str]) -> None:
+    """Drop those of these personas that no session seats. A generated one may be all about its topic."""
+    sql = """
+        delete from persona where hash in (select value from json_each(?)) and hash not in (
+            select value from session, json_each(setup, '$.panel')
+            union select json_extract(setup, '$.chair') from session
+        )"""
+    db.conn.execute(sql, [json.dumps(list(hashes))])
+
+
+def unname(db: Database, platform: str, person: str, spender: str) -> None:
+    """Take a person's id off what outlives erasure. `spender` is their scope in the spending totals."""
+    db.conn.execute("update event set person = '' where platform = ? and person = ?", [platform, person])
+    sql = """
+        insert into spend select day, ?, tokens, dollars from spend where scope = ?
+        on conflict (day, scope) do update set tokens = tokens + excluded.tokens, dollars = dollars + excluded.dollars"""
+    db.conn.execute(sql, [journal.alias(spender), spender])
+    db.conn.execute("delete from spend where scope = ?", [spender])
+
+
+def sweep(db: Database, now: float, *, unless_since: float | None = None) -> None:
+    """Rewrite the index and the file, if anything has been erased since the last time.
+
+    `secure_delete` is not enough: FTS5 keeps a deleted word until its segments merge, and a page that was
+    rebalanced can keep an old copy of a row in its unused middle.
+    """
+    state = journal.settings(db, _SCOPE)
+    if not state.get("unswept") or (unless_since is not None and state.get("swept", 0) > unless_since):
+        return
+    try:
+        with transaction(db):
+            db.conn.execute("insert into search (search) values ('optimize')")
+        db.conn.execute("vacuum")
+        blocked = db.conn.execute("pragma wal_checkpoint(truncate)").fetchone()[0]
+    except sqlite3.Error as error:
+        raise explain(Path(db.conn.execute("pragma database_list").fetchone()[2]), error) from error
+    if blocked:
+        raise StorageError("Another program is reading the archive. Close it.")
+    with transaction(db):
+        journal.set_setting(db, _SCOPE, "swept", now)
+        if journal.settings(db, _SCOPE).get("unswept") == state["unswept"]:
+            journal.set_setting(db, _SCOPE, "unswept", None)
+
+
+def mark(db: Database) -> None:
+    """Note that a sweep is due. The value differs each time, since an erasure may land during a sweep."""
+    journal.set_setting(db, _SCOPE, "unswept", uuid4().hex)
+
+
+def _empty(db: Database, session: str) -> None:
+    for table in _OWN_TABLES:
+        db.conn.execute(f"delete from {table} where session = ?", [session])
+
+
+def _ids(db: Database, sql: str, **parameters: str | float) -> list[str]:
+    return [row[0] for row in db.conn.execute(sql, parameters)]
