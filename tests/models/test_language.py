@@ -20,7 +20,7 @@ OTHERS = {
     "Portuguese": "Como aumentar as vendas da nossa loja? | Ideias para o aniversário",
     "Dutch": "Hoe krijgen we meer klanten?",
     "Turkish": "Satışları nasıl artırabiliriz?",
-    "Swedish": "Hur får vi fler kunder?",
+    "Swedish": "Hur får vi fler kunder att stanna kvar efter provperioden?",
     "Vietnamese": "Làm sao để tăng doanh số?",
     "Russian": "Как увеличить продажи | Как продвигать наш курс по Python? | Название для кофейни",
     "Ukrainian": "Як збільшити продажі нашої кав'ярні?",
@@ -57,6 +57,7 @@ def test_a_short_topic_in_another_language_is_named(language, topic):
         ("Russian", "Идеи для стартапа на Python"),
         ("Ukrainian", "Назва для кав’ярні"),
         ("Bulgarian", "Как да увеличим продажбите?"),
+        ("Swedish", "Hur får vi fler kunder?"),
         ("Norwegian", "Hvordan får vi flere kunder?"),
     ],
 )

@@ -60,7 +60,7 @@ def detect_language(text: str) -> str:
     chances = _chances(prose if latin else re.sub("[A-Za-z]+", "", prose))
     (code, best), (_, second) = chances.most_common(2)
     if code == "en":
-        return "English" if english or best > LEAD * second else ""
+        return "English" if english or prose.isascii() or best > LEAD * second else ""
     if latin:
         # Names say nothing of the language around them: "Kraków or Łódź offsite" is English.
         unnamed = _chances(" ".join(word for word in words if not word.istitle()))
