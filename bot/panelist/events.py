@@ -62,6 +62,8 @@ class Said:
     text: str
     uploads: tuple[Upload, ...] = ()
     mentioned: bool = False
+    replying_to: str = ""
+    """The shown name of the persona whose post this is a reply to, where the platform has replies."""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """A method is a short async function over a `Session`, with what the core must know before it runs."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from panelist import limits
 from panelist.options import COMMON, Option, Options
@@ -66,14 +66,29 @@ class Method:
         return (*self.options, *(option for option in COMMON if option.name not in own))
 
 
+class Traits(TypedDict, total=False):
+    """The other fields of `Method`."""
+
+    name: str
+    help: str
+    version: int
+    min_panel: int
+    max_panel: int
+    calls: Callable[[int, Options], int]
+    reads_files: bool
+    conversational: bool
+    listed: bool
+    check: Callable[[Options, Sequence[Turn]], None]
+
+
 def method(
-    *, panel: Sequence[str], options: Sequence[Option] = (), **rest: Any
+    *, panel: Sequence[str], options: Sequence[Option] = (), **traits: Unpack[Traits]
 ) -> Callable[[Agenda], Method]:
     """Make a `Method` of a function. Its name and its docstring's first line are what people see."""
 
     def declare(run: Agenda) -> Method:
         summary = (run.__doc__ or "").strip().partition("\n")[0]
-        named = {"name": run.__name__.replace("_", "-"), "help": summary} | rest
-        return Method(run=run, panel=tuple(panel), options=tuple(options), **named)
+        found = Method(run.__name__.replace("_", "-"), run, summary, tuple(panel), tuple(options))
+        return replace(found, **traits)
 
     return declare

@@ -48,7 +48,10 @@ class Plugin:
 class Registry:
     """Built-ins first, then installed packages, the plugins folder and `extra`. The first to a name keeps it."""
 
-    def __init__(self, folder: Path | None = None, extra: Iterable[object] = ()) -> None:
+    def __init__(
+        self, folder: Path | None = None, extra: Iterable[object] = (), *, quiet: bool = False
+    ) -> None:
+        self._quiet = quiet
         self._manager = pluggy.PluginManager("panelist")
         self._manager.add_hookspecs(Hooks)
         self._plugins: dict[str, Plugin] = {}
@@ -129,6 +132,9 @@ class Registry:
         plugin = self._plugins[name] = Plugin(name, origin)
         try:
             loaded = load()
+            if self._manager.is_registered(loaded):  # Installed, and also passed in by its own tests.
+                del self._plugins[name]
+                return
             self._manager.register(loaded, name)
         except (Exception, SystemExit) as error:
             self._manager.unregister(name=name)
@@ -169,7 +175,8 @@ class Registry:
 
     def _report(self, plugin: Plugin, problem: str) -> None:
         plugin.problems.append(problem)
-        log.warning("Plugin %s %s", plugin.name, problem)
+        if not self._quiet:
+            log.warning("Plugin %s %s", plugin.name, problem)
 
 
 def _method_fault(method: Method) -> str:

@@ -46,13 +46,16 @@ def spoken_command(text: str, known: Collection[str], *, to_bot: bool) -> tuple[
     return (word, (match["rest"] or "").strip()) if meant else None
 
 
-def addressee(text: str, personas: Iterable[Persona]) -> str:
-    """The id of the persona that a message opens with, as "Ada, why?" does, or calls "@Ada" anywhere."""
+def addressee(said: Said, personas: Iterable[Persona]) -> str:
+    """The id of the persona that a message opens with ("Ada, why?"), calls "@Ada", or is a reply to."""
     names = {name: persona.id for persona in personas for name in (persona.name, persona.id)}
-    for name in sorted(names, key=len, reverse=True):
-        spelt = re.escape(name)
-        if re.search(rf"^\W{{0,4}}{spelt}\s*[,:，：、?]|(?<!\w)@{spelt}(?![A-Za-z0-9])", text, re.IGNORECASE):
-            return names[name]
+    for text in (said.text, f"{said.replying_to},"):
+        for name in sorted(names, key=len, reverse=True):
+            spelt = re.escape(name)
+            if re.search(
+                rf"^\W{{0,4}}{spelt}\s*[,:，：、?]|(?<!\w)@{spelt}(?![A-Za-z0-9])", text, re.IGNORECASE
+            ):
+                return names[name]
     return ""
 
 
@@ -66,7 +69,7 @@ async def take_remark(run: "Run", said: Said) -> None:
     if not ledger.add_event(said.id, "said", said.person):
         return
     author = author_of(said.person)
-    to = addressee(said.text, (*run.panel, run.chair))
+    to = addressee(said, (*run.panel, run.chair))
     for index, picture in enumerate(pictures or [None]):
         words = text if text and not index else "(shares a picture)"
         number = ledger.add_turn("/remark", "remark", author, words, "room", addressee=to, message_id=said.id)

@@ -17,7 +17,8 @@ _SENTENCE_END = re.compile(r"(?<![0-9])[.!?…][\"'”’)*]*(?=\s|$)|[。！？
 def _speaker_label(names: tuple[str, ...]) -> re.Pattern[str]:
     spelt = "|".join(map(re.escape, names)) or "(?!)"
     return re.compile(
-        rf"^[^\w\n>\"“'-]{{0,8}}(?:{spelt})[*_\]]*(?: \([^)\n]*\))?[*_]*[:：][*_]*\s*", re.MULTILINE | re.IGNORECASE
+        rf"^[^\w\n>\"“'-]{{0,8}}(?:{spelt})[*_\]]*(?: \([^)\n]*\))?[*_]*[:：][*_]*\s*",
+        re.MULTILINE | re.IGNORECASE,
     )
 
 

@@ -177,7 +177,7 @@ class Router:
         word, _, rest = said.text.partition(" ")
         if spoken or (word.casefold() in methods and following.find_label(record, rest) is not None):
             return await self._start_spoken(said, *(spoken or (word.casefold(), rest)))
-        to = listening.addressee(said.text, record.panel) or ("chair" if said.mentioned and said.text else "")
+        to = listening.addressee(said, record.panel) or ("chair" if said.mentioned and said.text else "")
         if to:
             asked = Start(
                 said.id, said.place, said.person, QUESTION_METHOD, said.text, {"panel": to}, said.uploads

@@ -137,7 +137,10 @@ class Session:
         """Record a turn that code made, such as one idea out of a persona's list."""
 
         def record() -> Pin:
-            links = {"about": about.number if about else None, "parents": [p.number for p in parents if p]}
+            links: dict[str, Any] = {
+                "about": about.number if about else None,
+                "parents": [p.number for p in parents if p],
+            }
             number = self._ledger.add_turn(key, kind, by, text, audience, **links)
             if audience == "room":
                 self._ledger.add_post([number])

@@ -57,6 +57,7 @@ async def hold_vote(
             for entry in await _judge(session, f"{key}/{persona.id}", persona, order, question, wait.picks)
         ]
 
+    by_people: Any
     by_people, *by_judge = await session.together(people(), *map(judge, judges))
 
     def count(numbers: Sequence[int]) -> Tally:

@@ -1,0 +1,217 @@
+"""People in a session: remarks, questions, controls and follow-ups."""
+
+from dataclasses import replace
+
+import pytest
+
+from panelist import UsageError, method
+from panelist.events import Answers, Deleted, Edited, Invoked, Person, Said
+from panelist.views import Form, Heard
+
+
+async def test_a_remark_is_acknowledged_and_reaches_the_next_prompts_but_an_aside_does_not(room, model):
+    thread = await room.start("contest")
+    assert await thread.say("// lunch?") is None
+    assert await thread.say("(back in five)") is None
+    assert await thread.say("assume no budget", by="Ola") == Heard()
+    await thread.finish()
+    assert len(model.prompts("Write a piece", "Ola: assume no budget")) == 3
+    assert model.prompts("lunch") == model.prompts("back in five") == []
+
+
+async def test_an_edit_and_a_deletion_reach_later_prompts_and_the_archive(room, model):
+    thread = await room.start("contest")
+    edited, deleted = thread.message("The budget is 5"), thread.message("Something rash")
+    for event in (
+        edited,
+        deleted,
+        Edited(edited.id, thread.place, "The budget is 50"),
+        Deleted(deleted.id, thread.place),
+    ):
+        await room.send(event)
+    record = await thread.finish()
+    assert model.prompts("The budget is 50") == model.prompts()
+    assert model.prompts("rash") == []
+    assert [turn.text for turn in record.transcript() if turn.kind == "remark"] == ["The budget is 50"]
+
+
+@pytest.mark.parametrize("words", ["Builder, why?", "builder: why?", "I wonder what @Builder thinks"])
+async def test_a_persona_addressed_by_name_answers(room, model, words):
+    thread = await room.start("contest")
+    await thread.say(words)
+    assert thread.posts[-1].speaker.name == "Builder"
+    assert len(model.prompts(f"A person asks you: {words}")) == len(model.requests) == 1
+
+
+async def test_stop_cancels_calls_in_flight_and_nothing_comes_late(room, model):
+    release = model.hang("round 1")
+    thread = await room.start("talk", wait=0)
+    assert model.waiting == 3
+    await thread.say("Stop!")
+    release.set()
+    await room.advance(600)
+    assert model.waiting == 0
+    assert thread.text == "Panelist: Stopped by Maya."
+    assert thread.card.status == "stopped"
+
+
+@pytest.mark.parametrize("words", ["stop assuming a budget", "We should pause the rollout"])
+async def test_a_sentence_that_holds_a_command_word_is_a_remark(room, words):
+    thread = await room.start("contest")
+    await room.send(replace(thread.message(words), mentioned=True))
+    assert thread.card.status == "running"
+    assert (await thread.record()).transcript()[-1].text == words
+
+
+async def test_skip_passes_over_the_rest_of_one_phase(room, model):
+    model.hang("round 1")
+    thread = await room.start("talk", rounds=2, wait=0)
+    await thread.press("Skip ahead")
+    phases = [turn.phase for turn in (await thread.record()).transcript()]
+    assert phases == ["Round 2"] * 3 + ["Summary"]
+
+
+async def test_wrap_up_makes_only_the_closing_calls(room, model):
+    model.hang("round 2")
+    thread = await room.start("talk", rounds=5, wait=0)
+    await thread.say("wrap up")
+    assert thread.card.status == "finished"
+    assert model.prompts("round 3") == []
+    assert len(model.prompts("Sum up")) == 1
+
+
+async def test_a_pause_stops_the_clock(room):
+    thread = await room.start("contest", wait=100)
+    await room.advance(40)
+    await thread.press("Pause")
+    await room.restart(down_for=5000)
+    await thread.say("resume")
+    assert thread.card.deadline == room.clock.now() + 60
+
+
+@pytest.mark.parametrize("command", ["stop", "pause", "skip", "wrapup", "reveal", "remove", "decide"])
+async def test_only_the_host_or_an_admin_steers(room, command):
+    thread = await room.start("contest")
+    reply = await room.send(Invoked("click", thread.place, room.person("Ola"), command, thread.id))
+    assert "Only the host (Maya) or an admin" in reply.text
+    assert (thread.card.status, thread.card.phase) == ("running", "Entries")
+    await thread.say("stop", by=Person("root", "Kim", admin=True, trusted=True))
+    assert thread.card.status == "stopped"
+
+
+async def test_a_button_cannot_reach_a_session_in_another_space_or_channel(room):
+    thread = await room.start("contest")
+    admin = Person("root", "Kim", admin=True, trusted=True)
+    for place in (replace(room.place, space="other"), replace(room.place, channel="other")):
+        assert (await room.send(Invoked(room.next_id(), place, admin, "stop", thread.id))).error
+    assert thread.card.status == "running"
+
+
+async def test_a_wait_ends_early_once_all_who_joined_have_answered(room):
+    thread = await room.start("contest", wait="10m")
+    await thread.form(by="Ola")
+    await thread.enter("Mine")
+    await room.advance(100)
+    assert thread.card.phase == "Entries"
+    await thread.enter("Hers", by="Ola")
+    await room.advance(60)
+    assert thread.card.phase == "Vote"
+
+
+async def test_entries_stay_open_for_the_day_that_the_host_asked_for(room):
+    thread = await room.start("contest", wait="24h")
+    await thread.enter("Mine")
+    await room.advance(23 * 3600)
+    assert thread.card.phase == "Entries"
+
+
+async def test_a_late_entry_is_handed_back_and_a_stale_button_skips_nothing(room):
+    thread = await room.start("contest")
+    form, move_on = await thread.form(), thread.card.buttons[1]
+    await thread.move_on()
+    maya = room.person("Maya")
+    late = await room.send(
+        Invoked("late", thread.place, maya, form.command, form.argument, Answers({"text": "My opus"}))
+    )
+    await room.send(Invoked("stale", thread.place, maya, move_on.command, move_on.argument))
+    assert "My opus" in late.text
+    assert thread.card.phase == "Vote"
+
+
+async def test_an_unreadable_upload_gives_the_form_back_with_what_was_typed(room):
+    thread = await room.start("contest")
+    form = await thread.enter("A note", files=[("story.pdf", b"%PDF-1.4 broken")])
+    text, upload = form.fields
+    assert (text.value, text.error) == ("A note", "")
+    assert "story.pdf" in upload.error
+
+
+async def test_after_the_result_a_question_starts_a_linked_session(room, model):
+    model.when("You are Artist", "Write a piece", reply="A mural of maps")
+    thread = await room.start("contest", reveal="never")
+    first = await thread.finish()
+    assert await thread.say("nice one") is None
+    await thread.say("Skeptic, are you sure?", by="Ola")
+    await thread.say("Builder, and you?")
+
+    assert [post.speaker.name for post in thread.posts[-2:]] == ["Skeptic", "Builder"]
+    assert (await (await thread.latest()).record()).row.parent == first.row.id
+    assert first.result()["text"] in model.prompts("are you sure")[0]
+    assert "Artist" not in model.prompts("are you sure")[0]
+
+
+async def test_a_follow_up_takes_an_entry_as_its_topic_and_cannot_reveal_its_author(room):
+    thread = await room.start("contest", reveal="never")
+    await thread.enter("Lend out guitars", by="Ola")
+    label = next(turn.label for turn in (await thread.finish()).transcript() if "guitars" in turn.text)
+    await thread.say(f"!contest {label}", by="Kim")
+    child = await (await thread.latest()).finish()
+
+    assert (child.topic, child.row.parent, child.row.revealed) == ("Lend out guitars", thread.id, True)
+    assert "Ola" not in str(child.to_json(backstage=True))
+    assert child.show(0).speaker_kind == "anonymous"
+
+
+async def test_a_thread_has_one_open_session(room):
+    thread = await room.start("contest")
+    with pytest.raises(UsageError, match="already has an open session"):
+        await room.start("talk", place=thread.place)
+
+
+async def test_the_host_records_a_decision(room):
+    thread = await room.start("talk", wait=0)
+    assert isinstance(await thread.press("Record decision"), Form)
+    await thread.say("!decide We try it in May")
+    assert (await thread.record()).result()["decision"] == "We try it in May"
+
+
+async def test_it_speaks_only_when_asked(room):
+    chatter = Said("m1", room.place, room.person("Maya"), "@everyone jam starts")
+    assert await room.send(chatter) is None
+    assert not room.chat.cards
+
+
+async def test_a_mention_in_a_discussion_takes_it_as_the_brief(room, model):
+    place = replace(room.place, thread="old-thread")
+    room.chat.said["old-thread"] += [Said("m1", place, room.person("Ola"), "Sign-ups fell in March")]
+    await room.send(Said("m2", place, room.person("Maya"), "talk rounds=1 wait=0 What now?", mentioned=True))
+    assert len(model.prompts("Topic: What now?", "Sign-ups fell in March")) == 4
+
+
+async def test_a_long_paste_that_became_a_file_is_read(room, model):
+    thread = await room.start("talk", rounds=1)
+    await thread.say("", files=[("message.txt", b"The whole pasted memo")])
+    assert model.prompts("The whole pasted memo") == model.prompts() != []
+
+
+async def test_a_poll_says_who_chose_what(room):
+    @method(panel=["artist"])
+    async def sides(session):
+        poll = await session.poll("sides", "Which side?", ["For", "Against"])
+        return f"{poll} ({poll.chose['Against'][0].name})"
+
+    await room.install(sides)
+    thread = await room.start("sides")
+    await thread.choose("For", by="Ola")
+    await thread.choose("Against", by="Ola")
+    assert (await thread.finish()).result()["text"] == "For: 0 · Against: 1 (Ola)"
