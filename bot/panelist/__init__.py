@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from panelist.casting.toml_files import load_panels, load_personas
     from panelist.config import Config
     from panelist.errors import PanelistError, PlaceGone, PlatformError, UsageError
-    from panelist.evaluation.metric import Metric
+    from panelist.evaluation.metric import Instruments, Metric, Sample
     from panelist.hookspecs import Event, hookimpl
     from panelist.methods import FollowUp, Method, Result, method
     from panelist.models import Embeddings
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from panelist.sessions.session import Session
     from panelist.sessions.tally import Poll, Tally
     from panelist.turns import Author, Turn
+    from panelist.variety import Variety
 
 _HOMES = {
     "app": "Panelist",
@@ -31,7 +32,7 @@ _HOMES = {
     "casting.toml_files": "load_panels load_personas",
     "config": "Config",
     "errors": "PanelistError PlaceGone PlatformError UsageError",
-    "evaluation.metric": "Metric",
+    "evaluation.metric": "Instruments Metric Sample",
     "hookspecs": "Event hookimpl",
     "methods": "FollowUp Method Result method",
     "models": "Embeddings",
@@ -41,6 +42,7 @@ _HOMES = {
     "sessions.session": "Session",
     "sessions.tally": "Poll Tally",
     "turns": "Author Turn",
+    "variety": "Variety",
 }
 
 __all__ = [
@@ -57,6 +59,7 @@ __all__ = [
     "Event",
     "Exporter",
     "FollowUp",
+    "Instruments",
     "Method",
     "Metric",
     "Opened",
@@ -74,10 +77,12 @@ __all__ = [
     "Poll",
     "Record",
     "Result",
+    "Sample",
     "Session",
     "Tally",
     "Turn",
     "UsageError",
+    "Variety",
     "hookimpl",
     "load_panels",
     "load_personas",

@@ -50,8 +50,7 @@ class Panelist:
         self.router = Router(self)
 
     async def __aenter__(self) -> Self:
-        if self.config.retention_days:
-            self.manager.spawn(self._expire_hourly())
+        self.manager.spawn(self._expire_hourly())
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -107,6 +107,8 @@ class Answers:
     texts: Mapping[str, str] = field(default_factory=dict)
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     uploads: tuple[Upload, ...] = ()
+    quoted: tuple[Said, ...] = ()
+    """Messages that the form was opened on, to take as the brief."""
     more: bool = False
     """The person is still answering, as when a terminal sends each line as it is typed."""
 

@@ -3,6 +3,7 @@
 import importlib
 import importlib.metadata
 import importlib.util
+import inspect
 import logging
 import re
 import sys
@@ -135,12 +136,19 @@ class Registry:
             if self._manager.is_registered(loaded):  # Installed, and also passed in by its own tests.
                 del self._plugins[name]
                 return
+            if awaited := [
+                hook for hook in HOOKS if inspect.iscoroutinefunction(getattr(loaded, hook, None))
+            ]:
+                raise TypeError(f"{awaited[0]} is async, but hooks are never awaited")
             self._manager.register(loaded, name)
         except (Exception, SystemExit) as error:
             self._manager.unregister(name=name)
             self._report(plugin, f"could not be loaded: {type(error).__name__}: {error}")
             return
-        for caller in self._manager.get_hookcallers(loaded) or ():
+        callers = self._manager.get_hookcallers(loaded) or ()
+        for hook in sorted({hook for hook in HOOKS if hasattr(loaded, hook)} - {c.name for c in callers}):
+            self._report(plugin, f"defines {hook} without @hookimpl, so it is never called.")
+        for caller in callers:
             if not caller.has_spec():
                 self._report(
                     plugin, f'implements "{caller.name}", which is no hook{nearest(caller.name, HOOKS)}'

@@ -50,7 +50,9 @@ async def start_form(app: "Panelist", event: Invoked) -> Reply:
             )
         options |= {name: text for name in ("panel", "wait") if (text := answers.texts.get(name))}
         topic = answers.texts.get("topic", "")
-        start = Start(event.id, event.place, event.person, method.name, topic, options, answers.uploads)
+        start = Start(
+            event.id, event.place, event.person, method.name, topic, options, answers.uploads, answers.quoted
+        )
         return await app.router.started(start)
     except UsageError as error:
         return with_error(

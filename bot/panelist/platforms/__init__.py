@@ -25,6 +25,8 @@ class Opened:
     place: Place
     card: str
     url: str = ""
+    private: bool = False
+    """Fewer people can read the thread than its channel, so its ideas are not recalled outside it."""
 
 
 class Platform(ABC):

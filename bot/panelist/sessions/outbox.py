@@ -48,6 +48,7 @@ class Outbox:
             lambda again: self._run.platform.open(ledger.place, card, again=again), again, _FEW_TRIES
         )
         self._drawn = card
+        ledger.update(setup=ledger.row.setup | {"private": opened.private})
         ledger.update(
             channel=opened.place.channel, thread=opened.place.thread, card=opened.card, url=opened.url
         )

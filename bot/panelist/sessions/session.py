@@ -20,7 +20,7 @@ from panelist.sessions.fitting import spans
 from panelist.sessions.ledger import Pin
 from panelist.sessions.replies import Shape
 from panelist.sessions.tally import Poll, Tally
-from panelist.sessions.voting import ballots_of_people, hold_vote
+from panelist.sessions.voting import hold_poll, hold_vote
 from panelist.sessions.waiting import Wait, wait_for
 from panelist.turns import BOT, Audience, Author, Turn
 
@@ -261,13 +261,7 @@ class Session:
     ) -> Poll:
         """Have each person choose one option, privately."""
         wait = Wait("poll", key, button, options=list(options), seconds=self._seconds(seconds))
-        ballots = await wait_for(self._run, wait, question, lambda: ballots_of_people(self._run, key))
-        return Poll(
-            {
-                option: tuple(Author(who, name, "person") for who, name, picks in ballots if index in picks)
-                for index, option in enumerate(options)
-            }
-        )
+        return await hold_poll(self._run, wait, question)
 
     async def vote(
         self,

@@ -14,7 +14,7 @@ from panelist.turns import Turn
 if TYPE_CHECKING:
     from panelist.sessions.run import Run
 
-_SAME_IDEA = {"semantic": 0.8, "lexical": 0.6}
+_SAME_IDEA = {"semantic": 0.7, "lexical": 0.6}
 _MOST_RECALLED = 3
 
 

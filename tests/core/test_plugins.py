@@ -1,0 +1,135 @@
+"""Hooks, faulty plugins, and the docs that describe them."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import panelist
+from panelist import Exporter, Metric, Panel, Persona, PlatformKind, Session, hookimpl, method
+from panelist.cli.plugins import plugins
+from panelist.registry import HOOKS, RESERVED, Registry
+
+GUIDE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
+GOOD = (
+    "from panelist import *\n@hookimpl\ndef register_personas(): return [Persona('owl', 'Owl', 'You hoot.')]"
+)
+
+
+def plugin(hook, *items):
+    def implementation(self):
+        return items
+
+    return type("Plugin", (), {hook: hookimpl(implementation)})()
+
+
+@pytest.mark.parametrize("hook", HOOKS)
+def test_every_hook_is_documented_and_tested(hook):
+    assert f"| `{hook}(" in GUIDE
+    assert f"test_{hook}" in globals()
+
+
+def test_the_public_api_is_whole_and_documented():
+    names = [*panelist.__all__, *(name for name in vars(Session) if not name.startswith("_"))]
+    assert [name for name in names if not re.search(rf"`@?{name}\b|import .*\b{name}\b", GUIDE)] == []
+    assert sorted(panelist.__all__) == sorted(" ".join(panelist._HOMES.values()).split())
+    assert all(getattr(panelist, name) for name in panelist.__all__)
+
+
+async def test_register_personas(room, model):
+    await room.install(plugin("register_personas", Persona("owl", "Owl", "You hoot.")))
+    await room.run("talk", panel="owl", rounds=1)
+    assert model.prompts("You are Owl. You hoot.")
+
+
+async def test_register_panels(room):
+    await room.install(plugin("register_panels", Panel("duo", ("historian", "artist"))))
+    assert [persona.id for persona in (await room.run("talk", panel="duo")).panel] == ["historian", "artist"]
+
+
+async def test_register_methods(room):
+    @method(panel=["artist"])
+    async def say_hello(session):
+        return f"Hello, {session.host.name}."
+
+    await room.install(plugin("register_methods", say_hello))
+    assert (await room.start("say-hello")).text == "Panelist: Hello, Maya."
+
+
+def test_register_platforms():
+    kind = PlatformKind("irc", "IRC_SERVER", lambda config: None)
+    assert list(Registry(extra=[plugin("register_platforms", kind)]).platforms) == ["discord", "slack", "irc"]
+
+
+def test_register_metrics():
+    metric = Metric("shouting", "Capital letters", score=None)
+    assert Registry(extra=[plugin("register_metrics", metric)]).metrics["shouting"] is metric
+
+
+async def test_register_exporters(room):
+    await room.install(
+        plugin("register_exporters", Exporter("txt", lambda session: session["topic"].upper()))
+    )
+    thread = await room.start("talk", "Quiet rooms", wait=0)
+    assert [file.data for file in (await thread.say("!export txt")).files] == [b"QUIET ROOMS"]
+
+
+async def test_on_event(room, caplog):
+    seen = []
+
+    class Broken:
+        @hookimpl
+        def on_event(self):
+            raise ValueError
+
+    class Observer:
+        @hookimpl
+        def on_event(self, event):
+            seen.append(event.data["status"] if event.kind == "status" else event.data["speaker"])
+
+    await room.install(Broken(), Observer())
+    await room.run("talk", rounds=1, wait=0)
+    assert seen == ["running", "Artist", "Builder", "Skeptic", "Panelist", "finished"]
+    assert "Plugin Broken failed in on_event" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [
+        ("import nothing_of_the_kind", "could not be loaded: ModuleNotFoundError"),
+        ("def (", "could not be loaded: SyntaxError"),
+        ("raise SystemExit(1)", "could not be loaded: SystemExit"),
+        ("@hookimpl\ndef register_persona(): ...", 'did you mean "register_personas"?'),
+        ("def register_personas(): return []", "without @hookimpl"),
+        ("@hookimpl\ndef register_personas(extra): ...", "could not be loaded: PluginValidationError"),
+        ("@hookimpl\nasync def on_event(event): ...", "hooks are never awaited"),
+        (
+            "@hookimpl\ndef register_personas(): return 1 / 0",
+            "failed in register_personas: ZeroDivisionError",
+        ),
+        ("@hookimpl\ndef register_personas(): return ['owl']", "a str, not a Persona"),
+        (
+            "@hookimpl\ndef register_personas(): return [Persona('artist', 'A')]",
+            "panelist_personas already has",
+        ),
+        ("@hookimpl\ndef register_methods(): return [Method('serve', None, '', ())]", "a command's name"),
+        ("@hookimpl\ndef register_methods(): return [Method('My Way', None, '', ())]", "lowercase letters"),
+    ],
+)
+def test_a_faulty_plugin_is_reported_by_name_and_the_rest_keep_working(tmp_path, source, problem):
+    folder = tmp_path / "home" / "plugins"
+    folder.mkdir(parents=True)
+    (folder / "faulty.py").write_text(f"from panelist import *\n{source}")
+    (folder / "good.py").write_text(GOOD)
+
+    listed = {entry["id"]: entry for entry in json.loads(CliRunner().invoke(plugins, ["--json"]).stdout)}
+    assert problem in " ".join(listed["faulty.py"]["problems"])
+    assert listed["good.py"]["adds"] == {"personas": ["owl"]}
+    assert "artist" in listed["panelist_personas"]["adds"]["personas"]
+    assert problem in " ".join(CliRunner().invoke(plugins).stdout.split())
+
+
+async def test_every_chat_commands_name_is_reserved(room):
+    assert {name for name in room.app.router.commands if "-" not in name} <= RESERVED
