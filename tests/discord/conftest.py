@@ -9,8 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from panelist.app import Panelist
 from panelist.casting.catalogue import Catalogue
 from panelist.commands import Command
+from panelist.config import Config
 from panelist.events import Place
 from panelist.methods import Method
 from panelist.options import ROUNDS
@@ -65,6 +67,7 @@ class Seam:
         self.events = []
         self.reply = None
         self.attaches = 0
+        self.config = Config(Path())
         self.methods = {
             "brainstorm": Method("brainstorm", None, "Find ideas", (), (ROUNDS,)),
             "critique": Method("critique", None, "Review a piece", (), reads_files=True),
@@ -143,3 +146,29 @@ async def home(seam, general):
     """A session's thread, as `place` and as `thread`, and its card's receipt."""
     opened = await seam.platform.open(seam.place(general), seam.card(), again=False)
     return SimpleNamespace(place=opened.place, thread=int(opened.place.thread), card=opened.card)
+
+
+@pytest.fixture
+def serving(discord, general, hasty, model, tmp_path):
+    """The whole of Panelist, with a scripted model, connected to the emulator for the length of a block."""
+
+    @asynccontextmanager
+    async def serve():
+        async with Panelist(Config(tmp_path / "home"), models=model) as app:
+            before = discord.gateway.identifies
+            task = asyncio.create_task(hasty().run(app))
+            try:
+                await discord.until(lambda: discord.commands and discord.gateway.identifies > before)
+                yield app
+            finally:
+                task.cancel()
+                with suppress(asyncio.CancelledError):
+                    await task
+
+    return serve
+
+
+@pytest.fixture
+async def app(serving, maya):
+    async with serving() as running:
+        yield running

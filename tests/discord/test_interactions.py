@@ -54,9 +54,10 @@ async def test_a_context_menu_quotes_its_message(discord, seam, general, maya):
     assert (quoted.text, await quoted.uploads[0].read()) == ("My poem", b"Roses")
 
 
-async def test_autocomplete_finishes_the_last_name_in_a_list(seam, general, maya):
+async def test_autocomplete_finishes_a_list_for_those_who_may_use_the_bot(seam, general, maya):
     assert await maya.suggest(general, "panel brainstorm", "panel", "ma") == ["makers"]
     assert await maya.suggest(general, "panel brainstorm", "panel", "artist, bu") == ["artist, builder"]
+    assert await maya.suggest(maya.dm, "panel brainstorm", "panel", "") == []
 
 
 async def test_a_missing_permission_is_named_before_any_session_starts(discord, seam, general, maya):

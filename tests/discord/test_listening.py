@@ -36,6 +36,14 @@ async def test_bots_and_our_own_personas_are_not_heard(discord, seam, maya, home
     assert [said.text for said in await seam.platform.history(home.place, 0)] == ["Me"]
 
 
+@pytest.mark.parametrize("where", ["thread", "dm"])
+async def test_replying_to_a_persona_addresses_it(discord, seam, maya, home, where):
+    channel = home.thread if where == "thread" else maya.dm
+    await seam.platform.send(seam.place(channel), seam.post("Hi", Speaker("c", "Clyde_2")), again=False)
+    maya.say(channel, "Why?", reply_to=discord.read(channel)[0].id)
+    assert (await seam.heard()).replying_to == "Clyde_2"
+
+
 async def test_a_long_paste_with_no_content_type_can_be_read(seam, maya, home):
     maya.say(home.thread, files=[("message.txt", b"A long paste")])
     [upload] = (await seam.heard()).uploads
@@ -171,8 +179,9 @@ async def test_each_shard_brings_its_own_servers(idle_seam, hasty, monkeypatch):
 
 
 async def test_a_wrong_token_or_a_missing_intent_says_what_to_do(discord, idle_seam, hasty):
-    with pytest.raises(PanelistError, match="Reset Token"):
-        await hasty("wrong").run(idle_seam)
+    for token in ("wrong", "two\nlines"):
+        with pytest.raises(PanelistError, match="Reset Token"):
+            await hasty(token).run(idle_seam)
     discord.world.content_intent = False
     with pytest.raises(PanelistError, match="Privileged Gateway Intents"):
         await hasty().run(idle_seam)

@@ -65,6 +65,12 @@ async def test_a_session_stays_where_it_was_started_if_that_cannot_have_a_thread
     assert (post.author, post.text) == (("Panelist", "**Ada**\nHello") if kind == "dm" else ("Ada", "Hello"))
 
 
+async def test_only_a_private_thread_is_reported_as_private(discord, seam, general):
+    places = (general, discord.thread(general, "Open"), discord.thread(general, "Shut", private=True))
+    opened = [await seam.platform.open(seam.place(p), seam.card(session=str(p)), again=False) for p in places]
+    assert [one.private for one in opened] == [False, False, True]
+
+
 async def test_a_long_reply_with_code_arrives_whole(discord, seam, home):
     prose, code = "word " * 380, "```py\n" + "print(1)\n" * 66 + "```"
     await seam.platform.send(home.place, seam.post(f"{prose}\n{code}", ADA), again=False)
@@ -250,7 +256,7 @@ async def test_a_slow_reply_streams_and_is_replaced_by_its_post(discord, seam, h
     await discord.until(shows("a time"))
     assert len(discord.read(home.thread)) == 1
     await seam.platform.send(home.place, seam.post("The end.", ADA, preview="p"), again=False)
-    await discord.until(lambda: said(discord, home.thread) == [("Ada", "The end.")])
+    assert said(discord, home.thread) == [("Ada", "The end.")]
 
 
 async def test_a_draft_that_comes_to_nothing_is_taken_down(discord, seam, home):

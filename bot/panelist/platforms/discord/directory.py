@@ -13,7 +13,7 @@ import discord
 
 from panelist.errors import UsageError
 from panelist.events import Person, Place, Said, Upload
-from panelist.platforms.discord import marks
+from panelist.platforms.discord import drawing, marks
 from panelist.platforms.discord.faults import FAILURES, persist
 
 NAME = "discord"
@@ -82,6 +82,7 @@ class Directory:
             await self.text(message),
             tuple(self.upload(attachment.to_dict()) for attachment in attached),
             self.addresses_us(message),
+            replying_to=_speaker_of(message.reference and message.reference.resolved),
         )
 
     async def text(self, message: discord.Message) -> str:
@@ -172,3 +173,12 @@ class Directory:
         if len(self._members) >= _MOST_REMEMBERED:
             self._members.clear()
         self._members[guild, user] = (time.monotonic() + _MEMBER_SECONDS, member)
+
+
+def _speaker_of(message: object) -> str:
+    """The name of the persona whose post this is, if it is one."""
+    if not (isinstance(message, discord.Message) and message.author.bot and marks.mark_of(message.content)):
+        return ""
+    return (
+        drawing.unrepaired(message.author.name) if message.webhook_id else drawing.unlabelled(message.content)
+    )

@@ -8,6 +8,7 @@ delays a post. A reply that comes quickly gets no draft, and drafts are skipped 
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 _CALLS_A_SECOND = 10
 """Of the 50 that Discord allows the whole bot."""
 _TYPING_SECONDS = 8.0
-_POST_DUE_SECONDS = 60.0
+_ABANDONED_SECONDS = 300.0
 _SHOWN = 4
 
 
@@ -31,9 +32,13 @@ _SHOWN = 4
 class _Writing:
     previews: dict[str, tuple[Preview, float]] = field(default_factory=dict)
     """Each with when it last changed."""
-    overtaken: bool = False
-    """A post has been made below the draft."""
-    changed: asyncio.Event = field(default_factory=asyncio.Event)
+    draft: discord.Message | None = None
+    shown: str = ""
+    typed: float = float("-inf")
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    def keep(self, wanted: Callable[[Preview, float], bool]) -> None:
+        self.previews = {key: noted for key, noted in self.previews.items() if wanted(*noted)}
 
 
 class Drafts:
@@ -41,7 +46,6 @@ class Drafts:
         self._client, self._interval = client, interval
         self._threads: dict[int, _Writing] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._live: set[int] = set()
         self._swept: set[int] = set()
         self._next_call = 0.0
 
@@ -51,17 +55,17 @@ class Drafts:
             task = asyncio.create_task(self._follow(thread, self._threads[thread]))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
-        writing = self._threads[thread]
-        writing.previews[preview.key] = (preview, time.monotonic())
+        previews = self._threads[thread].previews
+        previews[preview.key] = (preview, time.monotonic())
         if preview.done and not (preview.kept and preview.text):
-            del writing.previews[preview.key]
-            writing.changed.set()
+            del previews[preview.key]
 
-    def posted(self, thread: int, replaced: str) -> None:
+    async def posted(self, thread: int, replaced: str) -> None:
+        """Take the draft down. If others are still writing, a new one will appear below the post."""
         if writing := self._threads.get(thread):
-            writing.previews.pop(replaced, None)
-            writing.overtaken = True
-            writing.changed.set()
+            writing.keep(lambda preview, _: not preview.done and preview.key != replaced)
+            async with writing.lock:
+                await self._remove(writing)
 
     def fresh(self, thread: int) -> None:
         """The thread is new, so no earlier process left a draft in it."""
@@ -73,7 +77,7 @@ class Drafts:
             return
         async for message in self._client.get_partial_messageable(thread).history(limit=100):
             ours = message.author == self._client.user and marks.mark_of(message.content) == marks.DRAFT
-            if ours and message.id not in self._live:
+            if ours and not (thread in self._threads and self._threads[thread].draft == message):
                 with suppress(discord.NotFound):
                     await message.delete()
         self._swept.add(thread)
@@ -85,42 +89,32 @@ class Drafts:
 
     async def _follow(self, thread: int, writing: _Writing) -> None:
         channel = self._client.get_partial_messageable(thread)
-        draft: discord.Message | None = None
-        shown, typed = "", 0.0
         try:
-            while await self._pause(writing):
-                if writing.overtaken and draft:
-                    await self._remove(draft)
-                    draft = None
-                if writing.changed.is_set():
-                    writing.overtaken = False
-                    continue
-                text = _text([preview for preview, _ in writing.previews.values()])
-                if text and (text != shown or draft is None) and self._may_call():
-                    draft, shown = await self._draw(channel, draft, text), text
-                elif not text and draft:
-                    await self._remove(draft)
-                    draft = None
-                elif not text and time.monotonic() > typed + _TYPING_SECONDS and self._may_call():
-                    typed = time.monotonic()
-                    with suppress(*FAILURES):
-                        await channel.typing()
+            while writing.previews:
+                await asyncio.sleep(self._interval)
+                writing.keep(lambda _, changed: changed > time.monotonic() - _ABANDONED_SECONDS)
+                async with writing.lock:
+                    try:
+                        await self._refresh(channel, writing)
+                    except FAILURES as error:
+                        log.debug("A draft in %s failed: %s", thread, type(error).__name__)
+                        self._swept.discard(thread)
+                        if isinstance(error, discord.NotFound):
+                            writing.draft = None
         finally:
             del self._threads[thread]
-            if draft:
-                await self._remove(draft)
+            await self._remove(writing)
 
-    async def _pause(self, writing: _Writing) -> bool:
-        """Wait for the next edit, or for a reason to take the draft down. False once nobody is writing."""
-        writing.changed.clear()
-        if writing.previews:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(writing.changed.wait(), self._interval)
-        overdue = time.monotonic() - _POST_DUE_SECONDS
-        writing.previews = {
-            k: (p, at) for k, (p, at) in writing.previews.items() if not p.done or at > overdue
-        }
-        return bool(writing.previews)
+    async def _refresh(self, channel: discord.PartialMessageable, writing: _Writing) -> None:
+        text = _text([preview for preview, _ in writing.previews.values()])
+        if text:
+            if (text != writing.shown or not writing.draft) and self._may_call():
+                await self._draw(channel, writing, text)
+            return
+        await self._remove(writing)
+        if writing.previews and time.monotonic() > writing.typed + _TYPING_SECONDS and self._may_call():
+            writing.typed = time.monotonic()
+            await channel.typing()
 
     def _may_call(self) -> bool:
         now = time.monotonic()
@@ -129,33 +123,27 @@ class Drafts:
         self._next_call = max(self._next_call, now) + 1 / _CALLS_A_SECOND
         return True
 
-    async def _draw(
-        self, channel: discord.PartialMessageable, draft: discord.Message | None, text: str
-    ) -> discord.Message | None:
+    async def _draw(self, channel: discord.PartialMessageable, writing: _Writing, text: str) -> None:
         content = marks.marked(text, marks.DRAFT)
-        try:
-            if draft:
-                await draft.edit(content=content, suppress=True, allowed_mentions=drawing.NO_PINGS)
-                return draft
+        if writing.draft:
+            await writing.draft.edit(content=content, suppress=True, allowed_mentions=drawing.NO_PINGS)
+        else:
             # With one nonce, an attempt whose reply was lost is found again, not doubled.
             nonce = marks.nonce(f"{channel.id}/{time.time()}")
-            draft = await persist(
+            writing.draft = await persist(
                 lambda: channel.send(
                     content, nonce=nonce, silent=True, suppress_embeds=True, allowed_mentions=drawing.NO_PINGS
                 )
             )
-            self._live.add(draft.id)
-        except FAILURES as error:
-            log.debug("A draft in %s failed: %s", channel.id, type(error).__name__)
-            self._swept.discard(channel.id)
-        return draft
+        writing.shown = text
 
-    async def _remove(self, draft: discord.Message) -> None:
-        self._live.discard(draft.id)
-        try:
-            await persist(draft.delete)
-        except FAILURES:
-            self._swept.discard(draft.channel.id)
+    async def _remove(self, writing: _Writing) -> None:
+        draft, writing.draft = writing.draft, None
+        if draft:
+            try:
+                await persist(draft.delete)
+            except FAILURES:
+                self._swept.discard(draft.channel.id)
 
 
 def _text(previews: list[Preview]) -> str:

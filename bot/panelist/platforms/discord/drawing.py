@@ -72,6 +72,15 @@ def username(speaker: Speaker, *, pictured: bool) -> str:
     return f"{name}." if name.casefold() in ("everyone", "here") else name
 
 
+def unrepaired(name: str) -> str:
+    return re.sub(r"(?i)(?<=dis)·(?=cord)|(?<=cl)·(?=yde)", "", name)
+
+
+def unlabelled(content: str) -> str:
+    """The name in the label that a message opens with."""
+    return re.sub(r"\\(.)", r"\1", found[1]) if (found := re.match(r"\*\*(.+?)\*\*", content)) else ""
+
+
 def label(speaker: Speaker) -> str:
     return f"**{escape_markdown(one_line(str(speaker), 100))}**"
 

@@ -18,6 +18,7 @@ FAILURES = (discord.HTTPException, PlatformError, *NETWORK)
 """Everything that a call to Discord can raise through no fault of ours."""
 
 LOCKED = "The thread is locked. A moderator can unlock it."
+_NO_ACCESS = "The bot cannot see this place. Allow it View Channel or, in a private thread, mention it once."
 
 
 class Code(IntEnum):
@@ -25,6 +26,7 @@ class Code(IntEnum):
     UNKNOWN_MESSAGE = 10008
     UNKNOWN_WEBHOOK = 10015
     ALREADY_ACKNOWLEDGED = 40060
+    NO_ACCESS = 50001
     THREAD_ARCHIVED = 50083
     THREAD_EXISTS = 160004
     THREAD_LOCKED = 160005
@@ -54,6 +56,8 @@ def translated() -> Iterator[None]:
             raise PlatformError(f"Discord answered {error.status}.") from None
         if error.code == Code.UNKNOWN_CHANNEL:
             raise PlaceGone("The thread or its channel was deleted.") from None
+        if error.code == Code.NO_ACCESS:
+            raise PlaceGone(_NO_ACCESS) from None
         if error.code == Code.THREAD_LOCKED:
             raise PlaceGone(LOCKED) from None
         raise PlaceGone(
@@ -72,4 +76,15 @@ async def persist(call: Callable[[], Awaitable[T]], pauses: tuple[float, ...] = 
             if not passing(error):
                 raise
         await asyncio.sleep(pause)
+    return await call()
+
+
+async def unarchiving(client: discord.Client, thread: int, call: Callable[[], Awaitable[T]]) -> T:
+    """A quiet thread archives itself, and then refuses edits and reactions. Only a post would reopen it."""
+    try:
+        return await call()
+    except discord.HTTPException as error:
+        if error.code != Code.THREAD_ARCHIVED:
+            raise
+    await client.http.edit_channel(thread, archived=False)
     return await call()

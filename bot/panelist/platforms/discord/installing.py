@@ -27,6 +27,11 @@ def token(config: Config) -> str:
     return config.environ.get("DISCORD_TOKEN", "").strip().strip("\"'").removeprefix("Bot ").strip()
 
 
+def is_plausible(secret: str) -> bool:
+    """Anything else could not even be sent as a header."""
+    return bool(re.fullmatch(r"[!-~]+", secret))
+
+
 def invite(application: int | str) -> str:
     return discord.utils.oauth_url(application, permissions=permissions.INVITE)
 
@@ -62,6 +67,8 @@ def _application_id(secret: str) -> str:
 async def doctor(config: Config, channel: str, live: bool) -> Sequence[Check]:
     if not token(config):
         return ()
+    if not is_plausible(token(config)):
+        return [Check(False, "Discord token", BAD_TOKEN)]
     checks: list[Check] = []
     try:
         with translated():
@@ -69,7 +76,7 @@ async def doctor(config: Config, channel: str, live: bool) -> Sequence[Check]:
                 checks += await _check_application(client)
                 async for check in _check_channel(client, channel, live):
                     checks.append(check)
-    except (discord.LoginFailure, ValueError):
+    except discord.LoginFailure:
         checks.append(Check(False, "Discord token", BAD_TOKEN))
     except PlatformError as error:
         checks.append(Check(False, "Discord", f"{error} Check the network, and https://discordstatus.com."))

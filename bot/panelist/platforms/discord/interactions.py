@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import discord
 from discord import InteractionType, app_commands
 
+from panelist.access import refusal
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Person, Place, Start
 from panelist.options import split_options
@@ -149,16 +150,22 @@ class Interactions:
 
     async def _suggest(self, interaction: discord.Interaction, data: Any) -> None:
         typed = next(option["value"] for option in data["options"][0]["options"] if option.get("focused"))
-        catalogue = await self._app.roster.catalogue(self._directory.place(interaction.channel))
-        known = {key: panel.description or "a panel" for key, panel in catalogue.panels.items()}
-        known |= {key: str(persona.speaker) for key, persona in catalogue.personas.items()}
-        known["auto"] = "a panel chosen for the topic"
+        known = await self._seatable(interaction)
         choices = [
             app_commands.Choice(name=name, value=value) for name, value in slash.suggestions(typed, known)
         ]
         # The person has typed on by now, and another request is on its way.
         with suppress(*FAILURES):
             await interaction.response.autocomplete(choices)
+
+    async def _seatable(self, interaction: discord.Interaction) -> dict[str, str]:
+        place = self._directory.place(interaction.channel)
+        if refusal(self._app.config.access, await self._directory.person(interaction.user, place), place):
+            return {}
+        catalogue = await self._app.roster.catalogue(place)
+        panels = {key: panel.description or "a panel" for key, panel in catalogue.panels.items()}
+        personas = {key: str(persona.speaker) for key, persona in catalogue.personas.items()}
+        return panels | personas | {"auto": "a panel chosen for the topic"}
 
 
 def _check_permissions(interaction: discord.Interaction) -> None:

@@ -15,7 +15,7 @@ from panelist.platforms.discord import slash, webhooks
 from panelist.platforms.discord.directory import NAME
 from panelist.platforms.discord.drafts import Drafts
 from panelist.platforms.discord.faults import FAILURES, persist, translated
-from panelist.platforms.discord.installing import BAD_TOKEN, NO_INTENT
+from panelist.platforms.discord.installing import BAD_TOKEN, NO_INTENT, is_plausible
 from panelist.platforms.discord.listening import Listener, from_a_person
 from panelist.platforms.discord.posting import Poster, messages_since
 from panelist.views import Card, Post, Preview, Reply
@@ -62,6 +62,8 @@ class DiscordPlatform(Platform):
 
     async def _serve(self, app: "Panelist") -> None:
         client = self._client
+        if not is_plausible(self._token):
+            raise PanelistError(BAD_TOKEN)
         with translated():
             await persist(self._log_in)
             tasks = [asyncio.create_task(client.connect()), asyncio.create_task(self._attend(app))]
@@ -110,8 +112,8 @@ class DiscordPlatform(Platform):
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
         with self._calling():
             receipt = await self._poster.send(place, post, again=again)
-        self._drafts.posted(int(place.thread), post.preview)
         with suppress(PlatformError), self._calling():
+            await self._drafts.posted(int(place.thread), post.preview)
             await self._drafts.sweep(int(place.thread))
         return receipt
 

@@ -16,7 +16,7 @@ from panelist.platforms import Opened
 from panelist.platforms.discord import drawing, marks, permissions
 from panelist.platforms.discord.directory import Directory
 from panelist.platforms.discord.drawing import NO_PINGS
-from panelist.platforms.discord.faults import LOCKED, Code, persist, refused_text
+from panelist.platforms.discord.faults import LOCKED, Code, persist, refused_text, unarchiving
 from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.webhooks import Webhooks
 from panelist.views import Card, Post, Speaker
@@ -44,6 +44,9 @@ class Poster:
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         channel = await self._writable(place)
+        private = bool(place.space and place.thread) and (
+            (await self._directory.channel(channel.id)).type is discord.ChannelType.private_thread
+        )
         message = None
         if again:
             ours = await self._ours(channel, card.created)
@@ -54,20 +57,17 @@ class Poster:
             # A thread has the id of the message that it starts from.
             place = Place(place.platform, place.space, place.channel, str(message.id))
         url = f"https://discord.com/channels/{place.space or '@me'}/{place.thread}"
-        return Opened(place, f"{channel.id}/{message.id}", url)
+        return Opened(place, f"{channel.id}/{message.id}", url, private=private)
 
     async def show(self, receipt: str, card: Card) -> None:
         channel, message_id = map(int, receipt.split("/"))
         message = self._client.get_partial_messageable(channel).get_partial_message(message_id)
         drawn: dict[str, Any] = {"embed": drawing.embed(card), "view": drawing.buttons(card.buttons)}
         try:
-            await message.edit(**drawn, allowed_mentions=NO_PINGS)
+            await unarchiving(self._client, channel, lambda: message.edit(**drawn, allowed_mentions=NO_PINGS))
         except discord.HTTPException as error:
-            if error.code == Code.THREAD_ARCHIVED:
-                await self._client.http.edit_channel(channel, archived=False)
-                await message.edit(**drawn, allowed_mentions=NO_PINGS)
             # A session can go on in its thread without a card.
-            elif error.code != Code.UNKNOWN_MESSAGE and not refused_text(error):
+            if error.code != Code.UNKNOWN_MESSAGE and not refused_text(error):
                 raise
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:

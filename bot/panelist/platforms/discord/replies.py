@@ -16,7 +16,7 @@ import discord
 from panelist.events import Said
 from panelist.platforms.discord import drawing, forms, marks
 from panelist.platforms.discord.drawing import NO_PINGS, Action, Verb
-from panelist.platforms.discord.faults import Code, persist
+from panelist.platforms.discord.faults import Code, persist, unarchiving
 from panelist.platforms.splitting import split
 from panelist.views import Form, Heard, Notice, Reply
 
@@ -90,7 +90,9 @@ class Replies:
         match reply:
             case Heard():
                 with suppress(discord.Forbidden, discord.NotFound):
-                    await persist(lambda: message.add_reaction("✅"))
+                    await persist(
+                        lambda: unarchiving(self._client, channel.id, lambda: message.add_reaction("✅"))
+                    )
             case Form():
                 await _reply(
                     message, Notice("This goes in a form."), self._offer(said.person.id, Filling(reply))[1]

@@ -1,0 +1,207 @@
+"""Whole sessions, through the real core and real discord.py, with only the invite's permissions."""
+
+import pytest
+
+from panelist.testing.discord import Faults
+
+TOPIC = "How can a library bring in teenagers?"
+
+
+class Watcher:
+    """Follows one session as someone in the channel would."""
+
+    def __init__(self, discord, channel):
+        self._discord, self._channel = discord, channel
+        self._dealt_with = set()
+
+    @property
+    def thread(self):
+        return next(iter(self._discord.threads(self._channel)), self._channel)
+
+    @property
+    def card(self):
+        return next(m for m in self._discord.read(self._channel) if "Status: " in m.text)
+
+    @property
+    def posts(self):
+        return self._discord.read(self.thread)
+
+    @property
+    def text(self):
+        return "\n".join(message.text for message in (self.card, *self.posts))
+
+    def status(self, word):
+        return self._discord.until(lambda: f"Status: {word}" in self.card.text)
+
+    def shows(self, words):
+        return self._discord.until(lambda: words in self.text)
+
+    async def prompt(self):
+        """The next post that waits for people, or None once the session has finished."""
+
+        def waiting():
+            prompts = (m for m in self.posts if "Move on" in m.buttons and "Status: " not in m.text)
+            return next((m for m in prompts if m.id not in self._dealt_with), None)
+
+        await self._discord.until(lambda: waiting() or "Status: Finished" in self.card.text)
+        if found := waiting():
+            self._dealt_with.add(found.id)
+        return found
+
+    async def finish(self, host):
+        while prompt := await self.prompt():
+            await host.press(prompt, "Move on")
+        await self._discord.until(lambda: any("Export" in post.buttons for post in self.posts))
+
+
+@pytest.fixture
+def session(discord, general):
+    return Watcher(discord, general)
+
+
+async def answer(person, prompt, text="", files=()):
+    """Open a prompt's form, write in its text box, and take the first option of its first list."""
+    form = await person.press(prompt, prompt.buttons[0])
+    values = {}
+    for label, control in form.fields.items():
+        if "options" in control and not values:
+            values[label] = [control["options"][0]["label"]]
+        elif "style" in control:
+            values[label] = text
+        elif "options" not in control and files:
+            values[label] = files
+    sent = await person.submit(form, values)
+    assert sent.private
+    assert "⚠" not in sent.text
+    return sent
+
+
+async def test_a_brainstorm(discord, app, model, general, maya, session):
+    started = await maya.slash(general, "panel brainstorm", topic=TOPIC)
+    assert (started.private, str(session.thread) in started.text) == (True, True)
+
+    invitation = await session.prompt()
+    await answer(maya, invitation, "Lend skateboards")
+    maya.say(session.thread, "// lunch?")
+    maya.say(session.thread, "Assume no budget")
+    await discord.until(lambda: session.posts[-1].reactions)
+    assert [post.reactions for post in session.posts if post.author == "maya"] == [(), ("✅",)]
+    assert "skateboards" not in session.text
+    await maya.press(invitation, "Move on")
+
+    ballot = await session.prompt()
+    assert "Lend skateboards" in session.text
+    await answer(discord.person("bo"), ballot)
+    await maya.press(ballot, "Move on")
+    await session.finish(maya)
+
+    assert len(discord.read(general)) == 1
+    assert len({post.author for post in session.posts if post.webhook}) >= 4
+    assert model.prompts("Assume no budget")
+    assert not model.prompts("lunch")
+    exported = await maya.press(session.card, "Export")
+    assert exported.private
+    assert any(b"Lend skateboards" in data for data in exported.messages[0].files.values())
+
+
+@pytest.mark.parametrize("way", ["mention", "menu", "form", "thread", "forum", "dm"])
+async def test_every_way_in_reaches_a_result(discord, app, model, general, maya, way):
+    host, here = maya, general
+    if way == "mention":
+        maya.say(here, f"{discord.mention} {TOPIC}")
+    elif way == "menu":
+        await maya.menu(here, "Brainstorm on this", maya.say(here, TOPIC))
+    elif way == "form":
+        await maya.submit(await maya.slash(here, "panel start"), {"Topic": TOPIC})
+    else:
+        if way == "dm":
+            host, here = discord.owner, discord.owner.dm
+        else:
+            here = discord.thread(discord.channel("c", kind="text" if way == "thread" else way), "Old")
+        await host.slash(here, "panel brainstorm", topic=TOPIC)
+    await discord.until(lambda: any("Status: " in message.text for message in discord.read(here)))
+    await Watcher(discord, here).finish(host)
+    assert model.prompts(TOPIC)
+
+
+async def test_a_wrong_option_is_explained_privately(discord, app, general, maya):
+    refused = await maya.slash(general, "panel brainstorm", topic=TOPIC, options="sead=7")
+    assert (refused.private, 'did you mean "seed"' in refused.text, discord.read(general)) == (True, True, [])
+
+
+async def test_a_server_without_the_operator_is_refused(discord, app, model):
+    guild = discord.server("Strangers")
+    lobby = discord.channel("lobby", guild=guild)
+    refused = await discord.person("stranger", guild=guild).slash(lobby, "panel brainstorm", topic=TOPIC)
+    assert ("⚠" in refused.text, discord.read(lobby), model.requests) == (True, [], [])
+
+
+async def test_edits_deletions_and_files_reach_later_prompts(discord, app, model, general, maya, session):
+    await maya.slash(general, "panel brainstorm", topic=TOPIC)
+    invitation = await session.prompt()
+    edited, deleted = (maya.say(session.thread, text) for text in ("We have plenty", "Regrettable"))
+    await discord.until(lambda: session.posts[-1].reactions)
+    maya.edit(session.thread, edited, "We have nothing")
+    maya.delete(session.thread, deleted)
+    maya.say(session.thread, files=[("message.txt", b"A long paste")])
+    await discord.until(lambda: session.posts[-1].files and session.posts[-1].reactions)
+    await maya.press(invitation, "Move on")
+    await session.prompt()
+    assert model.prompts("We have nothing", "A long paste")
+    assert not model.prompts("plenty") + model.prompts("Regrettable")
+
+
+async def test_a_day_long_wait_hears_what_was_said_while_the_bot_was_down(
+    discord, serving, model, general, maya, session
+):
+    async with serving():
+        await maya.slash(general, "panel brainstorm", topic=TOPIC, wait="24h")
+        invitation = await session.prompt()
+    maya.say(session.thread, "Said in the night")
+    discord.set_thread(session.thread, archived=True)
+    async with serving():
+        await discord.until(lambda: session.posts[-1].reactions)
+        await answer(maya, invitation, "Lend skateboards")
+        await maya.press(invitation, "Move on")
+        await session.finish(maya)
+    assert model.prompts("Said in the night")
+
+
+async def test_stop_works_while_posts_are_held_up_by_a_rate_limit(discord, app, general, maya, session):
+    discord.faults = Faults(retry_after=0.2)
+    discord.faults.next("POST /webhooks/*", "throttled", times=4)
+    await maya.slash(general, "panel brainstorm", topic=TOPIC, wait="0")
+    await discord.until(lambda: discord.faults.injected)
+    stopped = await maya.press(session.card, "Stop")
+    assert stopped.result.acknowledged
+    await session.shows("Stopped by maya")
+
+
+@pytest.mark.parametrize("reason", ["locked", "Send Messages in Threads"])
+async def test_a_session_that_cannot_post_pauses_with_the_reason(
+    discord, app, general, maya, session, reason
+):
+    await maya.slash(general, "panel brainstorm", topic=TOPIC)
+    await session.prompt()
+    await session.shows("Waiting for people")
+    if reason == "locked":
+        discord.set_thread(session.thread, locked=True)
+    else:
+        discord.deny(general, "send_messages_in_threads")
+    await maya.press(session.card, "Move on")
+    await session.status("Paused")
+    assert reason in session.card.text
+
+    discord.set_thread(session.thread, locked=False)
+    discord.deny(general)
+    await maya.press(session.card, "Resume")
+    await session.finish(maya)
+
+
+async def test_a_deleted_thread_ends_its_session_and_keeps_the_archive(discord, app, general, maya, session):
+    await maya.slash(general, "panel brainstorm", topic=TOPIC)
+    await session.prompt()
+    discord.backend.delete_channel(session.thread)
+    await session.status("Stopped")
+    assert "The thread was deleted." in session.card.text
+    assert (await app.record(session.card.text.split()[-1])).topic == TOPIC
