@@ -53,19 +53,21 @@ def _decoders(kind: type) -> tuple[tuple[int, Callable[[Any], Any]], ...]:
 
 def put(db: Database, rows: Iterable[Row]) -> None:
     for row in rows:
+        kind: type = type(row)
         values = [
             _encode(value) if (value := getattr(row, name)) is not None and name in _JSON else value
-            for name in _columns(type(row))
+            for name in _columns(kind)
         ]
-        db.conn.execute(_upsert(type(row)), values)
+        db.conn.execute(_upsert(kind), values)
 
 
 def select(db: Database, kind: type[R], where: str, parameters: Sequence[Any] = ()) -> list[R]:
     rows: list[Any] = []
-    sql = f"select {', '.join(_columns(kind))} from {kind.table} where {where}"
+    shape: type = kind
+    sql = f"select {', '.join(_columns(shape))} from {kind.table} where {where}"
     for raw in db.conn.execute(sql, parameters):
         values = list(raw)
-        for index, decode in _decoders(kind):
+        for index, decode in _decoders(shape):
             if values[index] is not None:
                 values[index] = decode(values[index])
         rows.append(kind(*values))

@@ -1,5 +1,6 @@
 """Opening the archive, and saying plainly what is wrong when that fails."""
 
+import errno
 import os
 import sqlite3
 import time
@@ -29,10 +30,12 @@ _CAUSES = {
     "SQLITE_CANTOPEN": "cannot be opened. Make it and its folder writable, or point PANELIST_HOME elsewhere",
     "SQLITE_BUSY": "is locked by another program. Close that one and try again",
 }
+_SAME_CAUSE = {errno.EACCES: "SQLITE_CANTOPEN", errno.EROFS: "SQLITE_READONLY", errno.ENOSPC: "SQLITE_FULL"}
 
 
 def explain(path: Path, error: sqlite3.Error | OSError) -> StorageError:
     name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    name = _SAME_CAUSE.get(getattr(error, "errno", 0), name)
     cause = _CAUSES.get(name) or f"cannot be used: {getattr(error, 'strerror', None) or error}"
     return StorageError(f"The archive {path} {cause}.")
 

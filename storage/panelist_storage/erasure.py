@@ -36,7 +36,7 @@ def joined_by(db: Database, platform: str, person: str) -> list[str]:
 def people_called(db: Database, word: str) -> list[tuple[str, str, str]]:
     """The platform, id and name of everyone with this id or display name."""
     sql = """
-        select platform, person, max(name) from (
+        select platform, person, coalesce(max(nullif(name, 'Anonymous')), person) from (
             select id as session, host_id as person, host_name as name from session
             union select session, author_id, author_name from turn where author_kind = 'person'
             union select session, voter_id, voter_name from ballot where voter_kind = 'person'
@@ -99,7 +99,8 @@ def unname(db: Database, platform: str, person: str, spender: str) -> None:
     db.conn.execute("update event set person = '' where platform = ? and person = ?", [platform, person])
     sql = """
         insert into spend select day, ?, tokens, dollars from spend where scope = ?
-        on conflict (day, scope) do update set tokens = tokens + excluded.tokens, dollars = dollars + excluded.dollars"""
+        on conflict (day, scope)
+        do update set tokens = tokens + excluded.tokens, dollars = dollars + excluded.dollars"""
     db.conn.execute(sql, [journal.alias(spender), spender])
     db.conn.execute("delete from spend where scope = ?", [spender])
 

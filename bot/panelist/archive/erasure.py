@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
-from panelist.archive.record import REMOVED
+from panelist.archive.record import ANONYMOUS, REMOVED
 from panelist.archive.redaction import Redactor
 from panelist_storage import erasure, journal, reading
 from panelist_storage.database import StorageError, transaction
@@ -32,10 +32,12 @@ class Erasure:
     sessions: Sequence[str]
     platform: str = ""
     person: str = ""
+    name: str = ""
+    """What they are called now. Each session also knows what they were called then."""
 
     @classmethod
-    def of_person(cls, db: Database, platform: str, person: str) -> "Erasure":
-        return cls(erasure.joined_by(db, platform, person), platform, person)
+    def of_person(cls, db: Database, platform: str, person: str, name: str) -> "Erasure":
+        return cls(erasure.joined_by(db, platform, person), platform, person, name)
 
     def touches(self, db: Database) -> list[SessionRow]:
         """The sessions that it would delete or change."""
@@ -73,7 +75,7 @@ class Erasure:
         family = [saved for child in erasure.descendants(db, origin) if (saved := journal.load(db, child))]
         if self.person:
             before = [source, *family]
-            redactor = _words_of(self.person, source)
+            redactor = _words_of(self.person, self.name, source)
             after = [_redacted(_without(self.person, saved), redactor) for saved in before]
         else:
             before = family
@@ -113,14 +115,15 @@ def _texts(saved: Saved, chosen: Callable[[TurnRow], bool]) -> list[str]:
     return [wording.text for wording in saved.wordings if wording.turn in numbers]
 
 
-def _words_of(person: str, saved: Saved) -> Redactor:
+def _words_of(person: str, name: str, saved: Saved) -> Redactor:
     texts = _texts(saved, lambda turn: _wrote(person, turn))
-    names = {turn.author_name for turn in saved.turns if _wrote(person, turn)}
+    names = {name} | {turn.author_name for turn in saved.turns if _wrote(person, turn)}
     names |= {b.voter_name for b in saved.ballots if (b.voter_kind, b.voter_id) == ("person", person)}
     if saved.session.host_id == person:
         names.add(saved.session.host_name)
         options = saved.session.setup.get("options", {}).values()
         texts += [value for value in options if isinstance(value, str) and " " in value]
+    names -= {ANONYMOUS}
     # Personas say "Maya" for both "maya" and "Maya Chen".
     short = {name.split()[0] for name in names if name.strip()}
     return Redactor(texts, {person, *names, *short, *(name.capitalize() for name in short)})

@@ -11,6 +11,7 @@ from typing import Any
 from panelist.archive.exporter import Exporter
 from panelist.archive.record import money
 from panelist.errors import PanelistError
+from panelist.turns import plain
 
 Document = Mapping[str, Any]
 """A session, as `panelist.archive.document` gives it."""
@@ -83,11 +84,12 @@ def _cell(value: Any) -> str:
     text = (
         ", ".join(map(str, value)) if isinstance(value, list | tuple) else "" if value is None else str(value)
     )
-    return f"'{text}" if re.match(r"\s*[-=+@－＝＋＠]|\t", text) else text
+    text = plain(text)
+    return f"'{text}" if text.startswith(tuple("-=+@－＝＋＠")) else text
 
 
 def as_markdown(session: Document) -> str:
-    return "\n\n".join(_blocks(session)) + "\n"
+    return plain("\n\n".join(_blocks(session))) + "\n"
 
 
 def _blocks(session: Document) -> Iterator[str]:
@@ -124,6 +126,7 @@ def _quoted(text: str) -> str:
     def quote(text: str) -> str:
         return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
 
+    text = plain(text)
     tokens = (
         token for block in MarkdownIt().parse(quote(text)) for token in (block, *(block.children or ()))
     )

@@ -11,6 +11,7 @@ from sqlite_utils import Database
 
 from panelist.archive.lookup import partial
 from panelist.archive.record import gist
+from panelist.turns import plain
 from panelist_storage import index, reading
 from panelist_storage.index import Match, Scope
 from panelist_storage.rows import SessionRow
@@ -102,9 +103,17 @@ def _hits(db: Database, query: str, matches: Sequence[Match], most: int) -> list
         for number in chosen[record.row.id]
         if number in record.turns and (turn := record.show(number))
     ]
-    spans = index.highlights(query, [turn.text for _, turn in shown])
+    spans = index.highlights(query, [plain(turn.text) for _, turn in shown])
     return [
-        Hit(r.row, gist(r.topic), turn.id, turn.kind, turn.speaker, turn.label, _snippet(turn.text, marks))
+        Hit(
+            r.row,
+            gist(r.topic),
+            turn.id,
+            turn.kind,
+            turn.speaker,
+            turn.label,
+            _snippet(plain(turn.text), marks),
+        )
         for (r, turn), marks in zip(shown, spans, strict=True)
         if marks
     ]

@@ -137,7 +137,7 @@ def forget(session: str | None, person: str | None, yes: bool) -> None:
             what, title = Erasure([row.id]), f'session {row.id}, "{gist(lookup.partial(db, row).topic)}"'
         elif person and not session:
             platform, who, name = _person(db, plain(person))
-            what = Erasure.of_person(db, platform, who)
+            what = Erasure.of_person(db, platform, who, name)
             count = len(what.sessions)
             title = f"what {name} ({platform}:{who}) wrote in {count} session{'s' * (count != 1)}"
         else:

@@ -101,8 +101,8 @@ async def _forget(app: "Panelist", event: Invoked) -> Reply:
 
 
 async def _erase(app: "Panelist", event: Invoked, row: SessionRow | None) -> Reply:
-    platform, person = event.place.platform, event.person.id
-    what = Erasure([row.id]) if row else await app.store.aside(Erasure.of_person, platform, person)
+    who = (event.place.platform, event.person.id, plain(event.person.name))
+    what = Erasure([row.id]) if row else await app.store.aside(Erasure.of_person, *who)
     await erase(app, what)
     try:
         await app.store.aside(sweep, app.clock.now())
