@@ -7,5 +7,28 @@ from panelist import Method, hookimpl
 def register_methods() -> list[Method]:
     from panelist_plugins.ask import ask
     from panelist_plugins.brainstorm import brainstorm
+    from panelist_plugins.chat import chat
+    from panelist_plugins.cocreate import cocreate
+    from panelist_plugins.critique import critique
+    from panelist_plugins.debate import debate
+    from panelist_plugins.discuss import discuss
+    from panelist_plugins.review import review
+    from panelist_plugins.solo import solo
+    from panelist_plugins.solve import solve
+    from panelist_plugins.synthesize import synthesize
+    from panelist_plugins.teach import teach
 
-    return [brainstorm, ask]
+    return [
+        brainstorm,
+        discuss,
+        debate,
+        review,
+        critique,
+        cocreate,
+        solve,
+        synthesize,
+        chat,
+        solo,
+        teach,
+        ask,
+    ]

@@ -1,0 +1,218 @@
+"""Blind review of work that people bring. Reviewers work apart, and code checks what they quote."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from panelist import REVEAL, WAIT, FollowUp, Option, Options, Result, Session, Turn, UsageError, method
+from panelist_plugins.critique.quotations import is_in, quotations, rating, skeleton
+from panelist_plugins.shared.entries import letters
+
+NOTHING_TO_READ = (
+    "critique has nothing to read. Attach a text or a document (--file in a terminal), "
+    "or add entries=yes to have people hand in pieces privately."
+)
+INVITE = "Hand in a piece privately. It is reviewed under a letter and no name."
+INVITE_REVIEWS = "Add your own review privately; it stays sealed until the panel's are in. You can rate the work, as in 3/5."
+REVIEW = """Review the entry{part}, from your speciality. Start with a rating from 1/5 to 5/5. \
+Then copy its weakest few words between quotation marks, say what is wrong with them, and say how to mend it. \
+Use quotation marks only for words copied from the entry."""
+PART = " (part {n} of {count} of a longer piece)"
+CONDENSE = "The entries are reviews of one piece. Condense them, keeping each distinct criticism and each disagreement."
+CHANGES = "The entries are reviews of one piece. Going by them, which two or three changes matter most?"
+DISAGREE = (
+    "The entries are reviews of one piece. On what do they disagree, or what does only one of them see? "
+    "Name the reviews by their ids. If they agree throughout, say only that."
+)
+
+_MOST_LISTED = 6
+
+
+def _check(options: Options, briefs: Sequence[Turn]) -> None:
+    if not (briefs or options.entries):
+        raise UsageError(NOTHING_TO_READ, "file")
+
+
+@dataclass(frozen=True)
+class Report:
+    piece: Turn
+    reviews: Sequence[Turn]
+    unread: int
+    """Parts that no persona reviewed."""
+    changes: Turn | None
+    disagreement: Turn | None
+
+
+@method(
+    panel=["editor", "skeptic", "customer"],
+    reads_files=True,
+    options=[Option("entries", False, "First invite people to hand in pieces privately"), WAIT, REVEAL],
+    check=_check,
+    calls=lambda size, options: size + 1 + (size > 1),
+)
+async def critique(session: Session) -> Result:
+    """Independent blind reviews of a file that you bring."""
+    session.phase("Pieces")
+    pieces = await _pieces(session)
+    if not pieces:
+        return Result("Nobody handed in a piece.")
+
+    session.phase("Your reviews")
+    # Whoever brings a file may not be its writer, so only a piece handed in as one's own is barred.
+    theirs = await session.collect(
+        "review",
+        INVITE_REVIEWS,
+        button="Review privately",
+        kind="review",
+        about=pieces if session.options.entries else (),
+    )
+
+    session.phase("Reviews")
+    sealed = await session.together(*(_read(session, n, piece) for n, piece in enumerate(pieces)))
+    reviews: list[list[Turn]] = []
+    for n, (piece, by_part) in enumerate(zip(pieces, sealed, strict=True)):
+        on_it = [turn for turn in theirs if turn.about == piece.number or not pieces[1:]]
+        reviews.append(await _publish(session, n, piece, by_part, on_it))
+    general = await session.publish(
+        "general",
+        [turn for turn in theirs if turn.about is None and pieces[1:]],
+        anonymous=True,
+        label=lambda n: f"General review {n + 1}",
+    )
+
+    session.phase("Summary")
+    reports = await session.together(
+        *(
+            _report(session, n, piece, reviews[n], general, sum(not any(part) for part in sealed[n]))
+            for n, piece in enumerate(pieces)
+        )
+    )
+    written = [*general, *(t for r in reports for t in (*r.reviews, r.changes, r.disagreement) if t)]
+    checked = await _check_quotations(session, written, pieces)
+    await session.reveal("reveal")
+    return Result(
+        "\n\n".join(filter(None, [*map(_describe, reports), checked])),
+        [turn for turn in written if turn.kind == "review"],
+        {"pieces": [{"label": r.piece.label, "ratings": [*map(rating, r.reviews)]} for r in reports]},
+        [FollowUp("Plan the changes", "synthesize"), FollowUp("Talk it over", "chat")],
+    )
+
+
+async def _pieces(session: Session) -> list[Turn]:
+    # A short piece from an earlier session arrives as the topic.
+    brought = list(session.briefs) or ([] if session.options.entries else [session.topic])
+    entered: list[Turn] = []
+    if session.options.entries:
+        entered = await session.collect("enter", INVITE, button="Hand in privately", kind="piece")
+    if len(brought) == 1 and not entered:
+        return brought
+    brought = [piece.labelled(f"Piece {letters(n)}") for n, piece in enumerate(brought)]
+    if brought:
+        await session.post("brought", "\n".join(f"**{piece.label}** {piece.gist}" for piece in brought))
+    return brought + await session.publish(
+        "pieces", entered, anonymous=True, label=lambda n: f"Piece {letters(len(brought) + n)}"
+    )
+
+
+async def _read(session: Session, n: int, piece: Turn) -> list[list[Turn]]:
+    """The panel's sealed reviews of each part. After a wrap-up, only the first part is still read."""
+    parts = session.parts(piece)
+    return await session.together(
+        *(
+            session.ask_all(
+                f"review/{n}/{index}",
+                session.panel,
+                REVIEW.format(part=PART.format(n=index, count=len(parts)) if parts[1:] else ""),
+                quoting=[part],
+                blind=True,
+                about=piece,
+                kind="review",
+                audience="sealed",
+                closing=index == 1,
+            )
+            for index, part in enumerate(parts, 1)
+        )
+    )
+
+
+async def _publish(
+    session: Session, n: int, piece: Turn, by_part: list[list[Turn]], theirs: list[Turn]
+) -> list[Turn]:
+    groups = {"": [*theirs, *by_part[0]]}
+    if by_part[1:]:
+        groups = {f"part {index}": part for index, part in enumerate(by_part, 1)} | {"": theirs}
+    published: list[Turn] = []
+    for part, group in groups.items():
+        where = ", ".join(filter(None, (piece.label, part)))
+        labels = [f"Review {len(published) + k + 1}" + f" ({where})" * bool(where) for k in range(len(group))]
+        published += await session.publish(
+            f"reviews/{n}/{part}", group, anonymous=True, label=labels.__getitem__
+        )
+    return published
+
+
+async def _report(
+    session: Session, n: int, piece: Turn, reviews: list[Turn], general: list[Turn], unread: int
+) -> Report:
+    async def chair(key: str, prompt: str, reading: Sequence[Turn]) -> Turn:
+        return await session.ask(
+            f"summary/{n}/{key}",
+            session.chair,
+            prompt,
+            quoting=reading,
+            blind=True,
+            about=piece,
+            kind="summary",
+            audience="backstage",
+            closing=True,
+        )
+
+    notes = [*reviews, *general]
+    while len(batches := _batches(notes, session.reading_room)) > 1:
+        condensed = (chair(f"{len(notes)}/{k}", CONDENSE, batch) for k, batch in enumerate(batches))
+        notes = [note for note in await session.together(*condensed) if note]
+    changes = await chair("changes", CHANGES, notes) if notes else None
+    disagreement = await chair("disagreement", DISAGREE, notes) if notes and reviews[1:] else None
+    return Report(piece, reviews, unread, changes, disagreement)
+
+
+def _batches(turns: Sequence[Turn], tokens: int) -> list[list[Turn]]:
+    """Runs of turns that fit one call. Each has at least two, so that condensing ends."""
+    batches: list[list[Turn]] = [[]]
+    for turn in turns:
+        if batches[-1][1:] and sum(len(t.text.encode()) // 3 + 20 for t in (*batches[-1], turn)) > tokens:
+            batches.append([])
+        batches[-1].append(turn)
+    return batches
+
+
+async def _check_quotations(session: Session, written: Sequence[Turn], pieces: Sequence[Turn]) -> str:
+    """Tell the room of each quotation that is not in the text, and give the count for the result."""
+    texts = {piece.number: skeleton(piece.text) for piece in pieces}
+    quoted = [(turn, quotation) for turn in written for quotation in quotations(turn)]
+    missing = [
+        f"- {turn.label or 'The summary'}: “{quotation.ref}”"
+        for turn, quotation in quoted
+        if not is_in(quotation, [texts[turn.about]] if turn.about in texts else texts.values())
+    ]
+    if missing:
+        await session.post("misquoted", "\n".join(["⚠️ **Quoted, but not in the text**", *missing]))
+    return f"Quotations found in the text: {len(quoted) - len(missing)} of {len(quoted)}." if quoted else ""
+
+
+def _describe(report: Report) -> str:
+    piece = report.piece
+    lines = [f"**{piece.label}** {piece.gist}"] if piece.label else []
+    if not report.reviews:
+        return "\n".join([*lines, "No review came."])
+    if report.changes:
+        lines.append(f"**What to change**\n{report.changes.ref}")
+    if report.disagreement:
+        lines.append(f"**Where reviewers differ**\n{report.disagreement.ref}")
+    if ratings := [value for value in map(rating, report.reviews) if value]:
+        low, high = min(ratings), max(ratings)
+        lines.append(f"**Rated** {low:g}/5" if low == high else f"**Rated** from {low:g}/5 to {high:g}/5")
+    if len(report.reviews) <= _MOST_LISTED:
+        lines.append(" · ".join(f"{turn.label.partition(' (')[0]}: {turn.byline}" for turn in report.reviews))
+    if report.unread:
+        lines.append(f"⚠️ The panel left {report.unread} of its parts unread.")
+    return "\n".join(lines)

@@ -1,0 +1,160 @@
+"""Debate (Du et al. 2023; Liang et al. 2023): assigned sides, independent openings, rebuttals, a blind judge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import cycle
+
+from panelist import (
+    DECISION,
+    ROUNDS,
+    WAIT,
+    Author,
+    Option,
+    Options,
+    Persona,
+    Result,
+    Session,
+    Turn,
+    UsageError,
+    method,
+)
+from panelist_plugins.debate import prompts
+from panelist_plugins.debate.majority import by_majority
+from panelist_plugins.debate.verdict import verdict
+from panelist_plugins.shared.choosing import choose
+from panelist_plugins.shared.echoes import EARLY
+from panelist_plugins.shared.entries import letters
+
+_MOST_SIDES = 4
+
+
+@dataclass
+class Positions:
+    sides: list[str]
+
+
+def _named_sides(options: Options) -> list[str]:
+    return list(dict.fromkeys(side.strip() for side in options.sides.split("|") if side.strip()))
+
+
+def _check(options: Options, briefs: Sequence[Turn]) -> None:
+    if options.sides and options.style == "majority":
+        raise UsageError("style=majority has no sides. Leave out one of the two options.", "sides")
+    if options.sides and not 2 <= len(_named_sides(options)) <= _MOST_SIDES:
+        raise UsageError(f'Name 2 to {_MOST_SIDES} different sides, as in sides="rent | buy".', "sides")
+
+
+def _calls(size: int, options: Options) -> int:
+    if options.style == "majority":
+        return int(size * options.rounds)
+    sides = len(_named_sides(options)) or 2
+    judging = sides + 2 * (options.decision != "people") + max(options.rounds - 2, 0) * options.early
+    return int((not options.sides) + max(size, sides) * options.rounds + judging)
+
+
+@method(
+    panel=["economist", "skeptic"],
+    min_panel=2,
+    options=[
+        ROUNDS.but(3, help="How many rounds, counting the openings", small=2),
+        Option("sides", "", "The positions, with | between; by default they are taken from the question"),
+        Option(
+            "style", "sides", "Argue assigned sides, or answer and take the majority", ("sides", "majority")
+        ),
+        EARLY,
+        DECISION,
+        WAIT.but(60),
+    ],
+    check=_check,
+    calls=_calls,
+)
+async def debate(session: Session) -> Result:
+    """Sides argue a question, people join in, and a blind judge gives a verdict."""
+    if session.options.style == "majority":
+        return await by_majority(session)
+
+    session.phase("Sides")
+    sides = await _sides(session)
+    seats = await _seats(session, sides)
+    choices = [*(side.ref for side in sides), prompts.UNDECIDED]
+    before = await session.poll("before", prompts.JOIN, choices, button="Join a side")
+    joined = {person: side for side in sides for person in before.chose[side.ref]}
+
+    def for_their_side(turns: Sequence[Turn]) -> list[Turn]:
+        labels = {person.id: side.label for person, side in joined.items()}
+        return [turn.labelled(labels.get(turn.author.id, "")) for turn in turns]
+
+    session.phase("Openings")
+    theirs = await session.collect(
+        "open", prompts.INVITE, button="Open privately", kind="opening", among=joined
+    )
+    said = await _argue(session, 1, seats, prompts.OPEN, [])
+    said += await session.publish("openings", for_their_side(theirs))
+
+    session.phase("Rebuttals")
+    for n in range(2, session.options.rounds + 1 if said else 0):
+        if n > 2 and session.options.early and await _settled(session, n, said):
+            await session.post("early", "The judge has heard enough, and ends the debate early.")
+            break
+        said += await _argue(session, n, seats, prompts.REBUT, said)
+        said += for_their_side(await session.hear(f"floor/{n}", prompts.FLOOR, seconds=None if joined else 0))
+
+    session.phase("Verdict")
+    after = await session.poll("after", prompts.AFTER, choices, button="Vote")
+    return await verdict(session, sides, said, before, after)
+
+
+async def _sides(session: Session) -> list[Turn]:
+    named, by = _named_sides(session.options), session.host
+    if not named:
+        found = await session.ask_for(
+            "positions", session.chair, prompts.POSITIONS, Positions, max_tokens=160
+        )
+        named = list(dict.fromkeys(filter(None, found.sides)))[:_MOST_SIDES] if found else []
+        named, by = (
+            named if named[1:] else [prompts.FOR, prompts.AGAINST],
+            Author(session.chair.id, session.chair.name, "persona"),
+        )
+    notes = [await session.note(f"side/{n}", text, by=by, kind="position") for n, text in enumerate(named)]
+    return await session.publish("sides", notes, label=lambda n: f"Side {letters(n)}", post=False)
+
+
+async def _seats(session: Session, sides: Sequence[Turn]) -> list[tuple[Turn, Persona]]:
+    """Deal the personas to the sides. With fewer personas than sides, one argues for several."""
+    personas = await session.shuffle("seats", session.panel)
+    seats = list(zip(cycle(sides), cycle(personas), range(max(len(sides), len(personas)))))
+    lines = (
+        f"**{side.label}** {side.ref} ({', '.join(str(p.speaker) for s, p, _ in seats if s == side)})"
+        for side in sides
+    )
+    await session.post("line-up", "\n".join(lines))
+    return [(side, persona) for side, persona, _ in seats]
+
+
+async def _argue(
+    session: Session, n: int, seats: Sequence[tuple[Turn, Persona]], prompt: str, said: Sequence[Turn]
+) -> list[Turn]:
+    turns = await session.together(
+        *(
+            session.ask(
+                f"round/{n}/{seat}",
+                persona,
+                prompt.format(side=side.label, position=side.ref),
+                seeing=said,
+                label=side.label,
+                about=side,
+                kind="opening" if n == 1 else "rebuttal",
+                closing=n == 1,
+            )
+            for seat, (side, persona) in enumerate(seats)
+        )
+    )
+    return [turn for turn in turns if turn]
+
+
+async def _settled(session: Session, n: int, said: Sequence[Turn]) -> bool:
+    key = f"settled/{n}"
+    return (
+        await choose(session, key, session.chair, prompts.SETTLED, prompts.GO_ON, seeing=said, blind=True)
+        == "settled"
+    )

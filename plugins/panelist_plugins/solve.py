@@ -1,0 +1,104 @@
+"""LLM Harmony (Rasal 2024): an expert reasons step by step, and an evaluator checks it until they agree."""
+
+from panelist import LENGTH, ROUNDS, WAIT, FollowUp, Option, Result, Session, Turn, method
+from panelist_plugins.shared.answers import END_WITH_ANSWER, final_answer
+from panelist_plugins.shared.choosing import choose
+
+SOLVE = f"""An example of how to work, on another problem:
+A baker makes 5 trays of 12 rolls and sells 47. How many are left?
+She makes 5 * 12 = 60 rolls.
+She has 60 - 47 = 13 left.
+Answer: 13
+
+Now solve the problem in the topic, step by step. {END_WITH_ANSWER}"""
+REVISE = f"""Your last solution was challenged. Solve the problem again, step by step, mending any real mistake. \
+{END_WITH_ANSWER}"""
+CHECK = "Check the latest solution against the problem, step by step. If a step is wrong, say which and why."
+WITH_KEY = "The correct answer is {key}. Do not tell it to the solver."
+VERDICT = "Going by your check, is the latest solution's final answer right?"
+VERDICTS = {"right": "Yes, it is right.", "wrong": "No, it is wrong."}
+OVERRULE = "{evaluator} finds this answer **{verdict}**. You can confirm that, or overrule it."
+NO_VERDICT = "{evaluator} gave no verdict on this answer. Is it right?"
+RIGHT, WRONG = "It is right", "It is wrong"
+WHAT_IS_WRONG = "What is wrong with it? Reply here, and {expert} will try again."
+
+
+@method(
+    panel=["expert", "evaluator"],
+    min_panel=2,
+    max_panel=2,
+    options=[
+        ROUNDS.but(5, help="How many attempts at most", small=2),
+        Option("key", "", "The right answer, shown only to the evaluator"),
+        LENGTH.but(200, small=130),
+        WAIT.but(45),
+    ],
+    calls=lambda size, options: 3 * min(options.rounds, 2),
+)
+async def solve(session: Session) -> Result:
+    """An expert works a problem and an evaluator checks it."""
+    expert, evaluator = session.panel
+    key = session.options.key and await session.note("key", session.options.key, by=session.host, kind="key")
+    hint = f"\n{WITH_KEY.format(key=key.ref)}" if key else ""
+    said: list[Turn] = []
+    solutions: list[Turn] = []
+    verdict = ruling = None
+
+    for n in range(1, session.options.rounds + 1):
+        session.phase(f"Attempt {n}")
+        prompt = REVISE if solutions else SOLVE
+        solution = await session.ask(
+            f"solution/{n}", expert, prompt, seeing=said, kind="solution", temperature=0, closing=n == 1
+        )
+        if not solution:
+            break
+        solutions.append(solution)
+        said = [*said, solution]
+        check = await session.ask(
+            f"check/{n}", evaluator, CHECK + hint, seeing=said, kind="check", about=solution, temperature=0
+        )
+        said = [*said, check]
+        verdict = None
+        if check:
+            verdict = await choose(session, f"verdict/{n}", evaluator, VERDICT + hint, VERDICTS, seeing=said)
+
+        ruling = await _ruling(session, n, verdict)
+        if (ruling or verdict) != "wrong":
+            break
+        if verdict != "wrong" and n < session.options.rounds:
+            await session.hear(f"objection/{n}", WHAT_IS_WRONG.format(expert=expert.name))
+
+    if not solutions:
+        return Result(f"{expert.name} gave no solution.", data={"agreed": False})
+    answer, agreed = final_answer(solutions[-1]), (ruling or verdict) == "right"
+    standing = _standing(evaluator.name, verdict, ruling)
+    attempts = f"{len(solutions)} attempt{'s' * (len(solutions) > 1)}"
+    return Result(
+        f"**Answer:** {answer.ref}\n{standing} {attempts}, {'with an' if key else 'with no'} answer key.",
+        [solutions[-1]],
+        {
+            "answer": answer.ref,
+            "agreed": agreed,
+            "overruled": bool(ruling and verdict and ruling != verdict),
+            "attempts": len(solutions),
+            "keyed": bool(key),
+        },
+        [FollowUp("Critique the working", "critique", solutions[-1])],
+    )
+
+
+async def _ruling(session: Session, n: int, verdict: str | None) -> str | None:
+    """What most of the people who answer say. A tie leaves it to the evaluator."""
+    question = (OVERRULE if verdict else NO_VERDICT).format(evaluator=session.panel[1].name, verdict=verdict)
+    poll = await session.poll(f"ruling/{n}", question, [RIGHT, WRONG], button="Confirm or overrule")
+    lead = len(poll.chose[RIGHT]) - len(poll.chose[WRONG])
+    return None if not lead else "right" if lead > 0 else "wrong"
+
+
+def _standing(evaluator: str, verdict: str | None, ruling: str | None) -> str:
+    if ruling:
+        overruling = f", overruling {evaluator}" if verdict and verdict != ruling else ""
+        return f"{'People accept it' if ruling == 'right' else '**No agreement:** people reject it'}{overruling}."
+    if verdict is None:
+        return "**Unchecked:** there was no verdict on it."
+    return f"{evaluator} agrees." if verdict == "right" else f"**No agreement:** {evaluator} rejects it."
