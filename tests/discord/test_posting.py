@@ -124,6 +124,16 @@ async def test_a_local_image_is_uploaded_once_even_across_a_restart(discord, idl
     assert len(discord.backend.webhooks) == 1
 
 
+async def test_a_post_does_not_wait_out_a_long_limit_on_pictures(discord, seam, home, monkeypatch, tmp_path):
+    monkeypatch.setattr(pictures, "_PATIENCE", 0.05)
+    Image.new("RGB", (9, 9)).save(tmp_path / "ada.png")
+    discord.faults = Faults(retry_after=3600)
+    discord.faults.next("POST /applications/*/emojis", "throttled")
+    ada = Speaker("a", "Ada", "🎨", str(tmp_path / "ada.png"))
+    await seam.platform.send(home.place, seam.post("Hi", ada), again=False)
+    assert said(discord, home.thread) == [("🎨 Ada", "Hi")]
+
+
 async def test_an_emoji_becomes_a_picture(discord, seam, home):
     if pictures.draw(Speaker("", "", "🙂")) is None:
         pytest.skip("no colour emoji font")

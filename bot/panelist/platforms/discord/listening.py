@@ -12,7 +12,7 @@ import discord
 from panelist.events import Deleted, Edited, Gone, Place
 from panelist.platforms.discord.directory import NAME, Directory
 from panelist.platforms.discord.drawing import NO_PINGS
-from panelist.platforms.discord.faults import FAILURES
+from panelist.platforms.discord.faults import FAILURES, passing
 from panelist.platforms.discord.interactions import Interactions
 from panelist.platforms.discord.replies import Replies
 
@@ -37,8 +37,8 @@ class Listener(discord.AutoShardedClient):
         self._app = app
         self.attached = asyncio.Event()
         """Events wait for this: the core can act on one only once it can post."""
-        self.identified = asyncio.Event()
-        """A shard began a new session, and so was not told what it had missed."""
+        self.behind = asyncio.Event()
+        """Messages may have been missed: a shard began a new session, or one could not be read."""
         self.directory = Directory(self)
         self.replies = Replies(self)
         self._interactions = Interactions(app, self.directory, self.replies, self.attached.wait)
@@ -52,7 +52,7 @@ class Listener(discord.AutoShardedClient):
         await asyncio.gather(*self._working, return_exceptions=True)
 
     async def on_shard_ready(self, _: int) -> None:
-        self.identified.set()
+        self.behind.set()
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         self._track()
@@ -61,11 +61,17 @@ class Listener(discord.AutoShardedClient):
     async def on_message(self, message: discord.Message) -> None:
         if not from_a_person(message):
             return
-        async with self._in_turn(message.channel.id):
-            place = await self._locate(message)
-            if not (place.thread or self.directory.addresses_us(message)):
-                return
-            said = await self.directory.said(message, place)
+        try:
+            async with self._in_turn(message.channel.id):
+                place = await self._locate(message)
+                if not (place.thread or self.directory.addresses_us(message)):
+                    return
+                said = await self.directory.said(message, place)
+        except FAILURES as error:
+            log.warning("Could not read message %s in %s: %s", message.id, message.channel.id, error)
+            if passing(error):
+                self.behind.set()
+            return
         reply = await self._app.router.handle(said)
         try:
             await self.replies.to_message(said, reply)

@@ -8,18 +8,20 @@ import asyncio
 import io
 import logging
 import re
+import time
 from hashlib import sha256
 from pathlib import Path
 
 import discord
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from panelist.platforms.discord.faults import FAILURES, passing
+from panelist.platforms.discord.faults import FAILURES, passing, persist
 from panelist.views import Speaker
 
 log = logging.getLogger(__name__)
 
 _SIDE = 128
+_PATIENCE = 5.0
 _FONTS = (("NotoColorEmoji.ttf", 109), ("Apple Color Emoji.ttc", 96), ("seguiemj.ttf", 109))
 """Colour fonts hold bitmaps, which load only at their own size."""
 
@@ -28,39 +30,58 @@ class Pictures:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
         self._addresses: dict[tuple[str, str], str] = {}
-        self._uploaded: dict[str, str] | None = None
+        self._pending: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._patient_until: dict[tuple[str, str], float] = {}
+        self._uploaded: dict[str, str] = {}
         self._lock = asyncio.Lock()
 
     async def address(self, speaker: Speaker) -> str:
-        """Empty if there is no picture to be had. A post never fails for want of one."""
+        """Empty if there is no picture to be had. A post never fails, or waits long, for want of one."""
         if speaker.picture.startswith("https://") and len(speaker.picture) <= 2048:
             return speaker.picture
         if not speaker.picture and re.fullmatch(r"<a?:\w+:\d+>", speaker.emoji):
             return discord.PartialEmoji.from_str(speaker.emoji).url
         key = (speaker.picture, speaker.emoji)
-        if key not in self._addresses:
-            async with self._lock:
-                try:
-                    if key not in self._addresses:
-                        image = await asyncio.to_thread(draw, speaker)
-                        self._addresses[key] = await self._upload(image) if image else ""
-                except FAILURES as error:
-                    # An upload may have arrived though its reply did not.
-                    self._uploaded = None
-                    if not passing(error) and "already" not in str(error):
-                        log.warning("Discord refused the picture of %s: %s", speaker.name, error)
-                        self._addresses[key] = ""
+        if key not in self._addresses and key not in self._pending:
+            self._pending[key] = asyncio.create_task(self._prepare(key, speaker))
+            self._pending[key].add_done_callback(lambda _: self._pending.pop(key))
+            self._patient_until[key] = time.monotonic() + _PATIENCE
+        if task := self._pending.get(key):
+            # Uploads have a rate limit of their own, which can be long.
+            await asyncio.wait([task], timeout=self._patient_until[key] - time.monotonic())
         return self._addresses.get(key, "")
 
+    async def close(self) -> None:
+        for task in self._pending.values():
+            task.cancel()
+        await asyncio.gather(*self._pending.values(), return_exceptions=True)
+
+    async def _prepare(self, key: tuple[str, str], speaker: Speaker) -> None:
+        async with self._lock:
+            image = await asyncio.to_thread(draw, speaker)
+            try:
+                self._addresses[key] = await persist(lambda: self._upload(image)) if image else ""
+            except FAILURES as error:
+                if not passing(error):
+                    log.warning("Discord refused the picture of %s: %s", speaker.name, error)
+                    self._addresses[key] = ""
+
     async def _upload(self, image: bytes) -> str:
-        if self._uploaded is None:
-            self._uploaded = {
-                emoji.name: emoji.url for emoji in await self._client.fetch_application_emojis()
-            }
         name = f"persona_{sha256(image).hexdigest()[:20]}"
         if name not in self._uploaded:
-            self._uploaded[name] = (await self._client.create_application_emoji(name=name, image=image)).url
+            await self._list()
+        if name not in self._uploaded:
+            try:
+                return (await self._client.create_application_emoji(name=name, image=image)).url
+            except discord.HTTPException:
+                # The name is taken if discord.py repeated an upload whose reply was lost.
+                await self._list()
+                if name not in self._uploaded:
+                    raise
         return self._uploaded[name]
+
+    async def _list(self) -> None:
+        self._uploaded = {emoji.name: emoji.url for emoji in await self._client.fetch_application_emojis()}
 
 
 def draw(speaker: Speaker) -> bytes | None:

@@ -17,6 +17,7 @@ from panelist.platforms.discord.drafts import Drafts
 from panelist.platforms.discord.faults import FAILURES, persist, translated
 from panelist.platforms.discord.installing import BAD_TOKEN, NO_INTENT, is_plausible
 from panelist.platforms.discord.listening import Listener, from_a_person
+from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.posting import Poster, messages_since
 from panelist.views import Card, Post, Preview, Reply
 
@@ -44,7 +45,8 @@ class DiscordPlatform(Platform):
         discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
         async with webhooks.session() as http, Listener(app, self.guild_wait) as client:
             self._client = client
-            self._poster = Poster(client, client.directory, webhooks.Webhooks(client, http))
+            pictures = Pictures(client)
+            self._poster = Poster(client, client.directory, webhooks.Webhooks(client, http), pictures)
             self._drafts = Drafts(client, self.draft_interval)
             try:
                 await self._serve(app)
@@ -57,6 +59,7 @@ class DiscordPlatform(Platform):
                 raise PanelistError(BAD_TOKEN if closed.code == _BAD_TOKEN_CLOSE else why) from None
             finally:
                 await client.finish()
+                await pictures.close()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._drafts.close(), 2)
 
@@ -97,10 +100,10 @@ class DiscordPlatform(Platform):
         await client.wait_until_ready()
         log.info("Connected to Discord as %s, in %d servers.", client.user, len(client.guilds))
         while True:
-            client.identified.clear()
+            client.behind.clear()
             await app.attach(self)
             client.attached.set()
-            await client.identified.wait()
+            await client.behind.wait()
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         with self._calling():

@@ -38,9 +38,11 @@ async def messages_since(channel: discord.PartialMessageable, since: float) -> l
 
 
 class Poster:
-    def __init__(self, client: discord.Client, directory: Directory, webhooks: Webhooks) -> None:
+    def __init__(
+        self, client: discord.Client, directory: Directory, webhooks: Webhooks, pictures: Pictures
+    ) -> None:
         self._client, self._directory, self._webhooks = client, directory, webhooks
-        self._pictures = Pictures(client)
+        self._pictures = pictures
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         channel = await self._writable(place)

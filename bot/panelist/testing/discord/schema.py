@@ -11,6 +11,9 @@ class Schema:
         from jsonschema import Draft202012Validator
 
         spec = json.loads(path.read_text(encoding="utf-8"))
+        # It also lets a webhook's post pass as an edit, which would leave the name and picture unchecked.
+        execute = spec["paths"]["/webhooks/{webhook_id}/{webhook_token}"]["post"]["requestBody"]["content"]
+        execute["application/json"]["schema"] = {"$ref": "#/components/schemas/IncomingWebhookRequestPartial"}
         self._validators = [
             (
                 re.compile(f"{method.upper()} {re.sub('{[^}]+}', '[^/]+', template)}"),
