@@ -1,8 +1,11 @@
 """LLM Discussion (Lu et al. 2024): personas open alone, discuss in simultaneous rounds, then converge."""
 
+from typing import Any
+
 from panelist import ROUNDS, WAIT, FollowUp, Result, Session, Turn, method
-from panelist_plugins.shared import lists
+from panelist_plugins.shared import ideas
 from panelist_plugins.shared.echoes import EARLY, nothing_new
+from panelist_plugins.shared.rounds import one_round
 
 OPEN = (
     "Open the discussion with your own answers to the topic, drawn from your speciality. "
@@ -13,7 +16,7 @@ DISCUSS = (
     "from your speciality. Do not repeat or sum up what has been said."
 )
 FLOOR = "Anything to add before the panel hands in its final ideas? Reply here."
-FINAL_LIST = "The discussion is over. Hand in the best of it, as you see it. {list}"
+FINAL_LIST = "The discussion is over. Now hand in your own final ideas, using the best of it.\n{list}"
 FINAL_ANSWER = (
     "The discussion is over. Using the best of it, give your own final answer to the topic, in full."
 )
@@ -22,17 +25,17 @@ FINAL_ANSWER = (
 @method(
     panel=["environmentalist", "creative", "futurist", "technologist"],
     min_panel=2,
-    options=[ROUNDS.but(5, minimum=2, small=3), lists.IDEAS.but(8), EARLY, WAIT.but(60)],
+    options=[ROUNDS.but(5, minimum=2, small=3), ideas.IDEAS.but(8), EARLY, WAIT.but(60)],
     calls=lambda size, options: size * options.rounds,
 )
 async def discuss(session: Session) -> Result:
     """Personas discuss in rounds, then hand in their best ideas."""
     session.phase("Initiation")
-    said = await session.ask_all("round/1", session.panel, OPEN)
+    said = await _round(session, "round/1", OPEN, [])
 
     session.phase("Discussion")
     for n in range(2, session.options.rounds):
-        latest = await session.ask_all(f"round/{n}", session.panel, DISCUSS, seeing=said)
+        latest = await _round(session, f"round/{n}", DISCUSS, said)
         remarks = await session.hear(f"remarks/{n}", seconds=0)
         spent = n + 1 < session.options.rounds and await nothing_new(session, f"new/{n}", latest, said)
         said = [*said, *latest]
@@ -48,22 +51,30 @@ async def discuss(session: Session) -> Result:
     return await (_final_lists if session.options.ideas else _final_answers)(session, said)
 
 
+async def _round(session: Session, key: str, prompt: str, said: list[Turn], **how: Any) -> list[Turn]:
+    """Each persona has its own history and the others' replies: between them, all of the earlier rounds."""
+    return await one_round(
+        session, (session.ask(f"{key}/{p.id}", p, prompt, seeing=said, **how) for p in session.panel)
+    )
+
+
 async def _final_lists(session: Session, said: list[Turn]) -> Result:
-    count = lists.share_of(session.options.ideas, len(session.panel))
-    finals = await session.ask_all(
+    count = ideas.share_of(session.options.ideas, len(session.panel))
+    finals = await _round(
+        session,
         "final",
-        session.panel,
-        FINAL_LIST.format(list=lists.LIST.format(count=count)),
-        seeing=said,
-        max_tokens=lists.TOKENS_AN_IDEA * count,
+        FINAL_LIST.format(list=ideas.list_prompt(session, count)),
+        said,
+        max_tokens=ideas.list_room(session, count),
+        kind="list",
         audience="backstage",
         closing=True,
     )
-    return lists.listed(await lists.merge(session, finals, session.options.ideas))
+    return ideas.as_result(await ideas.merge(session, finals, session.options.ideas))
 
 
 async def _final_answers(session: Session, said: list[Turn]) -> Result:
-    finals = await session.ask_all("final", session.panel, FINAL_ANSWER, seeing=said, closing=True)
+    finals = await _round(session, "final", FINAL_ANSWER, said, closing=True)
     if not finals:
         return Result("Nobody handed in a final answer.")
     lines = ["**Final answers**, in full above", *(f"- {turn.byline}: {turn.gist}" for turn in finals)]

@@ -24,6 +24,7 @@ from panelist import (
     method,
 )
 from panelist_plugins.shared.entries import letters
+from panelist_plugins.shared.rounds import one_round
 
 INVITE = "Enter a piece of your own, privately. It goes in beside the panel's, under a letter and no name."
 DRAFT = "Write the piece that the topic asks for, in your own way. Give only the piece itself."
@@ -122,8 +123,9 @@ async def _reviews(session: Session, n: int, drafts: Sequence[Turn], *, invite: 
         about=drafts,
         seconds=None if invite else 0,
     )
-    ours = await session.together(
-        *(
+    ours = await one_round(
+        session,
+        (
             session.ask(
                 f"review/{n}/{index}/{persona.id}",
                 persona,
@@ -137,7 +139,7 @@ async def _reviews(session: Session, n: int, drafts: Sequence[Turn], *, invite: 
             )
             for index, draft in enumerate(drafts)
             for persona in _reviewers(session, draft, index + n)
-        )
+        ),
     )
     return await session.publish(f"reviews/{n}", [*theirs, *ours], anonymous=True, post=False)
 

@@ -1,7 +1,7 @@
 """The baseline: one persona, one call."""
 
 from panelist import LENGTH, FollowUp, Result, Session, method
-from panelist_plugins.shared import lists
+from panelist_plugins.shared import ideas
 
 RESPOND = "Do what the topic asks, or answer it."
 
@@ -9,7 +9,7 @@ RESPOND = "Do what the topic asks, or answer it."
 @method(
     panel=["assistant"],
     max_panel=1,
-    options=[lists.IDEAS, LENGTH.but(200, small=100)],
+    options=[ideas.IDEAS, LENGTH.but(200, small=100)],
     calls=lambda size, options: 1,
 )
 async def solo(session: Session) -> Result:
@@ -20,12 +20,13 @@ async def solo(session: Session) -> Result:
         reply = await session.ask(
             "list",
             persona,
-            lists.LIST.format(count=count),
-            max_tokens=lists.TOKENS_AN_IDEA * count,
+            ideas.list_prompt(session, count),
+            max_tokens=ideas.list_room(session, count),
+            kind="list",
             audience="backstage",
             closing=True,
         )
-        return lists.listed(await lists.merge(session, [reply], count), signed=False)
+        return ideas.as_result(await ideas.split(session, reply, count), signed=False)
 
     answer = await session.ask("answer", persona, RESPOND, kind="answer", audience="backstage", closing=True)
     if not answer:

@@ -1,7 +1,8 @@
 """LLM Teacher, a baseline: one teacher's advice and critique, shared by students who see each other's work."""
 
 from panelist import LENGTH, ROUNDS, FollowUp, Result, Session, Turn, method
-from panelist_plugins.shared import lists
+from panelist_plugins.shared import ideas
+from panelist_plugins.shared.rounds import one_round
 
 ADVISE = (
     "Students are about to work on the topic. Give them your best advice on how. Do not do the work yourself."
@@ -11,7 +12,9 @@ CRITIQUE = (
     "The entries are your students' work. Give the class one shared critique: what they have in common "
     "that is weak, and what to do about it. Do not rewrite their work."
 )
-REWRITE = "The entries are the class's work. Rewrite yours, following the teacher's critique."
+REWRITE = (
+    "The entries are the class's work. Rewrite the one under your name, following the teacher's critique."
+)
 PROSE = "Give only the work itself."
 
 _TEACHER_WORDS = 80
@@ -20,35 +23,36 @@ _TEACHER_WORDS = 80
 @method(
     panel=["teacher", "humanist", "futurist-writer", "eco-writer"],
     min_panel=2,
-    options=[ROUNDS.but(2, help="How many drafts a student"), lists.IDEAS, LENGTH.but(200, small=80)],
+    options=[ROUNDS.but(2, help="How many drafts a student"), ideas.IDEAS, LENGTH.but(200, small=80)],
     calls=lambda size, options: size * options.rounds,
 )
 async def teach(session: Session) -> Result:
     """The first persona teaches; the others write and rewrite: a baseline."""
     teacher, *students = session.panel
-    count = session.options.ideas and lists.share_of(session.options.ideas, len(students))
-    form = lists.LIST.format(count=count) if count else PROSE
+    count = session.options.ideas and ideas.share_of(session.options.ideas, len(students))
+    form = ideas.list_prompt(session, count) if count else PROSE
     words = min(_TEACHER_WORDS, session.options.length)
     work: dict[str, Turn] = {}
 
     async def write(n: int, task: str, lesson: Turn) -> None:
-        drafts = await session.together(
-            *(
+        drafts = await one_round(
+            session,
+            (
                 session.ask(
                     f"draft/{n}/{student.id}",
                     student,
                     f"{task} {form}",
                     seeing=[lesson],
-                    quoting=[t.labelled("yours" if by == student.id else "") for by, t in work.items()],
-                    max_tokens=lists.TOKENS_AN_IDEA * count,
+                    quoting=[draft.labelled(draft.author.name) for draft in work.values()],
+                    max_tokens=count and ideas.list_room(session, count),
                     kind="draft",
                     parents=[work[student.id]] if student.id in work else [],
                     closing=not work,
                 )
                 for student in students
-            )
+            ),
         )
-        work.update({draft.author.id: draft for draft in drafts if draft})
+        work.update({draft.author.id: draft for draft in drafts})
 
     session.phase("Advice")
     advice = await session.ask("advice", teacher, ADVISE, words=words)
@@ -66,7 +70,7 @@ async def teach(session: Session) -> Result:
 
     finals = list(work.values())
     if count:
-        return lists.listed(await lists.merge(session, finals, session.options.ideas))
+        return ideas.as_result(await ideas.merge(session, finals, session.options.ideas))
     if not finals:
         return Result("No student handed anything in.")
     lines = ["**Final drafts**, in full above", *(f"- {turn.byline}: {turn.gist}" for turn in finals)]

@@ -1,10 +1,10 @@
 """The droodle system: a partner that draws out a person's own idea, changing strategy with each message."""
 
-import re
-
 from panelist import WAIT, FollowUp, Option, Options, Result, Session, Turn, method
 from panelist_plugins.cocreate.strategies import FIRST, MAY_CAPTION, STRATEGIES
+from panelist_plugins.shared import ideas
 from panelist_plugins.shared.choosing import choose
+from panelist_plugins.shared.rounds import one_round
 
 GOAL = "You are helping a person find their own surprising idea on the topic, and a one-line caption for it."
 ARGUE = (
@@ -71,8 +71,9 @@ async def cocreate(session: Session) -> Result:
 
 
 async def _pick(session: Session, n: int, current: str, said: list[Turn]) -> str | None:
-    arguments = await session.together(
-        *(
+    arguments = await one_round(
+        session,
+        (
             session.ask(
                 f"argue/{n}/{name}",
                 session.panel[0],
@@ -85,7 +86,7 @@ async def _pick(session: Session, n: int, current: str, said: list[Turn]) -> str
             )
             for name, strategy in STRATEGIES.items()
             if session.options.mode == "full"
-        )
+        ),
     )
     question = PICK.format(goal=GOAL, current=current)
     options = {name: f"{name}: {strategy}" for name, strategy in STRATEGIES.items()}
@@ -111,9 +112,4 @@ async def _captions(session: Session, said: list[Turn]) -> list[Turn]:
         audience="backstage",
         closing=True,
     )
-    lines = [re.sub(r"^\W*\d+\W*", "", line) for line in reply.text.splitlines() if line.strip()]
-    captions = [
-        await session.note(f"caption/{n}", line, by=reply.author, kind="caption")
-        for n, line in enumerate(lines[:_CAPTIONS])
-    ]
-    return await session.publish("numbered", captions, label=lambda n: f"#{n + 1}", post=False)
+    return await ideas.split(session, reply, _CAPTIONS, "caption")

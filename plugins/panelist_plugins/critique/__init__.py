@@ -1,11 +1,24 @@
 """Blind review of work that people bring. Reviewers work apart, and code checks what they quote."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 
-from panelist import REVEAL, WAIT, FollowUp, Option, Options, Result, Session, Turn, UsageError, method
+from panelist import (
+    REVEAL,
+    WAIT,
+    FollowUp,
+    Option,
+    Options,
+    Persona,
+    Result,
+    Session,
+    Turn,
+    UsageError,
+    method,
+)
 from panelist_plugins.critique.quotations import is_in, quotations, rating, skeleton
 from panelist_plugins.shared.entries import letters
+from panelist_plugins.shared.rounds import one_round
 
 NOTHING_TO_READ = (
     "critique has nothing to read. Attach a text or a document (--file in a terminal), "
@@ -17,7 +30,9 @@ REVIEW = """Review the entry{part}, from your speciality. Start with a rating fr
 Then copy its weakest few words between quotation marks, say what is wrong with them, and say how to mend it. \
 Use quotation marks only for words copied from the entry."""
 PART = " (part {n} of {count} of a longer piece)"
-CONDENSE = "The entries are reviews of one piece. Condense them, keeping each distinct criticism and each disagreement."
+CONDENSE = (
+    "The entries are reviews of one piece. Condense them, keeping each criticism and each disagreement."
+)
 CHANGES = "The entries are reviews of one piece. Going by them, which two or three changes matter most?"
 DISAGREE = (
     "The entries are reviews of one piece. On what do they disagree, or what does only one of them see? "
@@ -116,22 +131,24 @@ async def _pieces(session: Session) -> list[Turn]:
 async def _read(session: Session, n: int, piece: Turn) -> list[list[Turn]]:
     """The panel's sealed reviews of each part. After a wrap-up, only the first part is still read."""
     parts = session.parts(piece)
-    return await session.together(
-        *(
-            session.ask_all(
-                f"review/{n}/{index}",
-                session.panel,
-                REVIEW.format(part=PART.format(n=index, count=len(parts)) if parts[1:] else ""),
-                quoting=[part],
-                blind=True,
-                about=piece,
-                kind="review",
-                audience="sealed",
-                closing=index == 1,
-            )
-            for index, part in enumerate(parts, 1)
+
+    def review(persona: Persona, index: int, part: Turn) -> Awaitable[Turn]:
+        return session.ask(
+            f"review/{n}/{index}/{persona.id}",
+            persona,
+            REVIEW.format(part=PART.format(n=index, count=len(parts)) if parts[1:] else ""),
+            quoting=[part],
+            blind=True,
+            about=piece,
+            kind="review",
+            audience="sealed",
+            closing=index == 1,
         )
-    )
+
+    async def read(index: int, part: Turn) -> list[Turn]:
+        return await one_round(session, (review(persona, index, part) for persona in session.panel))
+
+    return await session.together(*(read(index, part) for index, part in enumerate(parts, 1)))
 
 
 async def _publish(

@@ -24,6 +24,7 @@ from panelist_plugins.debate.verdict import verdict
 from panelist_plugins.shared.choosing import choose
 from panelist_plugins.shared.echoes import EARLY
 from panelist_plugins.shared.entries import letters
+from panelist_plugins.shared.rounds import one_round
 
 _MOST_SIDES = 4
 
@@ -134,8 +135,9 @@ async def _seats(session: Session, sides: Sequence[Turn]) -> list[tuple[Turn, Pe
 async def _argue(
     session: Session, n: int, seats: Sequence[tuple[Turn, Persona]], prompt: str, said: Sequence[Turn]
 ) -> list[Turn]:
-    turns = await session.together(
-        *(
+    return await one_round(
+        session,
+        (
             session.ask(
                 f"round/{n}/{seat}",
                 persona,
@@ -147,9 +149,8 @@ async def _argue(
                 closing=n == 1,
             )
             for seat, (side, persona) in enumerate(seats)
-        )
+        ),
     )
-    return [turn for turn in turns if turn]
 
 
 async def _settled(session: Session, n: int, said: Sequence[Turn]) -> bool:
