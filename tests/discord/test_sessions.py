@@ -1,5 +1,7 @@
 """Whole sessions, through the real core and real discord.py, with only the invite's permissions."""
 
+import re
+
 import pytest
 
 from panelist.testing.discord import Faults
@@ -205,3 +207,79 @@ async def test_a_deleted_thread_ends_its_session_and_keeps_the_archive(discord, 
     await session.status("Stopped")
     assert "The thread was deleted." in session.card.text
     assert (await app.record(session.card.text.split()[-1])).topic == TOPIC
+
+
+async def test_every_built_in_method_is_a_subcommand_of_panel(discord, app):
+    listed = {method.name for method in app.registry.methods.values() if method.listed}
+    assert listed <= {subcommand["name"] for subcommand in discord.commands["panel"]["options"]}
+
+
+async def test_a_debate(discord, app, model, general, maya, session):
+    await maya.slash(general, "panel debate", topic="Rent or buy?", sides="rent | buy", rounds=2)
+    said = iter(["Renting keeps us nimble"])
+    while prompt := await session.prompt():
+        if prompt.buttons[0] == "Move on":
+            maya.say(session.thread, "Rates are rising")
+            await discord.until(lambda: any(post.reactions for post in session.posts))
+        else:
+            await answer(maya, prompt, next(said) if "Open" in prompt.buttons[0] else "")
+        await maya.press(prompt, "Move on")
+    await session.finish(maya)
+
+    assert "Renting keeps us nimble" in session.text
+    assert len({post.author for post in session.posts if post.webhook}) >= 2
+    assert model.prompts("Renting keeps us nimble", "Rates are rising")
+
+
+async def test_a_review_that_two_people_enter_blind(discord, app, model, general, maya, session):
+    ana, bo = discord.person("ana"), discord.person("bo")
+    long_piece = "The lighthouse keeper counted ships. " * 150
+    await maya.slash(general, "panel review", topic="A story about a lighthouse", rounds=2)
+
+    entries = await session.prompt()
+    await answer(ana, entries, "The lamp was lonely.")
+    await answer(bo, entries, files=[("story.md", long_piece.encode())])
+    await session.shows("2 answered")
+    assert not any(secret in session.text for secret in ("lonely", "keeper"))
+
+    asked, prompt = [], entries
+    while prompt:
+        if prompt is not entries:
+            asked.append(prompt.buttons[0])
+            for n, person in enumerate((ana, bo)):
+                await answer(person, prompt, f"Words of mine, {len(asked)}.{n}")
+        assert not re.search(
+            r"\b(ana|bo)\b", "\n".join(post.text for post in session.posts if post.id <= prompt.id)
+        )
+        await maya.press(prompt, "Move on")
+        prompt = await session.prompt()
+    await session.finish(maya)
+
+    assert len(asked) == 3, asked  # Reviews, revisions and the vote.
+    assert model.prompts("The lamp was lonely.")
+    assert model.prompts(long_piece.strip())
+    assert "Words of mine, 2.0" in session.text
+
+
+async def test_a_cocreation(discord, app, model, general, maya, session):
+    def replies():
+        return [post for post in session.posts if post.webhook]
+
+    await maya.slash(general, "panel cocreate", topic="Two circles and a line", mode="quick")
+    await session.prompt()
+    for n, words in enumerate(("A bicycle?", "Or a snowman lying down"), 1):
+        maya.say(session.thread, words, reply_to=replies()[-1].id)
+        await discord.until(lambda n=n: len(replies()) > n)
+    maya.say(session.thread, "wrap up")
+    await session.shows("Captions**")
+    await session.status("Finished")
+    assert model.prompts("A bicycle?", "snowman", "one-line captions")
+
+
+async def test_a_results_button_starts_a_linked_session_in_its_thread(discord, app, general, maya, session):
+    await maya.slash(general, "panel brainstorm", topic=TOPIC, wait="0")
+    await session.finish(maya)
+    result = next(post for post in session.posts if "Export" in post.buttons)
+    await maya.press(result, next(label for label in result.buttons if label.startswith("Debate")))
+    await discord.until(lambda: any(post.text.startswith("Debate\n") for post in session.posts))
+    assert len(discord.read(general)) == 1
