@@ -18,7 +18,18 @@ _SECRET_SHAPES = (
     # Addresses that are credentials in themselves: webhooks, replies to interactions and socket tickets.
     r"(?P<kept>/(?:webhooks|interactions)/\d+/|hooks\.slack\.com/|[?&](?:ticket|token|key|api_key)=)[\w./%-]+",
 )
-_CHATTY = ("aiohttp.access", "discord", "slack_bolt", "slack_sdk", "httpx", "httpcore", "openai", "filelock")
+_CHATTY = (
+    "aiohttp.access",
+    "discord",
+    "slack_bolt",
+    "slack_sdk",
+    "httpx",
+    "httpx2",
+    "httpcore",
+    "httpcore2",
+    "openai",
+    "filelock",
+)
 """Below warnings these say little that an operator needs, and some would write out what people said."""
 
 

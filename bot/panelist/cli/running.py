@@ -1,66 +1,118 @@
-"""Running one session in the terminal."""
+"""Running a session in the terminal: a new one, or with `panelist resume` one that was left."""
 
 import asyncio
 import json
+import logging
 import secrets
 import sys
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
 from panelist.access import TERMINAL
 from panelist.app import Panelist
-from panelist.events import Person, Place, Start, Upload
+from panelist.archive import lookup
+from panelist.archive.record import Record
+from panelist.cli.locks import Taken, exclusive
+from panelist.cli.logs import Brief, log_to
+from panelist.cli.methods import JSON, NO_INPUT, installed
+from panelist.config import Config
+from panelist.errors import UsageError
+from panelist.events import Start, Upload
 from panelist.files.text import read_bytes
-from panelist.models.pool import ModelPool
-from panelist.platforms import Opened, Platform
+from panelist.platforms.terminal.sitting import Sitting, new_place, operator
+from panelist.registry import Registry
+from panelist_storage import journal, reading
 
 
-class Plain(Platform):
-    name, attended, resumes, card_interval = TERMINAL, False, False, 0.0
+class _Stderr(logging.Handler):
+    """Looks the stream up each time, since the terminal stands in for it while it redraws."""
 
-    def __init__(self, err):
-        self.err = err
-
-    async def run(self, app):
-        await app.attach(self)
-
-    async def open(self, place, card, *, again):
-        click.echo(f"{card.title} {card.session}: {card.usage}", err=True)
-        return Opened(place, "shown")
-
-    async def send(self, place, post, *, again):
-        click.echo(f"{post.speaker or ''}\n{post.text}\n", err=self.err)
-        return "shown"
-
-    async def show(self, place, receipt, card):
-        pass
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
 
 
-def start(config, registry, method, topic, options, *, files, model, parent, no_input, as_json):
+def start(
+    config: Config,
+    registry: Registry,
+    method: str,
+    topic: str,
+    options: Mapping[str, str],
+    *,
+    files: Sequence[Path],
+    model: str,
+    parent: str,
+    no_input: bool,
+    as_json: bool,
+) -> None:
     uploads = tuple(Upload.of(path.name, read_bytes(path)) for path in files)
 
-    async def go():
-        models = ModelPool(config, lambda text: click.echo(text, err=True))
-        async with Panelist(config, registry=registry, models=models) as app:
-            await app.attach(Plain(as_json))
-            place = Place(TERMINAL, "", TERMINAL, secrets.token_hex(8), True)
-            event = Start(
-                secrets.token_hex(8),
-                place,
-                Person("me", "me", admin=True),
-                method,
-                topic,
-                options,
-                uploads,
-                (),
-                parent,
-                model,
-            )
-            return await app.manager.settled(await app.router.start(event))
+    async def begin(app: Panelist, sitting: Sitting) -> Record | None:
+        earlier = await app.store.run(lookup.identify, parent) if parent else ""
+        who = (secrets.token_hex(8), new_place(), operator(config))
+        return await sitting.start(Start(*who, method, topic, options, uploads, parent=earlier, model=model))
 
-    record = asyncio.run(go())
-    click.echo(f"{record.row.id} {record.row.status}: {record.usage}", err=True)
+    _run(config, registry, begin, no_input=no_input, as_json=as_json)
+
+
+@click.command()
+@click.argument("session", metavar="[ID]", default="")
+@NO_INPUT
+@JSON
+def resume(session: str, no_input: bool, as_json: bool) -> None:
+    """Carry on a session that was interrupted or paused: by default, the latest."""
+
+    async def begin(app: Panelist, sitting: Sitting) -> Record | None:
+        found = await app.store.run(lookup.identify, session) if session else await _latest_left(app)
+        record = await app.record(found)
+        if record.row.platform != TERMINAL:
+            raise UsageError(f"Session {found} is on {record.row.platform}. `panelist serve` carries it on.")
+        return await sitting.resume(record)
+
+    _run(*installed(), begin, no_input=no_input, as_json=as_json)
+
+
+async def _latest_left(app: Panelist) -> str:
+    """The newest unfinished session that no other process is running."""
+    unfinished = await app.store.run(journal.unfinished, TERMINAL)
+    rows = await app.store.run(reading.sessions, [session for session, *_ in unfinished])
+    busy: Taken | None = None
+    for row in sorted(rows.values(), key=lambda row: row.created, reverse=True):
+        try:
+            with exclusive(app.config.home, row.id, _running(row.id)):
+                return row.id
+        except Taken as taken:
+            busy = busy or taken
+    raise busy or UsageError("There is no unfinished session to resume. `panelist sessions` lists them all.")
+
+
+def _running(session: str) -> str:
+    return f"Session {session} is running in another process. Stop that one first."
+
+
+def _run(
+    config: Config,
+    registry: Registry,
+    begin: Callable[[Panelist, Sitting], Awaitable[Record | None]],
+    *,
+    no_input: bool,
+    as_json: bool,
+) -> None:
+    async def sit() -> Record | None:
+        async with Panelist(config, registry=registry) as app:
+            return await begin(app, Sitting(app, claim, no_input=no_input, reserved=as_json))
+
+    def claim(session: str) -> None:
+        locks.enter_context(exclusive(config.home, session, _running(session)))
+
+    log_to(_Stderr(), Brief(config))
+    with ExitStack() as locks:
+        record = asyncio.run(sit())
+    if record is None:
+        raise click.Abort
     if as_json:
         click.echo(json.dumps(record.to_json(), indent=2))
-    sys.exit(0 if record.row.status == "finished" else 1)
+    if record.row.status != "finished":
+        raise SystemExit(1)

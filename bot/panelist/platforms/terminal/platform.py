@@ -1,0 +1,64 @@
+"""Drawing what the core sends."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from panelist.access import TERMINAL
+from panelist.events import Place
+from panelist.platforms import Opened, Platform
+from panelist.platforms.terminal import drawing
+from panelist.platforms.terminal.screen import Screen
+from panelist.views import Button, Card, Post, Preview
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+_RECEIPT = "printed"
+
+
+class Terminal(Platform):
+    name = TERMINAL
+    resumes = False
+    card_interval = 0.0
+
+    def __init__(self, screen: Screen, *, attended: bool) -> None:
+        self.screen, self.attended = screen, attended
+        self.changed = asyncio.Event()
+        """Set whenever the card is redrawn."""
+        self.next_steps: tuple[Button, ...] = ()
+        """The buttons under the latest result."""
+
+    async def run(self, app: "Panelist") -> None:
+        """There is no connection to keep up: a `Sitting` feeds the router."""
+        await app.attach(self)
+
+    async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
+        if not self.screen.card or self.screen.card.session != card.session:
+            self.next_steps = ()
+            self.screen.note(drawing.heading(card, self.screen.palette))
+        await self.show(place, _RECEIPT, card)
+        return Opened(place, _RECEIPT)
+
+    async def send(self, place: Place, post: Post, *, again: bool) -> str:
+        screen, card = self.screen, self.screen.card
+        screen.previews.pop(post.preview, None)
+        if post.kind == "result":
+            self.next_steps = post.buttons
+        if card and card.status == "failed" and post.text == card.activity:
+            screen.note(drawing.said(f"Error: {post.text}", "red"))
+        elif not any(button.command == "resume" for button in post.buttons):  # The sitting explains a pause.
+            screen.post(post)
+        return _RECEIPT
+
+    async def show(self, place: Place, receipt: str, card: Card) -> None:
+        self.screen.card = card
+        if card.status != "running":
+            self.screen.previews.clear()
+        self.screen.progress(card)
+        self.changed.set()
+
+    def preview(self, place: Place, preview: Preview) -> None:
+        if preview.done and not (preview.kept and preview.text):
+            self.screen.previews.pop(preview.key, None)
+        else:
+            self.screen.previews[preview.key] = preview

@@ -1,0 +1,202 @@
+"""One person at the terminal, from a session's start, through any that follow it, until they leave."""
+
+import asyncio
+import getpass
+import os
+import secrets
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import redirect_stdout, suppress
+from typing import TYPE_CHECKING
+
+from panelist.access import TERMINAL
+from panelist.archive.record import Record
+from panelist.config import Config
+from panelist.events import Person, Place, Start
+from panelist.platforms.terminal import drawing
+from panelist.platforms.terminal.dialogue import Dialogue
+from panelist.platforms.terminal.lines import Lines, Stream, Typed
+from panelist.platforms.terminal.platform import Terminal
+from panelist.platforms.terminal.screen import Screen, is_pipe
+from panelist.sessions.drawing import draw_card, draw_post
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+INTERRUPTED = "Interrupted. Nothing is lost."
+
+
+def operator(config: Config) -> Person:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):  # A container may run under an id that has no name.
+        user = "operator"
+    return Person(user, drawing.one_line(config.environ.get("PANELIST_NAME", "")) or user, admin=True)
+
+
+def new_place() -> Place:
+    """All terminal sessions share a channel, so that an idea from an earlier one is recognised."""
+    return Place(TERMINAL, channel=TERMINAL, thread=secrets.token_hex(8), direct=True)
+
+
+def _equipment(*, no_input: bool, reserved: bool) -> tuple[Screen, Lines | None]:
+    """The best that the standard streams allow."""
+    stream = None if no_input or sys.stdin is None else Stream(sys.stdin.buffer)
+    # What is piped to another program comes back to the terminal at times that no redrawing can allow for.
+    piped_on = is_pipe(sys.stdout) and not reserved
+    if not sys.stderr.isatty() or os.environ.get("TERM") in ("dumb", "unknown") or piped_on:
+        return Screen(reserved=reserved), stream
+    from panelist.platforms.terminal.live import LiveScreen
+
+    typing = bool(stream and stream.at_once)
+    screen = LiveScreen(reserved=reserved, typing=typing)
+    return screen, screen if typing else stream
+
+
+class Sitting:
+    """`claim` is given each session's id before this process runs it, and raises if another one does.
+
+    With `reserved`, nothing goes to standard output, and the sitting ends with its first session.
+    """
+
+    def __init__(
+        self, app: "Panelist", claim: Callable[[str], None], *, no_input: bool, reserved: bool
+    ) -> None:
+        self._app, self._claim = app, claim
+        self._screen, self._lines = _equipment(no_input=no_input, reserved=reserved)
+        self._terminal = Terminal(self._screen, attended=self._lines is not None)
+        self._stays = bool(self._lines and self._lines.at_once) and not reserved
+        self._session = self._told = ""
+
+    async def start(self, event: Start) -> Record | None:
+        """The last session as it was left, or None if the person left before it began."""
+
+        async def begin() -> None:
+            self._take_up(await self._app.router.start(event))
+
+        return await self._sit(event.place, event.person, begin)
+
+    async def resume(self, record: Record) -> Record | None:
+        row = record.row
+        place = Place(row.platform, row.space, row.channel, row.thread, row.direct)
+
+        async def begin() -> None:
+            self._take_up(row.id)
+            async with self._app.manager.hold(row.id) as run:
+                ledger = run.ledger
+                await self._terminal.open(place, draw_card(ledger, ()), again=True)
+                for saved in ledger.posts:
+                    if saved.receipt is not None and (post := draw_post(ledger, saved)):
+                        await self._terminal.send(place, post, again=True)
+            await self._app.manager.resume(row.id)
+
+        self._stays &= row.ended is None
+        return await self._sit(place, Person(row.host_id, row.host_name, admin=True), begin)
+
+    async def _sit(self, place: Place, person: Person, begin: Callable[[], Awaitable[None]]) -> Record | None:
+        async def work() -> None:
+            await begin()  # It may download a model, so nothing is redrawn until it is done.
+            async with self._screen.running():
+                if self._lines:
+                    await self._converse(self._lines, place, person)
+                else:
+                    await self._app.manager.settled(self._session)
+
+        await self._terminal.run(self._app)
+        with redirect_stdout(sys.stderr):  # A plugin's `print` is no part of the transcript.
+            await self._until_interrupted(asyncio.create_task(work()))
+        if not (session := await self._app.router.latest(place)):
+            return None
+        async with self._app.manager.hold(session) as run:
+            run.pause(INTERRUPTED, announce=False)  # It also stops the clock of any open wait.
+        record = await self._app.record(session)
+        self._sum_up(record)
+        return record
+
+    async def _until_interrupted(self, work: "asyncio.Task[None]") -> None:
+        def interrupt() -> None:
+            if not work.cancelling():
+                work.cancel()
+
+        self._screen.on_closed = interrupt
+        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and not (name == "SIGHUP" and signal.getsignal(number) is signal.SIG_IGN):
+                with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
+                    asyncio.get_running_loop().add_signal_handler(number, interrupt)
+        with suppress(asyncio.CancelledError):
+            await work
+
+    async def _converse(self, lines: Lines, place: Place, person: Person) -> None:
+        """Deal with the card, the session's end and the person's lines, one at a time."""
+        terminal, manager = self._terminal, self._app.manager
+        dialogue = Dialogue(self._app, self._screen, lines, place, person)
+        self._screen.mode = lambda: dialogue.mode() if terminal.attended and lines.at_once else None
+        reading: asyncio.Task[Typed | None] = manager.spawn(lines.read())
+        settling: asyncio.Task[Record] | None = manager.spawn(manager.settled(self._session))
+        while not dialogue.leaving:
+            terminal.changed.clear()
+            await dialogue.follow()
+            if settling and settling.done():
+                record, settling = settling.result(), None
+                if record.row.status == "running":  # It was resumed meanwhile.
+                    settling = manager.spawn(manager.settled(self._session))
+                elif not self._stays_after(record, dialogue):
+                    break
+            elif (
+                reading.done()
+                and not (typed := reading.result())
+                and (terminal.attended or dialogue.waited_for)
+            ):
+                terminal.attended = False
+                if not settling:
+                    break
+                await dialogue.move_on()
+            elif reading.done() and typed and (lines.at_once or dialogue.waited_for):
+                await dialogue.take(typed)
+                reading = manager.spawn(lines.read())
+                if (latest := await self._app.router.latest(place)) and latest != self._session:
+                    self._take_up(latest)
+                    settling, dialogue.over = None, False
+                if not (settling or dialogue.over):
+                    settling = manager.spawn(manager.settled(self._session))
+            else:
+                changed = manager.spawn(terminal.changed.wait())
+                pending = [task for task in (changed, reading, settling) if task and not task.done()]
+                await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
+                changed.cancel()
+        if not lines.at_once and reading.done() and (unused := reading.result()) and unused.text.strip():
+            text = f'Nothing asked for the rest of the input, from "{drawing.one_line(unused.text)[:60]}".'
+            self._screen.note(drawing.said(text, "dim"))
+
+    def _stays_after(self, record: Record, dialogue: Dialogue) -> bool:
+        """Whether the person has anything more to do, now that the session has ended or paused."""
+        present = self._terminal.attended and bool(self._lines and self._lines.at_once)
+        if record.row.status == "paused":
+            return present and dialogue.paused
+        if not (present and self._stays):
+            return False
+        dialogue.over = True
+        self._sum_up(record)
+        if (card := self._screen.card) and card.session == record.row.id:
+            dialogue.offer(list(dict.fromkeys((*self._terminal.next_steps, *card.buttons))))
+        return True
+
+    def _take_up(self, session: str) -> None:
+        self._claim(session)
+        self._session = session
+
+    def _sum_up(self, record: Record) -> None:
+        row = record.row
+        if self._told == row.id:
+            return
+        self._told = row.id
+        lines = drawing.said(f"Session {row.id} {row.status} · {record.usage}", "dim")
+        if row.status == "paused":
+            lines = [
+                *drawing.said(row.reason, "yellow"),
+                *lines,
+                *drawing.said(f"To carry on: panelist resume {row.id}", "bold"),
+            ]
+        self._screen.note([*lines, drawing.blank()] if self._stays and row.ended else lines)
