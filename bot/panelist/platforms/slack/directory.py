@@ -1,0 +1,122 @@
+"""Who people are and which channels they are in, remembered briefly to spare Slack's rate limits."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine
+from typing import Any, Generic, TypeVar
+
+from panelist.errors import PlatformError
+from panelist.events import Person
+from panelist.platforms.slack.api import Api, Json, Refused
+
+T = TypeVar("T")
+_MOST_REMEMBERED = 10_000
+_NO_GROUPS = ("paid_teams_only", "plan_upgrade_required")
+
+
+class _Memory(Generic[T]):
+    """Callers who ask at the same time share one look-up. A failure is not remembered."""
+
+    def __init__(self, look_up: Callable[[str], Coroutine[Any, Any, T]], seconds: float) -> None:
+        self._look_up = look_up
+        self._seconds = seconds
+        self._known: dict[str, tuple[float, asyncio.Task[T]]] = {}
+
+    async def get(self, key: str) -> T:
+        expires, task = self._known.get(key, (0.0, None))
+        if task is None or (task.done() and (expires < time.monotonic() or _failed(task))):
+            task = asyncio.create_task(self._look_up(key))
+            task.add_done_callback(_failed)
+            self.forget(key)
+            self._known[key] = time.monotonic() + self._seconds, task
+            if len(self._known) > _MOST_REMEMBERED:
+                self.forget(next(iter(self._known)))
+        return await asyncio.shield(task)
+
+    def forget(self, key: str) -> None:
+        self._known.pop(key, None)
+
+
+def _failed(task: asyncio.Task[Any]) -> bool:
+    return task.cancelled() or task.exception() is not None
+
+
+class Directory:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._users = _Memory(self._user, 300)
+        self._groups = _Memory(self._all_groups, 60)
+        self._members = _Memory(self._all_members, 30)
+        self._channels = _Memory(self._channel, 300)
+
+    async def person(self, user_id: str) -> Person:
+        """Raises when Slack cannot say, because a guess could let in someone who is denied."""
+        user, groups = await asyncio.gather(self._users.get(user_id), self._groups.get(""))
+        teams = (user.get("team_id"), *user.get("enterprise_user", {}).get("teams", ()))
+        ours = self._api.me.team in teams and not user.get("is_stranger") and not user.get("deleted")
+        return Person(
+            id=user_id,
+            name=_name(user),
+            roles=frozenset(group["id"] for group in groups if user_id in group.get("users", ())),
+            # An outsider's is_admin is about their own workspace.
+            admin=ours and bool(user.get("is_admin") or user.get("is_owner")),
+            trusted=ours,
+        )
+
+    async def name(self, named: str) -> str:
+        """What to call the user, user group or channel with this id."""
+        try:
+            if named.startswith("S"):
+                groups = await self._groups.get("")
+                return next((str(group["handle"]) for group in groups if group["id"] == named), "group")
+            if named.startswith(("C", "G")):
+                channel = await self._channels.get(named)
+                return "private-channel" if channel.get("is_private") else str(channel.get("name", "channel"))
+            return _name(await self._users.get(named))
+        except PlatformError:
+            return "unknown"
+
+    async def is_member(self, user_id: str, channel: str) -> bool:
+        try:
+            return user_id in await self._members.get(channel)
+        except Refused:
+            return False
+
+    async def require_bot_in(self, channel: str) -> None:
+        if not (await self._channel(channel)).get("is_member", True):
+            raise self._api.refusal("conversations.info", {"error": "not_in_channel"})
+
+    def members_changed(self, channel: str) -> None:
+        self._members.forget(channel)
+
+    def user_changed(self, user_id: str) -> None:
+        self._users.forget(user_id)
+
+    async def _user(self, user_id: str) -> Json:
+        try:
+            return dict((await self._api.call("users.info", user=user_id))["user"])
+        except Refused as refusal:
+            if refusal.code in ("user_not_found", "user_not_visible"):
+                return {}
+            raise
+
+    async def _all_groups(self, _: str) -> list[Json]:
+        try:
+            return list((await self._api.call("usergroups.list", include_users=True))["usergroups"])
+        except Refused as refusal:
+            if refusal.code in _NO_GROUPS:
+                return []
+            raise
+
+    async def _all_members(self, channel: str) -> frozenset[str]:
+        return frozenset(
+            [user async for user in self._api.pages("conversations.members", "members", channel=channel)]
+        )
+
+    async def _channel(self, channel: str) -> Json:
+        return dict((await self._api.call("conversations.info", channel=channel))["channel"])
+
+
+def _name(user: Json) -> str:
+    profile = user.get("profile", {})
+    return str(profile.get("display_name") or profile.get("real_name") or user.get("name") or "Someone")

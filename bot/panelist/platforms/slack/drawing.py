@@ -1,0 +1,151 @@
+"""The core's views as Block Kit messages. Pure: nothing here talks to Slack."""
+
+import json
+import time
+from collections.abc import Sequence
+from functools import cache
+
+from panelist.platforms.slack import richtext
+from panelist.platforms.slack.richtext import Json, run, section
+from panelist.views import Button, Card, Notice, Post, Speaker
+
+PRESS = "press:"
+"""How the action id of every button begins."""
+_KEYED = "panelist_post"
+_BUTTONS_A_ROW = 25
+_MOST_BUTTONS = 100
+_FALLBACK = 3_500
+_TOPIC = 600
+
+
+def clip(text: str, limit: int) -> str:
+    """Shorten to a limit that Slack may count in UTF-16 units."""
+    encoded = text.encode("utf-16-le", "replace")
+    if len(encoded) <= 2 * limit:
+        return text
+    return encoded[: 2 * (limit - 1)].decode("utf-16-le", "ignore").rstrip() + "…"
+
+
+def plain(text: str, limit: int) -> Json:
+    return {"type": "plain_text", "text": clip(richtext.defuse(text.strip()), limit) or "…", "emoji": True}
+
+
+def context(*lines: str) -> list[Json]:
+    elements = [plain(line, 1_000) for line in lines if line.strip()]
+    return [{"type": "context", "elements": elements}] if elements else []
+
+
+def rich(*runs: Json) -> Json:
+    return {"type": "rich_text", "elements": [section(*runs)]}
+
+
+def actions(buttons: Sequence[Button], thread: str = "") -> list[Json]:
+    """`thread` is for a private message, since a press on one does not say which thread it was in."""
+    drawn = [
+        {
+            "type": "button",
+            "action_id": f"{PRESS}{n}",
+            "text": plain(button.label, 75),
+            "value": json.dumps([button.command, button.argument, button.opens_form, thread]),
+            **({} if button.style == "plain" else {"style": button.style}),
+        }
+        for n, button in enumerate(buttons[:_MOST_BUTTONS])
+    ]
+    rows = range(0, len(drawn), _BUTTONS_A_ROW)
+    return [{"type": "actions", "elements": drawn[at : at + _BUTTONS_A_ROW]} for at in rows]
+
+
+def pressed(action: Json) -> tuple[Button, str]:
+    """The button and thread that `actions` drew."""
+    command, argument, opens_form, thread = json.loads(action["value"])
+    return Button("", command, argument, opens_form=opens_form), thread
+
+
+def post(view: Post) -> list[Json]:
+    """The messages that make up a post, each with a key of its own."""
+    bodies = [[block] for block in richtext.parts(view.text) or [rich(run("…"))]]
+    if view.deadline:
+        bodies[-1].append(rich(run("Open until ", "italic"), moment(view.deadline)))
+    bodies[-1] += actions(view.buttons)
+    identity = _identity(view.speaker) if view.speaker else {}
+    return [_keyed(_message(blocks), f"{view.key}/{n}") | identity for n, blocks in enumerate(bodies)]
+
+
+def card(view: Card) -> Json:
+    topic = clip(view.topic.strip(), _TOPIC)
+    state = " · ".join(word for word in (view.status.capitalize(), view.phase) if word)
+    status = [run(clip(state, 200) or "…", "bold")]
+    if view.activity:
+        status.append(run("\n" + clip(view.activity, 1_000)))
+    if view.deadline:
+        status += [run(" · until "), moment(view.deadline)]
+    blocks = [
+        rich(run(clip(view.title, 150) or "Panel", "bold"), run(f"\n{topic}")),
+        *context(", ".join(map(str, view.panel))),
+        rich(*status),
+        *context(" · ".join(filter(None, (view.host and f"Host: {view.host}", view.usage, view.session)))),
+        *actions(view.buttons),
+    ]
+    return _keyed(_message(blocks), f"card/{view.session}")
+
+
+def notice(view: Notice, thread: str = "") -> list[Json]:
+    blocks = richtext.parts(f"⚠️ {view.text}" if view.error else view.text) or [rich(run("Done."))]
+    bodies = [[block] for block in blocks]
+    bodies[-1] += actions(view.buttons, thread)
+    return [_message(body) for body in bodies]
+
+
+def key_of(message: Json) -> str:
+    """The key of a message of ours. It is written twice, as Slack may not give metadata back."""
+    metadata = message.get("metadata") or {}
+    if metadata.get("event_type") == _KEYED:
+        return str(metadata["event_payload"]["key"])
+    return str((message.get("blocks") or [{}])[0].get("block_id", ""))
+
+
+def _message(blocks: list[Json]) -> Json:
+    """`text` is what notifications and screen readers get."""
+    text = clip(richtext.escape(richtext.words(blocks[0])), _FALLBACK)
+    return {"blocks": blocks, "text": text if text.strip() else "…"}
+
+
+def _keyed(message: Json, key: str) -> Json:
+    message["blocks"][0]["block_id"] = key
+    return message | {"metadata": {"event_type": _KEYED, "event_payload": {"key": key}}}
+
+
+def moment(at: float) -> Json:
+    """A time that each reader sees in their own zone."""
+    return {
+        "type": "date",
+        "timestamp": int(at),
+        "format": "{date_short_pretty} at {time_secs}",
+        "fallback": time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(at)),
+    }
+
+
+def _identity(speaker: Speaker) -> Json:
+    """Slack fetches icons itself, so a picture on our own disk gives way to the emoji."""
+    name, icon = speaker.name, {}
+    if speaker.picture.startswith("https://") and len(speaker.picture) <= 255:
+        icon = {"icon_url": speaker.picture}
+    elif short := emoji_names().get(_bare(speaker.emoji)):
+        icon = {"icon_emoji": f":{short}:"}
+    else:
+        name = str(speaker)
+    name = " ".join(name.replace("<", "‹").replace(">", "›").split())
+    return {"username": clip(richtext.defuse(name), 80) or "Persona", **icon}
+
+
+@cache
+def emoji_names() -> dict[str, str]:
+    """Slack's name for each emoji. The first call reads a large file."""
+    from emoji_data_python import emoji_data
+
+    return {_bare(emoji.char): emoji.short_name for emoji in emoji_data if _bare(emoji.char)}
+
+
+def _bare(emoji: str) -> str:
+    """Without the variation selector and skin tones, which have no names of their own."""
+    return "".join(c for c in emoji if c != "\ufe0f" and not "\U0001f3fb" <= c <= "\U0001f3ff")

@@ -1,0 +1,82 @@
+"""Files that people share with the bot, and files that it gives back."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import aiohttp
+from yarl import URL
+
+from panelist import limits
+from panelist.errors import PlatformError, UsageError
+from panelist.events import Upload
+from panelist.platforms.slack.api import Api, Json
+from panelist.views import File
+
+_HOPS = 5
+
+
+def uploads(api: Api, files: Sequence[Json]) -> tuple[Upload, ...]:
+    return tuple(
+        Upload(
+            file.get("name") or file.get("title") or "file", file.get("size", 0), partial(_read, api, file)
+        )
+        for file in files
+        if file.get("mode") != "tombstone"
+    )
+
+
+async def described(api: Api, files: Sequence[Json]) -> list[Json]:
+    """A file from another workspace arrives as a bare id."""
+    return [
+        (await api.call("files.info", file=file["id"]))["file"]
+        if file.get("file_access") == "check_file_info"
+        else file
+        for file in files
+    ]
+
+
+async def give(api: Api, user: str, files: Sequence[File]) -> None:
+    """Send files by direct message: Slack has no file that only one member of a channel can see."""
+    channel = (await api.call("conversations.open", users=user))["channel"]["id"]
+    sent = []
+    for file in files:
+        data = file.data or b"\n"  # Slack refuses an empty file.
+        slot = await api.call("files.getUploadURLExternal", filename=file.name, length=len(data))
+        await api.send_to(slot["upload_url"], data=data)
+        sent.append({"id": slot["file_id"], "title": file.name})
+    await api.call("files.completeUploadExternal", files=sent, channel_id=channel)
+
+
+async def _read(api: Api, file: Json) -> bytes:
+    name = file.get("name") or "The file"
+    url = URL(file.get("url_private_download") or file.get("url_private") or "")
+    token = {"Authorization": f"Bearer {api.settings.bot_token}"}
+    failure = "too many redirects"
+    for _ in range(_HOPS):
+        if file.get("is_external") or not api.is_slack(url):
+            raise UsageError(f"{name} is not stored in Slack, so I cannot read it. Upload a copy.")
+        try:
+            async with api.http.get(
+                url, headers=token, allow_redirects=False, proxy=api.client.proxy
+            ) as reply:
+                if "Location" in reply.headers:
+                    url = url.join(URL(reply.headers["Location"]))
+                elif reply.status == 200:
+                    return await _body(reply, file, name)
+                else:
+                    failure = f"HTTP {reply.status}"
+        except (aiohttp.ClientError, TimeoutError) as error:
+            failure = type(error).__name__
+    raise PlatformError(f"Slack would not give me {name} ({failure}). Try sharing it again.")
+
+
+async def _body(reply: aiohttp.ClientResponse, file: Json, name: str) -> bytes:
+    data = bytearray()
+    async for chunk in reply.content.iter_any():
+        data += chunk
+        if len(data) > limits.FILE_BYTES:
+            raise UsageError(f"{name} is larger than {limits.FILE_BYTES // 2**20} MB, the most that I read.")
+    # Slack answers a download that it will not allow with its sign-in page, and a 200.
+    if reply.content_type == "text/html" and len(data) != file.get("size"):
+        raise UsageError(f"Slack would not let me read {name}. The app needs the files:read scope.")
+    return bytes(data)

@@ -1,0 +1,194 @@
+"""Slash commands, presses, shortcuts and submitted forms.
+
+Slack gives three seconds to open a modal or to answer a form. When the core takes long, the person gets a
+modal that says to wait, and the reply is drawn into it later.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from panelist.errors import PanelistError, UsageError
+from panelist.events import Answers, Invoked, Said
+from panelist.platforms.slack import drawing, files, home, modals, threads
+from panelist.platforms.slack.api import Api, Json
+from panelist.platforms.slack.directory import Directory
+from panelist.platforms.slack.modals import START, Envelope
+from panelist.platforms.slack.reading import Reader
+from panelist.platforms.slack.screen import REOPEN, Screen, Shelf
+from panelist.views import Form, Heard, Notice, Reply, Text
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+log = logging.getLogger(__name__)
+_PATIENCE = 0.7
+
+
+class Interactions:
+    def __init__(
+        self, app: "Panelist", api: Api, directory: Directory, shelf: Shelf, ready: asyncio.Event
+    ) -> None:
+        self._app = app
+        self._api = api
+        self._directory = directory
+        self._reader = Reader(api, directory)
+        self._shelf = shelf
+        self._ready = ready
+
+    async def slash(self, body: Json) -> None:
+        envelope = Envelope(body["channel_id"], response_url=body["response_url"])
+        screen = Screen(self._api, self._shelf, body["user_id"], envelope, body["trigger_id"])
+        word, *rest = body.get("text", "").split(maxsplit=1) or [START]
+        command = self._app.router.commands.get(word.casefold())
+
+        async def work() -> Reply:
+            argument = await self._reader.text("".join(rest))
+            reply = await self._invoke(screen, body["trigger_id"], word, argument)
+            return Notice("Done.") if isinstance(reply, Heard) else reply
+
+        await self._answer(screen, work(), modal=bool(command and command.opens_form))
+
+    async def press(self, body: Json) -> None:
+        button, thread = drawing.pressed(body["actions"][0])
+        view = body.get("view", {})
+        if view:
+            envelope = Envelope.of(view)
+        else:
+            envelope = _around(body, body["message"]) if "message" in body else _whispered(body, thread)
+        screen = Screen(self._api, self._shelf, body["user"]["id"], envelope, body["trigger_id"])
+        screen.modal = view["id"] if view.get("type") == "modal" else ""
+        if button.command != REOPEN:
+            work = self._invoke(screen, body["trigger_id"], button.command, button.argument)
+            await self._answer(screen, work, modal=button.opens_form)
+        elif shelved := self._shelf.get(screen.user, button.argument):
+            form, screen.envelope = shelved
+            await screen.show(form)
+        else:
+            await screen.show(Notice("That form has expired. Ask for it again.", error=True))
+
+    async def shortcut(self, body: Json) -> None:
+        envelope = replace(_around(body, body["message"]), quoted=body["message"]["ts"])
+        screen = Screen(self._api, self._shelf, body["user"]["id"], envelope, body["trigger_id"])
+        await self._answer(screen, self._invoke(screen, body["trigger_id"], START, ""), modal=True)
+
+    async def submit(self, body: Json, ack: Callable[[Json], Awaitable[object]]) -> None:
+        view = body["view"]
+        screen = Screen(self._api, self._shelf, body["user"]["id"], Envelope.of(view))
+        event_id = body.get("trigger_id") or f"{view['id']}:{view['hash']}"
+        async with asyncio.TaskGroup() as group:
+            work = group.create_task(self._safely(self._take(screen, event_id, modals.filled(view))))
+            await asyncio.wait([work], timeout=_PATIENCE)
+            if not work.done():
+                # Going on top of the form, rather than in its place, keeps what was typed.
+                action = "update" if screen.envelope.stacked else "push"
+                screen.envelope, screen.pushed = replace(screen.envelope, stacked=True), event_id
+                waiting = modals.waiting(screen.envelope) | {"external_id": event_id}
+                await ack({"response_action": action, "view": waiting})
+            elif answer := _in_the_form(screen, work.result(), view):
+                await ack(answer)
+                return
+            else:
+                await ack({"response_action": "clear"})
+        await screen.show(work.result())
+        if screen.envelope.home:
+            await self._publish_home(screen.user, screen.envelope.channel)
+
+    async def home_opened(self, event: Json) -> None:
+        if event.get("tab") == "home":
+            await self._publish_home(event["user"], event["channel"])
+
+    async def _publish_home(self, user: str, direct: str) -> None:
+        view = await self._app.router.home(await self._directory.person(user), self._reader.place(direct))
+        await self._api.call("views.publish", user_id=user, view=home.draw(view, Envelope(direct, home=True)))
+
+    async def _answer(self, screen: Screen, work: Awaitable[Reply], *, modal: bool) -> None:
+        async with asyncio.TaskGroup() as group:
+            reply = group.create_task(self._safely(work))
+            await asyncio.wait([reply], timeout=_PATIENCE)
+            if modal and not reply.done():
+                await screen.hold()
+        await screen.show(reply.result())
+
+    async def _safely(self, work: Awaitable[Reply]) -> Reply:
+        try:
+            return await work
+        except PanelistError as error:
+            return Notice(str(error), error=True)
+        except Exception:
+            log.exception("Something from Slack could not be read.")
+            return Notice(
+                "Something went wrong in Panelist. Its operator will find it in the log.", error=True
+            )
+
+    async def _invoke(
+        self,
+        screen: Screen,
+        event_id: str,
+        command: str,
+        argument: str,
+        answers: Answers | None = None,
+        where: str = "",
+    ) -> Reply:
+        envelope = screen.envelope
+        place = self._reader.place(where) if where else self._reader.place(envelope.channel, envelope.thread)
+        person = await self._directory.person(screen.user)
+        await self._ready.wait()
+        reply = await self._app.router.handle(Invoked(event_id, place, person, command, argument, answers))
+        if not (isinstance(reply, Form) and reply.command == START):
+            return reply
+        if answers is None:
+            # Better to hear that the bot needs inviting before filling in the form than after.
+            await self._directory.require_bot_in(place.channel)
+        return _topic_optional(reply) if envelope.quoted else reply
+
+    async def _take(self, screen: Screen, event_id: str, filled: modals.Filled) -> Reply:
+        envelope = screen.envelope
+        if filled.where:
+            await self._directory.require_bot_in(filled.where)
+            if not await self._directory.is_member(screen.user, filled.where):
+                raise UsageError("Join that channel first.")
+        uploads = files.uploads(self._api, await files.described(self._api, filled.files))
+        quoted = (await self._quoted(envelope),) if envelope.quoted else ()
+        answers = Answers(filled.texts, filled.choices, uploads, quoted=quoted)
+        return await self._invoke(
+            screen, event_id, envelope.command, envelope.argument, answers, filled.where
+        )
+
+    async def _quoted(self, envelope: Envelope) -> Said:
+        place = self._reader.place(envelope.channel, envelope.thread)
+        if message := await threads.find(self._api, place, envelope.quoted):
+            return await self._reader.quoted(envelope.channel, message)
+        raise UsageError("That message has been deleted.")
+
+
+def _around(body: Json, message: Json) -> Envelope:
+    thread = message.get("thread_ts") or message["ts"]
+    beside = "" if thread == message["ts"] else thread
+    return Envelope(body["channel"]["id"], thread, beside, body.get("response_url", ""))
+
+
+def _whispered(body: Json, thread: str) -> Envelope:
+    return Envelope(body["channel"]["id"], thread, thread, body.get("response_url", ""))
+
+
+def _in_the_form(screen: Screen, reply: Reply, view: Json) -> Json | None:
+    """The acknowledgement that shows a reply in the modal that was sent, if that is where it belongs."""
+    if not isinstance(reply, Form | Notice):
+        return None
+    if errors := modals.errors(reply, view):
+        return {"response_action": "errors", "errors": errors}
+    return {"response_action": "update", "view": screen.form(reply)} if isinstance(reply, Form) else None
+
+
+def _topic_optional(form: Form) -> Form:
+    hint = "The message is the brief. Add a question about it, if you like."
+    fields = (
+        replace(field, required=False, hint=hint)
+        if isinstance(field, Text) and field.name == "topic"
+        else field
+        for field in form.fields
+    )
+    return replace(form, fields=tuple(fields))

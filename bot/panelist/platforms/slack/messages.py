@@ -1,0 +1,102 @@
+"""Slack's events: what people say, change and delete, and what happens to channels."""
+
+import asyncio
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
+
+from panelist.errors import PlatformError
+from panelist.events import Deleted, Edited, Gone
+from panelist.platforms.slack import threads
+from panelist.platforms.slack.api import Api, Json
+from panelist.platforms.slack.directory import Directory
+from panelist.platforms.slack.modals import Envelope
+from panelist.platforms.slack.reading import Reader
+from panelist.platforms.slack.screen import Screen, Shelf
+from panelist.views import Heard, Notice
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+_MOST_RECENT = 10_000
+_ENDINGS = {
+    "archive": "The channel was archived.",
+    "deleted": "The channel was deleted.",
+    "left": "The bot was removed from the channel.",
+}
+
+
+class Messages:
+    def __init__(self, app: "Panelist", api: Api, directory: Directory, shelf: Shelf) -> None:
+        self._app = app
+        self._api = api
+        self._directory = directory
+        self._reader = Reader(api, directory)
+        self._shelf = shelf
+        self._lines: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+        self._recent: dict[tuple[str, str], None] = {}
+
+    async def event(self, event: Json) -> None:
+        match event["type"].split("_"):
+            case ["message"] | ["app", "mention"]:
+                await self._message(event["channel"], event)
+            case ["member", *_]:
+                self._directory.members_changed(event["channel"])
+            case ["user", "change"]:
+                self._directory.user_changed(event["user"]["id"])
+            case ["channel" | "group", ending] if ending in _ENDINGS:
+                self._directory.members_changed(event["channel"])
+                await self._app.router.handle(Gone(self._reader.place(event["channel"]), _ENDINGS[ending]))
+
+    async def _message(self, channel: str, event: Json) -> None:
+        if event.get("subtype") in ("message_changed", "message_deleted"):
+            await self._changed(channel, event.get("previous_message", {}), event.get("message"))
+        # An edit that adds a mention comes as app_mention too, and is not a new request.
+        elif self._reader.is_spoken(event) and "edited" not in event:
+            asked = channel.startswith("D") or self._reader.mentions_us(event)
+            if (asked or "thread_ts" in event) and self._is_new(channel, event["ts"]):
+                await self._said(channel, event, asked)
+
+    async def _said(self, channel: str, message: Json, asked: bool) -> None:
+        place = self._reader.place(channel, message.get("thread_ts", ""))
+        async with self._line(channel, message):
+            if not (asked or await self._app.router.latest(place)):
+                return
+            try:
+                reply = await self._app.router.handle(await self._reader.said(channel, message))
+            except PlatformError as error:
+                reply = Notice(f"I did not catch that; please say it again. {error}", error=True)
+        if isinstance(reply, Heard):
+            await threads.tick(self._api, channel, message["ts"])
+        else:
+            envelope = Envelope(channel, place.thread, place.thread)
+            await Screen(self._api, self._shelf, message["user"], envelope).show(reply)
+
+    async def _changed(self, channel: str, before: Json, after: Json | None) -> None:
+        # A deleted message that has replies leaves a tombstone.
+        deleted = after is None or after.get("subtype") == "tombstone"
+        message = before if deleted or after is None else after
+        if "ts" not in message:
+            return
+        ts = message["ts"]
+        place = self._reader.place(channel, message.get("thread_ts") or ts)
+        async with self._line(channel, message):
+            if not self._reader.is_spoken(message):
+                if deleted and place.thread == ts and message.get("bot_id") == self._api.me.bot:
+                    await self._app.router.handle(Gone(place, "The session's card was deleted."))
+            elif deleted:
+                await self._app.router.handle(Deleted(ts, place))
+            elif message.get("text") != before.get("text"):  # An unfurling link is an edit too.
+                text = await self._reader.text(message.get("text", ""))
+                await self._app.router.handle(Edited(ts, place, text))
+
+    def _line(self, channel: str, message: Json) -> asyncio.Lock:
+        """Keeps a thread's events in order, though each takes its own time to look people up."""
+        return self._lines.setdefault((channel, message.get("thread_ts") or message["ts"]), asyncio.Lock())
+
+    def _is_new(self, channel: str, ts: str) -> bool:
+        """The core drops repeats of what it stores, but a request for help, say, is stored nowhere."""
+        new = (channel, ts) not in self._recent
+        self._recent[channel, ts] = None
+        if len(self._recent) > _MOST_RECENT:
+            del self._recent[next(iter(self._recent))]
+        return new

@@ -1,0 +1,210 @@
+"""Forms and notices as modals, and what comes back from them. Pure.
+
+A modal carries all that its submission needs, so a form opened before a restart still works after it.
+"""
+
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+
+from panelist.platforms.slack import drawing, richtext
+from panelist.platforms.slack.drawing import clip, plain
+from panelist.platforms.slack.richtext import Json, run
+from panelist.views import Attach, Choice, Field, Form, Notice, Text
+
+CALLBACK = "panelist_form"
+START = "start"
+"""The core's command for the form that starts a session."""
+_WHERE = "@where"
+_CONTINUED = "+"
+_TYPED = 3_000
+_OPTION = 75
+_MOST_BLOCKS = 100
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """Where an interaction began, and what its form is for."""
+
+    channel: str
+    thread: str = ""
+    beside: str = ""
+    """The thread to whisper in. Empty for a card in a channel, as the person may not have its thread open."""
+    response_url: str = ""
+    home: bool = False
+    quoted: str = ""
+    """The ts of the message that the shortcut was used on."""
+    stacked: bool = False
+    """This modal lies on top of a form that has been sent."""
+    command: str = ""
+    argument: str = ""
+    long_values: list[str] = field(default_factory=list)
+    """Options' values that are too long for Slack, which the options refer to by position."""
+
+    @classmethod
+    def of(cls, view: Json) -> "Envelope":
+        return cls(**json.loads(view["private_metadata"]))
+
+    def sealed(self) -> str:
+        return json.dumps({key: value for key, value in asdict(self).items() if value or key == "channel"})
+
+
+@dataclass(frozen=True)
+class Filled:
+    texts: dict[str, str]
+    choices: dict[str, tuple[str, ...]]
+    files: list[Json]
+    where: str
+    """The channel chosen on a form that asked for one."""
+
+
+def form(view: Form, envelope: Envelope, *, ask_where: bool = False) -> Json:
+    options = [value for f in view.fields if isinstance(f, Choice) for value, _ in f.options]
+    long_values = [value for value in options if clip(value, _OPTION - 1) != value]
+    envelope = replace(envelope, command=view.command, argument=view.argument, long_values=long_values)
+    blocks = [block for f in view.fields for block in _field(f, long_values)]
+    if clip(view.title, 24) != view.title:
+        blocks.insert(0, drawing.rich(run(clip(view.title, 500), "bold")))
+    if ask_where:
+        kinds = {"include": ["public", "private"]}
+        picker = {"type": "conversations_select", "action_id": "value", "filter": kinds}
+        blocks.append(
+            _input(_WHERE, "Channel", picker, False, "Leave it empty to work with the panel alone.")
+        )
+    return _modal(view.title, blocks, envelope) | {
+        "callback_id": CALLBACK,
+        "submit": plain(view.submit, 24),
+        "close": plain("Cancel", 24),
+    }
+
+
+def notice(view: Notice, envelope: Envelope) -> Json:
+    blocks = [block for message in drawing.notice(view) for block in message["blocks"]]
+    if len(blocks) > _MOST_BLOCKS:
+        blocks[_MOST_BLOCKS - 5 : -4] = drawing.context("The rest is too long to show here.")
+    # After an error, the form underneath still holds what was typed.
+    back = view.error and envelope.stacked
+    closing = {"close": plain("Back" if back else "Close", 24), "clear_on_close": not back}
+    return _modal("Panelist", blocks, envelope) | closing
+
+
+def waiting(envelope: Envelope) -> Json:
+    return notice(Notice("One moment…"), envelope)
+
+
+def filled(view: Json) -> Filled:
+    texts: dict[str, str] = {}
+    choices: dict[str, tuple[str, ...]] = {}
+    files: list[Json] = []
+    where = ""
+    long_values = Envelope.of(view).long_values
+    for name in input_names(view):
+        (state,) = view["state"]["values"][name].values()
+        match state["type"]:
+            case "plain_text_input":
+                name = name.rstrip(_CONTINUED)
+                before, typed = texts.get(name, ""), state.get("value") or ""
+                texts[name] = before + ("\n" if typed and before[-1:].strip() else "") + typed
+            case "file_input":
+                files += state.get("files") or ()
+            case "conversations_select":
+                where = state.get("selected_conversation") or ""
+            case _:
+                chosen = state.get("selected_options") or [state.get("selected_option")]
+                values = [option["value"] for option in chosen if option]
+                choices[name] = tuple(v[1:] if v[0] == "=" else long_values[int(v)] for v in values)
+    return Filled(texts, choices, files, where)
+
+
+def input_names(view: Json) -> list[str]:
+    return [block["block_id"] for block in view["blocks"] if block["type"] == "input"]
+
+
+def errors(reply: Form | Notice, view: Json) -> dict[str, str]:
+    """What to mark on the form that was sent, if that is all the reply has to say."""
+    names = input_names(view)
+    if isinstance(reply, Notice):
+        wrong = reply.error and names and not reply.buttons
+        found = {_WHERE if _WHERE in names else names[0]: reply.text} if wrong else {}
+    elif reply.command == Envelope.of(view).command and all(f.name in names for f in reply.fields):
+        found = {f.name: f.error for f in reply.fields if f.error}
+    else:
+        found = {}
+    return {name: clip(richtext.defuse(error), 1_000) for name, error in found.items()}
+
+
+def _modal(title: str, blocks: list[Json], envelope: Envelope) -> Json:
+    return {
+        "type": "modal",
+        "title": plain(title, 24),
+        "blocks": blocks,
+        "private_metadata": envelope.sealed(),
+        "clear_on_close": envelope.stacked,
+    }
+
+
+def _field(view: Field, long_values: list[str]) -> Iterator[Json]:
+    error = view.error and f"⚠️ {view.error}"
+    match view:
+        case Text():
+            yield from _text(view, error)
+        case Choice() if view.options:
+            yield from _choice(view, error, long_values)
+        case Attach():
+            element = {"type": "file_input", "action_id": "value", "max_files": min(view.most, 10)}
+            yield _input(view.name, view.label, element, False, error)
+
+
+def _text(view: Text, error: str) -> Iterator[Json]:
+    """A value too long for one box runs on into more."""
+    rest, n = view.value, 0
+    while rest or not n:
+        piece = rest
+        if clip(rest, _TYPED) != rest:
+            room = len(clip(rest, _TYPED - 500)) - 1
+            piece = rest[
+                : rest.rfind("\n", room // 2, room) + 1 or rest.rfind(" ", room // 2, room) + 1 or room
+            ]
+        element: Json = {"type": "plain_text_input", "action_id": _action(piece), "max_length": _TYPED}
+        element["multiline"] = view.long or "\n" in piece
+        if piece:
+            element["initial_value"] = piece
+        if n:
+            yield _input(view.name + _CONTINUED * n, f"{view.label} (part {n + 1})", element, False, "")
+        else:
+            yield _input(view.name, view.label, element, view.required, error or view.hint)
+        rest, n = rest[len(piece) :], n + 1
+
+
+def _choice(view: Choice, error: str, long_values: list[str]) -> Iterator[Json]:
+    options = {
+        value: {
+            "text": plain(" ".join(label.split()), _OPTION),
+            "value": str(long_values.index(value)) if value in long_values else f"={value}",
+        }
+        for value, label in view.options[:100]
+    }
+    element: Json = {"action_id": _action(repr(view.value)), "options": list(options.values())}
+    initial = [options[value] for value in view.value if value in options]
+    if view.most > 1:
+        element |= {"type": "multi_static_select", "max_selected_items": view.most}
+        element |= {"initial_options": initial} if initial else {}
+    else:
+        element["type"] = "static_select"
+        element |= {"initial_option": initial[0]} if initial else {}
+    yield _input(view.name, view.label, element, view.required, error)
+    # Nobody should have to vote on the first few words of an idea.
+    cut = [clip(label, 600) for _, label in view.options[:100] if clip(label, _OPTION) != label]
+    for at in range(0, len(cut), 10):
+        yield drawing.rich(run("\n\n".join(cut[at : at + 10])))
+
+
+def _input(name: str, label: str, element: Json, required: bool, hint: str) -> Json:
+    block = {"type": "input", "block_id": name, "label": plain(label, 2_000), "element": element}
+    return block | {"optional": not required} | ({"hint": plain(hint, 2_000)} if hint.strip() else {})
+
+
+def _action(initial: str) -> str:
+    """Across an update, Slack keeps what an input holds and ignores its initial value, unless its id changes."""
+    return f"value:{zlib.crc32(initial.encode(errors='replace'))}"

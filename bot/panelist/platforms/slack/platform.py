@@ -1,0 +1,157 @@
+"""Slack as the core sees it."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import TYPE_CHECKING, Any
+
+from slack_bolt.async_app import AsyncAck, AsyncApp
+
+from panelist.errors import PlatformError
+from panelist.events import Person, Place, Said
+from panelist.platforms import Opened, Platform
+from panelist.platforms.slack import drawing, manifest, modals, threads, transport
+from panelist.platforms.slack.api import Api, Json, Refused
+from panelist.platforms.slack.directory import Directory
+from panelist.platforms.slack.interactions import Interactions
+from panelist.platforms.slack.messages import Messages
+from panelist.platforms.slack.reading import PLATFORM, Reader
+from panelist.platforms.slack.screen import Shelf
+from panelist.platforms.slack.settings import Settings
+from panelist.views import Card, Post, Reply
+
+if TYPE_CHECKING:
+    from panelist.app import Panelist
+
+log = logging.getLogger(__name__)
+_LONGEST_RETRY = 60
+_GRACE = 2
+
+
+class Slack(Platform):
+    name = PLATFORM
+
+    def __init__(self, settings: Settings) -> None:
+        self.card_interval = 3 / settings.speed
+        self._api = Api(settings)
+        self._directory = Directory(self._api)
+        self._work: set[asyncio.Task[None]] = set()
+
+    async def run(self, app: "Panelist") -> None:
+        await asyncio.to_thread(drawing.emoji_names)
+        async with self._api:
+            try:
+                await self._serve(app)
+            finally:
+                await self._wind_down()
+
+    async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
+        since = card.created if again else None
+        ts = await threads.deliver(self._api, place, [drawing.card(card)], since=since)
+        home = Reader(self._api, self._directory).place(place.channel, place.thread or ts)
+        url = f"{self._api.me.url}archives/{place.channel}/p{ts.replace('.', '')}"
+        return Opened(home, ts, f"{url}?thread_ts={home.thread}&cid={place.channel}")
+
+    async def send(self, place: Place, post: Post, *, again: bool) -> str:
+        messages = (
+            await asyncio.to_thread(drawing.post, post) if len(post.text) > 4_000 else drawing.post(post)
+        )
+        return await threads.deliver(self._api, place, messages, since=post.created if again else None)
+
+    async def show(self, place: Place, receipt: str, card: Card) -> None:
+        try:
+            await self._api.call(
+                "chat.update", channel=place.channel, ts=receipt, parse="none", **drawing.card(card)
+            )
+        except Refused as refusal:
+            if refusal.code != "message_not_found":
+                raise
+            # A card deleted from someone else's thread leaves the thread, and so the session, standing.
+            if receipt == place.thread:
+                raise Refused("The session's card was deleted.", refusal.code) from None
+
+    async def history(self, place: Place, since: float) -> Sequence[Said]:
+        reader = Reader(self._api, self._directory)
+        messages = await threads.read(self._api, place, since)
+        return [
+            await reader.said(place.channel, message) for message in messages if reader.is_spoken(message)
+        ]
+
+    async def answer(self, said: Said, reply: Reply) -> None:
+        await threads.tick(self._api, said.place.channel, said.id)
+
+    async def can_read(self, person: Person, place: Place) -> bool:
+        here = (place.platform, place.space) == (self.name, self._api.me.team)
+        return here and await self._directory.is_member(person.id, place.channel)
+
+    async def _serve(self, app: "Panelist") -> None:
+        pause = 1.0
+        while True:
+            try:
+                await self._api.sign_in()
+                url = await self._api.socket_url() if self._api.settings.app_token else ""
+                break
+            except PlatformError as error:
+                log.warning("%s Trying again in %g s.", error, pause)
+                await asyncio.sleep(pause / self._api.settings.speed)
+                pause = min(2 * pause, _LONGEST_RETRY)
+        if missing := set(manifest.scopes()) - self._api.me.scopes:
+            log.warning("The Slack app lacks %s; see `panelist doctor`.", ", ".join(sorted(missing)))
+        attached, reconnected = asyncio.Event(), asyncio.Event()
+        # Listen first, so that nothing falls between catching up and hearing events.
+        async with transport.listening(self._api, self._bolt(app, attached), url, reconnected):
+            while True:
+                await app.attach(self)
+                attached.set()
+                log.info("Connected to Slack as @%s in %s.", self._api.me.name, self._api.me.team_name)
+                await reconnected.wait()
+                reconnected.clear()
+
+    def _bolt(self, app: "Panelist", attached: asyncio.Event) -> AsyncApp:
+        shelf = Shelf()
+        messages = Messages(app, self._api, self._directory, shelf)
+        interactions = Interactions(app, self._api, self._directory, shelf, attached)
+
+        def at_once(handle: Callable[[Json], Coroutine[Any, Any, None]]) -> Callable[..., Awaitable[None]]:
+            async def listener(body: Json, ack: AsyncAck) -> None:
+                await ack()
+                self._begin(handle(body))
+
+            return listener
+
+        async def event(body: Json) -> None:
+            await attached.wait()
+            home = body["event"]["type"] == "app_home_opened"
+            await (interactions.home_opened if home else messages.event)(body["event"])
+
+        async def submission(body: Json, ack: AsyncAck) -> None:
+            self._begin(interactions.submit(body, ack))
+
+        bolt = transport.bolt_app(self._api)
+        for name in {name.partition(".")[0] for name in manifest.EVENTS}:
+            bolt.event(name)(at_once(event))
+        bolt.command(re.compile(""))(at_once(interactions.slash))
+        bolt.action(re.compile(f"^{drawing.PRESS}"))(at_once(interactions.press))
+        bolt.shortcut(manifest.SHORTCUT)(at_once(interactions.shortcut))
+        bolt.view(modals.CALLBACK)(submission)
+        return bolt
+
+    def _begin(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._work.add(task)
+        task.add_done_callback(self._finished)
+
+    def _finished(self, task: asyncio.Task[None]) -> None:
+        self._work.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            unforeseen = None if isinstance(error, PlatformError) else error
+            log.warning("Could not finish with something from Slack: %s", error, exc_info=unforeseen)
+
+    async def _wind_down(self) -> None:
+        """Slack will not send again what has been acknowledged, so give it a moment to be stored."""
+        if self._work:
+            await asyncio.wait(self._work, timeout=_GRACE)
+        for task in self._work:
+            task.cancel()
+        await asyncio.gather(*self._work, return_exceptions=True)

@@ -1,0 +1,124 @@
+"""Show a reply to the one person who asked, by whichever way is still open."""
+
+import asyncio
+import logging
+import secrets
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from panelist.errors import PlatformError
+from panelist.platforms.slack import drawing, files, modals
+from panelist.platforms.slack.api import Api, Json, Refused
+from panelist.platforms.slack.modals import Envelope
+from panelist.views import Button, Form, Notice, Reply
+
+log = logging.getLogger(__name__)
+REOPEN = "slack:reopen"
+_MOST_SHELVED = 1_000
+_PUSH_DELAYS = (0.2, 0.5, 1.0, 2.0)
+
+
+class Shelf:
+    """Forms waiting for a press. A modal opens only on a press or a slash command, never on a message."""
+
+    def __init__(self) -> None:
+        self._forms: dict[tuple[str, str], tuple[Form, Envelope]] = {}
+
+    def put(self, user: str, form: Form, envelope: Envelope) -> Notice:
+        ticket = secrets.token_hex(8)
+        self._forms[user, ticket] = form, envelope
+        if len(self._forms) > _MOST_SHELVED:
+            del self._forms[next(iter(self._forms))]
+        return Notice(form.title, (Button("Open the form", REOPEN, ticket, "primary", opens_form=True),))
+
+    def get(self, user: str, ticket: str) -> tuple[Form, Envelope] | None:
+        return self._forms.get((user, ticket))
+
+
+@dataclass
+class Screen:
+    api: Api
+    shelf: Shelf
+    user: str
+    envelope: Envelope
+    trigger: str = ""
+    modal: str = ""
+    """The id of an open modal to draw in."""
+    pushed: str = ""
+    """The external id of one that our acknowledgement opens, whose id we never learn."""
+
+    async def hold(self) -> None:
+        """Spend the trigger, which lasts three seconds, on a modal to fill in later."""
+        if not self.modal:
+            await self._in_modal(modals.waiting(self.envelope))
+
+    async def show(self, reply: Reply) -> None:
+        if isinstance(reply, Form):
+            if await self._in_modal(self.form(reply)):
+                return
+            reply = self.shelf.put(self.user, reply, replace(self.envelope, stacked=False))
+        notice = await self._with_files_sent(reply) if isinstance(reply, Notice) else None
+        in_modal = self.modal or self.pushed or (notice and self.envelope.home)
+        if in_modal and await self._in_modal(modals.notice(notice or Notice("Done."), self.envelope)):
+            return
+        if notice:
+            for message in drawing.notice(notice, self.envelope.beside):
+                await self._whisper(message)
+
+    def form(self, form: Form) -> Json:
+        return modals.form(form, self.envelope, ask_where=self.envelope.home and form.command == modals.START)
+
+    async def _with_files_sent(self, notice: Notice) -> Notice:
+        if not notice.files:
+            return notice
+        names = ", ".join(f"`{file.name}`" for file in notice.files)
+        try:
+            await files.give(self.api, self.user, notice.files)
+        except PlatformError as error:
+            return Notice(f"I could not send you {names}. {error}", error=True)
+        return replace(notice, text=f"{notice.text}\n\nI sent you {names} in a direct message.", files=())
+
+    async def _in_modal(self, view: Json) -> bool:
+        """False if there is none: the trigger ran out, or the person closed it."""
+        try:
+            if self.modal or self.pushed:
+                await self._update(view)
+            elif self.trigger:
+                trigger, self.trigger = self.trigger, ""
+                self.modal = (await self.api.call("views.open", trigger_id=trigger, view=view))["view"]["id"]
+            else:
+                return False
+        except PlatformError as error:
+            log.info("Could not use a modal: %s", error)
+            self.modal = self.pushed = ""
+            return False
+        return True
+
+    async def _update(self, view: Json) -> None:
+        # Slack may not yet have acted on the acknowledgement that opens the modal.
+        for delay in _PUSH_DELAYS if self.pushed else ():
+            try:
+                await self.api.call("views.update", external_id=self.pushed, view=view)
+                return
+            except Refused as refusal:
+                if refusal.code != "not_found":
+                    raise
+            await asyncio.sleep(delay)
+        await self.api.call("views.update", view_id=self.modal, external_id=self.pushed, view=view)
+
+    async def _whisper(self, message: Json) -> None:
+        where = self.envelope
+        with suppress(PlatformError):
+            await self.api.call(
+                "chat.postEphemeral", channel=where.channel, thread_ts=where.beside, user=self.user, **message
+            )
+            return
+        if where.response_url:
+            with suppress(PlatformError):
+                private = {"response_type": "ephemeral", "replace_original": False}
+                await self.api.send_to(where.response_url, json=message | private)
+                return
+        direct = (await self.api.call("conversations.open", users=self.user))["channel"]["id"]
+        await self.api.call(
+            "chat.postMessage", channel=direct, unfurl_links=False, unfurl_media=False, **message
+        )

@@ -1,0 +1,81 @@
+"""Write a session's thread so that nothing is lost or doubled, and read it back."""
+
+import logging
+from collections.abc import Sequence
+
+from panelist.errors import PlaceGone
+from panelist.events import Place
+from panelist.platforms.slack import drawing
+from panelist.platforms.slack.api import Api, Json, Refused
+
+log = logging.getLogger(__name__)
+_CLOCK_SKEW = 120
+
+
+async def deliver(api: Api, place: Place, messages: Sequence[Json], *, since: float | None) -> str:
+    """Post messages in order and return the first one's ts. With `since`, some may be there already."""
+    keys = [drawing.key_of(message) for message in messages]
+    there = {} if since is None else await _posted(api, place, keys, since)
+    for key, message in zip(keys, messages, strict=True):
+        if key not in there:
+            there[key] = await _post(api, place, message)
+    return there[keys[0]]
+
+
+async def read(api: Api, place: Place, since: float) -> list[Json]:
+    """A thread's messages, or else the channel's own, oldest first."""
+    method = "conversations.replies" if place.thread else "conversations.history"
+    oldest = f"{since:.6f}" if since > 0 else ""
+    pages = api.pages(
+        method, "messages", channel=place.channel, ts=place.thread, oldest=oldest, include_all_metadata=True
+    )
+    # A thread's first message comes back on every page, however old it is.
+    found = {message["ts"]: message async for message in pages if float(message["ts"]) >= since}
+    return sorted(found.values(), key=lambda message: float(message["ts"]))
+
+
+async def find(api: Api, place: Place, ts: str) -> Json | None:
+    found = await api.call(
+        "conversations.replies", channel=place.channel, ts=place.thread, oldest=ts, latest=ts, inclusive=True
+    )
+    return next((m for m in found["messages"] if m["ts"] == ts and m.get("subtype") != "tombstone"), None)
+
+
+async def tick(api: Api, channel: str, ts: str) -> None:
+    """Show that a message was taken as input."""
+    try:
+        await api.call("reactions.add", channel=channel, timestamp=ts, name="white_check_mark")
+    except Refused as refusal:
+        if refusal.code != "already_reacted":
+            log.info("Could not acknowledge a message in %s: %s", channel, refusal)
+
+
+async def _post(api: Api, place: Place, message: Json) -> str:
+    quiet = {"unfurl_links": False, "unfurl_media": False, "parse": "none"}
+    sent = await api.call(
+        "chat.postMessage", channel=place.channel, thread_ts=place.thread, **quiet, **message
+    )
+    if place.thread and "message" in sent and not sent["message"].get("thread_ts"):
+        # Slack puts a reply to a deleted message in the channel itself.
+        await _delete(api, place, sent["ts"])
+        raise PlaceGone("The thread was deleted.")
+    return str(sent["ts"])
+
+
+async def _posted(api: Api, place: Place, keys: Sequence[str], since: float) -> dict[str, str]:
+    there: dict[str, str] = {}
+    for message in await read(api, place, since - _CLOCK_SKEW):
+        if message.get("bot_id") != api.me.bot or (key := drawing.key_of(message)) not in keys:
+            continue
+        if key in there:
+            await _delete(api, place, message["ts"])
+        else:
+            there[key] = message["ts"]
+    return there
+
+
+async def _delete(api: Api, place: Place, ts: str) -> None:
+    try:
+        await api.call("chat.delete", channel=place.channel, ts=ts)
+    except Refused as refusal:
+        log.warning("Could not take down a stray message in %s: %s", place.channel, refusal)

@@ -1,0 +1,161 @@
+"""What is heard in a session's thread, and what is not."""
+
+import pytest
+
+from panelist.events import Person, Place
+from panelist.testing.slack import FakeSlack
+
+
+async def heard(office, person, card, text, files=None):
+    message = await person.say(card, text, files)
+    await office.until(lambda: message.reactions)
+    return message
+
+
+async def test_a_remark_is_ticked_and_reaches_the_panel_by_display_name(office):
+    card = await office.waiting()
+    aside = await office.omar.say(card, "// lunch?")
+    await heard(office, office.noor, card, f"Assume no budget, as <@{office.omar.id}> said &amp; <!here>")
+    await office.finish(card)
+    assert office.model.prompts("Noor", "Assume no budget, as @Omar said & @here")
+    assert not office.model.prompts("lunch?")
+    assert not aside.reactions
+
+
+async def test_edits_and_deletions_reach_later_prompts(office):
+    card = await office.waiting()
+    changed = await office.noor.say(card, "The budget is ten.")
+    await office.noor.edit(changed, "The budget is twenty.")
+    await office.noor.delete(await office.noor.say(card, "My password is hunter2."))
+    await heard(office, office.noor, card, "That is all.")
+    await office.finish(card)
+    assert office.model.prompts("The budget is twenty.")
+    assert not office.model.prompts("The budget is ten.") + office.model.prompts("hunter2")
+
+
+async def test_other_bots_and_channel_chatter_make_no_turns_and_no_look_ups(office):
+    card = await office.waiting()
+    looked_up = office.slack.calls["users.info"]
+    bot = {
+        "type": "message",
+        "channel": office.channel.id,
+        "thread_ts": card.ts,
+        "bot_id": "B1",
+        "user": "U9",
+    }
+    await office.slack.emit(bot | {"ts": "9.1", "text": "<@U0PANELIST> beep boop"}, office.channel)
+    chatter = await office.noor.say(office.channel, "<!everyone> jam starts")
+    await office.omar.say(chatter, "jam is on")
+    await office.finish(card)
+    assert not office.model.prompts("beep boop") + office.model.prompts("jam")
+    assert office.channel.messages == [card, chatter]
+    assert not office.noor.whispers + office.omar.whispers
+    assert office.slack.calls["users.info"] == looked_up
+
+
+async def test_a_long_paste_with_no_content_type_is_read(office):
+    card = await office.waiting()
+    await heard(office, office.noor, card, "", {"message.txt": "Café owners churn.".encode("utf-16")})
+    await office.finish(card)
+    assert office.model.prompts("Café owners churn.")
+
+
+async def test_a_sign_in_page_is_never_taken_for_the_file(office):
+    card = await office.waiting()
+    office.slack.workspace.scopes.remove("files:read")
+    told = await office.told(office.noor, office.noor.say(card, "See this", {"page.html": b"<p>Plan</p>"}))
+    assert "files:read" in told.text
+
+
+async def test_the_token_goes_to_slacks_own_hosts_only(office):
+    card = await office.waiting()
+    async with FakeSlack() as other_host:
+        file = other_host.workspace.new_file("plan.txt", b"Plan").info
+        event = {
+            "type": "message",
+            "channel": office.channel.id,
+            "thread_ts": card.ts,
+            "ts": "9.1",
+            "text": "",
+        }
+        event |= {"subtype": "file_share", "user": office.noor.id, "files": [file]}
+        told = await office.told(office.noor, office.slack.emit(event, office.channel))
+    assert "not stored in Slack" in told.text
+
+
+async def test_a_file_that_arrives_as_a_bare_id_is_looked_up(office):
+    card = await office.waiting()
+    file = office.slack.workspace.new_file("plan.txt", b"Open in Leeds.").info
+    message = await office.noor.say(office.channel, "placeholder")
+    event = message.to_json() | {"channel": office.channel.id, "thread_ts": card.ts, "subtype": "file_share"}
+    await office.slack.emit(
+        event | {"files": [{"id": file["id"], "file_access": "check_file_info"}]}, office.channel
+    )
+    await office.until(lambda: message.reactions)
+    await office.finish(card)
+    assert office.model.prompts("Open in Leeds.")
+
+
+async def test_a_reply_made_while_the_bot_was_down_is_heard_once(office):
+    card = await office.waiting()
+    await office.down()
+    missed = office.slack.workspace.manifest["settings"]["event_subscriptions"]["bot_events"]
+    missed.remove("message.channels")
+    remark = await office.noor.say(card, "Finance said no.")
+    missed.append("message.channels")
+    await office.up()
+    await office.until(lambda: remark.reactions)
+    await office.slack.emit(remark.to_json() | {"channel": office.channel.id}, office.channel)
+    record = await office.finish(card)
+    assert [record.text(n) for n, t in record.turns.items() if t.kind == "remark"] == ["Finance said no."]
+    assert office.model.prompts("Finance said no.")
+
+
+@pytest.mark.parametrize("way", ["button", "stop", "!stop", "@Panelist stop"])
+async def test_stop_from_inside_the_thread_cancels_the_model_call(office, way):
+    office.model.hang()
+    card = await office.start("brainstorm lunch wait=0")
+    await office.until(lambda: office.model.waiting)
+    await (office.maya.press(card, "Stop") if way == "button" else office.maya.say(card, way))
+    await office.until(lambda: "Stopped by Maya" in card.text and not office.model.waiting)
+    assert {message.speaker for message in card.replies} <= {"Panelist", "Maya"}
+
+
+async def test_only_the_host_or_an_admin_steers(office):
+    admin = office.slack.person("Ada", admin=True)
+    office.channel.members.add(admin.id)
+    card = await office.waiting()
+    assert "Only the host" in (await office.told(office.noor, office.noor.say(card, "!pause"))).text
+    await admin.press(card, "Pause")
+    await office.until(lambda: "Resume" in card.buttons)
+
+
+@pytest.mark.parametrize("what", ["card", "channel"])
+async def test_a_session_ends_when_its_place_goes(office, what):
+    card = await office.waiting()
+    session = office.session(card)
+    await (office.maya.delete(card) if what == "card" else office.maya.archive(office.channel))
+    ended = await office.app.manager.settled(session)
+    assert ended.row.status == "stopped"
+    assert what in ended.row.reason
+    assert office.channel.messages == [card]
+
+
+async def test_reading_follows_channel_membership(office):
+    crowd = [office.slack.person(f"P{n}") for n in range(40)]
+    secret = office.slack.channel("secret", *crowd, private=True)
+    unseen = office.slack.channel("unseen", *crowd, private=True, invited=False)
+    await office.waiting()
+
+    async def can_read(member, channel, space="T0HOME"):
+        return await office.platform.can_read(Person(member.id, ""), Place("slack", space, channel.id, "1.1"))
+
+    assert await can_read(crowd[-1], secret)
+    assert await can_read(office.maya, office.maya.direct)
+    assert not await can_read(office.maya, secret)
+    assert not await can_read(office.noor, office.maya.direct)
+    assert not await can_read(crowd[-1], unseen)
+    assert not await can_read(crowd[-1], secret, "T0OTHER")
+    await crowd[-1].leave(secret)
+    await office.told(office.maya, office.maya.slash(office.channel, "help"))
+    assert not await can_read(crowd[-1], secret)
