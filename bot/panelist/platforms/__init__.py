@@ -61,7 +61,7 @@ class Platform(ABC):
         """Redraw the card."""
 
     def preview(self, place: Place, preview: Preview) -> None:  # noqa: B027
-        """Show a reply as it is written, if the platform can. Called for every token, so only take note."""
+        """Show a reply as it is written, if the platform can. Called many times a second, so only take note."""
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         """People's messages in a thread since a time, oldest first."""

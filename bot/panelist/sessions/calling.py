@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,8 @@ BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
 _PICTURE_TOKENS = 1000
 _REFITS = 4
+_PREVIEW_SECONDS = 0.03
+"""Tokens come in bursts, and no screen shows more than this."""
 
 
 @dataclass(frozen=True)
@@ -206,7 +209,7 @@ class Caller:
         )
 
     async def _pay_for(self, request: Request, profile: Profile) -> Completion:
-        run, began = self.run, False
+        run, began, shown_at = self.run, False, 0.0
         reading = count_tokens(request.system + request.user) + len(request.pictures) * _PICTURE_TOKENS
         reservation = Reservation(
             [run.account, *await run.app.budget.accounts(run.ledger.row)],
@@ -216,11 +219,15 @@ class Caller:
         )
 
         def on_text(text: str) -> None:
-            nonlocal began
+            nonlocal began, shown_at
             if not began:
                 began = True
                 run.note_writing(self.question, True)
-            self.preview(self._clean(text))
+            if not text:
+                self.preview("")
+            elif time.monotonic() - shown_at > _PREVIEW_SECONDS:
+                shown_at = time.monotonic()
+                self.preview(self._clean(text))
 
         spent = (0, 0.0)
         try:

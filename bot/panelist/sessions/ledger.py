@@ -15,7 +15,7 @@ from panelist.archive.record import Record
 from panelist.clock import Clock
 from panelist.events import Person, Place
 from panelist.models import Picture
-from panelist.turns import BOT, Author, Turn
+from panelist.turns import BOT, Author, Turn, plain
 from panelist.views import Button
 from panelist_storage import journal, rows
 from panelist_storage.store import Store
@@ -28,7 +28,7 @@ Pin = list[Any]
 
 
 def author_of(person: Person) -> Author:
-    return Author(person.id, person.name, "person")
+    return Author(person.id, plain(person.name), "person")
 
 
 class Ledger(Record):

@@ -7,6 +7,7 @@ out with `again`, so that the platform looks before it posts. The method never w
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from panelist.errors import PlaceGone, PlatformError
@@ -33,6 +34,8 @@ class Outbox:
         self._sender: asyncio.Task[None] | None = None
         self._painter: asyncio.Task[None] | None = None
         self._stale = False
+        self._urgent = asyncio.Event()
+        """A change of status does not wait its turn."""
         self._drawn: Card | None = None
         self._drawn_at = float("-inf")
 
@@ -47,7 +50,7 @@ class Outbox:
         opened = await self._retry(
             lambda again: self._run.platform.open(ledger.place, card, again=again), again, _FEW_TRIES
         )
-        self._drawn = card
+        self._drawn, self._drawn_at = card, asyncio.get_running_loop().time()
         ledger.update(setup=ledger.row.setup | {"private": opened.private})
         ledger.update(
             channel=opened.place.channel, thread=opened.place.thread, card=opened.card, url=opened.url
@@ -62,6 +65,8 @@ class Outbox:
 
     def redraw(self) -> None:
         self._stale = True
+        if self._drawn and self._drawn.status != self._ledger.row.status:
+            self._urgent.set()
         if self._ledger.row.card and not (self._painter or self._closed):
             self._painter = self._run.app.manager.spawn(self._paint())
 
@@ -119,11 +124,14 @@ class Outbox:
         ledger, platform, loop = self._ledger, self._run.platform, asyncio.get_running_loop()
         try:
             while self._stale:
-                await asyncio.sleep(self._drawn_at + platform.card_interval - loop.time())
                 self._stale = False
-                if draw_card(ledger, self._run.writing) != self._drawn:
-                    await self._retry(self._show, False, _FEW_TRIES)
-                    self._drawn_at = loop.time()
+                if draw_card(ledger, self._run.writing) == self._drawn:
+                    continue
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(self._drawn_at + platform.card_interval):
+                        await self._urgent.wait()
+                await self._retry(self._show, False, _FEW_TRIES)
+                self._drawn_at = loop.time()
         except PlatformError as error:
             self._run.log(logging.WARNING, "The status card could not be updated: %s", error)
         finally:
@@ -131,6 +139,7 @@ class Outbox:
             self._run.check_settled()
 
     async def _show(self, _again: bool) -> None:
+        self._urgent.clear()
         card = draw_card(self._ledger, self._run.writing)
         await self._run.platform.show(self._ledger.place, self._ledger.row.card or "", card)
         self._drawn = card
