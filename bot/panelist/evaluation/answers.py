@@ -14,17 +14,23 @@ _CHOICE = re.compile(r"^\(([A-H])\) (.+)$", re.MULTILINE)
 
 
 def is_right(reply: str, key: str, task: str) -> bool:
-    """Read what follows the last "Answer:" or, with no such mark, the reply's last number or choice."""
+    return read_answer(reply, key, task) == read_answer(key, key, task)
+
+
+def read_answer(reply: str, key: str, task: str) -> str:
+    """What follows the last "Answer:" or, with no such mark, the reply's last number or choice.
+
+    The key tells only what form an answer has. Equal answers come out spelt alike, and none is "".
+    """
     *before, last = _MARKER.split(reply)
     stated = last.strip().partition("\n")[0] if before else ""
     choices = dict(_CHOICE.findall(task))
     if key in choices:
-        return (_picks(stated, choices)[:1] or _picks(reply, choices)[-1:]) == [key]
+        return "".join(_picks(stated, choices)[:1] or _picks(reply, choices)[-1:])
     if _NUMBER.fullmatch(key):
         # In "Answer: 9 * 2 = 18", the answer is what follows the working.
-        given = _numbers(stated.rpartition("=")[2])[:1] or _numbers(reply)[-1:]
-        return given == _numbers(key)
-    return words(stated or reply) == words(key)
+        return "".join(map(str, _numbers(stated.rpartition("=")[2])[:1] or _numbers(reply)[-1:]))
+    return " ".join(words(stated or reply)) or (stated or reply).strip()
 
 
 def _numbers(text: str) -> list[Fraction]:

@@ -1,0 +1,80 @@
+"""What `--methods` names: a method with its settings, as in `solo[runs=3 model=small]`, or the rival."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from panelist.errors import UsageError
+from panelist.evaluation.metric import Kind
+from panelist.evaluation.tasks import Task
+from panelist.methods import Method
+from panelist.options import Option, parse_options, split_options
+from panelist.registry import Registry
+
+RIVAL = "rival"
+"""`solo`, asked until it has spent as much as the method before it, with the best of it kept."""
+GIVEN = "given"
+"""`key=given` hands each task's answer to a method that takes one."""
+
+_RUNS = Option("runs", 1, "How many sessions to pool", minimum=1, maximum=100)
+_MODEL = Option("model", "", "The model")
+_ENTRY = re.compile(r"\s*([\w-]+)\s*(?:\[([^\]]*)\])?\s*(?:,|\Z)")
+
+
+@dataclass(frozen=True)
+class Contender:
+    label: str
+    method: Method
+    options: Mapping[str, str]
+    model: str
+    runs: int
+    is_rival: bool
+
+    def options_for(self, task: Task) -> dict[str, str]:
+        return dict(self.options) | ({"key": task.key} if self.options.get("key") == GIVEN else {})
+
+
+def parse_contenders(
+    typed: str, registry: Registry, shared: Mapping[str, str], *, kind: Kind, ideas: int, model: str
+) -> list[Contender]:
+    """`shared` options go to every method that has them; a method's own settings come before them."""
+    entries = list(_ENTRY.finditer(typed))
+    if not entries or "".join(entry[0] for entry in entries).strip() != typed.strip():
+        raise UsageError(f'Cannot read --methods "{typed}". Write it as in "brainstorm[top=0],rival,solo".')
+    defaults = {"ideas": str(ideas)} if kind == "ideas" else {}
+    contenders = [
+        _contender(e[1].casefold(), e[2] or "", registry, {**defaults, **shared}, model) for e in entries
+    ]
+    if unused := [name for name in shared if not any(_takes(c.method, name) for c in contenders)]:
+        raise UsageError(f'None of these methods has an option "{unused[0]}".')
+    labels = [contender.label for contender in contenders]
+    if len(set(labels)) < len(labels):
+        raise UsageError(f'--methods names "{max(labels, key=labels.count)}" twice.')
+    if contenders[0].is_rival:
+        raise UsageError(f'"{RIVAL}" takes the budget of the method before it, as in "brainstorm,{RIVAL}".')
+    return contenders
+
+
+def _contender(
+    name: str, settings: str, registry: Registry, shared: Mapping[str, str], model: str
+) -> Contender:
+    method = registry.method("solo" if name == RIVAL else name)
+    declared = (*method.all_options, _MODEL, *([] if name == RIVAL else [_RUNS]))
+    rest, own = split_options(settings, declared)
+    label = f"{name}[{' '.join(settings.split())}]" if settings.strip() else name
+    options = {key: value for key, value in shared.items() if _takes(method, key)}
+    options |= {key.replace("-", "_"): value.rstrip(", ") for key, value in own.items()}
+    try:
+        parsed = parse_options(
+            declared, options | ({rest.partition("=")[0]: ""} if rest else {}), small=False
+        )
+        if rest:
+            raise UsageError(f'"{rest}" needs a value, as in {rest.rstrip("=")}=1.')
+    except UsageError as error:
+        raise UsageError(f"{label}: {error}") from None
+    options = {key: value for key, value in options.items() if _takes(method, key)}
+    return Contender(label, method, options, parsed["model"] or model, parsed.get("runs", 1), name == RIVAL)
+
+
+def _takes(method: Method, name: str) -> bool:
+    return any(option.name == name for option in method.all_options)

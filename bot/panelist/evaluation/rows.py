@@ -1,0 +1,146 @@
+"""The rows of a text, CSV, JSON or JSON Lines file, each with the line that it starts on."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from panelist.errors import UsageError
+from panelist.files.text import decode, read_bytes
+
+_DELIMITERS = ",;\t|"
+_TABLES = (".csv", ".tsv")
+_JSON = (".json", ".jsonl", ".ndjson")
+_TITLE_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Row:
+    """Names of `fields` are in lower case, without spaces or punctuation. A bare text has the first name."""
+
+    source: str
+    line: int
+    fields: Mapping[str, Any]
+
+    def first(self, names: Collection[str]) -> Any:
+        return next((self.fields[name] for name in names if self.fields.get(name) not in (None, "")), None)
+
+    def error(self, problem: str) -> UsageError:
+        return _error(self.source, self.line, problem)
+
+
+def read_rows(path: Path, names: tuple[str, ...]) -> list[Row]:
+    """`names` are what the one column that every row needs may be called."""
+    source, suffix = str(path), path.suffix.casefold()
+    text = decode(source, read_bytes(path))
+    if suffix in _JSON or re.match(r'\s*(\{\s*"|\[\s*[{"])', text):
+        return [_from_json(source, line, value, names) for line, value in _json_values(source, text, names)]
+    if suffix in _TABLES:
+        return list(_table(source, text, names))
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
+    return [Row(source, n, {names[0]: line}) for n, line in lines if line and not re.match(r"#(\s|$)", line)]
+
+
+def _error(source: str, line: int, problem: str) -> UsageError:
+    return UsageError(f"{source}, line {line}: {problem}")
+
+
+def _name(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.casefold())
+
+
+def _from_json(source: str, line: int, value: Any, names: tuple[str, ...]) -> Row:
+    if isinstance(value, str):
+        return Row(source, line, {names[0]: value})
+    if not isinstance(value, dict):
+        raise _error(source, line, f"expected a text or an object, not {json.dumps(value)[:40]}.")
+    return Row(source, line, {_name(key): item for key, item in value.items()})
+
+
+def _json_values(source: str, text: str, names: tuple[str, ...]) -> Iterator[tuple[int, Any]]:
+    """Values one after another, or in a list, or in the only list of an object that is not itself a row."""
+    line, counted = 1, 0
+    for start, value in _sequence(source, text, 0):
+        found = [(start, value)]
+        if isinstance(value, dict) and not _is_row(value, names):
+            lists = [(at, v) for at, v in _sequence(source, text, start + 1) if isinstance(v, list)]
+            if len(lists) == 1:
+                start, value = lists[0]
+        if isinstance(value, list):
+            found = list(_sequence(source, text, start + 1))
+        for at, item in found:
+            line, counted = line + text.count("\n", counted, at), at
+            yield line, item
+
+
+def _is_row(value: Mapping[str, Any], names: tuple[str, ...]) -> bool:
+    return any(_name(key) in names and not isinstance(item, list) for key, item in value.items())
+
+
+def _sequence(source: str, text: str, position: int) -> Iterator[tuple[int, Any]]:
+    """Each value and its offset: to the end of the text or, from inside brackets, to the closing one."""
+    inside, decoder = position > 0, json.JSONDecoder()
+    gap = re.compile(r"[\s,:]*" if inside else r"[\s,]*")
+    while True:
+        position += len(found[0]) if (found := gap.match(text, position)) else 0
+        if position == len(text) or (inside and text[position] in "]}"):
+            return
+        try:
+            value, end = decoder.raw_decode(text, position)
+        except (ValueError, RecursionError) as error:
+            raise _not_json(source, text, position, error) from None
+        yield position, value
+        position = end
+
+
+def _not_json(source: str, text: str, start: int, error: Exception) -> UsageError:
+    line = text.count("\n", 0, start) + 1
+    if not isinstance(error, json.JSONDecodeError):
+        return _error(source, line, "this JSON is nested too deeply, or holds too long a number.")
+    # A row of JSON Lines that is left open is only noticed where the next row begins.
+    left_open = text[start] == "{" and error.colno == 1 and text[error.pos : error.pos + 1] in ("{", "")
+    return _error(source, line if left_open else error.lineno, f"this is not valid JSON ({error.msg}).")
+
+
+def _table(source: str, text: str, names: tuple[str, ...]) -> Iterator[Row]:
+    delimiter, first, header = _header(source, text, names)
+    lines = text.split("\n")
+    for line, cells in _records(source, text, delimiter, first):
+        if line == first or not any(cells) or [_name(cell) for cell in cells] == header:
+            continue
+        if len(header) == 1 and any(cells[1:]):  # With one column, a comma can only be part of the text.
+            cells = [lines[line - 1].strip().rstrip(delimiter)]
+        if any(cells[len(header) :]):
+            problem = f'there are more cells than headings. Put quotes round a text that holds "{delimiter}".'
+            raise _error(source, line, problem)
+        yield Row(source, line, dict(zip(header, cells, strict=False)))
+
+
+def _header(source: str, text: str, names: tuple[str, ...]) -> tuple[str, int, list[str]]:
+    """The delimiter, the line and the headings. Spreadsheets often have a title above them."""
+    for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS], 1):
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            headings = [_name(cell) for cell in line.split(delimiter)]
+            if wanted := [heading for heading in headings if heading in names]:
+                if len(set(wanted)) < len(wanted):
+                    raise _error(source, number, f'two columns are headed "{max(wanted, key=wanted.count)}".')
+                while not headings[-1]:
+                    headings.pop()
+                return delimiter, number, headings
+    raise _error(source, 1, f"no column is headed {', '.join(names[:-1])} or {names[-1]}. Add a heading.")
+
+
+def _records(source: str, text: str, delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:
+    rest = re.sub(r'"[ ]+$', '"', text.split("\n", first - 1)[-1], flags=re.MULTILINE)
+    reader = csv.reader(io.StringIO(rest), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = first + reader.line_num
+    except csv.Error as error:
+        raise _error(source, line, f"this row cannot be read ({error}). Check its quotation marks.") from None

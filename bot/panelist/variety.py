@@ -1,0 +1,62 @@
+"""Choosing the most varied ideas out of many. A brainstorm and its rival in `panelist eval` share this."""
+
+from collections.abc import Sequence
+
+from panelist.models import Embeddings
+
+SAME = 0.7
+"""From this similarity up, two ideas are one."""
+OFF_TOPIC = 0.5
+"""An idea is dropped if it is less near the topic than this share of the median. Embedders differ in scale."""
+DRIFT_PENALTY = 0.5
+"""Variety alone would reward nonsense, so an idea further from the topic than the median counts for less."""
+
+
+class Variety:
+    """Made from the embeddings of a topic and then of its ideas. An idea goes by its index among the ideas."""
+
+    def __init__(self, embeddings: Embeddings) -> None:
+        import numpy as np
+
+        vectors = np.asarray(embeddings.vectors, dtype=float)
+        topic, ideas = vectors[0], vectors[1:]
+        nearness = ideas @ topic
+        # All ideas share the topic's direction, which says nothing of how they differ.
+        rest = ideas - np.outer(nearness, topic)
+        lengths = np.linalg.norm(rest, axis=1, keepdims=True)
+        rest = np.where(lengths > 0.05, rest / np.maximum(lengths, 0.05), topic)
+        self._similarity = rest @ rest.T
+        # Shared letters say little about whether an idea is on the point.
+        usual = float(np.median(nearness)) if embeddings.kind == "semantic" and len(ideas) else 0.0
+        self._fit = np.minimum(nearness / usual, 1) if usual > 0 else np.ones(len(ideas))
+
+    def choose(self, count: int, *, kept: int = 0) -> dict[int, list[int]]:
+        """The first `kept` ideas and up to `count` more, most valuable first, each with its duplicates.
+
+        Each pick is the idea that those before it explain least: the greedy way to the largest determinant.
+        """
+        similarity, size = self._similarity, len(self._fit)
+        unexplained = similarity.copy()
+        chosen: list[int] = []
+        while len(chosen) < kept + count:
+            if len(chosen) < kept:
+                pick = len(chosen)
+            else:
+                taken = similarity[chosen].max(axis=0, initial=0) >= SAME
+                left = [i for i in range(size) if not taken[i] and self._fit[i] >= OFF_TOPIC]
+                if not left:
+                    break
+                worth = unexplained.diagonal() * (1 - DRIFT_PENALTY * (1 - self._fit))
+                pick = max(left, key=lambda i: (round(float(worth[i]), 2), -similarity[i].sum()))
+            chosen.append(pick)
+            if unexplained[pick, pick] > 1e-6:
+                unexplained -= unexplained[:, [pick]] * unexplained[pick] / unexplained[pick, pick]
+        duplicates: dict[int, list[int]] = {pick: [] for pick in chosen}
+        for index in range(size):
+            if chosen and index not in duplicates and similarity[index, chosen].max() >= SAME:
+                duplicates[chosen[similarity[index, chosen].argmax()]].append(index)
+        return duplicates
+
+    def furthest(self, among: Sequence[int], away_from: Sequence[int]) -> int:
+        """The idea that is least like its nearest in `away_from`."""
+        return min(among, key=lambda i: self._similarity[i, list(away_from)].max(initial=-1))

@@ -1,0 +1,124 @@
+"""The board, and how ideas get onto it: from the panel's own lists, and by building on others'."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from panelist import Author, Persona, Session, Turn, Variety
+from panelist_plugins.brainstorm import prompts
+from panelist_plugins.lists import LIST, list_form, list_tokens, read_list
+
+SURPLUS = 2.3
+"""How many ideas are asked for, for each place on the board."""
+LONGEST_LIST = 40
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A persona's idea that is not on the board yet."""
+
+    author: Author
+    text: str
+    parents: tuple[Turn, ...] = ()
+
+
+class Board:
+    def __init__(self, session: Session) -> None:
+        self.ideas: list[Turn] = []
+        self.merged = 0
+        self._session = session
+        self._backers: dict[int, set[Author]] = {}
+        """For each idea's turn, all who thought of it."""
+        self._built_on: set[int] = set()
+
+    def __str__(self) -> str:
+        merged = f", {self.merged} duplicate{'s' * (self.merged > 1)} merged" if self.merged else ""
+        return f"{len(self.ideas)} idea{'s' * (len(self.ideas) > 1)}{merged}."
+
+    async def add(
+        self, key: str, candidates: Sequence[Candidate], places: int, by_people: Sequence[Turn] = ()
+    ) -> list[Turn]:
+        """Publish all of the people's ideas as written, and the candidates that add most to the board."""
+        session, old = self._session, len(self.ideas)
+        kept = [*self.ideas, *by_people]
+        variety = await self.variety(f"{key}/vectors", [*kept, *(candidate.text for candidate in candidates)])
+        groups = variety.choose(places, kept=len(kept))
+
+        async def turn(index: int) -> Turn:
+            if index < len(kept):
+                return kept[index]
+            idea = candidates[index - len(kept)]
+            return await session.note(
+                f"{key}/{index}", idea.text, by=idea.author, kind="idea", parents=idea.parents
+            )
+
+        new = []
+        for index in sorted(groups)[old:]:  # People's first, and then persona by persona.
+            idea, *duplicates = [await turn(member) for member in (index, *groups[index])]
+            new.append(idea.merging(duplicates))
+            self._backers[idea.number] = {member.author for member in (idea, *duplicates)}
+            self.merged += len(duplicates)
+        published = await session.publish(key, new, label=lambda n: f"#{old + n + 1}")
+        self.ideas += published
+        return published
+
+    async def variety(self, key: str, ideas: Iterable[Turn | str]) -> Variety:
+        texts = [(idea if isinstance(idea, str) else idea.text).replace("**", "") for idea in ideas]
+        return Variety(await self._session.embed(key, [self._session.topic, *texts]))
+
+    async def deal(self, key: str, *, people_only: bool) -> list[tuple[Persona, Turn]]:
+        """An idea for each persona to build on: a person's while any is left, the furthest from its own."""
+        ideas, dealt = self.ideas, []
+        variety = await self.variety(key, ideas)
+        for persona in self._session.panel:
+            author = Author(persona.id, persona.name, "persona")
+            own = [i for i, idea in enumerate(ideas) if author in self._backers[idea.number]]
+            free = [
+                i
+                for i, idea in enumerate(ideas)
+                if idea.author != author and idea.number not in self._built_on
+            ]
+            by_people = [i for i in free if ideas[i].author.is_person]
+            if among := by_people if by_people or people_only else free:
+                idea = ideas[variety.furthest(among, own)]
+                self._built_on.add(idea.number)
+                dealt.append((persona, idea))
+        return dealt
+
+
+async def think_alone(session: Session) -> list[Candidate]:
+    """Each persona lists ideas, and sees nobody else's."""
+    count = min(max(ceil(SURPLUS * session.options.ideas / len(session.panel)), 3), LONGEST_LIST)
+    lists = await session.ask_all(
+        "list",
+        session.panel,
+        LIST.format(count=count, form=list_form(small=session.small), topic=session.topic.gist),
+        audience="backstage",
+        kind="list",
+        max_tokens=list_tokens(count, small=session.small),
+        check=_holds_ideas,
+    )
+    return [Candidate(turn.author, idea) for turn in lists for idea in read_list(turn.text)[: 2 * count]]
+
+
+async def build_on(session: Session, key: str, dealt: Sequence[tuple[Persona, Turn]]) -> list[Candidate]:
+    async def build(persona: Persona, idea: Turn) -> list[Candidate]:
+        reply = await session.ask(
+            f"{key}/{persona.id}",
+            persona,
+            prompts.BUILD.format(form=list_form(small=session.small)),
+            quoting=[idea.labelled("")],
+            audience="backstage",
+            kind="list",
+            max_tokens=list_tokens(1, small=session.small),
+            check=_holds_ideas,
+        )
+        return [Candidate(reply.author, text, (idea,)) for text in read_list(reply.text)[:1]]
+
+    return [idea for built in await session.together(*(build(*pair) for pair in dealt)) for idea in built]
+
+
+def _holds_ideas(reply: str) -> str:
+    if not read_list(reply):
+        raise ValueError("it holds no idea")
+    return reply

@@ -1,0 +1,146 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from panelist import UsageError
+from panelist.evaluation.agreement import Rating, read_ratings
+from panelist.evaluation.tasks import Task, load_suite
+
+TWO = (Task("Name a café, cheaply"), Task("Fill a hall"))
+
+
+def load(name, content, kind=None):
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load_suite(name, kind)
+
+
+@pytest.mark.parametrize(
+    ("name", "size"),
+    [
+        ("topics", 30),
+        ("uses", 30),
+        ("instances", 30),
+        ("similarities", 30),
+        ("science", 30),
+        ("stories", 100),
+    ],
+)
+def test_bundled_suites_are_whole_and_marked_as_model_written(name, size):
+    suite = load_suite(name)
+    assert len(set(suite.tasks)) == len(suite.tasks) == size
+    assert "model-written" in suite.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.txt", "# Ours\nName a café, cheaply\n\n  Fill a hall  \n"),
+        ("t.txt", "Name a café, cheaply\r\nFill a hall".encode("utf-16")),
+        ("t.csv", 'id,task\n1,"Name a café, cheaply"\n2,Fill a hall\n'),
+        (
+            "t.csv",
+            "Our tasks;;\r\n;;\r\nID; Topic ;\r\n1;Name a café, cheaply;\r\n;;\r\n2;Fill a hall;".encode(
+                "cp1252"
+            ),
+        ),
+        ("t.csv", '\ufeffsep=,\n"Question"\n"Name a café, cheaply"\nFill a hall\n'),
+        ("t.csv", "task\nName a café, cheaply\nFill a hall\n"),
+        ("t.tsv", "prompt\tby\nName a café, cheaply\tx\nFill a hall\n"),
+        ("t.json", '["Name a café, cheaply", {"Task": "Fill a hall"}]'),
+        ("t.json", '{"name": "ours", "data": [{"topic": "Name a café, cheaply"}, "Fill a hall"]}'),
+        ("t.json", '{"tasks": ["Name a café, cheaply", "Fill a hall"]}'),
+        ("t.jsonl", '{"prompt": "Name a café, cheaply"}\n\n"Fill a hall"\n'),
+        ("t.txt", '{"prompt": "Name a café, cheaply"}\n{"prompt": "Fill a hall"}'),
+    ],
+)
+def test_every_way_of_saving_gives_the_same_tasks(name, content):
+    suite = load(name, content)
+    assert (suite.kind, suite.tasks) == ("ideas", TWO)
+
+
+FISH = Task("Where do fish live?\n(A) trees\n(B) the sea", "B")
+
+
+@pytest.mark.parametrize(
+    ("row", "task"),
+    [
+        (
+            {"question": "How many?", "answer": "2 * 600 = <<2*600=1200>>1200\n#### 1,200"},
+            Task("How many?", "1200"),
+        ),
+        ({"Body": "Jo has 5", "Question": "How many?", "Answer": 5.0}, Task("Jo has 5. How many?", "5")),
+        ({"question": "How many?", "answer": 0}, Task("How many?", "0")),
+        ({"question": "How much?", "answer": "2,5"}, Task("How much?", "2.5")),
+        (
+            {
+                "answerKey": "B",
+                "question": {
+                    "stem": "Where do fish live?",
+                    "choices": [{"label": "B", "text": "the sea"}, {"label": "A", "text": "trees"}],
+                },
+            },
+            FISH,
+        ),
+        (
+            {
+                "question": "Where do fish live?",
+                "choices": {"label": ["A", "B"], "text": ["trees", "the sea"]},
+                "answerKey": "B",
+            },
+            FISH,
+        ),
+    ],
+)
+def test_reasoning_formats(row, task):
+    suite = load("t.jsonl", json.dumps(row))
+    assert (suite.kind, suite.tasks) == ("problems", (task,))
+
+
+def test_the_published_files_load(public_data):
+    gsm8k, svamp = (load_suite(str(public_data / name)) for name in ("gsm8k-first-200.jsonl", "svamp.json"))
+    assert (len(gsm8k.tasks), gsm8k.tasks[0].key, svamp.tasks[0].key) == (200, "18", "51")
+    assert all(task.key.lstrip("-").isdigit() for task in (*gsm8k.tasks, *svamp.tasks))
+    assert len(read_ratings(public_data / "aut-human-ratings.jsonl", 5000)) == 1010
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("t.jsonl", '{"task": "a"}\n\n{"task": "b"\n{"task": "c"}', "line 3: this is not valid JSON"),
+        ("t.jsonl", '{"task": "a"}\n{"task": b}', "line 2: this is not valid JSON"),
+        ("t.jsonl", '{"task": "a"}\n{"tsak": "b"}', "line 2: there is no task"),
+        ("t.json", '[\n"a",\n\n7\n]', "line 4: expected a text or an object"),
+        ("t.json", '[\n{"task": "a"},\n{"task": ["b"]}\n]', "line 3: there is no task"),
+        ("t.json", "[" * 100_000, "line 1: this JSON is nested too deeply"),
+        ("t.jsonl", '{"task": "a", "answer": 1}\n{"task": "b"}', "line 2: this problem has no answer"),
+        ("t.jsonl", '{"task": "a", "answer": NaN}', "line 1: the answer must be"),
+        ("t.jsonl", '{"task": "a", "choices": ["x", "y"], "answer": "F"}', "not one of the choices"),
+        ("t.jsonl", '{"task": "a", "choices": "x or y", "answer": "A"}', "the choices must be a list"),
+        ("t.csv", 'id,task\n1,"two\nlines"\n2,a, b\n', "line 4: there are more cells than headings"),
+        ("t.csv", 'id,task\n1,a\n2,"open\n3,c\n', "line 3: this row cannot be read"),
+        ("t.csv", "id,task\n1,a\n2,\n", "line 3: there is no task"),
+        ("t.csv", "id,idea\n1,a\n", "line 1: no column is headed task"),
+        ("t.txt", "a\n" + "b" * 9000, "line 2: this task is over the limit"),
+        ("t.txt", "\n \n", "has no tasks"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_malformed_row_is_named_by_its_line(name, content, message):
+    with pytest.raises(UsageError, match=message):
+        load(name, content)
+
+
+def test_a_repeated_task_counts_once_and_the_report_says_so():
+    suite = load("t.txt", "a\nb\na\n")
+    assert (len(suite.tasks), suite.notes) == (2, ("Repeated tasks left out: 1.",))
+
+
+def test_a_misspelt_suite_gets_a_suggestion():
+    with pytest.raises(UsageError, match='did you mean "topics"'):
+        load_suite("topcis")
+
+
+def test_ratings_can_be_a_table():
+    Path("r.csv").write_text("task;idea;rating\nUses of a brick;doorstop;1,5\n")
+    assert read_ratings(Path("r.csv"), 10) == [Rating("Uses of a brick", "doorstop", 1.5)]
