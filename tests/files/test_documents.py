@@ -33,7 +33,7 @@ def pdf(*pages, password=None):
         stream.set_data(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET".encode())
         page.replace_contents(stream)
     if password is not None:
-        writer.encrypt(password, "owner", algorithm="RC4-128")
+        writer.encrypt(password, "owner", algorithm="AES-256")
     return saved(writer.write)
 
 
@@ -137,6 +137,8 @@ def test_other_pictures_keep_their_looks(mode, colour, kind, seen):
         (lambda: word()[:2000], "damaged"),
         (lambda: zipped(**{"word/document.xml": "<a"}), "damaged Word"),
         (lambda: zipped(**{"xl/workbook.xml": ""}), "Excel.*CSV"),
+        (lambda: zipped(**{"word/document.xml": "<a/>" * 2_000_001}), "too large"),
+        (lambda: pdf("x" * 9 * 2**20), "too large"),
         (lambda: zipped(a="text"), "not a kind of file"),
         (lambda: b"\xd0\xcf\x11\xe0" + bytes(100), "Office"),
         (lambda: rb"{\rtf1 hello}", "Rich Text"),

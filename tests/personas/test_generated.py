@@ -20,13 +20,13 @@ async def test_each_seat_is_cast_from_its_own_standpoint_and_then_speaks(room):
     first = record.panel[0]
     assert (str(first.speaker), first.speciality) == ("📚 Youth librarian", "shelves")
     assert [persona.generated for persona in record.panel] == [True] * 3
-    assert len(set(room.model.prompts("Choose one panelist", "teenagers"))) == 3
+    assert len(set(room.model.prompts("Cast one panelist", "teenagers"))) == 3
     assert room.model.prompts("You are Youth librarian", "Speak again")
 
 
 @pytest.mark.parametrize("role", ["Librarian", "Chair", "Critic"])
 async def test_a_model_that_repeats_itself_still_gives_distinct_personas(room, role):
-    room.model.when("Choose one panelist", reply=draft(role, emoji="📚"))
+    room.model.when("Cast one panelist", reply=draft(role, emoji="📚"))
     panel = (await room.run("chime", panel="auto")).panel
     assert len({p.id for p in panel} - {"chair"}) == len({p.emoji for p in panel}) == 3
 
@@ -39,10 +39,19 @@ async def test_a_seat_that_the_model_cannot_fill_gets_a_stand_in_and_says_so(roo
     assert "have a general one: Practitioner." in thread.text
 
 
+async def test_a_small_model_is_given_the_roles_and_only_fills_them_in(room):
+    room.model.small = True
+    room.model.when("one panelist", reply=draft("Librarian"))
+    panel = (await room.run("chime", panel="auto")).panel
+    assert [persona.name for persona in panel[:2]] == ["Practitioner", "User"]
+    assert panel[2].name not in ("Librarian", "Outsider")
+    assert all("You keep asking: Why?" in persona.prompt for persona in panel)
+
+
 def test_a_small_models_litter_is_cleaned_away():
-    litter = {"role": '1. **Bus driver**: drives", "x": {', "knows": ["routes", "fares"], "emoji": "bus"}
-    persona = Draft(**litter, wants="- Peace.", asks="“Who pays?”").persona(emoji="🙋")
-    assert (str(persona.speaker), persona.speciality) == ("🙋 Bus driver", "routes, fares")
+    litter = {"role": '1. **Bus driver**: drives", "x": {', "knows": ["routes", "fares"], "emoji": "🧑‍✈️🚌"}
+    persona = Draft(**litter, wants="- Peace.", asks="“Who pays?”").persona()
+    assert (str(persona.speaker), persona.speciality) == ("🧑‍✈️ Bus driver", "routes, fares")
     assert persona.prompt == "What you want: Peace. You keep asking: Who pays?"
 
 

@@ -67,7 +67,7 @@ async def test_a_broken_file_fails_only_those_who_ask_for_it(folder, roster, sea
     (folder / "critic.toml").write_text(NURSE + "temprature = 1")
     (folder / ".#artist.toml").write_text("an editor's lock")
     message = r'critic\.toml, line 3: unknown key "temprature"; did you mean "temperature"\?'
-    for name in ("critic", "duo"):
+    for name in ("critic", "duo", "Night Nurse"):
         with pytest.raises(UsageError, match=message):
             await seat(name)
     assert await seat("artist")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from itertools import chain, count
 
 from panelist.casting.toml_files import PANELS
@@ -90,6 +91,6 @@ class Catalogue:
         where = f' in the panel "{within[-1]}"' if within else ""
         known = {*self.personas, *self.panels, *self.broken} - {PANELS}
         message = f'Unknown persona "{name[:80]}"{where}{nearest(key, known)}'
-        if PANELS in self.broken:
-            message += f" If it is a panel, mend this first: {self.broken[PANELS]}"
+        if self.broken and not get_close_matches(key, known):
+            message += "\n".join([" It may be in a file that cannot be read:", *self.broken.values()][:4])
         raise UsageError(message, "panel")

@@ -16,6 +16,7 @@ from panelist.persona import Persona
 
 FAIRLY = "Describe them by what they do and know, never by a personal name, identity or stereotype."
 
+_FIRST_SYMBOL = re.compile("[🇦-🇿]{2}|.(?:[\ufe0f\u20e3🏻-🏿]|\u200d.)*")
 _LEADING = re.compile(r"^(?:\d+[.)]\s+|[-–•:,\s])+")
 
 
@@ -40,9 +41,10 @@ class Draft(BaseModel):
     @field_validator("emoji", mode="before")
     @classmethod
     def _emoji(cls, value: object) -> str:
-        return value.strip() if isinstance(value, str) and is_emoji(value.strip()) else ""
+        first = _FIRST_SYMBOL.match(str(value).strip())
+        return first[0] if first and is_emoji(first[0]) else ""
 
-    def persona(self, stance: str = "", emoji: str = "") -> Persona:
+    def persona(self, stance: str = "") -> Persona:
         name = gist(re.split(r"[,:;(，：]| [-–—] ", self.role)[0], 40).rstrip(".…")
         name = name if slug(name) else self.role[:40]
         concerns = f"What you want: {self.wants.rstrip('.')}. You keep asking: {self.asks}"
@@ -50,7 +52,7 @@ class Draft(BaseModel):
             id=slug(name),
             name=name[0].upper() + name[1:],
             prompt=f"{stance} {concerns}".strip(),
-            emoji=self.emoji or emoji,
+            emoji=self.emoji,
             speciality=self.knows.rstrip("."),
             generated=True,
         )

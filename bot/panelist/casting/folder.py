@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from panelist.casting.catalogue import Catalogue
+from panelist.casting.knowledge import relevant
 from panelist.casting.toml_files import PANELS, file_id, read_panels, read_persona, toml_files
 from panelist.errors import UsageError
 
@@ -31,13 +32,19 @@ class Folder:
                 self._readings = {path: self._current(path) for path in toml_files(self.path)}
             except UsageError as error:
                 return Catalogue(broken={self.path.name: str(error)})
-            whole, seen = Catalogue(), dict[str, Path]()
+            seen: dict[str, Path] = {}
+            found: dict[str, Catalogue] = {}
             for path, reading in self._readings.items():
-                key, found = file_id(path), reading.catalogue
+                key = file_id(path)
+                found[key] = reading.catalogue
                 if (first := seen.setdefault(key, path)) != path:
-                    found = Catalogue(broken={key: f'{first} and {path.name} are both "{key}". Rename one.'})
-                whole = whole.under(found)
-            return whole
+                    clash = f'{first} and {path.name} are both "{key}". Rename one.'
+                    found[key] = Catalogue(broken={key: clash})
+        return Catalogue(
+            {key: persona for one in found.values() for key, persona in one.personas.items()},
+            {key: panel for one in found.values() for key, panel in one.panels.items()},
+            {key: error for one in found.values() for key, error in one.broken.items()},
+        )
 
     def _current(self, path: Path) -> _Reading:
         last = self._readings.get(path)
@@ -55,6 +62,7 @@ def read_file(path: Path, stamps: dict[Path, _Stamp]) -> Catalogue:
         persona = read_persona(path, lambda file: stamps.setdefault(file, _stamp(file)))
     except UsageError as error:
         return Catalogue(broken={file_id(path): str(error)})
+    relevant(persona.knowledge, "", 0)  # Indexes it here, and not on the event loop at its first turn.
     return Catalogue({persona.id: persona})
 
 

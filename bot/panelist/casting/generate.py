@@ -1,11 +1,14 @@
 """Casting a panel for a topic.
 
 Asked for a varied panel, a model gives several of the same expert. So each seat has a fixed standpoint,
-and the model only says who would hold it on this topic.
+and the model only says who would hold it on this topic. A small model puts the topic's most obvious
+profession in every seat even then, so it is given the role too, and says what that role wants and asks.
 """
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+
+from pydantic import Field, create_model
 
 from panelist.casting.drafts import FAIRLY, Draft
 from panelist.files.names import slug
@@ -14,8 +17,9 @@ from panelist.persona import Persona
 if TYPE_CHECKING:
     from panelist.sessions.session import Session
 
-CAST = "Choose one panelist for this topic: {who}. Be specific to the topic. " + FAIRLY
-STAND_INS = "The model gave no usable persona for some seats, so they have a general one: {names}."
+CAST = "Cast one panelist for this topic: {who}. Be specific to the topic. " + FAIRLY
+DESCRIBE = "Describe one panelist: the {name}, {who}. Keep to the {name}'s own point of view."
+STAND_INS = "The model gave no new persona for some seats, so they have a general one: {names}."
 
 
 @dataclass(frozen=True)
@@ -29,44 +33,53 @@ class _Seat:
         return Persona(slug(self.name), self.name, self.stance, self.emoji, generated=True)
 
 
+_OUTSIDER = _Seat("Outsider", "🧭", "an expert in a quite different trade", "You borrow from your own trade.")
 _SEATS = (
-    _Seat("Practitioner", "🛠️", "someone who does the hands-on work", "You go by what works in practice."),
-    _Seat("User", "🙋", "an ordinary person whom it affects", "You speak from your own daily life."),
-    _Seat("Outsider", "🧭", "someone from an unrelated trade", "You borrow the methods of your own trade."),
-    _Seat("Critic", "🧐", "someone with good reason to object", "You look for what could go wrong."),
-    _Seat("Researcher", "🧪", "someone who studies it", "You go by evidence."),
-    _Seat("Funder", "💰", "someone who has to pay for it", "You weigh cost against benefit."),
-    _Seat(
-        "Inventor", "✨", "someone who would do it in a new way", "You question what others take as fixed."
-    ),
-    _Seat("Advocate", "📣", "someone who speaks for those left out", "You ask who is missing."),
-    _Seat("Maintainer", "🧰", "someone who must keep it going for years", "You think of the long run."),
-    _Seat("Regulator", "⚖️", "someone who sets or enforces its rules", "You ask what is safe and fair."),
-    _Seat("Newcomer", "🐣", "someone meeting it for the first time", "You ask the simple questions."),
-    _Seat("Rival", "♟️", "someone who offers an alternative to it", "You know what else people could do."),
+    _Seat("Practitioner", "🛠️", "a worker with hands-on experience", "You go by what works in practice."),
+    _Seat("User", "🙋", "a member of the public most affected", "You speak from your own daily life."),
+    _OUTSIDER,
+    _Seat("Critic", "🧐", "an opponent with good reason to object", "You look for what could go wrong."),
+    _Seat("Researcher", "🧪", "a researcher who studies it", "You go by evidence."),
+    _Seat("Funder", "💰", "a funder who has to pay for it", "You weigh cost against benefit."),
+    _Seat("Inventor", "✨", "an inventor with a new approach", "You question what others take as fixed."),
+    _Seat("Advocate", "📣", "an advocate for those left out", "You ask who is missing."),
+    _Seat("Maintainer", "🧰", "a maintainer who keeps it going", "You think of the long run."),
+    _Seat("Regulator", "⚖️", "an official who enforces its rules", "You ask what is safe and fair."),
+    _Seat("Newcomer", "🐣", "a beginner meeting it for the first time", "You ask the simple questions."),
+    _Seat("Rival", "♟️", "a rival who offers an alternative", "You know what else people could do."),
 )
+_TRADES = ("Beekeeper", "Chef", "Magician", "Midwife", "Pilot", "Referee", "Puppeteer", "Firefighter")
 
 
 async def cast(session: "Session", size: int) -> list[Persona]:
     """`size` personas with distinct names, whatever the model answers."""
     seats = _SEATS[:size]
-    asked = (
-        session.ask_for(f"/cast/{n}", session.chair, CAST.format(who=seat.who), Draft, max_tokens=200)
-        for n, seat in enumerate(seats)
-    )
+    if session.small:
+        trade, *_ = await session.shuffle("/cast/trade", _TRADES)
+        seats = tuple(replace(seat, name=trade) if seat == _OUTSIDER else seat for seat in seats)
+    asked = (_ask(session, seat) for seat in seats)
     panel: list[Persona] = []
     stand_ins = []
-    taken = {session.chair.id}
     for seat, draft in zip(seats, await session.together(*asked), strict=True):
-        persona = draft.persona(seat.stance, seat.emoji) if draft else seat.stand_in()
-        if persona.id in taken or persona.id in (slug(other.name) for other in seats if other != seat):
-            persona = replace(persona, id=slug(seat.name), name=seat.name)
-        if not draft:
+        others = [session.chair, *panel, *(other.stand_in() for other in seats if other != seat)]
+        persona = draft.persona(seat.stance) if draft else None
+        if not persona or any(persona.id == other.id for other in others):
+            persona = seat.stand_in()
             stand_ins.append(seat.name)
-        if any(persona.emoji == other.emoji for other in panel):
+        if session.small or persona.emoji in ("", *(other.emoji for other in others)):
             persona = replace(persona, emoji=seat.emoji)
-        taken.add(persona.id)
         panel.append(persona)
     if stand_ins:
         await session.post("/cast/stand-ins", STAND_INS.format(names=", ".join(stand_ins)))
     return panel
+
+
+async def _ask(session: "Session", seat: _Seat) -> Draft | None:
+    key = f"/cast/{slug(seat.name)}"
+    if not session.small:
+        return await session.ask_for(key, session.chair, CAST.format(who=seat.who), Draft)
+    role = Field(json_schema_extra={"enum": [seat.name]})
+    form = create_model("Draft", __base__=Draft, role=(str, role))
+    prompt = DESCRIBE.format(name=seat.name, who=seat.who)
+    draft = await session.ask_for(key, session.chair, prompt, form, max_tokens=160)
+    return draft.model_copy(update={"role": seat.name}) if draft else None

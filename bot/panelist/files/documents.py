@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import time
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
@@ -23,6 +24,9 @@ _UNREADABLE = {
 }
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 _PAGES = 2_000
+_PAGE_BYTES = 8 * 2**20
+_PDF_SECONDS = 120
+"""pypdf cannot be interrupted within a page, so both a page's size and the whole time are bounded."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ def _text(name: str, data: bytes) -> str:
         return _pdf(name, data)
     if data.startswith(b"PK\x03\x04"):
         return _zipped(name, data)
+    if len(data) > 4 * limits.FILE_CHARACTERS + 4 and b"\0" not in data:  # Too long in any encoding.
+        _check_length(name, len(data))
     text = decode(name, data)
     _check_length(name, len(text))
     return _table(unfenced(text)) if name.lower().endswith((".csv", ".tsv")) else text
@@ -85,9 +91,10 @@ def _zipped(name: str, data: bytes) -> str:
 
 def _pdf(name: str, data: bytes) -> str:
     from pypdf import PdfReader
-    from pypdf.errors import DependencyError, FileNotDecryptedError, LimitReachedError
+    from pypdf.errors import FileNotDecryptedError, LimitReachedError
 
     pages: list[str] = []
+    deadline = time.monotonic() + _PDF_SECONDS
     try:
         reader = PdfReader(io.BytesIO(data))
         if len(reader.pages) > _PAGES:
@@ -95,18 +102,19 @@ def _pdf(name: str, data: bytes) -> str:
         characters = unpacked = 0
         for page in reader.pages:
             contents = page.get_contents()
-            unpacked += len(contents.get_data()) if contents is not None else 0
-            if unpacked > limits.UNPACKED_BYTES:
+            drawn = contents.get_data() if contents is not None else b""
+            unpacked += len(drawn)
+            if unpacked > limits.UNPACKED_BYTES or len(drawn) > _PAGE_BYTES or time.monotonic() > deadline:
                 raise LimitReachedError
             pages.append(page.extract_text().translate(_LIGATURES).strip())
             characters += len(pages[-1])
             _check_length(name, characters)
     except UsageError:
         raise
-    except (FileNotDecryptedError, DependencyError):
+    except FileNotDecryptedError:
         raise UsageError(f"{name} is protected. Save or print a copy with no password.") from None
     except LimitReachedError:
-        raise UsageError(f"{name} unpacks to more than can be read. Send a part of it.") from None
+        raise UsageError(f"{name} is too large or intricate to read. Send a part of it.") from None
     except Exception as error:  # pypdf raises whatever a broken file leads it to.
         raise UsageError(f"{name} is a damaged PDF. Export it again.") from error
     if not any(pages):

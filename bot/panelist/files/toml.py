@@ -61,7 +61,8 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
 
 def _whole_lines(lines: list[str], most: int) -> tuple[int, dict[str, Any]]:
     """How many of the first `most` lines make whole statements, and what they say."""
-    for count in range(most, 0, -1):
+    # A statement that is cut off began on a line with "=", so no other place is worth a parse.
+    for count in (n for n in range(most, 0, -1) if n == most or "=" in lines[n]):
         try:
             return count, tomllib.loads("\n".join(lines[:count]))
         except tomllib.TOMLDecodeError:

@@ -12,6 +12,8 @@ from panelist.errors import UsageError
 from panelist.files.archives import read_member
 
 _UNSEEN = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "instrText"})
+_MOST_TAGS = 2_000_000
+"""A parsed tag takes far more memory than its bytes. This many is thousands of pages."""
 _SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 
 
@@ -24,6 +26,8 @@ def main_part(archive: ZipFile) -> str:
 def read_word(name: str, archive: ZipFile) -> str:
     def part(member: str) -> Element:
         data = read_member(name, archive, member) if member in archive.namelist() else b"<none/>"
+        if data.count(b"<") > _MOST_TAGS:
+            raise UsageError(f"{name} is too large or intricate to read. Send a part of it.")
         if b"<!DOCTYPE" in data:  # Word writes none, and entities could inflate past the limit.
             raise ParseError
         return fromstring(data)
