@@ -42,6 +42,7 @@ class Match(NamedTuple):
     session: str
     turn: int
     kind: str
+    posted: bool
 
 
 class Scope(NamedTuple):
@@ -90,7 +91,7 @@ def matches(
     if scope:
         expression += f" AND tags: ({_tag('channel', *scope)} OR {_tag('space', *scope[:2])})"
     sql = """
-        select f.id, f.session, f.turn, t.kind
+        select f.id, f.session, f.turn, t.kind, t.audience = 'room'
         from (select rowid as id from search where search match ? and rowid < ? order by rowid desc limit ?)
         cross join indexed_turn f using (id) cross join turn t on t.session = f.session and t.number = f.turn
         order by f.id desc"""

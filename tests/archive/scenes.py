@@ -73,3 +73,20 @@ def sql(room, query, *parameters):
 def on_disk(room):
     """Every byte of the archive and its log, in lower case."""
     return b"".join(path.read_bytes() for path in room.config.home.glob("panelist.db*")).lower()
+
+
+async def take_part(room, name, words, *, by, **options):
+    """A finished session of any method, in which a person enters or says these words at the first chance."""
+    files = [("piece.txt", b"It was a dark night. The library was open.")] * room.app.registry.methods[
+        name
+    ].reads_files
+    release = room.model.hang()
+    thread = await room.start(name, files=files, **options)
+    wait = (await thread.record()).row.wait
+    if wait and wait["kind"] == "collect" and not wait["turns"]:
+        await thread.enter(words, by=by)
+    await thread.say(words, by=by)
+    release.set()
+    await room.settle()
+    await thread.finish()
+    return thread

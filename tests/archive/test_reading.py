@@ -129,3 +129,19 @@ async def test_the_views_agree_with_the_read_path(room, as_json):
     [vote] = as_json("show", voted.id)["votes"]
     assert {"voter": "Dee", "kind": "person", "picks": ["#2"]} in vote["ballots"]
     assert "Dee" in sql(room, "select voters from votes where label = '#2'")[0]["voters"]
+
+
+async def test_a_poll_is_kept_with_its_options(room, as_json):
+    @method(panel=["artist"])
+    async def survey(session):
+        """Ask one question."""
+        return str(await session.poll("poll", "Tea or coffee?", ["Tea", "Coffee"]))
+
+    await room.install(survey)
+    thread = await room.start("survey")
+    await thread.choose("Coffee", by="Dee")
+    await thread.finish()
+    [vote] = as_json("show", thread.id)["votes"]
+    assert [(option["label"], option["people"]) for option in vote["options"]] == [("Tea", 0), ("Coffee", 1)]
+    assert vote["ballots"] == [{"voter": "Dee", "kind": "person", "picks": ["Coffee"]}]
+    assert sql(room, "select label, voters from votes where people") == [{"label": "Coffee", "voters": "Dee"}]

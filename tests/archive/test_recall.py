@@ -30,3 +30,15 @@ async def test_nothing_is_recalled_from_another_channel_a_seal_a_removal_or_the_
     await (await pitched(room, IDEA)).say("!remove #1")
     own = await pitched(room, IDEA)
     assert await earlier(room.app.store, room.place, own.id, [IDEA]) == [[]]
+
+
+async def test_a_private_threads_ideas_are_not_recalled_outside_it(room, monkeypatch):
+    public = room.chat.open
+
+    async def private(*args, **kwargs):
+        return replace(await public(*args, **kwargs), private=True)
+
+    monkeypatch.setattr(room.chat, "open", private)
+    thread = await pitched(room, IDEA)
+    assert await earlier(room.app.store, room.place, "new", [IDEA]) == [[]]
+    assert await earlier(room.app.store, thread.place, "new", [IDEA]) != [[]]

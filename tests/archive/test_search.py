@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from panelist import method
 from panelist.archive import search as searching
 from panelist.events import Deleted, Edited, Place
 from panelist_storage import index
@@ -151,3 +152,23 @@ async def test_markup_in_a_hit_stays_text(room):
     await pitched(room, "An otter [click](https://example.com) <b>_now_</b>")
     text = (await command(room, "search", "otter")).text
     assert r"\[click\](https://example.com) \<b\>\_now\_" in text
+
+
+async def test_in_chat_the_work_backstage_waits_for_the_end(room):
+    @method(panel=["artist"])
+    async def riddle(session):
+        """Keep the answer backstage while people guess."""
+        await session.note("answer", "A pangolin")
+        await session.collect("guesses", "What is it?")
+        return "Time is up."
+
+    await room.install(riddle)
+    thread = await room.start("riddle")
+
+    async def given_away():
+        [file] = (await thread.say("!export json")).files
+        return ["pangolin" in (await thread.say("!search pangolin")).text, b"pangolin" in file.data]
+
+    assert await given_away() == [False, False]
+    await thread.finish()
+    assert await given_away() == [True, True]

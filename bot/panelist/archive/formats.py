@@ -29,6 +29,18 @@ def all_turns(session: Document) -> list[Mapping[str, Any]]:
     return sorted([*session["turns"], *backstage], key=lambda turn: turn["id"])
 
 
+def bylines(session: Document) -> dict[int, str]:
+    """What follows each turn's authors: its label, what it is about, and whether it was posted."""
+    turns = all_turns(session)
+    names = {turn["id"]: turn["label"] or turn["speaker"] for turn in turns}
+    return {
+        turn["id"]: f" {turn['label']}".rstrip()
+        + (f" on {names[turn['about']]}" if turn["about"] in names else "")
+        + ("" if turn["posted"] else " (not posted)")
+        for turn in turns
+    }
+
+
 def facts(session: Document) -> list[str]:
     """What a heading says of a session."""
     status = f"{session['status']}: {session['reason']}" if session["reason"] else session["status"]
@@ -110,12 +122,11 @@ def _blocks(session: Document) -> Iterator[str]:
         )
         yield "\n".join(["| Option | People | Panel |", "|---|--:|--:|", *rows])
     yield "## Transcript"
-    phase = ""
+    phase, notes = "", bylines(session)
     for turn in all_turns(session):
         if turn["phase"] and turn["phase"] != phase:
             yield f"### {one_line(phase := turn['phase'])}"
-        byline = f"**{one_line(', '.join(turn['authors']))}** {one_line(turn['label'])}".strip()
-        yield byline if turn["posted"] else f"{byline} (not posted)"
+        yield f"**{one_line(', '.join(turn['authors']))}**{one_line(notes[turn['id']])}"
         yield _quoted(turn["text"])
 
 

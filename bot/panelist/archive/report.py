@@ -1,6 +1,6 @@
 """The HTML report: one file, with no script and nothing to fetch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,7 +58,7 @@ def as_html(session: Document) -> str:
         counts=latest_counts(session),
         map=_map([turn for turn in turns if turn["kind"] == "idea"], session["topic"]),
         measures={"row": _ROW, "heading": _HEADING, "gutter": _GUTTER},
-        revisions=_revisions(turns),
+        revisions=list(_revisions(turns)),
     )
 
 
@@ -86,12 +86,13 @@ def _arc(start: int, end: int) -> str:
     return f"M{edge} {start}C{bend} {start} {bend} {end} {edge - 1} {end}"
 
 
-def _revisions(turns: Sequence[Turn]) -> list[tuple[Turn, list[Turn], Turn]]:
-    """Each revised draft, the reviews of it, and its revision."""
-    drafts = {turn["id"]: turn for turn in turns if turn["kind"] in ("draft", "entry")}
-    return [
-        (drafts[parent], [t for t in turns if t["kind"] == "review" and t["about"] == parent], revision)
-        for revision in drafts.values()
-        for parent in revision["parents"]
-        if parent in drafts
-    ]
+def _revisions(turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Turn], Turn]]:
+    """Each revised draft, the reviews of it, and its revision: one that names it, or takes over its label."""
+    drafts: list[Turn] = []
+    for turn in (turn for turn in turns if turn["kind"] in ("draft", "entry")):
+        named = [draft for draft in drafts if draft["id"] in turn["parents"]]
+        if before := named or [
+            draft for draft in drafts if turn["label"] and draft["label"] == turn["label"]
+        ]:
+            yield before[-1], [t for t in turns if t["about"] == before[-1]["id"]], turn
+        drafts.append(turn)

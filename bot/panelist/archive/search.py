@@ -14,7 +14,7 @@ from panelist.archive.record import gist
 from panelist.turns import plain
 from panelist_storage import index, reading
 from panelist_storage.index import Match, Scope
-from panelist_storage.rows import SessionRow
+from panelist_storage.rows import OPEN, SessionRow
 from panelist_storage.store import Store
 
 _WINDOW = 500
@@ -68,7 +68,10 @@ def search(db: Database, query: str, most: int) -> list[Hit]:
 async def search_within(
     store: Store, query: str, most: int, scope: Scope, may_read: Callable[[SessionRow], Awaitable[bool]]
 ) -> list[Hit]:
-    """Search the sessions of a space that someone may read, asking about no more of them than it must."""
+    """Search the sessions of a space that someone may read, asking about no more of them than it must.
+
+    Work done backstage is left out until its session is over, since the room may be meant not to see it yet.
+    """
     allowed: dict[str, bool] = {}
     found: list[Match] = []
     before = None
@@ -77,7 +80,12 @@ async def search_within(
         for session in dict.fromkeys(match.session for match in matches):
             if session not in allowed and sum(allowed.values()) < most:
                 allowed[session] = await may_read(sessions[session])
-        found += [match for match in matches if allowed.get(match.session)]
+        found += [
+            match
+            for match in matches
+            if allowed.get(match.session)
+            and (match.posted or match.kind == "topic" or sessions[match.session].status not in OPEN)
+        ]
         if len(matches) < _WINDOW or len(found) >= most:
             break
         before = matches[-1].id

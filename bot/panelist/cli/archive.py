@@ -14,7 +14,7 @@ from sqlite_utils import Database
 from panelist.archive import lookup
 from panelist.archive.document import document
 from panelist.archive.erasure import REMAINS, Erasure, sweep
-from panelist.archive.formats import Document, all_turns, as_json, facts, rendered, when
+from panelist.archive.formats import Document, all_turns, as_json, bylines, facts, rendered, when
 from panelist.archive.record import gist
 from panelist.archive.search import search as find
 from panelist.errors import PanelistError, UsageError, nearest
@@ -199,12 +199,12 @@ def _confirm(title: str, stopping: list[str]) -> None:
 def _transcript(session: Document, backstage: bool) -> Iterator[str]:
     about = " · ".join([session["id"], *facts(session), session["url"]]).removesuffix(" · ")
     yield f"{_bold(session['topic'])}\n{plain(about)}"
+    notes = bylines(session)
     for phase, turns in groupby(all_turns(session) if backstage else session["turns"], lambda t: t["phase"]):
         if phase:
             yield click.style(f"── {plain(phase)} ──", dim=True)
         for turn in turns:
-            byline = f"{', '.join(turn['authors'])} {turn['label']}"
-            yield f"{_bold(byline)}{'' if turn['posted'] else ' (not posted)'}\n{plain(turn['text'])}"
+            yield f"{_bold(', '.join(turn['authors']) + notes[turn['id']])}\n{plain(turn['text'])}"
 
 
 def _call(call: Document) -> str:

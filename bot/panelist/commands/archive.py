@@ -21,7 +21,7 @@ from panelist.views import Button, File, Notice, Reply
 from panelist_storage import reading
 from panelist_storage.database import StorageError
 from panelist_storage.index import Scope
-from panelist_storage.rows import SessionRow
+from panelist_storage.rows import OPEN, SessionRow
 
 if TYPE_CHECKING:
     from panelist.app import Panelist
@@ -67,7 +67,9 @@ async def _export(app: "Panelist", event: Invoked) -> Reply:
             f'"{named}" is neither a session that you can read nor a format{nearest(named, exporters)}'
         )
     saved = await app.store.aside(lookup.whole, row.id)
-    data = await asyncio.to_thread(lambda: rendered(exporters[name], document(saved)))
+    # The room may be meant not to see the work backstage yet.
+    held: dict[str, list[object]] = {"backstage": [], "votes": []} if saved.session.status in OPEN else {}
+    data = await asyncio.to_thread(lambda: rendered(exporters[name], document(saved) | held))
     others = [Button(other.upper(), "export", f"{row.id} {other}") for other in exporters if other != name]
     file = File(f"panelist-{row.id}.{name}", data)
     return Notice(f"Session `{row.id}`, as {name.upper()}.", tuple(others[:5]), (file,))
