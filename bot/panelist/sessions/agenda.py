@@ -4,6 +4,7 @@ import asyncio
 import logging
 from typing import TYPE_CHECKING
 
+from panelist.access import TERMINAL
 from panelist.errors import PanelistError
 from panelist.methods import FollowUp, Result
 from panelist.models import Outage
@@ -85,7 +86,9 @@ async def _cast(run: "Run", session: Session) -> None:
         raise PanelistError("The model could not cast a panel for this topic. Name the personas instead.")
     run.seat(personas)
     lines = [f"- {p.speaker}: {p.speciality or p.prompt}" for p in personas]
-    run.ledger.announce("\n".join(["The panel, generated for this topic:", *lines]))
+    # In a terminal, `panelist personas save` does it.
+    save = [] if run.platform.name == TERMINAL else [Button("Save these personas", "persona-save", run.id)]
+    run.ledger.announce("\n".join(["The panel, generated for this topic:", *lines]), save)
     await run.ledger.commit()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -42,7 +43,8 @@ class Router:
         try:
             return await self._dispatch(event)
         except PanelistError as error:
-            return Notice(str(error), error=True)
+            # Where the operator keeps things is nothing to those in a chat.
+            return Notice(str(error).replace(f"{self._app.config.home}{os.sep}", ""), error=True)
         except StorageError as error:
             log.error("%s", error)
             return Notice(

@@ -163,7 +163,7 @@ async def _seat(
         return [], chair, len(catalogue.seat(method.panel))
     # The personas of the session before, as they were: they may have been generated, or changed since.
     before = {persona.id: persona for persona in parent.panel} if parent else {}
-    if names and all(name in before and name not in app.registry.personas for name in names):
+    if names and all(name in before and not _behaves(app, name) for name in names):
         panel = [before[name] for name in names]
     else:
         try:
@@ -179,6 +179,11 @@ async def _seat(
             f"{method.name} takes at most {method.max_panel} on its panel, not {len(panel)}.", "panel"
         )
     return panel, chair, 0
+
+
+def _behaves(app: "Panelist", persona: str) -> bool:
+    """Behaviour is code, which no snapshot holds."""
+    return persona in app.registry.personas and app.registry.personas[persona].behaviour is not None
 
 
 async def _check_open_sessions(app: "Panelist", event: Start) -> None:

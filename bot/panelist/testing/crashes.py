@@ -8,6 +8,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from panelist.archive.record import Record
+from panelist.archive.spelling import speller
 from panelist.testing.room import Room, Thread
 from panelist_storage import journal
 from panelist_storage.database import Stale
@@ -120,11 +122,5 @@ async def _play(thread: Thread, people: Player | None, recover: Callable[[], Awa
 async def _saved_prompts(room: Room, session: str) -> Counter[str]:
     saved = await room.app.store.run(journal.load, session)
     assert saved
-    words = {(wording.turn, wording.version): wording.text for wording in saved.wordings}
-    pieces = [p.text + words.get((p.turn, p.version), "")[p.start : p.stop] for p in saved.pieces]  # type: ignore[arg-type]
-
-    def spell(runs: str) -> str:
-        bounds = ([int(end) for end in run.split("-")] for run in runs.split(","))
-        return "".join("".join(pieces[ends[0] : ends[-1] + 1]) for ends in bounds)
-
+    spell = speller(Record(saved), saved.pieces)
     return Counter(spell(call.user) for call in saved.calls)
