@@ -26,9 +26,9 @@ if TYPE_CHECKING:
     from panelist.app import Panelist
 
 _OWN = {
-    "say TEXT": "Speak to the whole panel, even while a private entry is open",
-    "file PATH": "Enter a file as your private entry or, if none is open, share it",
-    "quit": "Leave. An open session is kept for `panelist resume`",
+    "**/say** *text*": "Speak to the whole panel, even while a private entry is open",
+    "**/file** *path*": "Enter a file as your private entry or, if none is open, share it",
+    "**/quit**": "Leave. An open session is kept for `panelist resume`",
 }
 _LEAVING = ("quit", "exit", "q")
 _STEERING = ("pause", "resume", "skip", "wrapup", "stop")
@@ -57,15 +57,18 @@ class Dialogue:
     def __init__(self, app: "Panelist", screen: Screen, lines: Lines, place: Place, person: Person) -> None:
         self._app, self._screen, self._lines = app, screen, lines
         self._place, self._person = place, person
-        self.over = False
-        """No session is open, so a line is a question about the last one."""
         self.paused = False
         """The person paused it, as opposed to an outage."""
         self.leaving = False
         self._wait: _Wait | None = None
         self._done_with: _Wait | None = None
         self._filling: Filling | None = None
-        self._offers: Sequence[Button] = ()
+        self._offers: list[Button] = []
+
+    @property
+    def over(self) -> bool:
+        """Whether the session has ended, so that a line is a question about it."""
+        return bool(self._screen.card and self._screen.card.status not in ("running", "paused"))
 
     @property
     def waited_for(self) -> bool:
@@ -75,15 +78,15 @@ class Dialogue:
         if self._filling:
             return self._filling.mode
         card = self._screen.card
-        ask = f'"{drawing.one_line(card.panel[0].name) if card and card.panel else "Chair"}, why?" asks one'
+        ask = f'"{drawing.one_line(card.panel[0].name) if card and card.panel else "Chair"}, why?"'
         if self.over:
-            return Mode(self._person.name, f"Ask the chair anything · {ask} · Enter alone leaves · /help")
+            return Mode(self._person.name, f"Ask anything, or {ask} · Enter alone leaves · /help")
         if self.paused:
             hint = "/resume carries on · /quit leaves it for later"
         elif self._wait:
-            hint = f"Your turn · {ask} · Enter alone moves on · /help"
+            hint = "Your turn · Enter alone moves on · /wrapup /stop /help"
         else:
-            hint = f"Speak at any time · {ask} · /skip /wrapup /stop /help"
+            hint = f"Speak at any time, or ask {ask} · /skip /wrapup /stop /help"
         return Mode(f"{self._person.name} (to all)", hint)
 
     async def follow(self) -> None:
@@ -128,9 +131,10 @@ class Dialogue:
             await self._invoke(wait.move_on.command, wait.move_on.argument)
 
     def offer(self, buttons: Sequence[Button]) -> None:
-        if buttons:
-            self._offers = buttons
-            self._screen.note([*drawing.offers(buttons), drawing.blank()])
+        """A button keeps its number, so that what is further up the screen still works."""
+        self._offers = list(dict.fromkeys((*self._offers, *buttons)))
+        if rows := [drawing.offer(self._offers.index(b) + 1, b) for b in dict.fromkeys(buttons)]:
+            self._screen.note([*rows, drawing.blank()])
 
     async def _words(self, text: str, mode: Mode) -> None:
         if mode.form and mode.form is not self._filling:
@@ -215,11 +219,13 @@ class Dialogue:
         reply = await self._invoke(filling.form.command, filling.form.argument, answers)
         if isinstance(reply, Form) and filling.waited:
             raise UsageError(" ".join(field.error for field in reply.fields if field.error))
-        if answers.more and isinstance(reply, Notice) and not reply.error:
-            filling.accepted(answers)
+        if filling.waited and isinstance(reply, Notice) and not reply.error:
             if not quiet:
                 self._screen.note(drawing.markdown(reply.text, "dim", "  "))
-            return
+            if answers.more:
+                filling.accepted(answers)
+                return
+            reply = None
         if not filling.waited:
             self._filling = None
         elif self.paused:
@@ -269,11 +275,11 @@ class Dialogue:
 
     def _help(self) -> None:
         commands = {
-            f"{c.name} {c.argument.upper()}".strip(): c.help
+            f"**/{c.name}**{f' *{c.argument}*' if c.argument else ''}": c.help
             for c in self._app.router.commands.values()
             if c.help and c.name not in ("help", "start")
         }
-        rows = [f"- **/{usage}**  {text}" for usage, text in (_OWN | commands).items()]
+        rows = [f"- {usage}: {text}" for usage, text in (_OWN | commands).items()]
         self._screen.note([*drawing.markdown("\n".join([_KEYS, "", *rows])), drawing.blank()])
 
 

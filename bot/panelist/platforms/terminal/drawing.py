@@ -133,13 +133,13 @@ def post_as_text(post: Post) -> str:
     return f"{head}:\n{safe(post.text)}\n\n" if head else f"{safe(post.text)}\n\n"
 
 
-def offers(buttons: Sequence[Button]) -> list[Line]:
-    """Buttons, as the numbers that press them."""
-    return [Line(Text(one_line(button.label)), f"  /{n}  ") for n, button in enumerate(buttons, 1)]
+def offer(number: int, button: Button) -> Line:
+    """A button, with what to type to press it."""
+    return Line(Text.assemble((f"/{number}", "bold"), f"  {one_line(button.label)}"), "  ")
 
 
 def prompt(mode: Mode) -> Text:
-    return Text.assemble((f"{one_line(mode.label)} › ", "bold yellow" if mode.form else "bold"))
+    return Text.assemble((f"{one_line(mode.label)} › ".lstrip(), "bold yellow" if mode.form else "bold"))
 
 
 def previews(

@@ -47,6 +47,8 @@ class LiveScreen(Screen):
         self._buffer = Buffer(multiline=True, on_text_changed=self._edited)
         self._typed: asyncio.Queue[Typed | None] = asyncio.Queue()
         self._begun_as: Mode | None = None
+        self._behind = False
+        """An earlier line is still being dealt with, so the prompt may be about to change."""
         self._stray = ""
 
     @asynccontextmanager
@@ -70,6 +72,7 @@ class LiveScreen(Screen):
                 self._app = None
 
     async def read(self) -> Typed | None:
+        self._behind = not self._typed.empty()
         return await self._typed.get()
 
     def give_back(self, text: str) -> None:
@@ -106,7 +109,10 @@ class LiveScreen(Screen):
             ]
         )
         rows = [
-            Window(FormattedTextControl(self._happening), dont_extend_height=True),
+            ConditionalContainer(
+                Window(FormattedTextControl(self._happening), dont_extend_height=True),
+                Condition(lambda: bool(self.previews or self._stray or self._open_card)),
+            ),
             ConditionalContainer(typing, Condition(lambda: self._typing and self.mode() is not None)),
         ]
         return Application(
@@ -125,7 +131,7 @@ class LiveScreen(Screen):
         def send(_: KeyPressEvent) -> None:
             self._typed.put_nowait(Typed(self._buffer.text, self._begun_as))
             self._buffer.reset(append_to_history=True)
-            self._begun_as = None
+            self._begun_as, self._behind = None, True
 
         @keys.add("c-d", filter=Condition(lambda: not self._buffer.text))
         def end(_: KeyPressEvent) -> None:
@@ -143,7 +149,7 @@ class LiveScreen(Screen):
     def _shown_mode(self) -> Mode:
         """A line stays what its prompt said it was when the person began it, whatever opens or closes."""
         mode = self.mode() or Mode("", "")
-        if self._buffer.text and not self._begun_as:
+        if self._buffer.text and not (self._begun_as or self._behind):
             self._begun_as = mode
         return self._begun_as if self._begun_as and self._begun_as.form is not mode.form else mode
 
@@ -154,6 +160,10 @@ class LiveScreen(Screen):
         hint = Line(Text(self._shown_mode().hint, "dim"))
         return ANSI(self._styled(self._err, hint.rows(self._err, self._err.width - 1)))
 
+    @property
+    def _open_card(self) -> Card | None:
+        return self.card if self.card and self.card.status in ("running", "paused") else None
+
     def _happening(self) -> ANSI:
         console, mode = self._err, self.mode()
         width = min(console.width - 1, drawing.WIDEST)
@@ -163,8 +173,8 @@ class LiveScreen(Screen):
         rows = list(drawing.previews(writing, self.palette, console, width, height))
         if self._stray:
             rows += Line(Text(drawing.one_line(self._stray), "dim"), clip=True).rows(console, width)
-        if self.card and self.card.status in ("running", "paused"):
-            rows += [Text()] * bool(rows) + [drawing.progress(self.card, time.time(), width)]
+        if card := self._open_card:
+            rows += [Text()] * bool(rows) + [drawing.progress(card, time.time(), width)]
         return ANSI(self._styled(console, rows))
 
     def _take_stray(self, text: str) -> None:

@@ -11,12 +11,12 @@ from contextlib import redirect_stdout, suppress
 from typing import TYPE_CHECKING
 
 from panelist.access import TERMINAL
-from panelist.archive.record import Record
+from panelist.archive.record import Record, gist
 from panelist.config import Config
 from panelist.events import Person, Place, Start
 from panelist.platforms.terminal import drawing
 from panelist.platforms.terminal.dialogue import Dialogue
-from panelist.platforms.terminal.lines import Lines, Stream, Typed
+from panelist.platforms.terminal.lines import Lines, Stream
 from panelist.platforms.terminal.platform import Terminal
 from panelist.platforms.terminal.screen import Screen, is_pipe
 from panelist.sessions.drawing import draw_card, draw_post
@@ -68,6 +68,7 @@ class Sitting:
         self._terminal = Terminal(self._screen, attended=self._lines is not None)
         self._stays = bool(self._lines and self._lines.at_once) and not reserved
         self._session = self._told = ""
+        self._settling: asyncio.Task[Record] | None = None
 
     async def start(self, event: Start) -> Record | None:
         """The last session as it was left, or None if the person left before it began."""
@@ -110,7 +111,7 @@ class Sitting:
             return None
         async with self._app.manager.hold(session) as run:
             run.pause(INTERRUPTED, announce=False)  # It also stops the clock of any open wait.
-        record = await self._app.record(session)
+        record = await self._app.manager.settled(session)
         self._sum_up(record)
         return record
 
@@ -130,58 +131,62 @@ class Sitting:
 
     async def _converse(self, lines: Lines, place: Place, person: Person) -> None:
         """Deal with the card, the session's end and the person's lines, one at a time."""
-        terminal, manager = self._terminal, self._app.manager
+        terminal, spawn = self._terminal, self._app.manager.spawn
         dialogue = Dialogue(self._app, self._screen, lines, place, person)
-        self._screen.mode = lambda: dialogue.mode() if terminal.attended and lines.at_once else None
-        reading: asyncio.Task[Typed | None] = manager.spawn(lines.read())
-        settling: asyncio.Task[Record] | None = manager.spawn(manager.settled(self._session))
+        self._screen.mode = lambda: dialogue.mode() if self._present else None
+        reading = spawn(lines.read())
+        self._watch()
         while not dialogue.leaving:
             terminal.changed.clear()
             await dialogue.follow()
-            if settling and settling.done():
-                record, settling = settling.result(), None
-                if record.row.status == "running":  # It was resumed meanwhile.
-                    settling = manager.spawn(manager.settled(self._session))
-                elif not self._stays_after(record, dialogue):
-                    break
-            elif (
-                reading.done()
-                and not (typed := reading.result())
-                and (terminal.attended or dialogue.waited_for)
-            ):
-                terminal.attended = False
-                if not settling:
-                    break
-                await dialogue.move_on()
-            elif reading.done() and typed and (lines.at_once or dialogue.waited_for):
+            typed = reading.result() if reading.done() else None
+            if self._settling and self._settling.done():
+                self._settle(self._settling.result(), dialogue)
+            elif typed and (lines.at_once or dialogue.waited_for):
                 await dialogue.take(typed)
-                reading = manager.spawn(lines.read())
-                if (latest := await self._app.router.latest(place)) and latest != self._session:
-                    self._take_up(latest)
-                    settling, dialogue.over = None, False
-                if not (settling or dialogue.over):
-                    settling = manager.spawn(manager.settled(self._session))
+                await self._track(place, dialogue)
+                reading = spawn(lines.read())
+            elif reading.done() and not typed and (terminal.attended or dialogue.waited_for):
+                terminal.attended, dialogue.leaving = False, self._settling is None
+                if not dialogue.leaving:
+                    await dialogue.move_on()
             else:
-                changed = manager.spawn(terminal.changed.wait())
-                pending = [task for task in (changed, reading, settling) if task and not task.done()]
+                changed = spawn(terminal.changed.wait())
+                pending = [task for task in (changed, reading, self._settling) if task and not task.done()]
                 await asyncio.wait(pending, return_when=asyncio.FIRST_COMPLETED)
                 changed.cancel()
         if not lines.at_once and reading.done() and (unused := reading.result()) and unused.text.strip():
-            text = f'Nothing asked for the rest of the input, from "{drawing.one_line(unused.text)[:60]}".'
+            text = f'Nothing asked for the rest of the input, from "{gist(unused.text, 60)}".'
             self._screen.note(drawing.said(text, "dim"))
 
-    def _stays_after(self, record: Record, dialogue: Dialogue) -> bool:
-        """Whether the person has anything more to do, now that the session has ended or paused."""
-        present = self._terminal.attended and bool(self._lines and self._lines.at_once)
-        if record.row.status == "paused":
-            return present and dialogue.paused
-        if not (present and self._stays):
-            return False
-        dialogue.over = True
-        self._sum_up(record)
-        if (card := self._screen.card) and card.session == record.row.id:
-            dialogue.offer(list(dict.fromkeys((*self._terminal.next_steps, *card.buttons))))
-        return True
+    @property
+    def _present(self) -> bool:
+        return self._terminal.attended and bool(self._lines and self._lines.at_once)
+
+    def _watch(self) -> None:
+        self._settling = self._app.manager.spawn(self._app.manager.settled(self._session))
+
+    async def _track(self, place: Place, dialogue: Dialogue) -> None:
+        """A line may have resumed the session, or started one that follows it."""
+        if (latest := await self._app.router.latest(place)) and latest != self._session:
+            self._take_up(latest)
+            self._watch()
+        elif not (self._settling or dialogue.over):
+            self._watch()
+
+    def _settle(self, record: Record, dialogue: Dialogue) -> None:
+        """The session has ended or paused. The person stays if there is more that they can do."""
+        self._settling, card = None, self._screen.card
+        if record.row.status == "running":  # It was resumed meanwhile.
+            self._watch()
+        elif record.row.status == "paused":
+            dialogue.leaving = not (self._present and dialogue.paused)
+        elif not (self._present and self._stays):
+            dialogue.leaving = True
+        else:
+            self._sum_up(record)
+            if card and card.session == record.row.id:
+                dialogue.offer((*self._terminal.next_steps, *card.buttons))
 
     def _take_up(self, session: str) -> None:
         self._claim(session)
@@ -192,7 +197,9 @@ class Sitting:
         if self._told == row.id:
             return
         self._told = row.id
-        lines = drawing.said(f"Session {row.id} {row.status} · {record.usage}", "dim")
+        a_question = row.card == "" and row.status == "finished"
+        state = "" if a_question else f"Session {row.id} {row.status} · "
+        lines = drawing.said(f"{state}{record.usage}", "dim")
         if row.status == "paused":
             lines = [
                 *drawing.said(row.reason, "yellow"),
