@@ -6,6 +6,7 @@ crash or a full disk cut short is therefore finished by the next.
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
@@ -118,10 +119,10 @@ def sweep(db: Database, now: float, *, unless_since: float | None = None) -> Non
         with transaction(db):
             db.conn.execute("insert into search (search) values ('optimize')")
         db.conn.execute("vacuum")
-        blocked = db.conn.execute("pragma wal_checkpoint(truncate)").fetchone()[0]
+        emptied = _empty_log(db)
     except sqlite3.Error as error:
         raise explain(Path(db.conn.execute("pragma database_list").fetchone()[2]), error) from error
-    if blocked:
+    if not emptied:
         raise StorageError("Another program is reading the archive. Close it.")
     with transaction(db):
         journal.set_setting(db, _SCOPE, "swept", now)
@@ -132,6 +133,16 @@ def sweep(db: Database, now: float, *, unless_since: float | None = None) -> Non
 def mark(db: Database) -> None:
     """Note that a sweep is due. The value differs each time, since an erasure may land during a sweep."""
     journal.set_setting(db, _SCOPE, "unswept", uuid4().hex)
+
+
+def _empty_log(db: Database) -> bool:
+    """A checkpoint waits for readers by itself, but gives up at once if the writer is making one too."""
+    give_up = time.monotonic() + db.conn.execute("pragma busy_timeout").fetchone()[0] / 1000
+    while db.conn.execute("pragma wal_checkpoint(truncate)").fetchone()[0]:
+        if time.monotonic() > give_up:
+            return False
+        time.sleep(0.05)
+    return True
 
 
 def _empty(db: Database, session: str) -> None:

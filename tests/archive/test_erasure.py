@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sqlite3
 from contextlib import closing
@@ -119,6 +120,19 @@ async def test_another_process_cannot_write_the_words_back(room, model, cli):
     release.set()
     await room.advance(3600)
     assert (await thread.record()).row.status == "stopped"
+    assert traces(room) == []
+
+
+async def test_erasures_at_once_leave_busy_sessions_unharmed(room):
+    people = [Person(f"u-{n}", f"Person{n}", trusted=True) for n in range(4)]
+    for person in people:
+        await pitched(room, IDEA, author=person)
+    busy = asyncio.gather(
+        *(room.start("pitch", wait=0, place=replace(room.place, channel="x")) for _ in range(20))
+    )
+    replies = await asyncio.gather(*(confirmed(room, "me", by=person) for person in people))
+    assert not any(reply.error for reply in replies)
+    assert {thread.card.status for thread in await busy} == {"finished"}
     assert traces(room) == []
 
 

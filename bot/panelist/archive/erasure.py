@@ -180,7 +180,7 @@ def _redacted(saved: Saved, redactor: Redactor) -> Saved:
             )
             for c in saved.calls
         ],
-        posts=[replace(post, buttons=data(post.buttons)) for post in saved.posts],
+        posts=[replace(p, buttons=[b | {"label": text(b["label"])} for b in p.buttons]) for p in saved.posts],
     )
 
 
