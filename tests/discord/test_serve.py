@@ -78,4 +78,5 @@ async def test_doctor_checks_a_channel_live(discord, launch, general):
     doctor = await launch("doctor", "--live", str(general), stdout=PIPE, stderr=STDOUT)
     report, _ = await doctor.communicate()
     assert "posted, edited and removed" in report.decode()
+    assert "voice" not in report.decode()
     assert doctor.returncode == 0

@@ -32,6 +32,11 @@ def is_plausible(secret: str) -> bool:
     return bool(re.fullmatch(r"[!-~]+", secret))
 
 
+def hush_voice_warnings() -> None:
+    """The bot uses no voice, so discord.py's warnings about those libraries would only mislead."""
+    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
+
 def invite(application: int | str) -> str:
     return discord.utils.oauth_url(application, permissions=permissions.INVITE)
 
@@ -85,6 +90,7 @@ async def doctor(config: Config, channel: str, live: bool) -> Sequence[Check]:
 
 @asynccontextmanager
 async def _logged_in(secret: str) -> AsyncIterator[discord.Client]:
+    hush_voice_warnings()
     async with discord.Client(intents=discord.Intents(guilds=True)) as client:
         await client.login(secret)
         yield client

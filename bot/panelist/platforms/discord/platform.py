@@ -15,7 +15,7 @@ from panelist.platforms.discord import slash, webhooks
 from panelist.platforms.discord.directory import NAME
 from panelist.platforms.discord.drafts import Drafts
 from panelist.platforms.discord.faults import FAILURES, persist, translated
-from panelist.platforms.discord.installing import BAD_TOKEN, NO_INTENT, is_plausible
+from panelist.platforms.discord.installing import BAD_TOKEN, NO_INTENT, hush_voice_warnings, is_plausible
 from panelist.platforms.discord.listening import Listener, from_a_person
 from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.posting import Poster, messages_since
@@ -41,8 +41,7 @@ class DiscordPlatform(Platform):
         self._token = token
 
     async def run(self, app: "Panelist") -> None:
-        # The bot uses no voice, so discord.py's warnings about those libraries would only mislead.
-        discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+        hush_voice_warnings()
         async with webhooks.session() as http, Listener(app, self.guild_wait) as client:
             self._client = client
             pictures = Pictures(client)
