@@ -56,7 +56,7 @@ def _resume(run: "Run", event: Invoked, _: str) -> Reply:
 def _skip(run: "Run", event: Invoked, which: str) -> Reply:
     wait = open_wait(run.ledger)
     if which.isdecimal() and not (wait and run.ledger.turns[wait.prompt].position == int(which)):
-        return Notice("The session has already moved on.")
+        return Notice("The session has already moved on.", public=True)
     run.resume()
     run.skip()
     return Heard()
@@ -71,7 +71,7 @@ def _reveal(run: "Run", event: Invoked, _: str) -> Reply:
     if run.ledger.row.setup["options"].get("reveal") == "never":
         raise UsageError("People entered this session on the promise that authors are never revealed.")
     if run.ledger.row.revealed:
-        return Notice("The authors are already known.")
+        return Notice("The authors are already known.", public=True)
     run.reveal()
     return Heard()
 

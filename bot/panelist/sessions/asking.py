@@ -45,7 +45,8 @@ async def _answer(run: "Run", question: Question, author: Author) -> Pin | None:
     ledger, caller = run.ledger, Caller(run, question)
     text = problem = ""
     try:
-        if not run.cut_off(question.phase, question.closing):
+        moot = question.about and ledger.turns[question.about.number].removed
+        if not (moot or run.cut_off(question.phase, question.closing)):
             async with asyncio.timeout(None) as limit:
                 with run.interruptible(limit, question):
                     text = await caller.reply()

@@ -176,12 +176,12 @@ class Caller:
                 f"\nUse at most {question.words or run.ledger.row.setup['options']['length']} words."
             )
         seen = {turn.number for turn in (*question.seeing, *question.quoting)}
+        handed_out = run.method.reads_files and question.kind != "answer"
+        background = ("context",) if handed_out else ("context", "brief")
         sight = Sight(
             question.persona,
             instruction + correction,
-            briefs=run.ledger.of_kind("context")
-            if run.method.reads_files
-            else run.ledger.of_kind("context", "brief"),
+            briefs=run.ledger.of_kind(*background),
             seeing=question.seeing,
             remarks=[turn for turn in run.ledger.of_kind("remark") if turn.number not in seen],
             quoting=question.quoting,

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from panelist.models import count_tokens
 
+QUOTING_TOKENS = 12
+"""What the name or the tags round a turn cost."""
 _OPENING = 40
 """What is kept of a turn that is shortened rather than dropped."""
 

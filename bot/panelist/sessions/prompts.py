@@ -12,7 +12,7 @@ from panelist.archive.record import ANONYMOUS, HIDDEN_NAME, REMOVED, TOPIC, Reco
 from panelist.casting.knowledge import relevant
 from panelist.models import count_tokens
 from panelist.persona import Persona
-from panelist.sessions.fitting import condense, fair_cap
+from panelist.sessions.fitting import QUOTING_TOKENS, condense, fair_cap
 from panelist.sessions.ledger import Piece
 from panelist.turns import REFERENCE, Turn
 
@@ -116,7 +116,7 @@ class _Writer:
         return self.expand(text[slice(*turn.span)] if turn.span else text)
 
     def size(self, turn: Turn) -> int:
-        return count_tokens(self.words(turn)) + 12
+        return count_tokens(self.words(turn)) + QUOTING_TOKENS
 
     def expand(self, text: str) -> str:
         if not REFERENCE.search(text):
@@ -162,7 +162,7 @@ class _Writer:
         at, stop = span or (0, len(text))
         whole = stop = min(stop, len(text))
         if cap is not None and (size := count_tokens(self.expand(text[at:stop]))) > cap:
-            stop = at + (stop - at) * max(cap - 12, 1) // size
+            stop = at + (stop - at) * max(cap - QUOTING_TOKENS, 1) // size
         if self._blind and number != TOPIC:
             hide = (*hide, *(self._record.turns[n].author_name for n in (number, *row.merged)))
         breaks = re.compile(f"{REFERENCE.pattern}|(?P<tag><(?=/?(?i:entry|background)))|{name_pattern(hide)}")
@@ -195,7 +195,7 @@ class _Writer:
         if kind == "by":
             self._literal += self._name(number) or ANONYMOUS
         elif kind == "gist":
-            self.quote(number, None, cap=count_tokens("x" * _GIST) + 12)
+            self.quote(number, None, cap=count_tokens("x" * _GIST) + QUOTING_TOKENS)
         else:
             self.quote(number, (int(match[3]), int(match[4])) if match[3] else None)
 

@@ -8,15 +8,14 @@ every run, and a method must get all that can vary (time, chance, the outside wo
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
-from panelist.models import Embeddings
+from panelist.models import Embeddings, count_tokens
 from panelist.options import Options
 from panelist.persona import Persona
-from panelist.sessions import asking, vectors
+from panelist.sessions import asking, publishing, vectors
 from panelist.sessions.calling import Question
-from panelist.sessions.fitting import spans
+from panelist.sessions.fitting import QUOTING_TOKENS, batches, spans
 from panelist.sessions.ledger import Pin
 from panelist.sessions.replies import Shape
 from panelist.sessions.tally import Poll, Tally
@@ -165,37 +164,17 @@ class Session:
 
         Anonymous turns must have been sealed. They are shuffled, then put in order of their labels.
         `label` names each by its index in the final order. Passes and removed turns are left out.
+        A turn with the label and kind of an earlier one is its revision.
         """
-        ledger = self._ledger
 
         def open_up() -> list[Pin]:
-            order = [turn for turn in turns if turn and not ledger.turns[turn.number].removed]
-            if anonymous:
-                if any(
-                    ledger.turns[t.number].position is not None and not ledger.turns[t.number].anonymous
-                    for t in order
-                ):
-                    raise ValueError(f'"{key}" cannot make a turn anonymous unless it was sealed.')
-                self._run.random(key).shuffle(order)
-                order.sort(key=lambda turn: (0, "") if label else (len(turn.label), turn.label))
-            for index, turn in enumerate(order):
-                ledger.change_turn(
-                    turn.number,
-                    place=True,
-                    audience="room" if post else "backstage",
-                    anonymous=anonymous or ledger.turns[turn.number].anonymous,
-                    label=label(index) if label else turn.label,
-                    merged=list(turn.merged),
-                    phase=ledger.row.phase,
-                )
-            # One post for each author's run of turns, unless that would show which have the same author.
-            for _, run in groupby(
-                order if post else (), lambda t: t.number if ledger.turns[t.number].anonymous else t.author
-            ):
-                ledger.add_post([turn.number for turn in run])
-            return [ledger.pin(turn.number) for turn in order]
+            order = publishing.arrange(
+                self._ledger, turns, self._run.random(key) if anonymous else None, label
+            )
+            publishing.place(self._ledger, order, anonymous=anonymous, post=post)
+            return [self._ledger.pin(turn.number) for turn in order]
 
-        return [ledger.turn(pin) for pin in await self._run.step(key, "publish", open_up)]
+        return [self._ledger.turn(pin) for pin in await self._run.step(key, "publish", open_up)]
 
     async def reveal(self, key: str) -> None:
         """Name the authors of anonymous turns, unless the `reveal` option leaves it to the host or forbids it."""
@@ -325,6 +304,11 @@ class Session:
     def parts(self, turn: Turn) -> list[Turn]:
         """A long piece as excerpts that each fit one call. A short one is its own only part."""
         return [turn.excerpt(start, stop) for start, stop in spans(turn.text, self.reading_room)]
+
+    def batches(self, turns: Sequence[Turn]) -> list[list[Turn]]:
+        """The turns in order, in groups that each fit one call. A full group has at least two."""
+        sizes = [count_tokens(turn.text) + QUOTING_TOKENS for turn in turns]
+        return [[turns[index] for index in group] for group in batches(sizes, self.reading_room)]
 
     def _seconds(self, seconds: float | None) -> float:
         return float(self.options.wait if seconds is None else seconds)

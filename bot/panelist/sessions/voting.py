@@ -4,9 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from panelist.models import count_tokens
 from panelist.persona import Persona
-from panelist.sessions.fitting import batches
 from panelist.sessions.replies import read_picks
 from panelist.sessions.tally import Poll, Tally, tally
 from panelist.sessions.waiting import Wait, wait_for
@@ -107,15 +105,14 @@ async def _judge(
 ) -> list[Turn]:
     """One judge's picks. Entries too long to read together are judged in heats, and never cut."""
     wanted = min(picks, len(entries) - 1)
-    heats = batches([count_tokens(entry.text) + 12 for entry in entries], session.reading_room)
+    heats = session.batches(entries)
     if len(heats) > 1:
         finalists: list[Turn] = []
-        for index, heat in enumerate(heats):
-            rivals = [entries[i] for i in heat]
+        for index, rivals in enumerate(heats):
             through = min(picks, max(1, len(rivals) // 2))
             finalists += (
                 await _judge(session, f"{key}/{index}", persona, rivals, question, through)
-                if heat[1:]
+                if rivals[1:]
                 else rivals
             )
         if len(finalists) <= wanted:

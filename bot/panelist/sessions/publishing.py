@@ -1,0 +1,57 @@
+"""Bringing turns out from backstage or from under a seal, without giving an author away."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
+from random import Random
+
+from panelist.sessions.ledger import Ledger
+from panelist.turns import Turn
+from panelist_storage.rows import TurnRow
+
+
+def arrange(
+    ledger: Ledger, turns: Iterable[Turn], shuffler: Random | None, label: Callable[[int], str] | None
+) -> list[Turn]:
+    """The turns that still stand, in their final order and under their final labels."""
+    order = [turn for turn in turns if turn and not _withdrawn(ledger, turn)]
+    if shuffler:
+        rows = (ledger.turns[turn.number] for turn in order)
+        if any(row.position is not None and not row.anonymous for row in rows):
+            raise ValueError("A turn cannot be published as anonymous unless it was sealed.")
+        shuffler.shuffle(order)
+        if not label:
+            order.sort(key=lambda turn: (len(turn.label), turn.label))
+    return [turn.labelled(label(index)) for index, turn in enumerate(order)] if label else order
+
+
+def place(ledger: Ledger, turns: Sequence[Turn], *, anonymous: bool, post: bool) -> None:
+    for turn in turns:
+        row, earlier = ledger.turns[turn.number], _draft_before(ledger, turn)
+        ledger.change_turn(
+            turn.number,
+            place=True,
+            audience="room" if post else "backstage",
+            anonymous=anonymous or row.anonymous,
+            label=turn.label,
+            merged=list(turn.merged),
+            # Linked here, and so for people and personas alike, lest the link show which is which.
+            parents=row.parents or ([earlier.number] if earlier else []),
+            phase=ledger.row.phase,
+        )
+    if post:
+        # One post for each author's run of turns, unless that would show which have the same author.
+        for _, run in groupby(turns, lambda t: t.number if ledger.turns[t.number].anonymous else t.author):
+            ledger.add_post([turn.number for turn in run])
+
+
+def _withdrawn(ledger: Ledger, turn: Turn) -> bool:
+    earlier = _draft_before(ledger, turn)
+    return ledger.turns[turn.number].removed or bool(earlier and earlier.removed)
+
+
+def _draft_before(ledger: Ledger, turn: Turn) -> TurnRow | None:
+    if not turn.label or turn.about is not None:
+        return None
+    same = (row for row in ledger.turns.values() if (row.label, row.kind) == (turn.label, turn.kind))
+    placed = (row for row in same if row.position is not None and row.number != turn.number)
+    return max(placed, key=lambda row: row.position or 0, default=None)
