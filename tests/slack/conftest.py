@@ -15,7 +15,7 @@ class Office:
     """Panelist in this process, connected to a fake workspace with three people in #product."""
 
     def __init__(self, slack, model, home):
-        self.slack, self.model, self.until = slack, model, lambda f: slack.until(f, 6)
+        self.slack, self.model, self.until = slack, model, slack.until
         self.config = Config(home, environ=slack.environ)
         self.maya, self.noor, self.omar = (slack.person(name) for name in ("Maya", "Noor", "Omar"))
         self.channel = slack.channel("product", self.maya, self.noor, self.omar)
@@ -80,17 +80,21 @@ class Office:
 
         return await self.until(found)
 
+    async def move_on(self, card, prompt):
+        """The host ends a wait. Gives the next one."""
+        await self.maya.press(prompt, "Move on")
+        return await self.prompt(card, after=prompt)
+
     async def finish(self, card):
         """Have the host move on from every wait, until the card says that it is over."""
-        skipped = set()
+        skipped = None
 
         def pending():
-            return [m for m in card.replies if "Open until" in m.text and m.ts not in skipped]
+            latest = [m for m in card.replies if "Open until" in m.text][-1:]
+            return next((m for m in latest if m is not skipped), None)
 
-        while await self.until(lambda: "Export" in card.buttons or pending()) is not True:
-            for prompt in pending():
-                skipped.add(prompt.ts)
-                await self.maya.press(prompt, list(prompt.buttons)[-1])
+        while (prompt := await self.until(lambda: "Export" in card.buttons or pending())) is not True:
+            await self.maya.press(skipped := prompt, "Move on")
         await self.app.manager.settled(self.session(card))
         assert "Finished" in card.text
         return await self.app.record(self.session(card))

@@ -124,6 +124,15 @@ async def test_a_form_whose_trigger_is_gone_is_offered_again(office):
     assert "Topic" in (await office.maya.form()).fields
 
 
+async def test_a_modal_whose_reply_is_lost_is_still_filled_in(office):
+    office.slack.faults.stall("users.info")
+    office.slack.faults.plan("views.open", "lost")
+    await office.maya.slash(office.channel)
+    await office.until(lambda: office.slack.calls["views.open"] == 2)
+    office.slack.faults.release()
+    assert "Topic" in (await office.maya.form()).fields
+
+
 async def test_a_socket_refresh_loses_nothing(office):
     card = await office.waiting()
     await office.slack.transport.refresh()

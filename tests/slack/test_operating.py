@@ -89,6 +89,8 @@ async def test_the_doctor_posts_only_when_asked_and_only_where_invited(slack, tm
     assert failures(await doctor(config(tmp_path, slack.environ), joined.id, False)) == []
     assert "/invite" in failures(await doctor(config(tmp_path, slack.environ), other.id, True))[0]
     assert "id" in failures(await doctor(config(tmp_path, slack.environ), "#a", True))[0]
+    link = f"https://example.slack.com/archives/{other.id}"
+    assert "/invite" in failures(await doctor(config(tmp_path, slack.environ), link, True))[0]
     assert not joined.messages + other.messages
 
 

@@ -153,6 +153,7 @@ def test_absurd_nesting_is_still_drawn(opening):
             "<https://a.b/c?d&amp;e|this> <http://a.com|a.com> <https://a.b>",
             "[this](https://a.b/c?d&e) a.com https://a.b",
         ),
+        (":+1::tada: :our-logo: a:b:c `:tada:`", "👍🎉 :our-logo: a:b:c `:tada:`"),
         ("*bold* ~gone~ `*code*` 2*3*4", "**bold** ~~gone~~ `*code*` 2*3*4"),
         ("run ```a *b*``` now", "run \n```\na *b*\n```\n now"),
     ],

@@ -87,8 +87,9 @@ async def examine(settings: Settings, channel: str, live: bool) -> AsyncIterator
             return
         yield await _check("Slack scopes", lambda: _scopes(api))
         yield await _check("Slack transport", lambda: _transport(api))
-        # Discord's channel ids are all digits, and one command examines both platforms.
-        if not channel or channel.isdecimal():
+        channel = channel.rpartition("/archives/")[2].strip("/")
+        # One command examines every platform, and Discord's ids and links end in a number.
+        if not channel or channel.rpartition("/")[2].isdecimal():
             return
         yield (joined := await _check("Slack channel", lambda: _joined(api, channel)))
         if live and joined.ok:
@@ -120,9 +121,7 @@ async def _transport(api: Api) -> str:
 
 async def _joined(api: Api, channel: str) -> str:
     if not (channel.isalnum() and channel.isupper()):
-        raise PanelistError(
-            f'Give the channel\'s id, such as C0123456789, not "{channel}". It is under About.'
-        )
+        raise PanelistError(f'Give the channel\'s link, or its id, such as C0123456789, not "{channel}".')
     info = (await api.call("conversations.info", channel=channel))["channel"]
     if not info.get("is_member", True):
         raise PanelistError(f"The bot is not in #{info['name']}. Type `/invite @{api.me.name}` there.")

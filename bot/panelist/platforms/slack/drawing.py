@@ -3,9 +3,8 @@
 import json
 import time
 from collections.abc import Sequence
-from functools import cache
 
-from panelist.platforms.slack import richtext
+from panelist.platforms.slack import emoji, richtext
 from panelist.platforms.slack.richtext import Json, run, section
 from panelist.views import Button, Card, Notice, Post, Speaker
 
@@ -130,22 +129,9 @@ def _identity(speaker: Speaker) -> Json:
     name, icon = speaker.name, {}
     if speaker.picture.startswith("https://") and len(speaker.picture) <= 255:
         icon = {"icon_url": speaker.picture}
-    elif short := emoji_names().get(_bare(speaker.emoji)):
+    elif short := emoji.name_of(speaker.emoji):
         icon = {"icon_emoji": f":{short}:"}
     else:
         name = str(speaker)
     name = " ".join(name.replace("<", "‹").replace(">", "›").split())
     return {"username": clip(richtext.defuse(name), 80) or "Persona", **icon}
-
-
-@cache
-def emoji_names() -> dict[str, str]:
-    """Slack's name for each emoji. The first call reads a large file."""
-    from emoji_data_python import emoji_data
-
-    return {_bare(emoji.char): emoji.short_name for emoji in emoji_data if _bare(emoji.char)}
-
-
-def _bare(emoji: str) -> str:
-    """Without the variation selector and skin tones, which have no names of their own."""
-    return "".join(c for c in emoji if c != "\ufe0f" and not "\U0001f3fb" <= c <= "\U0001f3ff")

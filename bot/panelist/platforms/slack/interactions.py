@@ -84,7 +84,7 @@ class Interactions:
             if not work.done():
                 # Going on top of the form, rather than in its place, keeps what was typed.
                 action = "update" if screen.envelope.stacked else "push"
-                screen.envelope, screen.pushed = replace(screen.envelope, stacked=True), event_id
+                screen.envelope, screen.external = replace(screen.envelope, stacked=True), event_id
                 waiting = modals.waiting(screen.envelope) | {"external_id": event_id}
                 await ack({"response_action": action, "view": waiting})
             elif answer := _in_the_form(screen, work.result(), view):

@@ -80,6 +80,8 @@ class Messages:
         ts = message["ts"]
         place = self._reader.place(channel, message.get("thread_ts") or ts)
         async with self._line(channel, message):
+            if not await self._app.router.latest(place):
+                return
             if not self._reader.is_spoken(message):
                 if deleted and place.thread == ts and message.get("bot_id") == self._api.me.bot:
                     await self._app.router.handle(Gone(place, "The session's card was deleted."))

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 
-from panelist.platforms.slack import drawing, richtext
+from panelist.platforms.slack import drawing, emoji, richtext
 from panelist.platforms.slack.drawing import clip, plain
 from panelist.platforms.slack.richtext import Json, run
 from panelist.views import Attach, Choice, Field, Form, Notice, Text
@@ -104,7 +104,7 @@ def filled(view: Json) -> Filled:
         match state["type"]:
             case "plain_text_input":
                 name = name.rstrip(_CONTINUED)
-                before, typed = texts.get(name, ""), state.get("value") or ""
+                before, typed = texts.get(name, ""), emoji.spelt_out(state.get("value") or "")
                 texts[name] = before + ("\n" if typed and before[-1:].strip() else "") + typed
             case "file_input":
                 files += state.get("files") or ()

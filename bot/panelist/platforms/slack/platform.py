@@ -11,7 +11,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from panelist.errors import PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import Opened, Platform
-from panelist.platforms.slack import drawing, manifest, modals, threads, transport
+from panelist.platforms.slack import drawing, emoji, manifest, modals, threads, transport
 from panelist.platforms.slack.api import Api, Json, Refused
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.interactions import Interactions
@@ -39,7 +39,7 @@ class Slack(Platform):
         self._work: set[asyncio.Task[None]] = set()
 
     async def run(self, app: "Panelist") -> None:
-        await asyncio.to_thread(drawing.emoji_names)
+        await asyncio.to_thread(emoji.tables)
         async with self._api:
             try:
                 await self._serve(app)

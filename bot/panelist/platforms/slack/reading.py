@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from panelist.events import Person, Place, Said
-from panelist.platforms.slack import files
+from panelist.platforms.slack import emoji, files
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 
@@ -31,7 +31,7 @@ def to_markdown(mrkdwn: str, names: Mapping[str, str]) -> str:
         return f"[{label}]({target})"
 
     pieces = _CODE.split(mrkdwn)
-    pieces[::2] = [_EMPHASIS.sub(r"\1\1\2\1\1", prose) for prose in pieces[::2]]
+    pieces[::2] = [emoji.spelt_out(_EMPHASIS.sub(r"\1\1\2\1\1", prose)) for prose in pieces[::2]]
     pieces[1::2] = [_fenced(code) for code in pieces[1::2]]
     text = _ANGLED.sub(readable, "".join(pieces))
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&").strip()

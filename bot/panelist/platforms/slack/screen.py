@@ -44,8 +44,8 @@ class Screen:
     trigger: str = ""
     modal: str = ""
     """The id of an open modal to draw in."""
-    pushed: str = ""
-    """The external id of one that our acknowledgement opens, whose id we never learn."""
+    external: str = ""
+    """The external id of one whose id we were never told, as when our acknowledgement opened it."""
 
     async def hold(self) -> None:
         """Spend the trigger, which lasts three seconds, on a modal to fill in later."""
@@ -58,7 +58,7 @@ class Screen:
                 return
             reply = self.shelf.put(self.user, reply, replace(self.envelope, stacked=False))
         notice = await self._with_files_sent(reply) if isinstance(reply, Notice) else None
-        in_modal = self.modal or self.pushed or (notice and self.envelope.home)
+        in_modal = self.modal or self.external or (notice and self.envelope.home)
         if in_modal and await self._in_modal(modals.notice(notice or Notice("Done."), self.envelope)):
             return
         if notice:
@@ -81,30 +81,41 @@ class Screen:
     async def _in_modal(self, view: Json) -> bool:
         """False if there is none: the trigger ran out, or the person closed it."""
         try:
-            if self.modal or self.pushed:
+            if self.modal or self.external:
                 await self._update(view)
             elif self.trigger:
-                trigger, self.trigger = self.trigger, ""
-                self.modal = (await self.api.call("views.open", trigger_id=trigger, view=view))["view"]["id"]
+                await self._open(view)
             else:
                 return False
         except PlatformError as error:
             log.info("Could not use a modal: %s", error)
-            self.modal = self.pushed = ""
+            self.modal = self.external = ""
             return False
         return True
 
+    async def _open(self, view: Json) -> None:
+        trigger, self.trigger = self.trigger, ""
+        try:
+            opened = await self.api.call(
+                "views.open", trigger_id=trigger, view=view | {"external_id": trigger}
+            )
+            self.modal = opened["view"]["id"]
+        except Refused as refusal:
+            if refusal.code != "exchanged_trigger_id":
+                raise
+            self.external = trigger  # An earlier attempt opened it, and its reply was lost.
+
     async def _update(self, view: Json) -> None:
         # Slack may not yet have acted on the acknowledgement that opens the modal.
-        for delay in _PUSH_DELAYS if self.pushed else ():
+        for delay in _PUSH_DELAYS if self.external else ():
             try:
-                await self.api.call("views.update", external_id=self.pushed, view=view)
+                await self.api.call("views.update", external_id=self.external, view=view)
                 return
             except Refused as refusal:
                 if refusal.code != "not_found":
                     raise
             await asyncio.sleep(delay)
-        await self.api.call("views.update", view_id=self.modal, external_id=self.pushed, view=view)
+        await self.api.call("views.update", view_id=self.modal, external_id=self.external, view=view)
 
     async def _whisper(self, message: Json) -> None:
         where = self.envelope
