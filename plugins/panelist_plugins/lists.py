@@ -3,13 +3,15 @@
 import re
 
 LIST = """\
-List {count} varied, practical ideas, each of a different kind. Prefer ones that others would miss, \
-and use plain words. {form}
-The question again: {topic}"""
+List {count} varied, practical ideas, each of a different kind. {form}
+Every idea must answer this: {topic}"""
 
-FORM = """\
+TITLED = """\
 Write only the list, one idea a line, in this form:
-1. **Short Name**: what to do, in at most {words} words."""
+1. **Short Name**: what to do, in a sentence or two and at most 30 words."""
+
+# Asked for titles, a small model copies the form out, or writes seven variations on its first title.
+PLAIN = "Write only a numbered list. Each idea is one specific sentence of about 12 words."
 
 _MARK = re.compile(r"(\s*)(?:[*_#]+\s*)?(?:\(?\d{1,3}(?:[.):](?!\d)|[、．）])|[-*•–](?=\s))\s*")
 _TITLED = re.compile(r"([^:：]{1,60}?)(?::\s+|：\s*|\s[-–—]\s)(.+)")
@@ -17,17 +19,19 @@ _TITLE_WORDS = 7
 
 
 def list_form(*, small: bool) -> str:
-    return FORM.format(words=12 if small else 25)
+    return PLAIN if small else TITLED
 
 
 def list_tokens(count: int, *, small: bool) -> int:
     """Room for a list, allowing for languages that cost more and for models that run over."""
-    return 20 + count * (32 if small else 110)
+    return 20 + count * (28 if small else 110)
 
 
 def read_list(text: str) -> list[str]:
     """One text an idea, without its number and with any title in bold. Talk round the list is left out."""
     lines = [line for line in text.splitlines() if re.search(r"\w", line)]
+    if len(lines) == 1 and re.match(r"1\. .*\s2\. .*\s3\. ", lines[0]):
+        lines = re.split(r"\s(?=\d+\. )", lines[0])
     marks = [_MARK.match(line) for line in lines]
     numbered = [mark for mark in marks if mark and re.search(r"\d", mark[0])]
     heads = numbered or [mark for mark in marks if mark]
@@ -40,7 +44,9 @@ def read_list(text: str) -> list[str]:
     for line, mark in zip(lines, marks, strict=True):
         words = line[mark.end() if mark else 0 :].strip()
         if mark and mark in heads and len(mark[1]) <= outermost:
-            ideas.append(words)
+            ideas.append(
+                f"{words}:" if line.startswith("#") and len(words.split()) <= _TITLE_WORDS else words
+            )
         elif ideas and _is_bare_title(ideas[-1]):
             ideas[-1] = f"{ideas[-1].rstrip('*:： ')}: {words}"
         elif ideas and (mark or line[0].isspace()):
@@ -58,4 +64,4 @@ def _tidy(line: str) -> str:
     if (titled := _TITLED.fullmatch(text)) and len(titled[1].split()) <= _TITLE_WORDS:
         title = re.sub(r'^["“]([^"“”]*)["”]$', r"\1", titled[1].strip("_* "))
         return f"**{title}**: {titled[2]}" if re.search(r"\w", title) else titled[2]
-    return text if re.search(r"[^\W\d]", text) else ""
+    return text.rstrip(":：") if re.search(r"[^\W\d]", text) else ""

@@ -26,7 +26,7 @@ _QUIET_SECONDS = 1.0
     "--kind", type=click.Choice(["ideas", "stories", "problems", "captions"]), help="What the tasks ask for."
 )
 @click.option(
-    "--ideas", type=click.IntRange(2, 100), default=12, help="How many items to score of each method."
+    "--ideas", type=click.IntRange(3, 40), default=12, help="How many items to score of each method."
 )
 @click.option("--option", "options", multiple=True, metavar="KEY=VALUE", help="For every method that has it.")
 @click.option("--model", default="", metavar="NAME", help="The model under test.")

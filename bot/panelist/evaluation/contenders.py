@@ -41,28 +41,32 @@ def parse_contenders(
     entries = list(_ENTRY.finditer(typed))
     if not entries or "".join(entry[0] for entry in entries).strip() != typed.strip():
         raise UsageError(f'Cannot read --methods "{typed}". Write it as in "brainstorm[top=0],rival,solo".')
-    defaults = {"ideas": str(ideas)} if kind == "ideas" else {}
-    contenders = [
-        _contender(e[1].casefold(), e[2] or "", registry, {**defaults, **shared}, model) for e in entries
-    ]
+    wanted = ideas if kind == "ideas" else 0
+    contenders = [_contender(e[1].casefold(), e[2] or "", registry, shared, wanted, model) for e in entries]
     if unused := [name for name in shared if not any(_takes(c.method, name) for c in contenders)]:
         raise UsageError(f'None of these methods has an option "{unused[0]}".')
     labels = [contender.label for contender in contenders]
     if len(set(labels)) < len(labels):
         raise UsageError(f'--methods names "{max(labels, key=labels.count)}" twice.')
+    if kind != "problems" and any(contender.options.get("key") == GIVEN for contender in contenders):
+        raise UsageError(f"key={GIVEN} cannot be used, as these tasks have no answers.")
+    if any("seed" in contender.options for contender in contenders):
+        raise UsageError("Each session's seed is made from --seed. Use that instead.")
     if contenders[0].is_rival:
         raise UsageError(f'"{RIVAL}" takes the budget of the method before it, as in "brainstorm,{RIVAL}".')
     return contenders
 
 
 def _contender(
-    name: str, settings: str, registry: Registry, shared: Mapping[str, str], model: str
+    name: str, settings: str, registry: Registry, shared: Mapping[str, str], ideas: int, model: str
 ) -> Contender:
     method = registry.method("solo" if name == RIVAL else name)
     declared = (*method.all_options, _MODEL, *([] if name == RIVAL else [_RUNS]))
     rest, own = split_options(settings, declared)
     label = f"{name}[{' '.join(settings.split())}]" if settings.strip() else name
-    options = {key: value for key, value in shared.items() if _takes(method, key)}
+    # A method's `ideas` option is the length of its list; 0, where that is allowed, asks for prose.
+    options = {o.name: str(ideas) for o in method.options if o.name == "ideas" and (ideas or not o.minimum)}
+    options |= {key: value for key, value in shared.items() if _takes(method, key)}
     options |= {key.replace("-", "_"): value.rstrip(", ") for key, value in own.items()}
     try:
         parsed = parse_options(

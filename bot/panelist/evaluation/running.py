@@ -6,13 +6,14 @@ session. So running a command again costs nothing for what is done, and resumes 
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from itertools import zip_longest
 
 from panelist.access import TERMINAL
 from panelist.app import Panelist
 from panelist.archive.record import Record, Usage
+from panelist.casting.catalogue import Catalogue
 from panelist.config import ModelChoice
 from panelist.errors import PanelistError, UsageError
 from panelist.evaluation.answers import read_answer
@@ -22,6 +23,7 @@ from panelist.evaluation.notebook import key_for
 from panelist.evaluation.scoring import Work
 from panelist.evaluation.tasks import Task
 from panelist.events import Person, Place, Start
+from panelist.methods import Method
 from panelist.options import Options, parse_options
 from panelist.platforms import Opened, Platform
 from panelist.variety import Variety
@@ -58,15 +60,8 @@ class Runner:
         """Refuse now what a session would refuse later, after others had been paid for."""
         catalogue = await self._app.roster.catalogue(_PLACE)
         for contender in contenders:
-            method = contender.method
             try:
-                options = Options(
-                    **parse_options(method.all_options, contender.options_for(task), small=False)
-                )
-                if options.panel.casefold() not in ("", "auto"):
-                    catalogue.seat([name.strip() for name in options.panel.split(",") if name.strip()])
-                if method.check:
-                    method.check(options, [])
+                _check(contender.method, contender.options_for(task), catalogue)
             except UsageError as error:
                 raise UsageError(f"{contender.label}: {error}") from None
         await _EmptyRoom().run(self._app)
@@ -114,6 +109,17 @@ class Runner:
             cause = record.row.reason.removeprefix("Paused: ").partition(" Nothing is lost")[0]
             raise PanelistError(f"{cause} Run the same command again to carry on from here.")
         return record
+
+
+def _check(method: Method, typed: Mapping[str, str], catalogue: Catalogue) -> None:
+    options = Options(**parse_options(method.all_options, typed, small=False))
+    names = [name.strip() for name in options.panel.split(",") if name.strip()]
+    if names and options.panel.casefold() != "auto":
+        least, most = method.min_panel, method.max_panel
+        if not least <= len(catalogue.seat(names)) <= most:
+            raise UsageError(f"the panel needs at least {least} personas and at most {most}.")
+    if method.check:
+        method.check(options, [])
 
 
 def work_of(label: str, task: Task, records: Sequence[Record], kind: Kind) -> Work:

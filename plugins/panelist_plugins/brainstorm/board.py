@@ -89,33 +89,47 @@ class Board:
 async def think_alone(session: Session) -> list[Candidate]:
     """Each persona lists ideas, and sees nobody else's."""
     count = min(max(ceil(SURPLUS * session.options.ideas / len(session.panel)), 3), LONGEST_LIST)
-    lists = await session.ask_all(
-        "list",
-        session.panel,
-        LIST.format(count=count, form=list_form(small=session.small), topic=session.topic.gist),
+
+    async def think(seat: int, persona: Persona) -> list[Candidate]:
+        form = f"{list_form(small=session.small)} {_spur(session, seat, count)}"
+        prompt = LIST.format(count=count, form=form, topic=session.topic.gist)
+        return await _ask(session, f"list/{persona.id}", persona, prompt, count)
+
+    lists = await session.together(*(think(*seated) for seated in enumerate(session.panel)))
+    return [idea for ideas in lists for idea in ideas]
+
+
+async def build_on(session: Session, key: str, dealt: Sequence[tuple[Persona, Turn]]) -> list[Candidate]:
+    prompt = prompts.BUILD.format(form=prompts.ONE_PLAIN if session.small else prompts.ONE_TITLED)
+    built = await session.together(
+        *(_ask(session, f"{key}/{persona.id}", persona, prompt, 1, idea) for persona, idea in dealt)
+    )
+    return [idea for ideas in built for idea in ideas]
+
+
+def _spur(session: Session, seat: int, count: int) -> str:
+    """What makes one persona's list differ from the next one's."""
+    if not (session.small and getattr(session, "language", "English") == "English"):
+        return prompts.FROM_TRADE
+    deck = prompts.VERBS.split()
+    first = seat * max(count, len(prompts.VERBS.partition("\n")[0].split()))
+    return prompts.FROM_VERBS.format(verbs=", ".join(deck[(first + n) % len(deck)] for n in range(count)))
+
+
+async def _ask(
+    session: Session, key: str, persona: Persona, prompt: str, count: int, *parents: Turn
+) -> list[Candidate]:
+    reply = await session.ask(
+        key,
+        persona,
+        prompt,
+        quoting=[parent.labelled("") for parent in parents],
         audience="backstage",
         kind="list",
         max_tokens=list_tokens(count, small=session.small),
         check=_holds_ideas,
     )
-    return [Candidate(turn.author, idea) for turn in lists for idea in read_list(turn.text)[: 2 * count]]
-
-
-async def build_on(session: Session, key: str, dealt: Sequence[tuple[Persona, Turn]]) -> list[Candidate]:
-    async def build(persona: Persona, idea: Turn) -> list[Candidate]:
-        reply = await session.ask(
-            f"{key}/{persona.id}",
-            persona,
-            prompts.BUILD.format(form=list_form(small=session.small)),
-            quoting=[idea.labelled("")],
-            audience="backstage",
-            kind="list",
-            max_tokens=list_tokens(1, small=session.small),
-            check=_holds_ideas,
-        )
-        return [Candidate(reply.author, text, (idea,)) for text in read_list(reply.text)[:1]]
-
-    return [idea for built in await session.together(*(build(*pair) for pair in dealt)) for idea in built]
+    return [Candidate(reply.author, idea, parents) for idea in read_list(reply.text)[:count]]
 
 
 def _holds_ideas(reply: str) -> str:

@@ -3,9 +3,27 @@
 INVITE = "Add your own ideas privately, one a line, before you see the panel's."
 QUESTION = "Which ideas are most worth trying?"
 
+FROM_TRADE = "Draw each from a different tool or trick of your trade, and prefer what others would miss."
+
+# A small model cannot borrow from a trade: it repeats its persona's nouns, or lists what anyone would.
+# Opening verbs that no other persona has do send it somewhere new. Each seat at the panel gets a line.
+# They are all constructive, because it obeys them blindly: "Limit" gives "Limit the opening hours".
+FROM_VERBS = "Start each idea with the next of these verbs: {verbs}."
+VERBS = """\
+Ask Share Pair Invite Schedule Teach Collect
+Show Decorate Surprise Film Celebrate Play Write
+Give Lend Swap Reward Track Guarantee Let
+Simplify Put Automate Add Replace Send Turn
+Shorten Move Combine Publish Rotate Thank Bring
+Split Borrow Rename Label Train Visit Display
+Test Open Hire Sort Remind Record Build
+Start Reuse Choose Measure Reserve Deliver Explain"""
+
 BUILD = """\
 The entry is someone else's idea. Give one new idea for the topic that takes it further in your own way. \
 Do not repeat it or comment on it. {form}"""
+ONE_TITLED = 'Write one line, in the form "**Short Name**: what to do, in at most 30 words."'
+ONE_PLAIN = "Write one specific sentence of about 15 words, starting with a verb."
 
 OBJECT = "Why might this idea fail? Give the strongest objection, in one sentence."
 TEST = "What is the cheapest, quickest way to find out if this idea works? Say what to do, in one sentence."
