@@ -73,14 +73,14 @@ def fill(path: Path, sessions: range) -> None:
 
 
 async def timed(work: Callable[[], Awaitable[object]], repeats: int = REPEATS) -> str:
-    """The median wall time and, in brackets, the median CPU time, in milliseconds."""
+    """The median CPU time and, in brackets, the median wall time, in milliseconds."""
     wall, cpu = [], []
     for _ in range(repeats):
         began, used = time.perf_counter(), time.process_time()
         await work()
         wall.append(time.perf_counter() - began)
         cpu.append(time.process_time() - used)
-    return f"{median(wall) * 1000:,.0f} ({median(cpu) * 1000:,.0f})"
+    return f"{median(cpu) * 1000:,.0f} ({median(wall) * 1000:,.0f})"
 
 
 async def measure(path: Path, victim: str) -> dict[str, str]:
@@ -131,7 +131,7 @@ async def session_bytes(home: Path, turns: int) -> int:
 
 
 async def main(sizes: list[int]) -> None:
-    print(f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}. Milliseconds: wall (CPU).\n")
+    print(f"Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}. Milliseconds: CPU (wall).\n")
     with tempfile.TemporaryDirectory() as folder:
         path, columns, filled = Path(folder, "panelist.db"), [], 0
         for size in sizes:

@@ -53,7 +53,7 @@ def _decoders(kind: type) -> tuple[tuple[int, Callable[[Any], Any]], ...]:
 
 def put(db: Database, rows: Iterable[Row]) -> None:
     for row in rows:
-        kind: type = type(row)
+        kind: Any = type(row)
         values = [
             _encode(value) if (value := getattr(row, name)) is not None and name in _JSON else value
             for name in _columns(kind)
