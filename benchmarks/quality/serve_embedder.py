@@ -23,7 +23,9 @@ def main() -> None:
         def do_POST(self) -> None:
             texts = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["input"]
             vectors = model.encode([texts] if isinstance(texts, str) else texts, normalize_embeddings=True)
-            data = [{"object": "embedding", "index": i, "embedding": v} for i, v in enumerate(vectors.tolist())]
+            data = [
+                {"object": "embedding", "index": i, "embedding": v} for i, v in enumerate(vectors.tolist())
+            ]
             body = json.dumps({"object": "list", "model": arguments.model, "data": data}).encode()
             self.send_response(200)
             self.send_header("Content-Type", "application/json")

@@ -174,6 +174,12 @@ async def test_a_task_that_one_method_fails_is_scored_for_none(report, server):
     assert any("solo gave nothing on 1 of 2" in note for note in found["notes"])
 
 
+async def test_a_session_that_a_cap_cuts_short_is_a_failure_and_not_a_low_score(report):
+    home_file("config.toml", "[caps.session]\ntokens = 3000\n")
+    [result] = (await report("topics", "--methods", "brainstorm", "--limit", 1))["results"]
+    assert (result["scores"], result["failure"]) == ({}, "It reached a spending cap.")
+
+
 async def test_stories_are_scored_for_novelty_against_the_users_corpus(report, server):
     Path("corpus").mkdir()
     Path("corpus/old.txt").write_text("The ship came home at last.")

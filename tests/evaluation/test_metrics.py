@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field
 
 import pytest
-from pytest import approx
 
 from panelist.evaluation import statistics, wording
 from panelist.evaluation.answers import is_right
@@ -50,7 +49,7 @@ def measure(name, items, kit=None):
     ],
 )
 async def test_ngrams_are_pooled_but_never_span_two_items(name, expected):
-    assert await measure(name, ["A b, a.", "a B c!"]) == approx(expected)
+    assert await measure(name, ["A b, a.", "a B c!"]) == pytest.approx(expected)
 
 
 async def test_self_bleu_matches_nltk():
@@ -61,7 +60,7 @@ async def test_self_bleu_matches_nltk():
         "a dog sat on the mat",
         "birds fly",
     ]
-    assert await measure("self-bleu", texts) == approx(0.37972283330382817)
+    assert await measure("self-bleu", texts) == pytest.approx(0.37972283330382817)
 
 
 def test_words_are_found_in_any_script():
@@ -80,15 +79,17 @@ async def test_vendi_matches_the_vendi_score_library_once_the_task_is_projected_
         for i, (near, row) in enumerate(zip(nearness, rest, strict=True))
     }
     kit = Kit(vectors | {"task": [1, 0, 0, 0]})
-    assert await measure("vendi", "0123", kit) == approx(2.487122724248011)
-    assert await measure("distance", "0123", kit) == approx(1 - (0.6 + 0 + 0.8 + 0.48 + 0.48 + 0.48) / 6)
-    assert await measure("relevance", "0123", kit) == approx(nearness)
+    assert await measure("vendi", "0123", kit) == pytest.approx(2.487122724248011)
+    assert await measure("distance", "0123", kit) == pytest.approx(
+        1 - (0.6 + 0 + 0.8 + 0.48 + 0.48 + 0.48) / 6
+    )
+    assert await measure("relevance", "0123", kit) == pytest.approx(nearness)
 
 
 async def test_repeating_an_idea_or_the_task_is_one_item():
     kit = Kit({"task": [1, 0], "idea": [0.6, 0.8]})
-    assert await measure("vendi", ["idea"] * 5, kit) == approx(1)
-    assert await measure("vendi", ["task"] * 5, kit) == approx(1)
+    assert await measure("vendi", ["idea"] * 5, kit) == pytest.approx(1)
+    assert await measure("vendi", ["task"] * 5, kit) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("name", ["vendi", "distance", "self-bleu", "distinct-2", "entropy-2"])
@@ -98,22 +99,22 @@ async def test_variety_is_undefined_for_one_word(name):
 
 async def test_kl_smooths_the_corpus():
     # Ours is a ½, c ½. The corpus has a 2, b 1, c 0, which smoothed is 3/6, 2/6, 1/6.
-    assert await measure("kl", ["a c"], Kit(corpus=("a a", "b"))) == approx(math.log(3) / 2)
+    assert await measure("kl", ["a c"], Kit(corpus=("a a", "b"))) == pytest.approx(math.log(3) / 2)
 
 
 async def test_novelty_is_the_distance_to_the_nearest_chunk():
     kit = Kit({"x": [1, 0], "y": [0, 1], "near y": [0.6, 0.8], "far": [-0.6, -0.8]}, ("x", "y"))
-    assert await measure("novelty", ["near y", "far"], kit) == approx([0.2, 1.6])
+    assert await measure("novelty", ["near y", "far"], kit) == pytest.approx([0.2, 1.6])
 
 
 async def test_volume_is_the_gain_in_log_determinant():
     kit = Kit({"e": [1, 0], "w": [-1, 0], "n": [0, 1], "s": [0, -1]}, ("e", "w"))
     # The covariance goes from diag(1, 0) to diag(½, ½), each with a ridge of 0.001.
-    assert await measure("volume", "ns", kit) == approx(math.log(0.501**2 / (1.001 * 0.001)))
+    assert await measure("volume", "ns", kit) == pytest.approx(math.log(0.501**2 / (1.001 * 0.001)))
 
 
 async def test_surprisal_is_a_failure_where_the_server_gives_no_probabilities():
-    assert await measure("surprisal", ["two tokens", "unknown"]) == [approx(2 * math.log(2)), None]
+    assert await measure("surprisal", ["two tokens", "unknown"]) == [pytest.approx(2 * math.log(2)), None]
 
 
 @pytest.mark.parametrize(
@@ -191,8 +192,8 @@ def test_exact_answers(reply, key, right):
 def test_intervals_match_scipys_paired_percentile_bootstrap():
     a, b = [9.1, 8.4, 9.9, 7.2, 8.8, 9.5, 8.1, 9.0], [8.0, 8.6, 8.7, 6.1, 8.9, 7.7, 7.0, 8.2]
     difference, ratio = statistics.difference(a, b), statistics.ratio(a, b)
-    assert (difference.value, difference.low, difference.high) == approx((0.85, 0.4, 1.2625), abs=0.03)
-    assert (ratio.value, ratio.low, ratio.high) == approx((70 / 63.2, 1.0487, 1.1672), abs=0.005)
+    assert (difference.value, difference.low, difference.high) == pytest.approx((0.85, 0.4, 1.2625), abs=0.03)
+    assert (ratio.value, ratio.low, ratio.high) == pytest.approx((70 / 63.2, 1.0487, 1.1672), abs=0.005)
 
 
 def test_pairing_finds_a_small_steady_gain_among_tasks_that_differ_widely():
@@ -206,6 +207,6 @@ def test_a_few_tasks_give_no_interval():
 
 def test_correlations_match_scipy():
     judge, people = [1, 2, 2, 3, 5, 4, 4, 1], [10, 18, 25, 22, 41, 30, 45, 15]
-    assert statistics.pearson(judge, people).value == approx(0.9012922872166946)
-    assert statistics.spearman(judge, people).value == approx(0.9092412093166349)
+    assert statistics.pearson(judge, people).value == pytest.approx(0.9012922872166946)
+    assert statistics.spearman(judge, people).value == pytest.approx(0.9092412093166349)
     assert statistics.pearson([3] * 8, people) is None

@@ -97,6 +97,22 @@ def test_reasoning_formats(row, task):
     assert (suite.kind, suite.tasks) == ("problems", (task,))
 
 
+@pytest.mark.parametrize(
+    ("typed", "key"),
+    [
+        ("1.2E+03", "1200"),
+        ("１２", "12"),
+        ("(3)", "-3"),
+        ("3-", "-3"),
+        ("$ 1 200.50", "1200.5"),
+        ("1.234,5", "1234.5"),
+        ("0,125", "0.125"),
+    ],
+)
+def test_answers_as_spreadsheets_write_them(typed, key):
+    assert load("t.csv", f"question;answer\nHow many?;{typed}").tasks[0].key == key
+
+
 def test_the_published_files_load(public_data):
     gsm8k, svamp = (load_suite(str(public_data / name)) for name in ("gsm8k-first-200.jsonl", "svamp.json"))
     assert (len(gsm8k.tasks), gsm8k.tasks[0].key, svamp.tasks[0].key) == (200, "18", "51")
@@ -120,6 +136,9 @@ def test_the_published_files_load(public_data):
         ("t.csv", 'id,task\n1,"two\nlines"\n2,a, b\n', "line 4: there are more cells than headings"),
         ("t.csv", 'id,task\n1,a\n2,"open\n3,c\n', "line 3: this row cannot be read"),
         ("t.csv", "id,task\n1,a\n2,\n", "line 3: there is no task"),
+        ("t.csv", "task,answer\na,1.200\n", 'line 2: "1.200" could be 1.2 or 1200'),
+        ("t.csv", "task,answer\na,1\nb,N/A\n", "line 3: this problem has no answer"),
+        ("t.csv", "body,question,answer\na,b,1\n,c,2\n", "line 3: .* no body"),
         ("t.csv", "id,idea\n1,a\n", "line 1: no column is headed task"),
         ("t.txt", "a\n" + "b" * 9000, "line 2: this task is over the limit"),
         ("t.txt", "\n \n", "has no tasks"),

@@ -131,7 +131,7 @@ def _header(source: str, text: str, names: tuple[str, ...]) -> tuple[str, int, l
                 while not headings[-1]:
                     headings.pop()
                 return delimiter, number, headings
-    raise _error(source, 1, f"no column is headed {', '.join(names[:-1])} or {names[-1]}. Add a heading.")
+    raise _error(source, 1, f"no column is headed {' or '.join(names[:4])}. Add a heading.")
 
 
 def _records(source: str, text: str, delimiter: str, first: int) -> Iterator[tuple[int, list[str]]]:

@@ -124,12 +124,12 @@ def _check(method: Method, typed: Mapping[str, str], catalogue: Catalogue) -> No
 
 def work_of(label: str, task: Task, records: Sequence[Record], kind: Kind) -> Work:
     """The sessions' items, taken from each in turn, so that cutting the list short favours none."""
-    lists = [_items(record, kind) for record in records]
+    # What a cap cut short is not the method's work, though a person may well wrap up a session of their own.
+    capped = any(r.row.wrapping_up and r.row.host_id == _OPERATOR.id for r in records)
+    lists = [] if capped else [_items(record, kind) for record in records]
     items = tuple(item for row in zip_longest(*lists) for item in row if item)
     first = records[0].row
-    reason = first.reason or (
-        "It reached a spending cap." if first.wrapping_up else "Its result holds no items."
-    )
+    reason = first.reason or ("It reached a spending cap." if capped else "Its result holds no items.")
     return Work(
         method=label,
         task=task,

@@ -2,7 +2,9 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -16,6 +18,7 @@ from panelist.turns import plain
 SUITES = ("topics", "uses", "instances", "similarities", "science", "stories")
 _TASK = ("task", "question", "topic", "prompt", "problem", "text", "tasks", "questions", "topics", "prompts")
 _ANSWER = ("answerkey", "answer", "answers")
+_BLANKS = ("n/a", "#n/a", "null", "nan", "-", "?")
 _MOST_CHOICES = 8
 
 
@@ -48,7 +51,10 @@ def load_suite(name: str, kind: Kind | None = None) -> Suite:
     if not tasks:
         raise UsageError(f"{name} has no tasks in it.")
     kind = kind or ("problems" if any(task.key for task in tasks) else "ideas")
+    in_two_parts = kind == "problems" and any(row.fields.get("body") for row in rows)
     for row, task in zip(rows, tasks, strict=True):
+        if in_two_parts and not row.fields.get("body"):
+            raise row.error("this problem has a question but, unlike the others, no body.")
         if kind == "problems" and not task.key:
             raise row.error("this problem has no answer. Give it one, or use --kind ideas.")
     # A repeat would count as fresh evidence, and narrow the intervals.
@@ -86,14 +92,24 @@ def _key(row: Row) -> str:
     if isinstance(answer, bool | list | dict) or (isinstance(answer, float) and not math.isfinite(answer)):
         raise row.error("the answer must be a number or a text.")
     if isinstance(answer, float):
-        return f"{answer:.12f}".rstrip("0").removesuffix(".")
+        return _number(repr(answer))
     key = plain(str(answer)).rpartition("####")[2].strip()  # GSM8K puts its working first.
-    digits = re.sub(r"[\s'’$€£%]", "", key).replace("−", "-")
-    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?|-?\d+(\.\d+)?", digits):
-        return re.sub(r"\.0+$", "", digits.replace(",", ""))
-    if re.fullmatch(r"-?[\d.]+,\d+", digits):  # A decimal comma.
-        return re.sub(r"\.0+$", "", digits.replace(".", "").replace(",", "."))
-    return key
+    if re.fullmatch(r"-?[1-9]\d{0,2}\.\d\d0", key):
+        raise row.error(f'"{key}" could be {float(key):g} or {key.replace(".", "")}. Write one of those.')
+    return "" if key.casefold() in _BLANKS else _number(key) or key
+
+
+def _number(text: str) -> str:
+    """A number as spreadsheets and people write it, in plain digits. Empty if it is no number."""
+    digits = re.sub(r"[\s'’$€£%]", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
+    digits = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", digits)
+    if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits):
+        digits = digits.replace(",", "")
+    elif re.fullmatch(r"[-+]?(\d+(\.\d{3})*,\d+([eE].+)?|\d+(\.\d{3}){2,})", digits):
+        digits = digits.replace(".", "").replace(",", ".")
+    return (
+        f"{Decimal(digits).normalize():f}" if re.fullmatch(r"[-+]?\d*\.?\d+([eE][-+]?\d\d?)?", digits) else ""
+    )
 
 
 def _lettered(row: Row, choices: Any) -> dict[str, str]:
