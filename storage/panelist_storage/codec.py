@@ -36,7 +36,7 @@ def _columns(kind: type) -> tuple[str, ...]:
 
 
 @cache
-def _upsert(kind: type[Row]) -> str:
+def _upsert(kind: Any) -> str:
     names = _columns(kind)
     into = f"into {kind.table} ({', '.join(names)}) values ({', '.join('?' * len(names))})"
     if kind is SpendRow:
@@ -53,7 +53,7 @@ def _decoders(kind: type) -> tuple[tuple[int, Callable[[Any], Any]], ...]:
 
 def put(db: Database, rows: Iterable[Row]) -> None:
     for row in rows:
-        kind: Any = type(row)
+        kind: type = type(row)
         values = [
             _encode(value) if (value := getattr(row, name)) is not None and name in _JSON else value
             for name in _columns(kind)

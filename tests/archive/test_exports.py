@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
-from panelist.archive.themes import themes
+from panelist.models import Embeddings
 from tests.archive.scenes import command, pitched
 
 FORMULAS = ['=HYPERLINK("https://example.com","x")', "+1+1", "@SUM(A1)", "＝1+1"]
@@ -83,9 +83,27 @@ async def test_in_chat_only_those_who_could_read_a_session_export_it(room):
     assert (await command(room, "export")).error
 
 
-def test_ideas_are_grouped_by_shared_words_and_lineage_but_not_by_the_topics():
-    texts = ["Library gaming night", "Library pizza oven", "Gaming league", "Quiet pods", "Dough classes"]
-    ideas = [{"id": n, "text": text, "parents": [1] * (n == 4)} for n, text in enumerate(texts)]
-    grouped = [(theme.name, [idea["id"] for idea in theme.ideas]) for theme in themes(ideas, "Our library")]
-    assert grouped == [("gaming", [0, 2]), ("Built on each other", [1, 4]), ("", [3])]
-    assert len(themes([{"id": 0, "text": "?", "parents": []}], "")) == 1
+def grouped(cli, thread):
+    whole = json.loads(cli("export", thread.id, "--format", "json").stdout)
+    labels = {turn["id"]: turn["label"] for turn in whole["turns"]}
+    return {theme["name"]: [labels[idea] for idea in theme["ideas"]] for theme in whole["themes"]}
+
+
+async def test_ideas_are_grouped_by_lineage_and_by_shared_words_but_not_the_topics(room, cli):
+    thread = await pitched(
+        room, "Library pizza", "Library gaming", "Gaming league", "Library pods", panel="artist"
+    )
+    assert grouped(cli, thread) == {"Group 1": ["#1", "#5"], "gaming": ["#2", "#3"], "": ["#4"]}
+
+
+async def test_the_sessions_own_embeddings_group_ideas_with_no_word_in_common(room, model, cli, monkeypatch):
+    meanings = {"Pizza": [1, 0, 0], "Chess": [0, 1, 0], "Draughts": [0, 1, 0], "Naps": [0, 0, 1]}
+
+    async def embed(texts, language):
+        return Embeddings([meanings[text] for text in texts], "semantic")
+
+    monkeypatch.setattr(model, "embed", embed)
+    thread = await pitched(room, *meanings, panel="artist")
+    whole = json.loads(cli("export", thread.id, "--format", "json").stdout)
+    texts = {turn["id"]: turn["text"] for turn in whole["turns"]}
+    assert ["Chess", "Draughts"] in [[texts[idea] for idea in theme["ideas"]] for theme in whole["themes"]]

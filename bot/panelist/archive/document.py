@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from panelist.archive.record import REMOVED, Record, gist
+from panelist.archive.themes import themes
 from panelist.errors import UsageError
 from panelist_storage.journal import Saved
 from panelist_storage.rows import CallRow, PieceRow
@@ -31,6 +32,14 @@ def document(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
         "personas": [record.personas[key] for key in dict.fromkeys([*setup["panel"], setup["chair"]])],
         "calls": [_call(record, call, pieces) for call in saved.calls],
     }
+
+
+def exported(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
+    """The document, and the `themes` of the ideas that reached the board or, with no board, of them all."""
+    record = Record(saved)
+    ideas = [turn for turn in record.transcript(backstage=True) if turn.kind == "idea"]
+    grouped = themes([idea for idea in ideas if idea.label] or ideas, record.topic, saved.steps)
+    return document(saved, prompts=prompts) | {"themes": grouped}
 
 
 def _votes(record: Record, saved: Saved) -> Iterator[dict[str, Any]]:

@@ -10,11 +10,10 @@ from markupsafe import Markup
 
 from panelist.archive.formats import Document, all_turns, facts, latest_counts
 from panelist.archive.record import gist
-from panelist.archive.themes import Theme, themes
 
 Turn = Mapping[str, Any]
 
-_ROW = 60
+_ROW = 64
 _HEADING = 36
 _GUTTER = 56
 """The map's measures, in sixteenths of a rem, which the list and the drawing beside it share."""
@@ -22,7 +21,6 @@ _GUTTER = 56
 
 @dataclass(frozen=True)
 class Map:
-    themes: list[Theme]
     height: int
     heights: dict[int, int]
     """How far down each idea's dot is."""
@@ -56,27 +54,22 @@ def as_html(session: Document) -> str:
         turns=turns,
         by_id=by_id,
         counts=latest_counts(session),
-        map=_map([turn for turn in turns if turn["kind"] == "idea"], session["topic"]),
+        map=_map(session, by_id),
         measures={"row": _ROW, "heading": _HEADING, "gutter": _GUTTER},
         revisions=list(_revisions(turns)),
     )
 
 
-def _map(ideas: Sequence[Turn], topic: str) -> Map | None:
-    """The ideas that reached the board or, where there was none, all of them."""
-    ideas = [idea for idea in ideas if idea["label"]] or ideas
-    if not ideas:
-        return None
-    grouped = themes(ideas, topic)
+def _map(session: Document, by_id: Mapping[int, Turn]) -> Map | None:
     heights = {}
     top = 0
-    for theme in grouped:
+    for theme in session["themes"]:
         top += _HEADING
-        for idea in theme.ideas:
-            heights[idea["id"]] = top + _ROW // 2
+        for idea in theme["ideas"]:
+            heights[idea] = top + _ROW // 2
             top += _ROW
-    links = ((heights[p], heights[idea["id"]]) for idea in ideas for p in idea["parents"] if p in heights)
-    return Map(grouped, top, heights, [_arc(*link) for link in links])
+    links = ((heights[p], y) for idea, y in heights.items() for p in by_id[idea]["parents"] if p in heights)
+    return Map(top, heights, [_arc(*link) for link in links]) if heights else None
 
 
 def _arc(start: int, end: int) -> str:

@@ -1,76 +1,104 @@
-"""Grouping ideas by their words and their lineage, with no model at hand."""
+"""Grouping a session's ideas by what they say and by what built on what, with no model at hand.
 
+The embeddings that the session saved are used if they cover its ideas. Otherwise shared words stand in.
+"""
+
+import base64
 import math
 import re
+import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
+from panelist.archive.record import Shown
+from panelist_storage.rows import StepRow
+from panelist_storage.words import located, words
 
-from panelist_storage.words import located
-
-Idea = Mapping[str, Any]
-
-_ALIKE = 0.07
+_ALIKE_IN_WORDS = 0.07
+_ALIKE_IN_MEANING = 0.02
 _KINSHIP = 0.35
-_STEM = 5
+_STEM = 6
 # In other languages, such words are discounted only for being frequent.
 _FILLER = frozenset(
     re.findall(
         r"\w+",
-        """about after again also allow allows because been before being between both could each either every
-        from give gives have help helps into just like make makes more most much only other over same should
-        some such than that their them then there these they this those through under using very what when
-        where which while will with within without would your""",
+        """about after again also allow allows allowing because been before being between both could each
+        either every from give gives have help helps into just like make makes making more most much only
+        other over same should some such than that their them then there these they this those through under
+        using very what when where which while will with within without would your""",
     )
 )
 
 
-@dataclass(frozen=True)
-class Theme:
-    name: str
-    """The words that its ideas share. Empty for the ideas that are like no other."""
-    ideas: list[Idea]
+def vector_key(text: str) -> int:
+    """What a saved vector is found by."""
+    return zlib.crc32(" ".join(words(text)).encode())
 
 
-def themes(ideas: Sequence[Idea], topic: str) -> list[Theme]:
+def themes(ideas: Sequence[Shown], topic: str, steps: Iterable[StepRow] = ()) -> list[dict[str, Any]]:
+    """Each group's `ideas`, by id, and as its `name` the words they share. Loners come last, with no name."""
+    if not ideas:
+        return []
+    import numpy as np
+
     given = _terms(topic)
-    terms = [
-        {stem: word for stem, word in _terms(idea["text"]).items() if stem not in given} for idea in ideas
-    ]
+    terms = [{stem: word for stem, word in _terms(idea.text).items() if stem not in given} for idea in ideas]
     spread = Counter(stem for own in terms for stem in own)
     weight = {stem: math.log((1 + len(ideas)) / count) for stem, count in spread.items()}
-    vectors = np.array([[weight[stem] * (stem in own) for stem in spread] for own in terms])
+
+    saved = _saved_vectors(steps)
+    keys = [vector_key(idea.text) for idea in ideas]
+    known = {key: np.frombuffer(saved[key], "<f2").astype(float) for key in keys if key in saved}
+    if 2 * len(known) > len(ideas) and len({len(vector) for vector in known.values()}) == 1:
+        # What all the ideas have in common is the topic, and says nothing about which belong together.
+        common = np.mean(list(known.values()), axis=0)
+        vectors, least = np.array([known.get(key, common) - common for key in keys]), _ALIKE_IN_MEANING
+    else:
+        vectors = np.array([[weight[stem] * (stem in own) for stem in spread] for own in terms])
+        least = _ALIKE_IN_WORDS
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-    kin = np.array([[other["id"] in idea["parents"] for other in ideas] for idea in ideas])
-    groups = _cluster(vectors @ vectors.T + _KINSHIP * (kin | kin.T))
+    kin = np.array([[other.id in idea.parents for other in ideas] for idea in ideas])
+    groups = _cluster(vectors @ vectors.T + _KINSHIP * (kin | kin.T), least)
 
-    def name(group: list[int]) -> str:
-        shared = Counter(stem for n in group for stem in terms[n])
-        best = sorted((s for s in shared if shared[s] > 1), key=lambda s: -(shared[s] ** 2) * weight[s])
-        spelt = {stem: word for n in reversed(group) for stem, word in terms[n].items()}
-        return " · ".join(spelt[stem] for stem in best[:3]) or "Built on each other"
-
-    found = [Theme(name(group), [ideas[n] for n in group]) for group in groups if len(group) > 1]
-    alone = [ideas[group[0]] for group in groups if len(group) == 1]
-    return [*found, Theme("", alone)] if alone else found
+    named = [
+        (_name([terms[n] for n in group], spread) or f"Group {place}", group)
+        for place, group in enumerate(groups, 1)
+        if len(group) > 1
+    ]
+    named.append(("", [group[0] for group in groups if len(group) == 1]))
+    return [{"name": name, "ideas": [ideas[n].id for n in group]} for name, group in named if group]
 
 
-def _cluster(alike: Any) -> list[list[int]]:
-    """Average linkage, the largest group first."""
+def _saved_vectors(steps: Iterable[StepRow]) -> dict[int, bytes]:
+    batches = (step.result for step in steps if step.kind == "embed" and step.result["kind"] == "semantic")
+    return {
+        key: base64.b64decode(vector)
+        for batch in batches
+        for key, vector in zip(batch.get("keys", ()), batch["vectors"], strict=False)
+    }
+
+
+def _cluster(alike: Any, least: float) -> list[list[int]]:
+    """Average linkage over a matrix of similarities, the largest group first."""
     groups = [[n] for n in range(len(alike))]
-    np.fill_diagonal(alike, -np.inf)
-    while alike.max() >= _ALIKE:
+    alike[range(len(alike)), range(len(alike))] = -math.inf
+    while alike.max() >= least:
         a, b = sorted(divmod(int(alike.argmax()), len(alike)))
-        alike[a, :] = alike[:, a] = np.average(
-            alike[[a, b]], axis=0, weights=[len(groups[a]), len(groups[b])]
-        )
-        alike[b, :] = alike[:, b] = -np.inf
+        share = len(groups[a]) / len(groups[a] + groups[b])
+        alike[a, :] = alike[:, a] = share * alike[a] + (1 - share) * alike[b]
+        alike[b, :] = alike[:, b] = -math.inf
         groups[a], groups[b] = sorted(groups[a] + groups[b]), []
     return sorted(filter(None, groups), key=len, reverse=True)
+
+
+def _name(terms: Sequence[Mapping[str, str]], spread: Mapping[str, int]) -> str:
+    """The words that recur in a group, and are used mostly there."""
+    shared = Counter(stem for own in terms for stem in own)
+    best = [stem for stem, count in shared.most_common() if count > 1 and count > 0.6 * spread[stem]]
+    spelt = {stem: word for own in reversed(terms) for stem, word in own.items()}
+    return " · ".join(spelt[stem] for stem in best[:3])
 
 
 def _terms(text: str) -> dict[str, str]:

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import click
 from sqlite_utils import Database
 
 from panelist.archive import lookup
-from panelist.archive.document import document
+from panelist.archive.document import document, exported
 from panelist.archive.erasure import REMAINS, Erasure, sweep
 from panelist.archive.formats import Document, all_turns, as_json, bylines, facts, rendered, when
 from panelist.archive.record import gist
@@ -23,6 +22,7 @@ from panelist.turns import plain
 from panelist_storage import erasure, reading
 from panelist_storage.backup import backup as copy_to
 from panelist_storage.database import opened
+from panelist_storage.journal import Saved
 
 _JSON = click.option("--json", "json", is_flag=True, help="Print JSON.")
 _PROMPTS = click.option("--prompts", is_flag=True, help="Add every model call, with its exact prompt.")
@@ -60,7 +60,7 @@ def sessions(limit: int | None, json: bool) -> None:
 @_JSON
 def show(session: str, backstage: bool, prompts: bool, json: bool) -> None:
     """Print a session. The first letters of its ID will do."""
-    whole = _load(session, prompts)
+    whole = document(_load(session), prompts=prompts)
     if json:
         _write(as_json(whole))
     else:
@@ -113,7 +113,7 @@ def export(session: str, name: str | None, output: Path, prompts: bool) -> None:
         raise UsageError(f"The {name} format has no place for prompts. Use --format json.")
     if output.resolve() in {Path(f"{config.archive.resolve()}{part}") for part in ("", "-wal", "-shm")}:
         raise UsageError(f"{output} is the archive itself. Choose another name.")
-    data = rendered(exporters[name], _load(session, prompts))
+    data = rendered(exporters[name], exported(_load(session), prompts=prompts))
     if str(output) == "-":
         click.echo(data, nl=False)
         return
@@ -169,9 +169,9 @@ def _archive() -> AbstractContextManager[Database]:
     return opened(load_config().archive)
 
 
-def _load(session: str, prompts: bool) -> dict[str, Any]:
+def _load(session: str) -> Saved:
     with _archive() as db:
-        return document(lookup.whole(db, lookup.identify(db, session)), prompts=prompts)
+        return lookup.whole(db, lookup.identify(db, session))
 
 
 def _person(db: Database, word: str) -> tuple[str, str, str]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from panelist import limits
 from panelist.access import TERMINAL, is_admin
 from panelist.archive import lookup
-from panelist.archive.document import document
+from panelist.archive.document import exported
 from panelist.archive.erasure import REMAINS, Erasure, erase, sweep
 from panelist.archive.formats import one_line, rendered, when
 from panelist.archive.search import Hit, search_within
@@ -68,8 +68,8 @@ async def _export(app: "Panelist", event: Invoked) -> Reply:
         )
     saved = await app.store.aside(lookup.whole, row.id)
     # The room may be meant not to see the work backstage yet.
-    held: dict[str, list[object]] = {"backstage": [], "votes": []} if saved.session.status in OPEN else {}
-    data = await asyncio.to_thread(lambda: rendered(exporters[name], document(saved) | held))
+    held = dict.fromkeys(("backstage", "votes", "themes") if saved.session.status in OPEN else (), ())
+    data = await asyncio.to_thread(lambda: rendered(exporters[name], exported(saved) | held))
     others = [Button(other.upper(), "export", f"{row.id} {other}") for other in exporters if other != name]
     file = File(f"panelist-{row.id}.{name}", data)
     return Notice(f"Session `{row.id}`, as {name.upper()}.", tuple(others[:5]), (file,))
