@@ -50,15 +50,15 @@ async def chat(session: Session) -> Result:
     """Talk freely with the panel."""
     session.phase("Open floor")
     said: list[Turn] = []
-    await _speak_up(session, "0", session.topic, said)
+    heard = await _speak_up(session, "0", session.topic, said)
+    welcome = WELCOME.format(name=session.panel[0].name)
     for n in range(1, session.options.messages + 1):
-        heard = await session.hear(f"hear/{n}", WELCOME.format(name=session.panel[0].name) if n == 1 else "")
-        if not heard:
+        if not (heard := heard or await session.hear(f"hear/{n}", welcome if n == 1 else "")):
             break
         said += heard
         await _answer(session, heard, said)
-        if not heard[-1].to or session.options.proactivity == "high":
-            await _speak_up(session, str(n), heard[-1], said)
+        open_to_all = not heard[-1].to or session.options.proactivity == "high"
+        heard = await _speak_up(session, str(n), heard[-1], said) if open_to_all else []
 
     if not said:
         return Result("Nothing was said.")
@@ -82,29 +82,35 @@ async def _answer(session: Session, heard: Sequence[Turn], said: list[Turn]) -> 
                 said.append(turn)
 
 
-async def _speak_up(session: Session, key: str, remark: Turn, said: list[Turn]) -> None:
-    """Let personas take the floor one at a time, until none has more to add or the level allows no more."""
+async def _speak_up(session: Session, key: str, remark: Turn, said: list[Turn]) -> list[Turn]:
+    """Let personas take the floor one at a time, while they have more to add and the level allows it.
+
+    They give way to a person who cuts in, whose remarks are returned.
+    """
     spoke = [remark.to] if remark.to else []
     for n in range(len(spoke), _most_speakers(len(session.panel), session.options)):
+        if spoke and (heard := await session.hear(f"cut-in/{key}/{n}", seconds=0)):
+            return heard
         resting = spoke[-1:] if session.options.proactivity == "high" else spoke
         free = [persona for persona in session.panel if persona.id not in resting]
         speaker = await _volunteer(session, f"who/{key}/{n}", free, said)
         if not speaker:
-            return
+            break
         prompt = CONTINUE if spoke else RESPOND.format(remark=remark.ref)
         turn = await session.ask(f"say/{key}/{n}", speaker, prompt, seeing=said)
         spent = not turn or (bool(spoke) and await nothing_new(session, f"new/{key}/{n}", [turn], said))
         said += [turn] if turn else []
         spoke.append(speaker.id)
         if spent:
-            return
+            break
+    return []
 
 
 async def _volunteer(session: Session, key: str, free: Sequence[Persona], said: list[Turn]) -> Persona | None:
-    """One call for the whole panel, in a shuffled order since models favour the first. The topic is always answered."""
+    """One call picks for the whole panel, from a shuffled list, since models favour the first."""
     order = {persona.id: persona for persona in await session.shuffle(f"{key}/order", free)}
     options = {id_: f"{p.name}: {p.speciality}".rstrip(": ") for id_, p in order.items()}
-    if said:
+    if said:  # The topic itself is always answered.
         options["(nobody)"] = NOBODY
     if len(options) < 2:
         return next(iter(order.values()), None)

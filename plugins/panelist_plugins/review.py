@@ -2,7 +2,7 @@
 
 A writing call holds the task, the writer's own draft and the feedback on it, and never a peer's text.
 People's and personas' entries are treated alike in all that the room can see, since any difference
-(in the number of reviews, in what is posted, in links between drafts) would tell who wrote what.
+(in the number of reviews, or in what is posted) would tell who wrote what.
 """
 
 from collections.abc import Sequence
@@ -146,7 +146,7 @@ async def _reviews(session: Session, n: int, drafts: Sequence[Turn], *, invite: 
 
 async def _hand_back(session: Session, n: int, drafts: Sequence[Turn], reviews: Sequence[Turn]) -> None:
     for index, draft in enumerate(drafts):
-        feedback = [turn.ref for turn in reviews if turn.about == draft.number] or ["None came."]
+        feedback = [f"💬 {turn.ref}" for turn in reviews if turn.about == draft.number] or ["None came."]
         await session.post(
             f"feedback/{n}/{index}", "\n\n".join([f"**Feedback on {draft.label}**", *feedback])
         )

@@ -1,7 +1,6 @@
 """Blind review of work that people bring. Reviewers work apart, and code checks what they quote."""
 
 from collections.abc import Awaitable, Sequence
-from dataclasses import dataclass
 
 from panelist import (
     REVEAL,
@@ -16,7 +15,8 @@ from panelist import (
     UsageError,
     method,
 )
-from panelist_plugins.critique.quotations import is_in, quotations, rating, skeleton
+from panelist_plugins.critique.quotations import is_in, quotations, skeleton
+from panelist_plugins.critique.report import Report
 from panelist_plugins.shared.entries import letters
 from panelist_plugins.shared.rounds import one_round
 
@@ -25,7 +25,9 @@ NOTHING_TO_READ = (
     "or add entries=yes to have people hand in pieces privately."
 )
 INVITE = "Hand in a piece privately. It is reviewed under a letter and no name."
-INVITE_REVIEWS = "Add your own review privately; it stays sealed until the panel's are in. You can rate the work, as in 3/5."
+INVITE_REVIEWS = (
+    "Add your own review privately, with a rating such as 3/5. It is sealed until the panel's are in."
+)
 REVIEW = """Review the entry{part}, from your speciality. Start with a rating from 1/5 to 5/5. \
 Then copy its weakest few words between quotation marks, say what is wrong with them, and say how to mend it. \
 Use quotation marks only for words copied from the entry."""
@@ -39,22 +41,10 @@ DISAGREE = (
     "Name the reviews by their ids. If they agree throughout, say only that."
 )
 
-_MOST_LISTED = 6
-
 
 def _check(options: Options, briefs: Sequence[Turn]) -> None:
     if not (briefs or options.entries):
         raise UsageError(NOTHING_TO_READ, "file")
-
-
-@dataclass(frozen=True)
-class Report:
-    piece: Turn
-    reviews: Sequence[Turn]
-    unread: int
-    """Parts that no persona reviewed."""
-    changes: Turn | None
-    disagreement: Turn | None
 
 
 @method(
@@ -101,13 +91,19 @@ async def critique(session: Session) -> Result:
             for n, piece in enumerate(pieces)
         )
     )
-    written = [*general, *(t for r in reports for t in (*r.reviews, r.changes, r.disagreement) if t)]
-    checked = await _check_quotations(session, written, pieces)
+    every = [*general, *(turn for on_one in reviews for turn in on_one)]
+    summaries = [turn for report in reports for turn in (report.changes, report.disagreement) if turn]
+    checked = await _check_quotations(session, pieces, every, summaries)
     await session.reveal("reveal")
+    text = reports[0].in_full()
+    if reports[1:]:
+        for n, report in enumerate(reports):
+            await session.post(f"report/{n}", report.in_full())
+        text = "\n".join(report.in_a_line() for report in reports)
     return Result(
-        "\n\n".join(filter(None, [*map(_describe, reports), checked])),
-        [turn for turn in written if turn.kind == "review"],
-        {"pieces": [{"label": r.piece.label, "ratings": [*map(rating, r.reviews)]} for r in reports]},
+        f"{text}\n\n{checked}".strip(),
+        every,
+        {"pieces": [{"label": report.piece.label, "ratings": report.ratings} for report in reports]},
         [FollowUp("Plan the changes", "synthesize"), FollowUp("Talk it over", "chat")],
     )
 
@@ -184,7 +180,7 @@ async def _report(
         )
 
     notes = [*reviews, *general]
-    while len(batches := _batches(notes, session.reading_room)) > 1:
+    while len(batches := session.batches(notes)) > 1:
         condensed = (chair(f"{len(notes)}/{k}", CONDENSE, batch) for k, batch in enumerate(batches))
         notes = [note for note in await session.together(*condensed) if note]
     changes = await chair("changes", CHANGES, notes) if notes else None
@@ -192,20 +188,15 @@ async def _report(
     return Report(piece, reviews, unread, changes, disagreement)
 
 
-def _batches(turns: Sequence[Turn], tokens: int) -> list[list[Turn]]:
-    """Runs of turns that fit one call. Each has at least two, so that condensing ends."""
-    batches: list[list[Turn]] = [[]]
-    for turn in turns:
-        if batches[-1][1:] and sum(len(t.text.encode()) // 3 + 20 for t in (*batches[-1], turn)) > tokens:
-            batches.append([])
-        batches[-1].append(turn)
-    return batches
-
-
-async def _check_quotations(session: Session, written: Sequence[Turn], pieces: Sequence[Turn]) -> str:
+async def _check_quotations(
+    session: Session, pieces: Sequence[Turn], reviews: Sequence[Turn], summaries: Sequence[Turn]
+) -> str:
     """Tell the room of each quotation that is not in the text, and give the count for the result."""
     texts = {piece.number: skeleton(piece.text) for piece in pieces}
-    quoted = [(turn, quotation) for turn in written for quotation in quotations(turn)]
+    reviewed = [skeleton(turn.text) for turn in reviews]
+    quoted = [(turn, quotation) for turn in reviews for quotation in quotations(turn)]
+    # A summary may quote the reviews as well.
+    quoted += [(turn, q) for turn in summaries for q in quotations(turn) if not is_in(q, reviewed)]
     missing = [
         f"- {turn.label or 'The summary'}: “{quotation.ref}”"
         for turn, quotation in quoted
@@ -214,22 +205,3 @@ async def _check_quotations(session: Session, written: Sequence[Turn], pieces: S
     if missing:
         await session.post("misquoted", "\n".join(["⚠️ **Quoted, but not in the text**", *missing]))
     return f"Quotations found in the text: {len(quoted) - len(missing)} of {len(quoted)}." if quoted else ""
-
-
-def _describe(report: Report) -> str:
-    piece = report.piece
-    lines = [f"**{piece.label}** {piece.gist}"] if piece.label else []
-    if not report.reviews:
-        return "\n".join([*lines, "No review came."])
-    if report.changes:
-        lines.append(f"**What to change**\n{report.changes.ref}")
-    if report.disagreement:
-        lines.append(f"**Where reviewers differ**\n{report.disagreement.ref}")
-    if ratings := [value for value in map(rating, report.reviews) if value]:
-        low, high = min(ratings), max(ratings)
-        lines.append(f"**Rated** {low:g}/5" if low == high else f"**Rated** from {low:g}/5 to {high:g}/5")
-    if len(report.reviews) <= _MOST_LISTED:
-        lines.append(" · ".join(f"{turn.label.partition(' (')[0]}: {turn.byline}" for turn in report.reviews))
-    if report.unread:
-        lines.append(f"⚠️ The panel left {report.unread} of its parts unread.")
-    return "\n".join(lines)

@@ -20,7 +20,7 @@ from panelist import (
 )
 from panelist_plugins.debate import prompts
 from panelist_plugins.debate.majority import by_majority
-from panelist_plugins.debate.verdict import verdict
+from panelist_plugins.debate.verdict import option, verdict
 from panelist_plugins.shared.choosing import choose
 from panelist_plugins.shared.echoes import EARLY
 from panelist_plugins.shared.entries import letters
@@ -77,9 +77,9 @@ async def debate(session: Session) -> Result:
     session.phase("Sides")
     sides = await _sides(session)
     seats = await _seats(session, sides)
-    choices = [*(side.ref for side in sides), prompts.UNDECIDED]
+    choices = [*map(option, sides), prompts.UNDECIDED]
     before = await session.poll("before", prompts.JOIN, choices, button="Join a side")
-    joined = {person: side for side in sides for person in before.chose[side.ref]}
+    joined = {person: side for side in sides for person in before.chose[option(side)]}
 
     def for_their_side(turns: Sequence[Turn]) -> list[Turn]:
         labels = {person.id: side.label for person, side in joined.items()}
@@ -141,7 +141,7 @@ async def _argue(
             session.ask(
                 f"round/{n}/{seat}",
                 persona,
-                prompt.format(side=side.label, position=side.ref),
+                prompt.format(side=side.label, position=side.ref, target=_target(side, said)),
                 seeing=said,
                 label=side.label,
                 about=side,
@@ -151,6 +151,12 @@ async def _argue(
             for seat, (side, persona) in enumerate(seats)
         ),
     )
+
+
+def _target(side: Turn, said: Sequence[Turn]) -> str:
+    """Unless it is pointed at an opponent's words, a small model restates its own."""
+    opposed = [turn for turn in said if turn.label not in ("", side.label)]
+    return prompts.TARGET.format(turn=opposed[-1].gist) if opposed else ""
 
 
 async def _settled(session: Session, n: int, said: Sequence[Turn]) -> bool:

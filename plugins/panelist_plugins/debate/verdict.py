@@ -9,18 +9,23 @@ from panelist_plugins.shared.choosing import choose
 _WORDS = 45
 
 
+def option(side: Turn) -> str:
+    """A side as it stands on a ballot."""
+    return f"{side.label}: {side.ref}"
+
+
 async def verdict(
     session: Session, sides: Sequence[Turn], said: Sequence[Turn], before: Poll, after: Poll
 ) -> Result:
     decision = session.options.decision
     judged = await _judge(session, sides, said) if said and decision != "people" else None
-    votes = [len(after.chose[side.ref]) for side in sides]
+    votes = [len(after.chose[option(side)]) for side in sides]
     favoured = [side for side, count in zip(sides, votes, strict=True) if count and count == max(votes)]
     chosen = favoured[0] if len(favoured) == 1 else None
     by_people = chosen is not None and (decision != "panel" or not judged)
     winner = chosen if by_people else judged
 
-    lines = [f"**{winner.label}: {winner.ref}**" if winner else "**No verdict**"]
+    lines = [f"**{winner.label} wins:** {winner.ref}" if winner else "**No verdict**"]
     if by_people:
         lines.append("People decide." + (f" The judge found for {judged.label}." if judged else ""))
     elif winner:
@@ -34,7 +39,7 @@ async def verdict(
 
     decided_by = "people" if by_people else "panel" if winner else "nobody"
     polls = {
-        when: {side.label: len(poll.chose[side.ref]) for side in sides}
+        when: {side.label: len(poll.chose[option(side)]) for side in sides}
         for when, poll in (("before", before), ("after", after))
     }
     return Result(
@@ -48,7 +53,7 @@ async def verdict(
 
 async def _judge(session: Session, sides: Sequence[Turn], said: Sequence[Turn]) -> Turn | None:
     order = {side.label: side for side in await session.shuffle("verdict/order", sides)}
-    options = {label: f"{label}: {side.ref}" for label, side in order.items()}
+    options = {label: option(side) for label, side in order.items()}
     pick = await choose(
         session, "verdict", session.chair, prompts.WINNER, options, seeing=said, blind=True, closing=True
     )
@@ -59,7 +64,11 @@ async def _explain(
     session: Session, sides: Sequence[Turn], said: Sequence[Turn], judged: Turn | None, winner: Turn | None
 ) -> list[str]:
     """With no winner, each side's best point is what the room has to go on."""
-    questions = {"The judge's reasons": prompts.REASONS.format(position=judged.ref)} if judged else {}
+    questions = (
+        {"The judge's reasons": prompts.REASONS.format(side=judged.label, position=judged.ref)}
+        if judged
+        else {}
+    )
     for side in sides:
         if side != winner:
             questions[f"Best point for {side.label}"] = prompts.BEST_POINT.format(position=side.ref)
@@ -83,5 +92,5 @@ async def _explain(
 
 
 def _count(poll: Poll, sides: Sequence[Turn]) -> str:
-    names = {side.ref: side.label for side in sides}
-    return " · ".join(f"{names.get(option, option)} {len(people)}" for option, people in poll.chose.items())
+    names = {option(side): side.label for side in sides}
+    return " · ".join(f"{names.get(chosen, chosen)} {len(people)}" for chosen, people in poll.chose.items())

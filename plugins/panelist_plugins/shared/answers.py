@@ -7,15 +7,17 @@ from panelist import Turn
 END_WITH_ANSWER = 'End with a line of the form "Answer: <the answer alone>".'
 
 _LABELLED = re.compile(
-    r"^[\W_]*(?:[^\W\d_]+ ?){1,4}[*_]*[:：][*_\s]*(?P<answer>\S.*?)[*_.。\s]*\Z", re.MULTILINE
+    r"(?:^|(?<=[.!?。]))[ *_#]*(?:[^\W\d_]+ ){0,3}[^\W\d_]+[*_ ]*[:：][*_\s]*(?P<answer>\S.*?)[*_.。 ]*$",
+    re.MULTILINE,
 )
 _NUMBER = re.compile(r"-?\d+(?:[,.]\d+)*")
 
 
 def final_answer(reply: Turn) -> Turn:
-    """What follows a closing label such as "Answer:", or else the last line that has words in it."""
-    if match := _LABELLED.search(reply.text):
-        return reply.excerpt(*match.span("answer"))
+    """What follows the last label such as "Answer:", unless more working does. Or else the last line."""
+    labelled = list(_LABELLED.finditer(reply.text))
+    if labelled and not _NUMBER.search(reply.text, labelled[-1].end()):
+        return reply.excerpt(*labelled[-1].span("answer"))
     lines = list(re.finditer(r"^.*\w.*$", reply.text, re.MULTILINE))
     return reply.excerpt(*lines[-1].span()) if lines else reply
 

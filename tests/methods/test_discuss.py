@@ -1,0 +1,68 @@
+import re
+
+import pytest
+
+OPENING, DISCUSSING, CONVERGING = "Open the discussion", "Take one point", "The discussion is over"
+
+
+@pytest.mark.parametrize("small", [False, True])
+async def test_rounds_are_simultaneous_and_the_first_has_no_peer_text(room, model, marking, small):
+    model.small = small
+    marking(OPENING, "SAID")
+    marking(DISCUSSING, "SAID")
+    await room.run("discuss", rounds=5)
+
+    seen = [len(re.findall("SAID_", prompt)) for prompt in model.prompts()]
+    assert seen == [4 * n for n in range(5) for _ in range(4)]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I agree, thank you all!",
+        "Zgadzam się, dziękuję!",
+        "What wonderful points from everyone here. I agree completely with all that has been said so far, "
+        "and I would like to thank each of you for such a thoughtful and inspiring discussion.",
+    ],
+)
+async def test_personas_that_only_agree_end_the_discussion_early(room, model, marking, reply):
+    marking(OPENING, "SAID")
+    model.when(DISCUSSING, reply=reply)
+    thread = await room.start("discuss", rounds=8)
+    record = await thread.finish()
+
+    assert len(model.prompts(DISCUSSING)) == 4
+    assert "ends early" in thread.text
+    assert record.result()["items"]
+
+
+async def test_a_persons_remark_earns_another_round(room, model):
+    model.when(DISCUSSING, reply="Agreed.")
+    release = model.hang(OPENING)
+    thread = await room.start("discuss", rounds=8)
+    await thread.say("What about music?")
+    release.set()
+    await room.settle()
+
+    assert len(model.prompts(DISCUSSING)) == 8
+
+
+async def test_the_final_lists_are_kept_and_merged_and_an_idea_can_be_debated(room, model):
+    model.when(CONVERGING, "You are Artist", reply="1. Paint murals by night\n2. Lend guitars for free")
+    model.when(CONVERGING, "You are Builder", reply="Ideas:\n- Lend guitars for free\n- Open a workshop")
+    thread = await room.start("discuss", panel="artist,builder", rounds=2)
+    record = await thread.finish()
+
+    assert sum(turn.kind == "list" for turn in record.transcript(backstage=True)) == 2
+    ideas = {item["text"]: set(item["authors"]) for item in record.result()["items"]}
+    assert len(ideas) == 3
+    assert ideas["Lend guitars for free"] == {"Artist", "Builder"}
+    await thread.say("debate #3")
+    assert (await (await thread.latest()).record()).topic == "Open a workshop"
+
+
+async def test_with_no_list_asked_for_each_hands_in_a_whole_answer(room, marking):
+    marking(CONVERGING, "FINAL")
+    items = (await room.run("discuss", ideas=0, rounds=2)).result()["items"]
+
+    assert [item["text"][:5] for item in items] == ["FINAL"] * 4
