@@ -141,6 +141,24 @@ async def test_a_socket_refresh_loses_nothing(office):
     assert await office.until(lambda: remark.reactions) == ["white_check_mark"]
 
 
+async def test_a_reply_made_while_the_socket_was_down_is_heard(office, monkeypatch):
+    monkeypatch.setattr("panelist.platforms.slack.transport._PING", 1)
+    await office.restart()
+    card = await office.waiting()
+    office.slack.faults.stall("apps.connections.open")
+    await office.slack.transport.close()
+    remark = await office.noor.say(card, "Anyone there?")
+    await asyncio.sleep(1)  # The outage outlasts the fake's retries.
+    office.slack.faults.release()
+    assert await office.until(lambda: remark.reactions) == ["white_check_mark"]
+
+
+async def test_the_operator_is_warned_of_a_failing_post(office, caplog):
+    office.slack.faults.plan("chat.postMessage", "unavailable")
+    await office.start()
+    assert "Slack did not answer chat.postMessage (HTTP 503)" in caplog.text
+
+
 async def test_a_stray_oauth_setting_changes_nothing(office, monkeypatch):
     monkeypatch.setenv("SLACK_CLIENT_ID", "1.2")
     monkeypatch.setenv("SLACK_CLIENT_SECRET", "secret")

@@ -33,7 +33,8 @@ def bolt_app(api: Api) -> AsyncApp:
     quiet = logging.getLogger(f"{__name__}.bolt")
     quiet.setLevel(logging.ERROR)
     return AsyncApp(
-        name="panelist",
+        # Bolt gives its own level to the logger of this name, so it must not be "panelist".
+        name=quiet.name,
         logger=quiet,
         client=api.client,
         signing_secret=api.settings.signing_secret,
