@@ -11,7 +11,8 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from sides import DiscordSide, SlackSide
@@ -135,7 +136,10 @@ class Soak:
             found["turns missing from a thread"] += sum(
                 re.sub(r"\W", "", text)[-30:] not in letters for text in spoken
             )
-            for extra in shown.keys() - set(receipts):
+            # A "skip" that comes too late gets a reply, which is no post of the session's.
+            for extra in (
+                key for key in shown.keys() - set(receipts) if "already moved on" not in shown[key]
+            ):
                 print(
                     f"Not from the archive, in {saved.session.id} on {saved.session.platform}: {shown[extra][:200]!r}"
                 )
@@ -150,6 +154,26 @@ class Soak:
             n >= self.saved_by.get(prompt, n + 1) for n, prompt in enumerate(prompts)
         )
         return found
+
+
+@asynccontextmanager
+async def serving(
+    discord: Emulator, slack: FakeSlack, environ: dict[str, str], log: Path
+) -> AsyncIterator[None]:
+    """`panelist serve`, connected to both, until SIGKILL."""
+    identifies = discord.gateway.identifies
+    with log.open("a") as output:
+        bot = await discord.launch(environ, stderr=output)
+    try:
+        await discord.until(lambda: discord.gateway.identifies > identifies or bot.returncode, 120)
+        assert bot.returncode is None, f"serve ended by itself; see {log}"
+        await slack.connected()
+        yield
+    finally:
+        if bot.returncode is None:
+            bot.kill()
+        await bot.wait()
+        await asyncio.sleep(0.1)  # Requests already on the wire.
 
 
 async def main(options: argparse.Namespace, home: Path) -> int:
@@ -170,36 +194,25 @@ async def main(options: argparse.Namespace, home: Path) -> int:
             "PANELIST_EMBEDDINGS": "lexical",
         }
         kills = 0
-        with (home / "serve.log").open("w") as log, suppress(TimeoutError):
+        with suppress(TimeoutError):
             async with asyncio.timeout(options.minutes * 60):
-                for life in range(options.kills + 1):
-                    identifies = discord.gateway.identifies
-                    bot = await discord.launch(environ, stderr=log)
-                    try:
-                        await discord.until(
-                            lambda n=identifies: discord.gateway.identifies > n or bot.returncode, 120
-                        )
-                        assert bot.returncode is None, f"serve ended by itself; see {log.name}"
-                        await slack.connected()
-                        if life < options.kills:
-                            await soak.ask_for_sessions(life, options.sessions * (life + 1) // options.kills)
-                            await soak.go_on_for(chance.uniform(0.5, 4))
-                        else:
-                            await soak.go_on_to_the_end(life)
-                    finally:
-                        bot.kill()
-                        await bot.wait()
-                    kills += life < options.kills
-                    await asyncio.sleep(0.1)
+                while kills < options.kills:
+                    async with serving(discord, slack, environ, home / "serve.log"):
+                        await soak.ask_for_sessions(kills, options.sessions * (kills + 1) // options.kills)
+                        await soak.go_on_for(chance.uniform(0.5, 4))
+                    kills += 1
                     soak.note_saved_calls()
+                async with serving(discord, slack, environ, home / "serve.log"):
+                    await soak.go_on_to_the_end(kills)
         everything, faults = soak.load(), soak.faults()
         faults["platform rules broken"] = len(discord.violations) + len(slack.violations) + len(slack.pings)
         print(f"{len(everything)} sessions, {kills} SIGKILLs, {time.monotonic() - began:.0f} s")
         print(f"{sum(len(s.calls) for s in everything)} saved calls of {len(model.requests)} requests")
         print(f"{sum(len(s.posts) for s in everything)} posts, {len(soak.contributions)} contributions")
         print(
-            f"{discord.faults.injected.total()} Discord faults, {slack.faults.injected.total()} Slack faults, {soak.resumed} pauses"
+            f"{discord.faults.injected.total()} Discord faults, {slack.faults.injected.total()} Slack faults"
         )
+        print(f"{soak.resumed} pauses")
         for name, count in faults.items():
             print(f"{name}: {count}")
         return int(faults.total() > 0)

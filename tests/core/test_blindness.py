@@ -156,7 +156,7 @@ async def test_a_removed_entry_leaves_the_ballot_the_count_and_the_archive(room)
     label = next(turn.label for turn in (await thread.record()).transcript() if "vile" in turn.text)
     await thread.choose(label, by="Kim")
     await thread.say(f"!remove {label}")
-    assert "vile" not in str(await thread.form())
+    assert "vile" not in thread.text + str(await thread.form())
     assert "vile" not in json.dumps((await thread.finish()).to_json(backstage=True))
 
 

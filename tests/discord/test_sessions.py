@@ -283,3 +283,15 @@ async def test_a_results_button_starts_a_linked_session_in_its_thread(discord, a
     await maya.press(result, next(label for label in result.buttons if label.startswith("Debate")))
     await discord.until(lambda: any(post.text.startswith("Debate\n") for post in session.posts))
     assert len(discord.read(general)) == 1
+
+
+async def test_an_entry_that_the_host_removes_is_taken_down(discord, app, session, general, maya):
+    await maya.slash(general, "panel brainstorm", topic=TOPIC)
+    prompt = await session.prompt()
+    await answer(discord.person("noor"), prompt, "Something vile\nLend out guitars")
+    await maya.press(prompt, "Move on")
+    await session.prompt()
+    maya.say(session.thread, "!remove #1")
+    await session.shows("maya removed #1")
+    await discord.until(lambda: "vile" not in session.text)
+    assert session.text.count("**#2** (by noor) Lend out guitars") == 1

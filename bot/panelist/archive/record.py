@@ -76,8 +76,11 @@ class Usage:
         return data | {"cost": None if unpriced else round(dollars, 6)}
 
     def __str__(self) -> str:
-        cost = money(None if self.unpriced else self.dollars)
-        return f"{self.calls} call{'s' * (self.calls != 1)}, {self.tokens:,} tokens, {cost}"
+        return spending(self.calls, self.tokens, None if self.unpriced else self.dollars)
+
+
+def spending(calls: int, tokens: int, dollars: float | None) -> str:
+    return f"{calls} call{'s' * (calls != 1)}, {tokens:,} tokens, {money(dollars)}"
 
 
 def money(dollars: float | None) -> str:

@@ -8,6 +8,7 @@ from panelist.commands import Command
 from panelist.commands.finding import session_of
 from panelist.errors import UsageError
 from panelist.events import Invoked
+from panelist.sessions.drawing import draw_post
 from panelist.sessions.following import find_label
 from panelist.sessions.ledger import author_of
 from panelist.sessions.uploads import check_length
@@ -82,9 +83,15 @@ def _remove(run: "Run", event: Invoked, label: str) -> Reply:
     if number is None:
         raise UsageError(f'There is no entry "{label}". Name one by its label, as in: !remove #4')
     name = ledger.turns[number].label
-    for turn in list(ledger.turns.values()):
-        if turn.label == name and turn.about is None:  # Every draft of it.
-            ledger.change_turn(turn.number, removed=True)
+    drafts = {turn.number for turn in ledger.turns.values() if turn.label == name and turn.about is None}
+    for post in [post for post in ledger.posts if post.receipt and drafts.intersection(post.turns)]:
+        # People's entries are posted as the bot. Slack lets nobody delete a post made under a persona's name.
+        if (drawn := draw_post(ledger, post)) and not drawn.speaker:
+            run.outbox.retract(drawn, post.receipt or "")
+            if rest := [n for n in post.turns if n not in drafts]:
+                ledger.add_post(rest)
+    for draft in drafts:
+        ledger.change_turn(draft, removed=True)
     ledger.announce(f"{plain(event.person.name)} removed {name}.")
     return Heard()
 

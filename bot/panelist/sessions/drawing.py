@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from panelist.archive.record import Record, Shown, gist, money
+from panelist.archive.record import Record, Shown, gist, spending
 from panelist.sessions import waiting
 from panelist.sessions.ledger import Ledger
 from panelist.views import Button, Card, Post, Speaker
@@ -71,7 +71,7 @@ def draw_card(ledger: Ledger, writing: Sequence[str]) -> Card:
     if ledger.usage.calls or not ledger.is_open:
         usage = str(ledger.usage)
     else:
-        usage = f"about {estimate['calls']} calls, {estimate['tokens']:,} tokens, {money(estimate['cost'])}"
+        usage = f"about {spending(estimate['calls'], estimate['tokens'], estimate['cost'])}"
     return Card(
         row.id,
         title(ledger),

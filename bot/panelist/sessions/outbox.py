@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from panelist.errors import PlaceGone, PlatformError
 from panelist.sessions.drawing import draw_card, draw_post
-from panelist.views import Card
+from panelist.views import Card, Post
 
 if TYPE_CHECKING:
     from panelist.sessions.run import Run
@@ -69,6 +69,13 @@ class Outbox:
             self._urgent.set()
         if self._ledger.row.card and not (self._painter or self._closed):
             self._painter = self._run.app.manager.spawn(self._paint())
+
+    def retract(self, post: Post, receipt: str) -> None:
+        """Take a post down in the background. It is tried a few times, and not again after a restart."""
+        platform, place = self._run.platform, self._ledger.place
+        self._run.app.manager.spawn(
+            self._retry(lambda _: platform.retract(place, post, receipt), False, _FEW_TRIES)
+        )
 
     async def drained(self) -> None:
         while self._sender:

@@ -68,6 +68,8 @@ class Session:
         self.host = Author(row.host_id, row.host_name, "person")
         self.briefs = tuple(turn for turn in run.ledger.of_kind("brief") if turn)
         """The text of each file or message that came with the request."""
+        self.language: str = row.setup["language"]
+        """Its English name, or empty if the topic is too short to tell. The core asks for replies in it."""
         self.small: bool = row.setup["small"]
         """The model is small and slow: keep prompts short and plain."""
         self.reading_room: int = row.setup["context"] // 2
@@ -269,7 +271,7 @@ class Session:
     async def embed(self, key: str, texts: Iterable[str | Turn]) -> Embeddings:
         async def compute() -> dict[str, Any]:
             words = [text.text if isinstance(text, Turn) else text for text in texts]
-            return vectors.pack(await self._run.app.models.embed(words, self._ledger.row.setup["language"]))
+            return vectors.pack(await self._run.app.models.embed(words, self.language), words)
 
         return vectors.unpack(await self._run.slow_step(key, "embed", compute))
 

@@ -8,6 +8,7 @@ from operator import mul
 from typing import TYPE_CHECKING, Any
 
 from panelist.archive.recall import Earlier, earlier
+from panelist.archive.themes import vector_key
 from panelist.models import Embeddings
 from panelist.turns import Turn
 
@@ -18,10 +19,10 @@ _SAME_IDEA = {"semantic": 0.7, "lexical": 0.6}
 _MOST_RECALLED = 3
 
 
-def pack(embeddings: Embeddings) -> dict[str, Any]:
+def pack(embeddings: Embeddings, texts: Sequence[str]) -> dict[str, Any]:
     """Half precision, which is plenty for a cosine and a tenth of the size of JSON numbers."""
     packed = [base64.b64encode(struct.pack(f"<{len(v)}e", *v)).decode() for v in embeddings.vectors]
-    return {"kind": embeddings.kind, "vectors": packed}
+    return {"kind": embeddings.kind, "vectors": packed, "keys": [vector_key(text) for text in texts]}
 
 
 def unpack(saved: dict[str, Any]) -> Embeddings:

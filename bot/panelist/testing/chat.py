@@ -52,6 +52,9 @@ class MemoryChat(Platform):
     def preview(self, place: Place, preview: Preview) -> None:
         self.previews.append(preview)
 
+    async def retract(self, place: Place, post: Post, receipt: str) -> None:
+        self.posts[place.thread] = [kept for kept in self.posts[place.thread] if kept.key != receipt]
+
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         return list(self.said[place.thread])
 

@@ -123,6 +123,13 @@ class DiscordPlatform(Platform):
         with self._calling():
             await self._poster.show(receipt, card)
 
+    async def retract(self, place: Place, post: Post, receipt: str) -> None:
+        thread = self._client.get_partial_messageable(int(place.thread))
+        with self._calling():
+            for message in receipt.split(","):
+                with suppress(discord.NotFound):
+                    await thread.get_partial_message(int(message)).delete()
+
     def preview(self, place: Place, preview: Preview) -> None:
         if place.thread and not self._client.is_closed():
             self._drafts.note(int(place.thread), preview)
