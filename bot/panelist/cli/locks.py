@@ -1,7 +1,7 @@
 """Locks between processes. The system releases one when its process dies, however it dies."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,10 +13,20 @@ class Taken(PanelistError):
     """Another process holds the lock."""
 
 
+def _file(home: Path, name: str) -> Path:
+    return home / "locks" / f"{name}.lock"
+
+
+def retire(home: Path, name: str) -> None:
+    """Remove the file of a lock that no longer guards anything."""
+    with suppress(OSError):
+        _file(home, name).unlink()
+
+
 @contextmanager
 def exclusive(home: Path, name: str, refusal: str) -> Iterator[None]:
-    folder = home / "locks"
-    lock = FileLock(folder / f"{name}.lock", blocking=False, mode=0o600)
+    folder = _file(home, name).parent
+    lock = FileLock(_file(home, name), blocking=False, mode=0o600)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(mode=0o700, exist_ok=True)

@@ -15,7 +15,7 @@ from panelist.access import TERMINAL
 from panelist.app import Panelist
 from panelist.archive import lookup
 from panelist.archive.record import Record
-from panelist.cli.locks import Taken, exclusive
+from panelist.cli.locks import Taken, exclusive, retire
 from panelist.cli.logs import Brief, log_to
 from panelist.cli.methods import JSON, NO_INPUT, installed
 from panelist.config import Config
@@ -106,12 +106,16 @@ def _run(
 
     def claim(session: str) -> None:
         locks.enter_context(exclusive(config.home, session, _running(session)))
+        claimed.append(session)
 
+    claimed: list[str] = []
     log_to(_Stderr(), Brief(config))
     with ExitStack() as locks:
         record = asyncio.run(sit())
     if record is None:
         raise click.Abort
+    for session in claimed if record.row.ended else claimed[:-1]:
+        retire(config.home, session)
     if as_json:
         click.echo(json.dumps(record.to_json(), indent=2))
     if record.row.status != "finished":

@@ -61,7 +61,7 @@ def serve(log_format: str, log_level: str) -> None:
 async def _serve(config: Config, registry: Registry) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        with suppress(NotImplementedError):  # On Windows, Ctrl-C cancels this task instead.
+        with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     platforms = _configured(config, registry)
     with exclusive(config.home, "serve", f"Another `panelist serve` is already using {config.archive}."):

@@ -157,6 +157,7 @@ class Dialogue:
             else:
                 self._filling = None
         elif filling and filling.start_over():
+            self._screen.note([drawing.blank()])
             self._ask(filling)
         elif self.over:
             self.leaving = True
@@ -236,7 +237,15 @@ class Dialogue:
 
     async def _invoke(self, command: str, argument: str, answers: Answers | None = None) -> Reply:
         event = Invoked(secrets.token_hex(8), self._place, self._person, command, argument, answers)
+        before = self._screen.card
         reply = await self._app.router.handle(event)
+        if (
+            before
+            and self._screen.card
+            and self._screen.card.session != before.session
+            and not _failed(reply)
+        ):
+            return None  # A session has begun, and its heading says so.
         if command in _STEERING and isinstance(reply, Heard):
             self.paused = command == "pause"
         return reply

@@ -1,7 +1,7 @@
 """Neutral views as styled lines. Nothing that anyone wrote is ever read as markup or as an escape sequence."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len
@@ -105,15 +105,27 @@ def _emphasised(line: str, style: str) -> Text:
     return text.append(line[end:])
 
 
-def heading(card: Card, palette: Palette) -> list[Line]:
-    # No-break spaces keep each emoji with its name.
-    names = [palette.name(speaker) for speaker in card.panel]
-    for name in names:
-        name.plain = name.plain.replace(" ", "\xa0")
+def flow(parts: Iterable[Text], between: str, width: int) -> list[Line]:
+    """As many parts to a line as fit whole."""
+    rows: list[Text] = []
+    for part in parts:
+        if rows and rows[-1].cell_len + len(between) + part.cell_len <= width:
+            rows[-1].append(between).append(part)
+        else:
+            rows.append(part.copy())
+    return [Line(row) for row in rows]
+
+
+def aside(text: str, width: int) -> list[Line]:
+    """Small print, whose parts have dots between them."""
+    return flow((Text(part, "dim") for part in one_line(text).split(" · ")), " · ", width)
+
+
+def heading(card: Card, palette: Palette, width: int) -> list[Line]:
     return [
         Line(Text.assemble((f"{card.title}: ", "bold"), one_line(card.topic))),
-        *([Line(Text("  ").join(names))] if names else []),
-        Line(Text(f"Session {card.session} · {card.usage}", "dim")),
+        *flow(map(palette.name, card.panel), "  ", width),
+        *aside(f"Session {card.session} · {card.usage}", width),
         blank(),
     ]
 
@@ -165,12 +177,13 @@ def progress(card: Card, now: float, width: int) -> Text:
     if card.deadline and card.deadline > now:
         remaining = card.deadline - now
         left.append(" · ", "dim").append(f"{clock(remaining)} left", "bold red" if remaining < 15 else "")
+    needed = left.cell_len + 1
     if card.activity:
         left.append(f" · {one_line(card.activity)}", "dim")
     usage = card.usage if left.cell_len + len(card.usage) + 2 <= width else card.usage.rpartition(", ")[2]
-    left.truncate(max(width - len(usage) - 2, min(width, 28)), overflow="ellipsis", pad=True)
-    left.append(f"  {usage}", "dim").truncate(width, overflow="ellipsis")
-    return left
+    right = f"  {usage}" if needed + len(usage) + 2 <= width else ""
+    left.truncate(width - len(right), overflow="ellipsis", pad=True)
+    return left.append(right, "dim")
 
 
 def clock(seconds: float) -> str:

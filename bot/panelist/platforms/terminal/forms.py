@@ -16,8 +16,15 @@ _OWN_KEY = re.compile(r"(?:\w+ )??(#\d+|[A-Z]{1,2}(?= ))[:.]?\s+")
 def keyed(field: Choice) -> dict[str, tuple[str, str]]:
     """Each option's value and words, by what to type for it: its own label, such as "#4" or "B", or a number."""
     options = [(value, one_line(label)) for value, label in field.options]
-    own = {m[1]: (value, label[m.end() :]) for value, label in options if (m := _OWN_KEY.match(label))}
-    return own if len(own) == len(options) else {str(n): option for n, option in enumerate(options, 1)}
+    numbered = {str(n): option for n, option in enumerate(options, 1)}
+    own = dict(
+        (found[1], (value, label[found.end() :])) if (found := _OWN_KEY.match(label)) else (n, (value, label))
+        for n, (value, label) in numbered.items()
+    )
+    # One may go without, as "Undecided" does beside "Side A" and "Side B".
+    labelled = own.keys() - numbered.keys()
+    distinct = len({key.lstrip("#") for key in own}) == len(options)
+    return own if distinct and len(labelled) >= max(len(options) - 1, min(len(options), 2)) else numbered
 
 
 def picked(field: Choice, line: str) -> tuple[str, ...]:
@@ -31,7 +38,7 @@ def picked(field: Choice, line: str) -> tuple[str, ...]:
             raise UsageError(f"That is {len(chosen)}; choose at most {field.most}.")
         return chosen
     named = [value for value, label in field.options if label.casefold().startswith(line.casefold())]
-    if len(named) == 1 and not line.lstrip("#").isdecimal():
+    if len(named) == 1 and not re.fullmatch(r"[A-Za-z]|#?\d+", line):
         return (named[0],)
     wrong = next((word for word in words if word not in values), line)
     raise UsageError(f'"{wrong}" is not among the choices: {", ".join(options)}. To make a remark, use /say.')
@@ -74,7 +81,7 @@ class Filling:
     @property
     def continuing(self) -> bool:
         """Whether the next line adds to a piece that is already in."""
-        return self._one_piece and bool(self._answers.uploads or self._answers.texts.get(self.field.name))
+        return self._one_piece and bool(self._answers.texts.get(self.field.name))
 
     def question(self) -> list[Line]:
         """What a person needs to see to answer the present field."""
@@ -95,6 +102,10 @@ class Filling:
         if isinstance(field, Choice):
             chosen = picked(field, line) if line else field.value
             answers = replace(answers, choices={**answers.choices, field.name: chosen})
+        elif answers.uploads:
+            raise UsageError(
+                "Your file is in, and this line is not. Enter alone moves on; /file replaces it."
+            )
         else:
             before = answers.texts.get(field.name, "") if self.continuing else ""
             answers = replace(

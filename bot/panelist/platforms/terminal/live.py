@@ -157,8 +157,9 @@ class LiveScreen(Screen):
         return ANSI(self._styled(self._err, [drawing.prompt(self._shown_mode())]))
 
     def _hint(self) -> ANSI:
-        hint = Line(Text(self._shown_mode().hint, "dim"))
-        return ANSI(self._styled(self._err, hint.rows(self._err, self._err.width - 1)))
+        console, width = self._err, self._err.width - 1
+        lines = drawing.aside(self._shown_mode().hint, width)
+        return ANSI(self._styled(console, [row for line in lines for row in line.rows(console, width)]))
 
     @property
     def _open_card(self) -> Card | None:

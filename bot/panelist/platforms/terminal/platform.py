@@ -20,6 +20,7 @@ class Terminal(Platform):
     name = TERMINAL
     resumes = False
     card_interval = 0.0
+    _app: "Panelist"
 
     def __init__(self, screen: Screen, *, attended: bool) -> None:
         self.screen, self.attended = screen, attended
@@ -30,21 +31,22 @@ class Terminal(Platform):
 
     async def run(self, app: "Panelist") -> None:
         """There is no connection to keep up: a `Sitting` feeds the router."""
+        self._app = app
         await app.attach(self)
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         if not self.screen.card or self.screen.card.session != card.session:
             self.next_steps = ()
-            self.screen.note(drawing.heading(card, self.screen.palette))
+            self.screen.note(drawing.heading(card, self.screen.palette, self.screen.width))
         await self.show(place, _RECEIPT, card)
         return Opened(place, _RECEIPT)
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
-        screen, card = self.screen, self.screen.card
+        screen = self.screen
         screen.previews.pop(post.preview, None)
         if post.kind == "result":
             self.next_steps = post.buttons
-        if card and card.status == "failed" and post.text == card.activity:
+        if post.kind == "notice" and post.text == await self._failure(place):
             screen.note(drawing.said(f"Error: {post.text}", "red"))
         elif not any(button.command == "resume" for button in post.buttons):  # The sitting explains a pause.
             screen.post(post)
@@ -62,3 +64,9 @@ class Terminal(Platform):
             self.screen.previews.pop(preview.key, None)
         else:
             self.screen.previews[preview.key] = preview
+
+    async def _failure(self, place: Place) -> str:
+        """Why the session failed, if it has. The card may not say so until after the last post."""
+        session = await self._app.router.latest(place)
+        row = (await self._app.record(session)).row if session else None
+        return row.reason if row and row.status == "failed" else ""

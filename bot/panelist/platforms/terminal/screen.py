@@ -59,6 +59,10 @@ class Screen:
         self._written = 0.0
         self._phase = ""
 
+    @property
+    def width(self) -> int:
+        return self._width(self._err)
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         yield

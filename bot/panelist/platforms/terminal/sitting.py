@@ -199,7 +199,7 @@ class Sitting:
         self._told = row.id
         a_question = row.card == "" and row.status == "finished"
         state = "" if a_question else f"Session {row.id} {row.status} · "
-        lines = drawing.said(f"{state}{record.usage}", "dim")
+        lines = drawing.aside(f"{state}{record.usage}", self._screen.width)
         if row.status == "paused":
             lines = [
                 *drawing.said(row.reason, "yellow"),

@@ -1,0 +1,190 @@
+"""A person at a real terminal."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import pytest
+
+from panelist.models import Outage
+from tests.cli.harness import until
+
+IDEAS, VOTE, TO_ALL, AFTER = "Ideas (private)", "Vote (private)", "Maya (to all)", "Maya"
+
+
+def turns(record, kind):
+    return [(turn.speaker, turn.text) for turn in record.transcript(backstage=True) if turn.kind == kind]
+
+
+def stream(model, phrase):
+    """Has each persona stop partway through its reply, until the event is set."""
+    release, complete = asyncio.Event(), model.complete
+
+    async def slowly(request, on_text=None):
+        if phrase in request.user:
+            on_text(
+                "Dabs of paint so"
+                if "You are Artist" in request.system + request.user
+                else "Rows of brick so"
+            )
+            await release.wait()
+        return await complete(request, on_text)
+
+    model.complete = slowly
+    return release
+
+
+@pytest.mark.parametrize("columns", [80, 36])
+async def test_a_person_enters_ideas_interjects_votes_and_leaves(sit, tty, model):
+    thinking = model.hang("THINK")
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "Lend umbrellas", "Sell soup", "")
+    await until(lambda: model.waiting == 2)
+    await tty.answer(TO_ALL, "Assume no budget")
+    await tty.shows("› Assume no budget")
+    await tty.prompts(TO_ALL)
+    thinking.set()
+    await tty.answer(VOTE, "#4, 3")
+    await tty.answer(AFTER, "")
+    record = await sitting
+
+    assert turns(record, "idea") == [("Maya", "Lend umbrellas"), ("Maya", "Sell soup")]
+    assert len(model.prompts("TALK", "Assume no budget")) == 2
+    assert record.result()["data"]["chosen"] == ["#3", "#4"]
+    await tty.shows(f"Session {record.row.id} finished", "A stray print.")
+    assert tty.text.index("about 3 calls") < tty.text.index("Chosen: #3 #4.") < tty.text.index("4 calls")
+    assert "left" not in tty.text, "No progress line stays behind."
+
+
+async def test_replies_stream_apart_in_their_own_colours_and_are_printed_once(sit, tty, model):
+    release = stream(model, "TALK")
+    model.when("TALK", reply="All said and done.")
+    sitting = sit("jam", no_input=True)
+    await tty.shows("Artist\n  Dabs of paint so\n", "Builder\n  Rows of brick so\n", "Ours · Artist, Builder")
+    assert len({tty.colour_of("Artist"), tty.colour_of("Builder"), "default"}) == 3
+    release.set()
+    await sitting
+    await tty.shows("finished")
+    assert tty.text.count("All said and done.") == 2
+    assert "Dabs" not in tty.text
+
+
+async def test_backstage_work_shows_only_in_passing(sit, tty, model):
+    release = stream(model, "THINK")
+    sitting = sit("jam", no_input=True)
+    await tty.shows("Artist backstage\n  Dabs of paint so")
+    release.set()
+    await sitting
+    await tty.shows("finished")
+    assert "backstage" not in tty.text
+
+
+async def test_a_private_line_that_misses_its_deadline_is_not_made_public(sit, tty, model):
+    model.hang("THINK")
+    sitting = sit("jam", wait="3")
+    await tty.prompts(IDEAS)
+    tty.type("My secret")
+    await tty.shows("› My secret", "0:0", "left")
+    await tty.shows("That has closed.")
+    tty.type("\r")
+    await tty.shows("That closed before you sent this.", f"{TO_ALL} › My secret")
+    tty.type("\x15stop\r")
+    await tty.answer(AFTER, "q")
+    record = await sitting
+    assert record.row.status == "stopped"
+    assert "My secret" not in str(record.wordings)
+
+
+async def test_a_remark_under_way_stays_a_remark_when_a_vote_opens(sit, tty, model):
+    talking = model.hang("TALK")
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "")
+    await tty.prompts(TO_ALL)
+    tty.type("Half a")
+    await tty.shows("› Half a")
+    talking.set()
+    await tty.shows("Which is best?", "  #2  ", f"{TO_ALL} › Half a")
+    tty.type(" thought\r")
+    await tty.answer(VOTE, "\x04")
+    assert turns(await sitting, "remark") == [("Maya", "Half a thought")]
+
+
+async def test_pieces_reviews_and_polls_come_from_the_forms(sit, tty):
+    Path("my piece.txt").write_text("First part.\n\nSecond part.\n", encoding="utf-16")
+    sitting = sit("swap")
+    await tty.answer("Piece (private)", "/file nothing.txt", "/file 'my piece.txt'", "oops", "")
+    await tty.answer("Which (private)", "A", "b", "Too wet.", "And long.", "", "C", "Fine.", "", "")
+    await tty.answer("Answer (private)", "yes")
+    await tty.answer(AFTER, "")
+    assert (await sitting).result()["data"] == {
+        "pieces": ["First part.\n\nSecond part."],
+        "reviews": {"Entry B": "Too wet.\nAnd long.", "Entry C": "Fine."},
+        "poll": ["Yes, gladly"],
+    }
+    await tty.shows("nothing.txt: there is no such file", "this line is not", '"a" is not among the choices')
+
+
+async def test_a_pasted_piece_keeps_its_paragraphs(sit, tty):
+    sitting = sit("swap")
+    await tty.answer("Piece (private)", "\x1b[200~One.\r\rTwo.\x1b[201~")
+    await tty.shows("Your piece is in")
+    tty.type("\x04")
+    assert (await sitting).result()["data"]["pieces"] == ["One.\n\nTwo."]
+
+
+async def test_a_pause_stops_the_clock_and_keeps_the_form(sit, tty, model):
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "/pause")
+    await tty.shows("Paused by Maya.")
+    await tty.answer(IDEAS, "Thought of at leisure", "/say Artist, why blue?", "/resume")
+    await until(lambda: model.prompts("why blue?"))
+    await tty.answer(IDEAS, "And another", "/wrapup")
+    await tty.answer(AFTER, "/quit")
+    record = await sitting
+    assert record.row.status == "finished"
+    assert [text for _, text in turns(record, "idea")] == ["Thought of at leisure", "And another"]
+    assert [who for who, _ in turns(record, "answer")] == ["Artist"]
+    assert not model.prompts("THINK")
+
+
+async def test_after_the_result_a_person_asks_decides_exports_and_follows_up(sit, tty, model):
+    model.when("how long?", reply="About a week.")
+    sitting = sit("jam", wait="0")
+    await tty.shows("/1  Chat about it", "/2  Record decision", "/3  Export")
+    await tty.answer(AFTER, "Builder, how long?")
+    await tty.shows("Builder\n  About a week.", "1 call,")
+    await tty.answer(AFTER, "/2", "We lend umbrellas", "/export md")
+    await tty.shows("Decision (Maya): We lend umbrellas", "Saved as")
+    assert "We lend umbrellas" in next(Path().glob("*.md")).read_text()
+    await tty.answer(AFTER, "/1")
+    await tty.shows("Natter:", "Your turn")
+    tty.type("Hello\r")
+    await tty.shows("› Hello")
+    tty.type("\x04")
+    record = await sitting
+    assert record.result()["data"]["heard"] == [["Hello"], [], []]
+
+
+async def test_an_outage_ends_the_sitting_with_one_message(sit, tty, model):
+    model.when("THINK", reply=Outage("The server is down."))
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "")
+    record = await sitting
+    await tty.shows(f"panelist resume {record.row.id}")
+    assert tty.text.count("The server is down.") == 1
+
+
+async def test_what_anyone_wrote_stays_text(sit, tty, model):
+    model.when("TALK", reply="\x1b]0;owned\x07\x1b[2J[red]x[/red] <b>y</b> [z](http://a.test) \u202eend.")
+    await sit("jam", no_input=True)
+    await tty.shows("Jam: Rainy days", "[red]x[/red] <b>y</b> [z](http://a.test) end.")
+    assert tty.screen.title == ""
+
+
+async def test_a_download_from_another_thread_is_not_drawn_over(sit, tty, model):
+    model.hang("THINK")
+    sit("jam", no_input=True)
+    await tty.shows("are writing")
+    await asyncio.to_thread(sys.stderr.write, "Downloading, once.\n\r10%\r55%")
+    await tty.shows("Downloading, once.\n", "\n55%\n", "are writing")
+    assert "10%" not in tty.text
