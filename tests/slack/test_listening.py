@@ -159,3 +159,17 @@ async def test_reading_follows_channel_membership(office):
     await crowd[-1].leave(secret)
     await office.told(office.maya, office.maya.slash(office.channel, "help"))
     assert not await can_read(crowd[-1], secret)
+
+
+async def test_a_removed_entry_is_taken_down_in_all_its_parts(office):
+    card = await office.start("review A story about a lighthouse")
+    entering = await office.prompt(card)
+    await office.fill(office.noor, entering, {"file": {"story.txt": b"A quokka came. " * 600}})
+    await office.move_on(card, entering)
+    before = list(card.replies)
+    parts = [message for message in before if "quokka" in message.text]
+    assert len(parts) >= 3
+    office.slack.faults.plan("chat.delete", None, "lost")
+    await office.maya.say(card, f"!remove {parts[0].text.splitlines()[0]}")
+    await office.until(lambda: "quokka" not in office.channel.text)
+    assert [message for message in before if message not in card.replies] == parts

@@ -71,6 +71,9 @@ class Slack(Platform):
             if receipt == place.thread:
                 raise Refused("The session's card was deleted.", refusal.code) from None
 
+    async def retract(self, place: Place, post: Post, receipt: str) -> None:
+        await threads.take_down(self._api, place, post.key, receipt)
+
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         reader = Reader(self._api, self._directory)
         messages = await threads.read(self._api, place, since)

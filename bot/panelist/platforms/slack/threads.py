@@ -22,6 +22,13 @@ async def deliver(api: Api, place: Place, messages: Sequence[Json], *, since: fl
     return there[keys[0]]
 
 
+async def take_down(api: Api, place: Place, key: str, first: str) -> None:
+    """Delete every part of the post with this key, whose first part has the ts `first`."""
+    for message in await read(api, place, float(first) - 1):
+        if message.get("bot_id") == api.me.bot and drawing.key_of(message).rpartition("/")[0] == key:
+            await _delete(api, place, message["ts"])
+
+
 async def read(api: Api, place: Place, since: float) -> list[Json]:
     """A thread's messages, or else the channel's own, oldest first."""
     method = "conversations.replies" if place.thread else "conversations.history"
@@ -78,4 +85,5 @@ async def _delete(api: Api, place: Place, ts: str) -> None:
     try:
         await api.call("chat.delete", channel=place.channel, ts=ts)
     except Refused as refusal:
-        log.warning("Could not take down a stray message in %s: %s", place.channel, refusal)
+        if refusal.code != "message_not_found":
+            log.warning("Could not take down a message in %s: %s", place.channel, refusal)
