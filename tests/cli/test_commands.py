@@ -140,6 +140,13 @@ async def test_each_piped_remark_has_a_turn_of_its_own(cli, server):
     assert data["heard"] == [["One"], [], ["Three"]]
 
 
+async def test_input_that_is_not_text_is_refused_and_the_session_kept(cli, server):
+    result = await cli("jam", "Rain", input=bytes(range(256)) * 4)
+    assert result.exit_code == 2
+    assert "Standard input is not text" in result.stderr
+    assert (await cli("resume", "--no-input")).exit_code == 0
+
+
 async def test_no_input_reads_nothing(cli, server):
     assert (await data_of(cli, "natter", "Rain", "--no-input", input="One\n"))["heard"] == [[], [], []]
 

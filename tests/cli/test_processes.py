@@ -5,6 +5,9 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
+
+import pytest
 
 from panelist.testing.model import improvise_for
 from tests.cli.harness import until
@@ -41,6 +44,9 @@ async def test_ctrl_c_at_the_terminal_leaves_a_session_that_resume_finishes(spaw
     refused = await cli("resume")
     assert refused.exit_code == 1
     assert "is running in another process" in refused.stderr
+    session = refused.stderr.split()[2]
+    assert (await cli("resume", session)).stderr == refused.stderr
+    assert json.loads((await cli("show", session, "--json")).stdout)["status"] == "running"
 
     tty.type("\x03")
     assert await process.wait() == 1
@@ -78,6 +84,17 @@ async def test_a_closed_pipe_ends_the_run_without_a_traceback(spawn, server):
     assert process.returncode == 1
     assert "panelist resume" in said
     assert "Error" not in said
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs a device that is always full.")
+@pytest.mark.parametrize("flag", ["--no-input", "--json"])
+async def test_output_that_cannot_be_written_is_an_error(spawn, server, flag):
+    with Path("/dev/full").open("w") as full:
+        process = await spawn("natter", "Rain", flag, stdout=full)
+    said = (await process.communicate())[1].decode()
+    assert process.returncode == 1
+    assert "No space left on device" in said.splitlines()[-1]
+    assert "Traceback" not in said
 
 
 async def test_serve_runs_once_on_an_archive_and_stops_cleanly(spawn, cli, server, home, monkeypatch):

@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from panelist import Embeddings
+
 OPENING, DISCUSSING, CONVERGING = "Open the discussion", "Take one point", "The discussion is over"
 
 
@@ -34,6 +36,20 @@ async def test_personas_that_only_agree_end_the_discussion_early(room, model, ma
     assert len(model.prompts(DISCUSSING)) == 4
     assert "ends early" in thread.text
     assert record.result()["items"]
+
+
+@pytest.mark.parametrize(("nearness", "rounds"), [(0.2, 1), (0.5, 3)])
+async def test_thanks_in_many_wordings_are_told_from_new_points_by_their_distance(room, model, marking, nearness, rounds):
+    async def embed(texts, language="English"):
+        """Each text is unlike all of the others, and as near to the topic as is given."""
+        own = [[(1 - nearness**2) ** 0.5 * (n == k) for k in range(len(texts))] for n in range(len(texts))]
+        return Embeddings([[1.0] + [0.0] * len(texts), *([nearness, *row] for row in own[1:])], "semantic")
+
+    model.embed = embed
+    marking("Use at most", "SAID")
+    await room.run("discuss", ideas=0)
+
+    assert len(model.prompts(DISCUSSING)) == 4 * rounds
 
 
 async def test_a_persons_remark_earns_another_round(room, model):

@@ -48,6 +48,7 @@ class Commands(click.Group):
     """The fixed commands, and one for each method."""
 
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()  # None if closed.
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")
@@ -57,6 +58,11 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except PanelistError as error:
+            raise Failure(error) from None
+        except BrokenPipeError:
+            raise  # Click ends quietly.
+        except OSError as error:
+            sys.stdout = io.StringIO()  # If it is what failed, it would fail again as Python exits.
             raise Failure(error) from None
         except Exception as error:
             from panelist_storage.database import StorageError

@@ -28,9 +28,9 @@ INVITE = "Hand in a piece privately. It is reviewed under a letter and no name."
 INVITE_REVIEWS = (
     "Add your own review privately, with a rating such as 3/5. It is sealed until the panel's are in."
 )
-REVIEW = """Review the entry{part}, from your speciality. Start with a rating from 1/5 to 5/5. \
-Then copy its weakest few words between quotation marks, say what is wrong with them, and say how to mend it. \
-Use quotation marks only for words copied from the entry."""
+REVIEW = """Review the entry{part}, from your speciality. What is its worst fault, and how would you mend it? \
+Quote the exact words at fault, and use quotation marks for nothing else. \
+Begin with your rating out of 5, written as "Rating: N/5"."""
 PART = " (part {n} of {count} of a longer piece)"
 CONDENSE = (
     "The entries are reviews of one piece. Condense them, keeping each criticism and each disagreement."

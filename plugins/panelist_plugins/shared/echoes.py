@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from itertools import starmap
+from operator import mul
 
 from panelist import Option, Session, Turn
 
 EARLY = Option("early", True, "End early once nothing new is said")
 
-_SAME = {"semantic": 0.88, "lexical": 0.75}
+_SAME = {"semantic": 0.85, "lexical": 0.75}
 """The cosine above which a turn only repeats another."""
+_ADRIFT = 0.3
+"""Thanks and praise are about nothing: their semantic cosine with the topic and all earlier turns is below this."""
 _BYTES_A_WORD = 6
 _SLIGHT = 0.2
 """A turn under this share of the length asked for is a nod, not a contribution."""
@@ -16,18 +20,18 @@ _MEMORY = 24
 
 
 async def nothing_new(session: Session, key: str, latest: Sequence[Turn], before: Sequence[Turn]) -> bool:
-    """Whether most of the latest turns are nods, or repeat a turn that came before them."""
+    """Whether most of the latest turns are nods or pleasantries, or repeat a turn that came before them."""
     if not latest:
         return True
     if not session.options.early:
         return False
-    before = before[-_MEMORY:]
-    embedded = await session.embed(key, [*before, *latest])
+    earlier = [session.topic, *before[-_MEMORY:]]
+    embedded = await session.embed(key, [*earlier, *latest])
     vectors, least = embedded.vectors, session.options.length * _BYTES_A_WORD * _SLIGHT
 
-    def repeats(index: int) -> bool:
-        cosines = (math.fsum(a * b for a, b in zip(vectors[index], v, strict=True)) for v in vectors[:index])
-        return any(cosine >= _SAME[embedded.kind] for cosine in cosines)
+    def is_empty(index: int, turn: Turn) -> bool:
+        cosines = [math.fsum(map(mul, vectors[index], vector)) for vector in vectors[:index]]
+        adrift = embedded.kind == "semantic" and max(cosines[: len(earlier)]) < _ADRIFT
+        return len(turn.text.encode()) < least or adrift or max(cosines) >= _SAME[embedded.kind]
 
-    empty = [len(t.text.encode()) < least or repeats(i) for i, t in enumerate(latest, len(before))]
-    return sum(empty) * 2 > len(empty)
+    return sum(starmap(is_empty, enumerate(latest, len(earlier)))) * 2 > len(latest)

@@ -1,5 +1,6 @@
 """Where output goes: the transcript to standard output, and all else to standard error."""
 
+import errno
 import os
 import stat
 import sys
@@ -54,6 +55,8 @@ class Screen:
         self.mode: Callable[[], Mode | None] = lambda: None
         self.on_closed: Callable[[], None] = lambda: None
         """Called when whoever was reading has gone."""
+        self.fault = ""
+        """Why output was lost, unless it was only that its reader had gone."""
         self._err = Console(file=sys.stderr)
         self._out = self._err if reserved else Console(file=sys.stdout)
         self._written = 0.0
@@ -111,7 +114,9 @@ class Screen:
         try:
             console.file.write(encodable(text, console.encoding))
             console.file.flush()
-        except OSError:
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.EIO):
+                self.fault = error.strerror or str(error)
             # Python would otherwise try the same write again as it exits, and print that it failed.
             with suppress(OSError), open(os.devnull, "w") as nowhere:  # noqa: PTH123
                 os.dup2(nowhere.fileno(), console.file.fileno())

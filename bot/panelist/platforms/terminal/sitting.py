@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from panelist.access import TERMINAL
 from panelist.archive.record import Record, gist
 from panelist.config import Config
+from panelist.errors import PanelistError
 from panelist.events import Person, Place, Start
 from panelist.platforms.terminal import drawing
 from panelist.platforms.terminal.dialogue import Dialogue
@@ -83,7 +84,6 @@ class Sitting:
         place = Place(row.platform, row.space, row.channel, row.thread, row.direct)
 
         async def begin() -> None:
-            self._take_up(row.id)
             async with self._app.manager.hold(row.id) as run:
                 ledger = run.ledger
                 await self._terminal.open(place, draw_card(ledger, ()), again=True)
@@ -92,6 +92,7 @@ class Sitting:
                         await self._terminal.send(place, post, again=True)
             await self._app.manager.resume(row.id)
 
+        self._take_up(row.id)
         self._stays &= row.ended is None
         return await self._sit(place, Person(row.host_id, row.host_name, admin=True), begin)
 
@@ -105,8 +106,18 @@ class Sitting:
                     await self._app.manager.settled(self._session)
 
         await self._terminal.run(self._app)
-        with redirect_stdout(sys.stderr):  # A plugin's `print` is no part of the transcript.
-            await self._until_interrupted(asyncio.create_task(work()))
+        try:
+            with redirect_stdout(sys.stderr):  # A plugin's `print` is no part of the transcript.
+                await self._until_interrupted(asyncio.create_task(work()))
+        except PanelistError:
+            await self._leave(place)
+            raise
+        record = await self._leave(place)
+        if self._screen.fault:
+            raise PanelistError(f"The output could not be written: {self._screen.fault}. The archive has it.")
+        return record
+
+    async def _leave(self, place: Place) -> Record | None:
         if not (session := await self._app.router.latest(place)):
             return None
         async with self._app.manager.hold(session) as run:
