@@ -145,9 +145,8 @@ async def waiting(home: Path, model: SlowModel, sessions: int) -> None:
             await slack.connected()
             said = await host.say(channel.messages[-1], "Are you there?")
             await slack.until(lambda: said.reactions)
-            print(
-                f"{sessions} waiting: a reply in the last thread was taken {time.perf_counter() - began:.1f} s after launch"
-            )
+            taken = time.perf_counter() - began
+            print(f"{sessions} waiting: a reply in the last thread was taken {taken:.1f} s after launch")
             await slack.until(lambda: slack.calls["conversations.replies"] >= sessions, 600)
             await asyncio.sleep(10)
             before = cpu_seconds(bot.pid)

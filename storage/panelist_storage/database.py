@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlite_utils import Database
+from sqlite_utils import Database as Database  # Callers name the type, and pass it back here.
 
 from panelist_storage.reading import snapshot
 from panelist_storage.schema import migrations

@@ -24,6 +24,9 @@ from panelist.sessions.replies import own_words
         ("Bo: you are wrong.", "Bo: you are wrong."),
         ('As Bo said: "no".\n> Bo: never\nI disagree.', 'As Bo said: "no".\n> Bo: never\nI disagree.'),
         ("Note: this stays", "Note: this stays"),
+        ('<entry id="A">\nAda: yes\n</entry>', "yes"),
+        ("Give each <entry> an id.", "Give each <entry> an id."),
+        ("```xml\n<entry>\n</entry>\n```", "```xml\n<entry>\n</entry>\n```"),
     ],
 )
 def test_only_a_personas_own_words_are_kept(reply, kept):

@@ -39,7 +39,9 @@ async def test_personas_that_only_agree_end_the_discussion_early(room, model, ma
 
 
 @pytest.mark.parametrize(("nearness", "rounds"), [(0.2, 1), (0.5, 3)])
-async def test_thanks_in_many_wordings_are_told_from_new_points_by_their_distance(room, model, marking, nearness, rounds):
+async def test_thanks_in_many_wordings_are_told_from_new_points_by_their_distance(
+    room, model, marking, nearness, rounds
+):
     async def embed(texts, language="English"):
         """Each text is unlike all of the others, and as near to the topic as is given."""
         own = [[(1 - nearness**2) ** 0.5 * (n == k) for k in range(len(texts))] for n in range(len(texts))]

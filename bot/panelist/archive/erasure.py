@@ -9,12 +9,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from sqlite_utils import Database
-
 from panelist.archive.record import ANONYMOUS, REMOVED
 from panelist.archive.redaction import Redactor
 from panelist_storage import erasure, journal, reading
-from panelist_storage.database import StorageError, transaction
+from panelist_storage.database import Database, StorageError, transaction
 from panelist_storage.journal import Saved
 from panelist_storage.rows import OPEN, SessionRow, TurnRow
 

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterable
 
-from sqlite_utils import Database
-
 from panelist.archive.record import TOPIC, Record
 from panelist.errors import UsageError
 from panelist.turns import REFERENCE, plain
 from panelist_storage import journal, reading
+from panelist_storage.database import Database
 from panelist_storage.journal import Saved
 from panelist_storage.rows import SessionRow
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlite_utils import Database
-
 from panelist.archive.lookup import partial
 from panelist.events import Place
 from panelist_storage import index, reading
+from panelist_storage.database import Database
 from panelist_storage.store import Store
 
 _CANDIDATES = 3

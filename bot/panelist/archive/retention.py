@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from sqlite_utils import Database
-
 from panelist.archive.erasure import Erasure, erase, sweep
 from panelist_storage import erasure
+from panelist_storage.database import Database
 
 if TYPE_CHECKING:
     from panelist.app import Panelist

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from sqlite_utils import Database
-
 from panelist.archive.lookup import partial
 from panelist.archive.record import gist
 from panelist.turns import plain
 from panelist_storage import index, reading
+from panelist_storage.database import Database
 from panelist_storage.index import Match, Scope
 from panelist_storage.rows import OPEN, SessionRow
 from panelist_storage.store import Store

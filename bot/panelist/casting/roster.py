@@ -14,8 +14,7 @@ from panelist.persona import Panel, Persona
 from panelist_storage import journal
 
 if TYPE_CHECKING:
-    from sqlite_utils import Database
-
+    from panelist_storage.database import Database
     from panelist_storage.store import Store
 
 __all__ = ["Catalogue", "Roster"]

@@ -8,7 +8,6 @@ from itertools import groupby
 from pathlib import Path
 
 import click
-from sqlite_utils import Database
 
 from panelist.archive import lookup
 from panelist.archive.document import document, exported
@@ -21,7 +20,7 @@ from panelist.files.settings import load_config
 from panelist.turns import plain
 from panelist_storage import erasure, reading
 from panelist_storage.backup import backup as copy_to
-from panelist_storage.database import opened
+from panelist_storage.database import Database, opened
 from panelist_storage.journal import Saved
 
 _JSON = click.option("--json", "json", is_flag=True, help="Print JSON.")

@@ -6,7 +6,7 @@ from panelist.commands import Command
 from panelist.commands.finding import session_of
 from panelist.commands.forms import with_error
 from panelist.errors import UsageError
-from panelist.events import Invoked, Start
+from panelist.events import Invoked, Said, Start
 from panelist.options import split_options
 from panelist.views import Button, Choice, Form, Notice, Reply, Text
 
@@ -71,14 +71,15 @@ async def follow(app: "Panelist", event: Invoked) -> Reply:
     return await app.router.started(start, subject=subject)
 
 
-async def show_help(app: "Panelist", event: Invoked | None = None) -> Reply:
+async def show_help(app: "Panelist", event: Invoked | Said) -> Reply:
     methods = [f"- `{m.name}` {m.help}" for m in app.registry.methods.values() if m.listed]
     commands = [
         f"- `!{c.name}`{f' *{c.argument}*' if c.argument else ''}: {c.help}"
         for c in app.router.commands.values()
         if c.help and c.name not in ("help", "start")
     ]
-    opening = "**Start** with `/panel METHOD your topic`, adding options such as `rounds=2` or `panel=artist,skeptic`."
+    slash = app.manager.platform(event.place.platform).slash
+    opening = f"**Start** with `{slash} METHOD your topic`, adding options such as `rounds=2` or `panel=artist,skeptic`."
     text = "\n".join([opening, *methods, "", IN_A_THREAD, *commands])
     return Notice(text, (Button("Start a session", "start", style="primary", opens_form=True),), public=True)
 

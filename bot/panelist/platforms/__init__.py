@@ -35,6 +35,8 @@ class Platform(ABC):
     """Whether anyone can answer. If not, every wait for people is skipped."""
     resumes: bool = True
     """Whether attaching it carries on all of its open sessions. A terminal resumes one, when asked."""
+    slash: str = "/panel"
+    """The command that starts a session, as help should name it."""
     card_interval: float = 2.0
     """The least number of seconds between two edits of one card."""
 

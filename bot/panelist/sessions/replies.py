@@ -11,6 +11,10 @@ from panelist.turns import plain
 T = TypeVar("T")
 
 _SENTENCE_END = re.compile(r"(?<![0-9])[.!?…][\"'”’)*]*(?=\s|$)|[。！？]|\n")
+_ECHOED_TAG = re.compile(
+    r"^[ \t]*<(?:entry|background)(?: id=[^>\n]*)?>\s*|\s*</(?:entry|background)>[ \t]*$", re.MULTILINE
+)
+"""Small models wrap their replies as the prompt wrapped its quotations."""
 
 
 @lru_cache(maxsize=256)
@@ -28,6 +32,7 @@ def own_words(text: str, speaker: str, others: Iterable[str]) -> str:
     A quotation survives, whether it is inline, in quotation marks or after `>`.
     """
     text = plain(text)
+    text = text if "```" in text else _ECHOED_TAG.sub("", text)
     mine, theirs = _speaker_label((speaker,)), _speaker_label(tuple(others))
     if theirs.match(text) and (own := mine.search(text)):
         text = text[own.start() :]

@@ -186,7 +186,7 @@ class Router:
             )
             await self.start(replace(asked, parent=record.row.id))
             return Heard()
-        return await beginning.show_help(self._app) if to_bot else None
+        return await beginning.show_help(self._app, said) if to_bot else None
 
     async def _outside(self, said: Said) -> Reply:
         methods = self._app.registry.methods
@@ -195,7 +195,7 @@ class Router:
             return await self._invoke(Invoked(said.id, said.place, said.person, *spoken))
         in_discussion = bool(said.place.thread) and not said.place.direct
         if not (spoken or (said.mentioned and (said.text or said.uploads or in_discussion))):
-            return await beginning.show_help(self._app)
+            return await beginning.show_help(self._app, said)
         history = (
             await self._app.manager.platform(said.place.platform).history(said.place, 0.0)
             if in_discussion

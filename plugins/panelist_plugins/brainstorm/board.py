@@ -109,7 +109,7 @@ async def build_on(session: Session, key: str, dealt: Sequence[tuple[Persona, Tu
 
 def _spur(session: Session, seat: int, count: int) -> str:
     """What makes one persona's list differ from the next one's."""
-    if not (session.small and getattr(session, "language", "English") == "English"):
+    if not (session.small and session.language == "English"):
         return prompts.FROM_TRADE
     deck = prompts.VERBS.split()
     first = seat * max(count, len(prompts.VERBS.partition("\n")[0].split()))

@@ -33,6 +33,7 @@ class Slack(Platform):
     name = PLATFORM
 
     def __init__(self, settings: Settings) -> None:
+        self.slash = settings.command
         self.card_interval = 3 / settings.speed
         self._api = Api(settings)
         self._directory = Directory(self._api)
