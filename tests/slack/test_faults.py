@@ -10,6 +10,7 @@ import pytest
 from panelist.errors import PlatformError
 from panelist.events import Place
 from panelist.platforms.slack.pacing import Gate
+from panelist.testing.slack import blockkit
 from panelist.testing.slack.transport import signed
 from panelist.views import Card, Post, Speaker
 from panelist_storage import journal
@@ -48,6 +49,22 @@ async def test_a_long_post_cut_short_is_completed(office, metadata_comes_back):
     receipt = await office.platform.send(place, post, again=True)
     assert [message.text[:6] for message in card.replies[before:]] == ["Part 0", "Part 1", "Part 2"]
     assert receipt == card.replies[before].ts
+
+
+async def test_a_post_whose_rich_text_is_refused_goes_as_plain_text(office, monkeypatch):
+    def check(blocks, usual=blockkit.check_message):
+        if any(node["type"] == "rich_text_list" for node in blockkit.walk(blocks)):
+            raise blockkit.Invalid("a rule that nobody knew of")
+        usual(blocks)
+
+    monkeypatch.setattr(blockkit, "check_message", check)
+    card = await office.start("brainstorm lunch wait=0")
+    await office.finish(card)
+    await assert_all_posted_in_order(office, card)
+    result = card.replies[-1]
+    assert "Objection" in result.text
+    assert "Export" in result.buttons
+    assert "nobody knew of" in office.slack.violations.pop()
 
 
 async def test_a_card_posted_twice_is_left_once(office):

@@ -19,7 +19,9 @@ def sent_unchanged(view):
     for block in view["blocks"]:
         if element := block.get("element"):
             state = {key.replace("initial", "selected"): value for key, value in element.items()}
-            values[block["block_id"]] = {"a": state | {"value": element.get("initial_value")}}
+            values[block["block_id"]] = {
+                element["action_id"]: state | {"value": element.get("initial_value")}
+            }
     return modals.filled(view | {"state": {"values": values}})
 
 
@@ -37,6 +39,22 @@ def test_a_full_ballot_shows_long_entries_and_returns_any_value():
     view = drawn(Choice("picks", "Choose", options, ("v" * 200, "", "7"), most=3), Attach("file", "File", 50))
     assert sent_unchanged(view).choices == {"picks": ("v" * 200, "", "7")}
     assert "end97" in blockkit.read(view["blocks"])
+
+
+def test_options_that_lose_only_a_word_are_not_repeated_under_the_menu():
+    view = drawn(Choice("method", "Method", (("a", "word " * 17), ("b", "short"))))
+    assert "word" not in blockkit.read(view["blocks"])
+
+
+def test_inputs_that_slack_leaves_out_keep_what_they_began_with():
+    view = drawn(
+        Text("name", "Name", "Ada"),
+        Text("note", "Note", required=False),
+        Choice("one", "One", (("a", "A"), ("b", "B")), ("b",)),
+        Attach("file", "File"),
+    )
+    filled = modals.filled(view | {"state": {"values": {"name": {"stale": {"value": "Old"}}}}})
+    assert (filled.texts, filled.choices, filled.files) == ({"name": "Ada", "note": ""}, {"one": ("b",)}, [])
 
 
 def test_a_huge_notice_fits_a_modal_and_says_that_it_is_cut():

@@ -1,6 +1,7 @@
 """Whole sessions, over both transports, with only the manifest's scopes."""
 
 import json
+import shutil
 
 import pytest
 
@@ -104,3 +105,18 @@ async def test_critique_of_an_uploaded_file_and_a_private_export(office):
     assert b"Why Leeds?" in page
     assert json.loads(data)["status"] == "finished"
     assert not any("files" in m.extra for m in office.channel.by_ts.values() if m is not asked)
+
+
+async def test_the_example_plugin_runs_with_no_change_to_the_core(office, pytestconfig):
+    plugins = office.config.home / "plugins"
+    plugins.mkdir(parents=True, exist_ok=True)
+    shutil.copy(pytestconfig.rootpath / "plugins/examples/premortem/panelist_premortem.py", plugins)
+    await office.restart()
+    office.model.when("never happens", reply="Pair someone with her.")
+    card = await office.start("premortem Launch in May")
+    naming = await office.prompt(card)
+    await office.fill(office.noor, naming, {"text": "Our one engineer left"}, button="Name a cause")
+    await office.fill(office.omar, await office.move_on(card, naming), {"picks": "engineer"})
+    await office.finish(card)
+    assert "cause: Our one engineer left\n\nThis week: Pair someone with her." in card.replies[-1].text
+    assert "Noor" not in office.channel.text

@@ -44,6 +44,10 @@ def test_a_nested_list_keeps_its_shape_and_numbers():
     ]
 
 
+def test_a_paragraph_after_a_list_is_set_apart_from_it():
+    assert blockkit.read(richtext.convert("#1\n- a\n\n#2\n- b")) == "#1\na\n\n#2\nb"
+
+
 def test_a_table_reads_as_one_line_a_row():
     table = "| Idea | Cost |\n|---|--:|\n| **Gift** | $5 |\n| Board | |"
     assert blockkit.read(richtext.convert(table)) == "Idea: Gift · Cost: $5\nIdea: Board"

@@ -3,6 +3,7 @@
 import pytest
 
 from panelist.config import Access, Who
+from panelist.testing.slack.workspace import BOT_USER
 
 
 def cards(messages):
@@ -51,6 +52,23 @@ async def test_in_a_channel_it_has_not_joined_it_says_how_to_invite_it(office, p
     told = await office.told(office.maya, office.maya.slash(elsewhere, typed))
     assert "/invite @panelist" in told.text
     assert not elsewhere.messages
+    assert "lunch" not in (await office.maya.open_home()).text
+
+    elsewhere.members.add(BOT_USER)
+    assert "lunch" in (await office.start("brainstorm lunch", elsewhere)).text
+
+
+async def test_a_topic_with_no_method_opens_the_form_with_it(office):
+    await office.maya.slash(office.channel, "What should Q&amp;A day cover?")
+    await office.told(office.maya, office.maya.submit())
+    assert "Brainstorm\nWhat should Q&A day cover?" in office.channel.messages[0].text
+
+
+async def test_help_names_a_renamed_command(office):
+    await office.restart(environ={**office.config.environ, "PANELIST_SLACK_COMMAND": "ideas"})
+    told = await office.told(office.maya, office.maya.say(office.channel, "@Panelist help"))
+    assert "/ideas METHOD" in told.text
+    assert "/panel" not in told.text
 
 
 @pytest.mark.parametrize("kind", ["private", "direct"])

@@ -83,11 +83,13 @@ class Directory:
             return False
 
     async def require_bot_in(self, channel: str) -> None:
-        if not (await self._channel(channel)).get("is_member", True):
+        if not (await self._channels.get(channel)).get("is_member", True):
+            self._channels.forget(channel)
             raise self._api.refusal("conversations.info", {"error": "not_in_channel"})
 
     def members_changed(self, channel: str) -> None:
         self._members.forget(channel)
+        self._channels.forget(channel)
 
     def user_changed(self, user_id: str) -> None:
         self._users.forget(user_id)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from panelist.platforms.slack import emoji, richtext
 from panelist.platforms.slack.richtext import Json, run, section
+from panelist.platforms.splitting import split
 from panelist.views import Button, Card, Notice, Post, Speaker
 
 PRESS = "press:"
@@ -14,6 +15,7 @@ _KEYED = "panelist_post"
 _BUTTONS_A_ROW = 25
 _MOST_BUTTONS = 100
 _FALLBACK = 3_500
+_SECTION = 3_000
 _TOPIC = 600
 
 
@@ -95,6 +97,20 @@ def notice(view: Notice, thread: str = "") -> list[Json]:
     return [_message(body) for body in bodies]
 
 
+def unstyled(message: Json) -> Json:
+    """The same words and buttons in the simplest of blocks, for a message whose rich text Slack refuses."""
+    blocks: list[Json] = []
+    for block in message["blocks"]:
+        if block["type"] == "rich_text":
+            pieces = split(richtext.words(block), _SECTION // 2) or [
+                "…"
+            ]  # Slack may count a character as two.
+            blocks += [{"type": "section", "text": plain(piece, _SECTION)} for piece in pieces]
+        else:
+            blocks.append(block)
+    return _keyed(message | {"blocks": blocks}, key_of(message))
+
+
 def key_of(message: Json) -> str:
     """The key of a message of ours. It is written twice, as Slack may not give metadata back."""
     metadata = message.get("metadata") or {}
@@ -114,12 +130,12 @@ def _keyed(message: Json, key: str) -> Json:
     return message | {"metadata": {"event_type": _KEYED, "event_payload": {"key": key}}}
 
 
-def moment(at: float) -> Json:
+def moment(at: float, clock: str = "{time_secs}") -> Json:
     """A time that each reader sees in their own zone."""
     return {
         "type": "date",
         "timestamp": int(at),
-        "format": "{date_short_pretty} at {time_secs}",
+        "format": "{date_short_pretty} at " + clock,
         "fallback": time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(at)),
     }
 

@@ -29,7 +29,7 @@ def _sessions(heading: str, sessions: Sequence[Listing]) -> Iterator[Json]:
         yield _header(heading)
     for session in sessions:
         title = run(session.title, "bold") | ({"type": "link", "url": session.url} if session.url else {})
-        when = drawing.moment(session.created)
+        when = drawing.moment(session.created, "{time}")
         yield drawing.rich(title, run(f" · {session.status} · "), when, run(f"\n{clip(session.topic, 300)}"))
 
 

@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from panelist.errors import PanelistError, UsageError
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 _PATIENCE = 0.7
+_A_SLIP = 0.8
+"""How like a command a word must be to be taken for it: "reveiw" is, and "what" is not "chat"."""
 
 
 class Interactions:
@@ -41,11 +44,11 @@ class Interactions:
     async def slash(self, body: Json) -> None:
         envelope = Envelope(body["channel_id"], response_url=body["response_url"])
         screen = Screen(self._api, self._shelf, body["user_id"], envelope, body["trigger_id"])
-        word, *rest = body.get("text", "").split(maxsplit=1) or [START]
+        word, rest = self._command_in(body.get("text", ""))
         command = self._app.router.commands.get(word.casefold())
 
         async def work() -> Reply:
-            argument = await self._reader.text("".join(rest))
+            argument = await self._reader.text(rest)
             reply = await self._invoke(screen, body["trigger_id"], word, argument)
             return Notice("Done.") if isinstance(reply, Heard) else reply
 
@@ -74,24 +77,24 @@ class Interactions:
         screen = Screen(self._api, self._shelf, body["user"]["id"], envelope, body["trigger_id"])
         await self._answer(screen, self._invoke(screen, body["trigger_id"], START, ""), modal=True)
 
-    async def submit(self, body: Json, ack: Callable[[Json], Awaitable[object]]) -> None:
+    async def submit(self, body: Json, ack: Callable[[Json], None]) -> None:
         view = body["view"]
         screen = Screen(self._api, self._shelf, body["user"]["id"], Envelope.of(view))
         event_id = body.get("trigger_id") or f"{view['id']}:{view['hash']}"
         async with asyncio.TaskGroup() as group:
-            work = group.create_task(self._safely(self._take(screen, event_id, modals.filled(view))))
+            work = group.create_task(self._safely(self._take(screen, event_id, view)))
             await asyncio.wait([work], timeout=_PATIENCE)
             if not work.done():
                 # Going on top of the form, rather than in its place, keeps what was typed.
                 action = "update" if screen.envelope.stacked else "push"
                 screen.envelope, screen.external = replace(screen.envelope, stacked=True), event_id
                 waiting = modals.waiting(screen.envelope) | {"external_id": event_id}
-                await ack({"response_action": action, "view": waiting})
+                ack({"response_action": action, "view": waiting})
             elif answer := _in_the_form(screen, work.result(), view):
-                await ack(answer)
+                ack(answer)
                 return
             else:
-                await ack({"response_action": "clear"})
+                ack({"response_action": "clear"})
         await screen.show(work.result())
         if screen.envelope.home:
             await self._publish_home(screen.user, screen.envelope.channel)
@@ -99,6 +102,14 @@ class Interactions:
     async def home_opened(self, event: Json) -> None:
         if event.get("tab") == "home":
             await self._publish_home(event["user"], event["channel"])
+
+    def _command_in(self, typed: str) -> tuple[str, str]:
+        """The command and its argument. A topic with no method opens the form, unless it looks like a slip."""
+        word, *rest = typed.split(maxsplit=1) or [START]
+        known = [*self._app.registry.methods, *self._app.router.commands]
+        if rest and not get_close_matches(word.casefold(), known, cutoff=_A_SLIP):
+            return START, typed
+        return word, "".join(rest)
 
     async def _publish_home(self, user: str, direct: str) -> None:
         view = await self._app.router.home(await self._directory.person(user), self._reader.place(direct))
@@ -135,17 +146,15 @@ class Interactions:
         envelope = screen.envelope
         place = self._reader.place(where) if where else self._reader.place(envelope.channel, envelope.thread)
         person = await self._directory.person(screen.user)
+        if command.casefold() in (START, *self._app.registry.methods):
+            # Say that the bot needs inviting before a form is filled in, or a session is saved.
+            await self._directory.require_bot_in(place.channel)
         await self._ready.wait()
         reply = await self._app.router.handle(Invoked(event_id, place, person, command, argument, answers))
-        if not (isinstance(reply, Form) and reply.command == START):
-            return reply
-        if answers is None:
-            # Better to hear that the bot needs inviting before filling in the form than after.
-            await self._directory.require_bot_in(place.channel)
-        return _topic_optional(reply) if envelope.quoted else reply
+        return _topic_optional(reply) if isinstance(reply, Form) and envelope.quoted else reply
 
-    async def _take(self, screen: Screen, event_id: str, filled: modals.Filled) -> Reply:
-        envelope = screen.envelope
+    async def _take(self, screen: Screen, event_id: str, view: Json) -> Reply:
+        envelope, filled = screen.envelope, modals.filled(view)
         if filled.where:
             await self._directory.require_bot_in(filled.where)
             if not await self._directory.is_member(screen.user, filled.where):

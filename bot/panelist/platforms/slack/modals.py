@@ -20,6 +20,7 @@ _WHERE = "@where"
 _CONTINUED = "+"
 _TYPED = 3_000
 _OPTION = 75
+_WORTH_REPEATING = 100
 _MOST_BLOCKS = 100
 
 
@@ -99,8 +100,7 @@ def filled(view: Json) -> Filled:
     files: list[Json] = []
     where = ""
     long_values = Envelope.of(view).long_values
-    for name in input_names(view):
-        (state,) = view["state"]["values"][name].values()
+    for name, state in _states(view):
         match state["type"]:
             case "plain_text_input":
                 name = name.rstrip(_CONTINUED)
@@ -117,13 +117,26 @@ def filled(view: Json) -> Filled:
     return Filled(texts, choices, files, where)
 
 
-def input_names(view: Json) -> list[str]:
-    return [block["block_id"] for block in view["blocks"] if block["type"] == "input"]
+def _states(view: Json) -> Iterator[tuple[str, Json]]:
+    """What each input holds. Slack may leave out one that was not touched, which then holds what it began with."""
+    for block in _inputs(view):
+        name, element = block["block_id"], block["element"]
+        untouched = {
+            "type": element["type"],
+            "value": element.get("initial_value"),
+            "selected_option": element.get("initial_option"),
+            "selected_options": element.get("initial_options"),
+        }
+        yield name, view["state"]["values"].get(name, {}).get(element["action_id"], untouched)
+
+
+def _inputs(view: Json) -> list[Json]:
+    return [block for block in view["blocks"] if block["type"] == "input"]
 
 
 def errors(reply: Form | Notice, view: Json) -> dict[str, str]:
     """What to mark on the form that was sent, if that is all the reply has to say."""
-    names = input_names(view)
+    names = [block["block_id"] for block in _inputs(view)]
     if isinstance(reply, Notice):
         wrong = reply.error and names and not reply.buttons
         found = {_WHERE if _WHERE in names else names[0]: reply.text} if wrong else {}
@@ -195,9 +208,10 @@ def _choice(view: Choice, error: str, long_values: list[str]) -> Iterator[Json]:
         element |= {"initial_option": initial[0]} if initial else {}
     yield _input(view.name, view.label, element, view.required, error)
     # Nobody should have to vote on the first few words of an idea.
-    cut = [clip(label, 600) for _, label in view.options[:100] if clip(label, _OPTION) != label]
-    for at in range(0, len(cut), 10):
-        yield drawing.rich(run("\n\n".join(cut[at : at + 10])))
+    labels = [clip(label, 600) for _, label in view.options[:100]]
+    if any(len(label) > _WORTH_REPEATING for label in labels):
+        for at in range(0, len(labels), 10):
+            yield drawing.rich(run("\n\n".join(labels[at : at + 10])))
 
 
 def _input(name: str, label: str, element: Json, required: bool, hint: str) -> Json:

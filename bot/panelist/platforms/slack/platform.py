@@ -130,7 +130,12 @@ class Slack(Platform):
             await (interactions.home_opened if home else messages.event)(body["event"])
 
         async def submission(body: Json, ack: AsyncAck) -> None:
-            self._begin(interactions.submit(body, ack))
+            answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
+            work = self._begin(interactions.submit(body, answer.set_result))
+            await asyncio.wait([answer, work], return_when=asyncio.FIRST_COMPLETED)
+            # Left unacknowledged, the form stays open, and Slack says that it could not be sent.
+            if answer.done():
+                await ack(answer.result())
 
         bolt = transport.bolt_app(self._api)
         for name in {name.partition(".")[0] for name in manifest.EVENTS}:
@@ -141,10 +146,11 @@ class Slack(Platform):
         bolt.view(modals.CALLBACK)(submission)
         return bolt
 
-    def _begin(self, work: Coroutine[Any, Any, None]) -> None:
+    def _begin(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self._work.add(task)
         task.add_done_callback(self._finished)
+        return task
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._work.discard(task)

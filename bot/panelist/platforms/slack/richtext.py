@@ -21,6 +21,7 @@ _MOST_DRAWN = 9_000
 _DEEPEST_INDENT = 4
 _DEEPEST_NESTING = 40
 _LONGEST_URL = 2_000
+_LISTS = ("bullet_list", "ordered_list", "table")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _MENTION = re.compile(
     r"<(?=[@#][A-Z&\d]|!(?:channel|here|everyone|group|subteam))|(?<!\w)@(?=(?:channel|here|everyone|group)\b)"
@@ -91,12 +92,13 @@ def _parser() -> MarkdownIt:
 
 
 def _blocks(nodes: Sequence[SyntaxTreeNode]) -> Iterator[Json]:
-    """Paragraphs in a row share a section, because Slack leaves no gap between sections."""
+    """Paragraphs in a row share a section, because Slack leaves no gap between sections, or after a list."""
     prose: list[Json] = []
-    for node in nodes:
+    for n, node in enumerate(nodes):
         if node.type in ("paragraph", "heading", "hr"):
             runs = _flat(node)
-            prose += [run("\n\n"), *runs] if prose and runs else runs
+            gap = "\n\n" if prose else "\n" if n and nodes[n - 1].type in _LISTS else ""
+            prose += [run(gap), *runs] if gap and runs else runs
             continue
         if prose:
             yield section(*prose)

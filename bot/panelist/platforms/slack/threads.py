@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 
 from panelist.errors import PlaceGone
 from panelist.events import Place
@@ -10,6 +11,7 @@ from panelist.platforms.slack.api import Api, Json, Refused
 
 log = logging.getLogger(__name__)
 _CLOCK_SKEW = 120
+_BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long")
 
 
 async def deliver(api: Api, place: Place, messages: Sequence[Json], *, since: float | None) -> str:
@@ -59,9 +61,15 @@ async def tick(api: Api, channel: str, ts: str) -> None:
 
 async def _post(api: Api, place: Place, message: Json) -> str:
     quiet = {"unfurl_links": False, "unfurl_media": False, "parse": "none"}
-    sent = await api.call(
-        "chat.postMessage", channel=place.channel, thread_ts=place.thread, **quiet, **message
-    )
+    post = partial(api.call, "chat.postMessage", channel=place.channel, thread_ts=place.thread, **quiet)
+    try:
+        sent = await post(**message)
+    except Refused as refusal:
+        if refusal.code not in _BAD_BLOCKS:
+            raise
+        # It would be refused every time, and so hold up its session for good.
+        log.warning("Slack refused a post's formatting (%s), so it goes as plain text.", refusal.code)
+        sent = await post(**drawing.unstyled(message))
     if place.thread and "message" in sent and not sent["message"].get("thread_ts"):
         # Slack puts a reply to a deleted message in the channel itself.
         await _delete(api, place, sent["ts"])

@@ -42,6 +42,8 @@ def bolt_app(api: Api) -> AsyncApp:
         authorize=authorize,
         # The deletion of a card is an event about the bot's own message.
         ignoring_self_events_enabled=False,
+        # Our listeners hand their work to tasks. Otherwise Bolt polls for the acknowledgement, behind that work.
+        process_before_response=True,
     )
 
 
