@@ -58,7 +58,11 @@ def put(db: Database, rows: Iterable[Row]) -> None:
             _encode(value) if (value := getattr(row, name)) is not None and name in _JSON else value
             for name in _columns(kind)
         ]
-        db.conn.execute(_upsert(kind), values)
+        try:
+            db.conn.execute(_upsert(kind), values)
+        except UnicodeEncodeError:  # Half a surrogate pair, which no later attempt could store either.
+            mended = [v.encode(errors="replace").decode() if isinstance(v, str) else v for v in values]
+            db.conn.execute(_upsert(kind), mended)
 
 
 def select(db: Database, kind: type[R], where: str, parameters: Sequence[Any] = ()) -> list[R]:

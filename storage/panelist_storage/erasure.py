@@ -95,15 +95,9 @@ def unseat(db: Database, hashes: Iterable[str]) -> None:
     db.conn.execute(sql, [json.dumps(list(hashes))])
 
 
-def unname(db: Database, platform: str, person: str, spender: str) -> None:
-    """Take a person's id off what outlives erasure. `spender` is their scope in the spending totals."""
+def unname(db: Database, platform: str, person: str) -> None:
+    """Take a person's id off their events, which outlive erasure."""
     db.conn.execute("update event set person = '' where platform = ? and person = ?", [platform, person])
-    sql = """
-        insert into spend select day, ?, tokens, dollars from spend where scope = ?
-        on conflict (day, scope)
-        do update set tokens = tokens + excluded.tokens, dollars = dollars + excluded.dollars"""
-    db.conn.execute(sql, [journal.alias(spender), spender])
-    db.conn.execute("delete from spend where scope = ?", [spender])
 
 
 def sweep(db: Database, now: float, *, unless_since: float | None = None) -> None:

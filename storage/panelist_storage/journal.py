@@ -114,12 +114,12 @@ def count_open(db: Database, platform: str, space: str, host: str) -> tuple[int,
 
 
 def spent(db: Database, day: str, scope: str) -> tuple[int, float]:
-    found = select(db, rows.SpendRow, "day = ? and scope in (?, ?)", [day, scope, alias(scope)])
+    found = select(db, rows.SpendRow, "day = ? and scope = ?", [day, alias(scope)])
     return sum(row.tokens for row in found), sum((row.dollars for row in found), 0.0)
 
 
 def alias(scope: str) -> str:
-    """Where the totals of a person who asked to be forgotten are kept, so that their cap still holds."""
+    """What a scope's totals are kept under. They outlive erasure, so they hold nobody's id."""
     return hashlib.blake2b(scope.encode(), digest_size=12).hexdigest()
 
 

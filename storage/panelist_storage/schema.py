@@ -1,11 +1,9 @@
 """The archive's format, as migrations. A released migration never changes: add another."""
 
-import json
+import re
 from importlib.resources import files
 
 from sqlite_utils import Database, Migrations
-
-from panelist_storage import index
 
 migrations = Migrations("panelist")
 
@@ -100,11 +98,12 @@ def journal(db: Database) -> None:
 @migrations()
 def search(db: Database) -> None:
     db.executescript(_SEARCH)
-    sql = "select session, json_group_array(number) from turn group by session order by min(created)"
-    for session, numbers in db.conn.execute(sql).fetchall():
-        index.follow(db, session, json.loads(numbers))
 
 
 @migrations()
 def views(db: Database) -> None:
-    db.executescript(files(__package__).joinpath("views.sql").read_text("utf-8"))
+    """To change a view, edit views.sql and add a migration that calls this again."""
+    script = files(__package__).joinpath("views.sql").read_text("utf-8")
+    for view in re.findall(r"(?m)^create view (\w+)", script):
+        db.execute(f"drop view if exists {view}")
+    db.executescript(script)

@@ -10,6 +10,9 @@ from turn t join session s on s.id = t.session;
 
 create view _quotable as
 select t.*,
+       t.nameless and (instr(t.wording, t.author_name) or ' ' || lower(t.wording) || ' ' glob
+           '*[^a-z0-9]' || lower(substr(t.author_name, 1, instr(t.author_name || ' ', ' ') - 1)) || '[^a-z0-9]*'
+       ) as signed,
        case when t.removed then '[removed]'
             when t.audience = 'sealed' then '[sealed]' end as cover,
        case when t.nameless or t.audience = 'sealed' then 'Anonymous'
@@ -24,7 +27,7 @@ from _turn t;
 create view _readable as
 select t.*, coalesce(t.cover, (
     with recursive resolving (text, reference, round) as (
-        select iif(t.nameless and instr(t.wording, t.author_name), '[withheld until the reveal]', t.wording),
+        select iif(t.signed, '[withheld until the reveal]', t.wording),
                null, 0
         union all
         select text, substr(text, instr(text, char(64976)), instr(text, char(64977)) - instr(text, char(64976)) + 1),
@@ -34,7 +37,7 @@ select t.*, coalesce(t.cover, (
         select replace(r.text, r.reference, (
             select case when json_extract(p.value, '$[0]') = 'by' then q.authors
                         when q.cover is not null then q.cover
-                        when q.nameless and instr(q.wording, q.author_name) then '[withheld until the reveal]'
+                        when q.signed then '[withheld until the reveal]'
                         when json_extract(p.value, '$[2]') is not null
                             then substr(q.wording, json_extract(p.value, '$[2]') + 1, json_extract(p.value, '$[3]') - json_extract(p.value, '$[2]'))
                         when json_extract(p.value, '$[0]') = 'gist' and length(q.wording) > 90 and not instr(q.wording, char(64976))

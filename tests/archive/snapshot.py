@@ -36,6 +36,7 @@ async def main():
     target = RELEASES / f"{version('panelist')}.db"
     if target.exists():
         raise SystemExit(f"{target} exists, and a released archive never changes.")
+    RELEASES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
         async with Room(Path(home)) as room:
             await fill(room)

@@ -74,12 +74,12 @@ async def test_a_persons_words_name_and_copies_go_and_the_rest_stays(room, model
 
 async def test_a_host_is_forgotten_but_not_what_they_spent(room, cli, as_json):
     thread = await pitched(room, "Free pizza", topic=IDEA, by=WHO)
-    [total] = sql(room, "select day, tokens from spend where scope = 'person:memory:u-77123'")
+    spent = (await thread.record()).usage.tokens
     cli("forget", "--person", "wilhelmina oduya", "--yes")
     assert traces(room, (b"quokka", b"wilhelmina", b"u-77123")) == []
     assert as_json("show", thread.id)["topic"] == "[removed]"
-    tokens, _ = await room.app.store.run(journal.spent, total["day"], "person:memory:u-77123")
-    assert tokens == total["tokens"] > 0
+    tokens, _ = await room.app.store.run(journal.spent, "2027-01-15", "person:memory:u-77123")
+    assert tokens == spent > 0
 
 
 async def test_a_follow_up_and_a_reminder_lose_their_copies(room, cli, as_json):
@@ -220,3 +220,26 @@ async def test_old_sessions_expire_but_not_from_under_an_open_follow_up(room, as
 def test_a_literal_copy_is_blacked_out_and_keeps_its_length(written, copy, left):
     redacted = Redactor([written]).text(copy)
     assert (len(redacted), redacted.replace("█", "")) == (len(copy), left)
+
+
+async def test_an_onlooker_cannot_stop_a_session_by_being_forgotten(room):
+    thread = await room.start("pitch")
+    assert (await thread.say("stop", by=WHO)).error
+    await confirmed(room, "me", by=WHO)
+    assert thread.card.status == "running"
+    assert traces(room, [WHO.id.encode()]) == []
+    assert (await thread.finish()).row.status == "finished"
+
+
+async def test_a_host_leaves_no_id_behind_once_their_sessions_are_erased(room):
+    thread = await pitched(room, "Free pizza", by=WHO)
+    await confirmed(room, thread.id, by=WHO)
+    assert traces(room, [WHO.id.encode()]) == []
+
+
+async def test_no_erasure_undoes_the_promise_never_to_reveal(room):
+    thread = await room.start("contest", reveal="never")
+    await thread.enter("A poem", by="never")
+    await thread.finish()
+    await confirmed(room, "me", by="never")
+    assert "never revealed" in (await thread.say("!reveal")).text

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from markdown_it import MarkdownIt
 
+from panelist import method
 from panelist.models import Embeddings
 from tests.archive.scenes import command, pitched
 
@@ -107,3 +108,29 @@ async def test_the_sessions_own_embeddings_group_ideas_with_no_word_in_common(ro
     whole = json.loads(cli("export", thread.id, "--format", "json").stdout)
     texts = {turn["id"]: turn["text"] for turn in whole["turns"]}
     assert ["Chess", "Draughts"] in [[texts[idea] for idea in theme["ideas"]] for theme in whole["themes"]]
+
+
+async def test_in_chat_nobody_is_told_how_a_person_voted(room, as_json):
+    thread = await room.start("pitch")
+    await thread.enter("Free pizza", by="Bo")
+    await thread.move_on()
+    await thread.choose("#1", by="Kimberly")
+    await thread.choose(by="Dee")
+    await thread.finish()
+    for name in ("html", "json"):
+        assert b"Kimberly" not in (await command(room, "export", f"{thread.id} {name}")).files[0].data
+    assert b"People: 1 voted, 1 abstained" in (await thread.press("Export")).files[0].data
+    assert "Kimberly" in str(as_json("show", thread.id)["votes"])
+
+
+async def test_a_vote_follows_an_entry_that_is_posted_after_it(room, as_json):
+    @method(panel=["artist", "builder", "skeptic"])
+    async def shortlist(session):
+        pieces = await session.ask_all("write", session.panel, "Write.", audience="backstage")
+        best = (await session.vote("vote", pieces, "Which?")).ranking[0]
+        await session.publish("best", [best])
+        return best
+
+    await room.install(shortlist)
+    whole = as_json("show", (await room.run("shortlist")).row.id)
+    assert whole["votes"][0]["options"][0]["turn"] == whole["result"]["items"][0]["id"]

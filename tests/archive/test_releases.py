@@ -12,14 +12,23 @@ from tests.archive.fingerprints import fingerprints
 from tests.archive.scenes import contest, on_disk, pitch, sql
 
 RELEASES = Path(__file__).with_name("releases")
+VERSIONS = sorted({"0.1.0", *(path.stem for path in RELEASES.glob("[0-9]*.*"))})
+"""The first is named, so that a missing folder fails and is not skipped."""
 
 
-@pytest.mark.parametrize("release", sorted(RELEASES.glob("*.db")), ids=lambda path: path.stem)
-async def test_a_released_archive_opens_whole_and_carries_on(release, tmp_path, cli, as_json):
+def schema(db):
+    return sorted(db.conn.execute("select name, sql from sqlite_master where sql is not null"))
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+async def test_a_released_archive_opens_whole_and_carries_on(version, tmp_path, cli, as_json):
+    release = RELEASES / f"{version}.db"
     expected = json.loads(release.with_suffix(".json").read_text())
     (tmp_path / "home").mkdir()
     with opened(shutil.copy(release, tmp_path / "home" / "panelist.db")) as db:
         assert fingerprints(db) == expected
+        with opened(tmp_path / "new.db") as new:
+            assert schema(db) == schema(new), "The schema has changed with no migration."
     for session in expected:
         for ending in ("md", "json", "csv", "html"):
             assert session in cli("export", session, "--format", ending).stdout

@@ -180,3 +180,37 @@ async def test_when_people_alone_decide_the_panel_is_not_asked(room, model):
     record = await room.run("contest", decision="people")
     assert model.prompts("Which is best?") == []
     assert "With no votes, the order is by lot." in record.result()["text"]
+
+
+async def test_a_host_who_sets_the_seed_cannot_tell_which_entry_came_first(room):
+    labels = []
+    for order in (("Ola", "Kim"), ("Kim", "Ola")):
+        thread = await room.start("contest", seed=7, reveal="never")
+        for name in order:
+            await thread.enter(f"A piece on {name[::-1]}", by=name)
+        labels.append({t.label: t.text for t in (await thread.finish()).transcript() if t.label})
+    assert labels[0] == labels[1]
+
+
+async def test_a_persona_that_is_asked_a_question_cannot_read_out_a_signature(room, model):
+    thread = await room.start("contest")
+    await thread.enter("A piece by Ola", by="Ola")
+    await thread.move_on()
+    await thread.say("Artist, who signed their entry?")
+    [prompt] = model.prompts("A person asks you")
+    assert "A piece by [name]" in prompt
+
+
+@pytest.mark.parametrize(("name", "signed"), [("ola", "Ola"), ("Ola Nordmann", "Ola"), ("Ola", "OLA")])
+async def test_a_signature_is_hidden_as_people_write_it(room, model, name, signed):
+    thread = await room.start("contest", reveal="never")
+    await thread.enter(f"A viola, by {signed}", by=name)
+    await thread.finish()
+    assert "A viola, by [name]" in thread.text
+    assert model.prompts("A viola, by [name]") == model.prompts("A viola") != []
+
+
+async def test_the_hosts_reveal_names_reviewers_too(room):
+    thread = await room.start("critique", files=[("a.txt", b"A dark night.")], reveal="host", wait=0)
+    await thread.press("Reveal authors")
+    assert re.search(r"\*\*Review \d\*\* is by Editor", thread.posts[-1].text)

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from panelist import PlaceGone, PlatformError, method
+from panelist import PlaceGone, PlatformError, Result, method
 from panelist.events import Gone, Invoked, Start
 from panelist.testing import Room, check_resumable
 from panelist.views import Heard
@@ -241,3 +241,15 @@ def test_any_interleaving_loses_nothing_and_doubles_nothing(tmp_path_factory, co
         assert len(room.model.requests) == len({call.key for call in saved.calls})
 
     asyncio.run(play())
+
+
+@pytest.mark.parametrize(
+    ("data", "status"), [({"ids": {1}}, "failed"), ({"text": "half \ud83d"}, "finished")]
+)
+async def test_a_result_that_cannot_be_stored_as_it_is_does_not_pass_for_a_full_disk(room, data, status):
+    @method(panel=["artist"])
+    async def careless(session):
+        return Result(f"Done {data.get('text')}", data=data)
+
+    await room.install(careless)
+    assert (await room.start("careless")).card.status == status

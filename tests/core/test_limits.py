@@ -7,9 +7,11 @@ import pytest
 
 from panelist import Duration, Option, UsageError, limits
 from panelist.access import refusal
-from panelist.config import Access, Cap, Caps, Who
+from panelist.config import Access, Cap, Caps, ModelChoice, Provider, Who
 from panelist.events import Answers, Invoked, Person, Place, Start
+from panelist.models.pool import ModelPool
 from panelist.options import COMMON, ROUNDS, split_options
+from panelist.testing.model_server import ModelServer
 from panelist_storage import journal
 
 MEMBER = Person("p1", "Maya", frozenset({"design"}), trusted=True)
@@ -142,3 +144,27 @@ async def test_stopping_a_call_still_counts_its_prompt(room, model):
     await thread.say("stop")
     await room.restart()
     assert (await room.app.store.run(journal.spent, "2027-01-15", "person:memory:id-maya"))[0] > 300
+
+
+async def test_calls_wait_for_each_other_near_a_cap_and_do_not_end_a_session_that_fits(room, model):
+    await room.restart(caps=Caps(session=Cap(tokens=10_000)))
+    release = model.hang("round 1")
+    thread = await room.start("talk", rounds=1, length=2000, wait=0)
+    assert len(model.requests) == 1
+    release.set()
+    record = await room.app.manager.settled(thread.id)
+    assert (record.usage.calls, record.row.wrapping_up) == (4, False)
+
+
+async def test_a_cap_allows_for_what_a_model_may_spend_on_thinking(room):
+    async with ModelServer() as server:
+        server.reasoning_tokens = 4000
+        provider = Provider(server.url, context=32_000)
+        settings = {"default": ModelChoice("own"), "providers": {"own": provider}}
+        room.models = ModelPool(replace(room.config, **settings))
+        await room.restart(caps=Caps(session=Cap(tokens=25_000)), **settings)
+        start = Start("start", room.place, MEMBER, "talk", "Topic", {"wait": "0"})
+        await room.app.manager.settled(await room.app.router.start(replace(start, id="first")))
+        record = await room.app.manager.settled(await room.app.router.start(start))
+    assert 4000 < record.usage.tokens <= 25_000
+    assert record.result()["items"][0]["speaker"] == "Chair"

@@ -215,3 +215,37 @@ async def test_a_poll_says_who_chose_what(room):
     await thread.choose("For", by="Ola")
     await thread.choose("Against", by="Ola")
     assert (await thread.finish()).result()["text"] == "For: 0 · Against: 1 (Ola)"
+
+
+async def test_asking_a_question_after_the_result_takes_no_control_from_the_host(room):
+    thread = await room.start("contest", reveal="host", wait=0)
+    await thread.say("Artist, why?", by="Ola")
+    assert "Only the host (Maya)" in (await thread.say("!decide Ola wins", by="Ola")).text
+    assert await thread.say("!decide Print it") == await thread.say("!reveal") == Heard()
+    record = await thread.record()
+    assert (record.result()["decision"], record.row.revealed) == ("Print it", True)
+
+
+async def test_a_private_threads_ballot_is_not_given_out_in_its_channel(room, monkeypatch):
+    opening = room.chat.open
+
+    async def privately(place, card, *, again):
+        return replace(await opening(place, card, again=again), private=True)
+
+    monkeypatch.setattr(room.chat, "open", privately)
+    thread = await room.start("contest")
+    await thread.move_on()
+    assert isinstance(await thread.form(by="Ola"), Form)
+    assert (await room.send(Invoked("outside", room.place, room.person("Kim"), "answer", thread.id))).error
+
+
+async def test_editing_a_message_keeps_its_files_and_deleting_it_does_not(room, model):
+    thread = await room.start("contest")
+    said = thread.message("Artist, see tihs", files=[("a.txt", b"BUDGET"), ("b.txt", b"DATES")])
+    await room.send(said)
+    assert len(model.prompts("A person asks you", "BUDGET", "DATES")) == 1
+    await room.send(Edited(said.id, thread.place, "Artist, see this"))
+    await thread.move_on()
+    assert len(model.prompts("Write a piece", "see this", "BUDGET", "DATES")) == 3
+    await room.send(Deleted(said.id, thread.place))
+    assert "BUDGET" not in str((await thread.record()).to_json(backstage=True))

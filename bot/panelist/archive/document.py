@@ -1,14 +1,15 @@
 """A whole session as plain data, which is all that `show` and the exporters are given."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
 from panelist.archive.record import REMOVED, Record, gist
+from panelist.archive.spelling import speller
 from panelist.archive.themes import themes
 from panelist.errors import UsageError
 from panelist_storage.journal import Saved
-from panelist_storage.rows import CallRow, PieceRow
+from panelist_storage.rows import CallRow
 
 
 def document(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
@@ -25,12 +26,12 @@ def document(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
         raise UsageError(
             f"Session {record.row.id} has sealed entries or unrevealed authors, which its prompts would give away."
         )
-    pieces = {piece.number: _piece(record, piece) for piece in saved.pieces}
+    spell = speller(record, saved.pieces)
     setup = record.row.setup
     return whole | {
         "options": setup["options"] | {"seed": setup["seed"], "language": setup["language"]},
         "personas": [record.personas[key] for key in dict.fromkeys([*setup["panel"], setup["chair"]])],
-        "calls": [_call(record, call, pieces) for call in saved.calls],
+        "calls": [_call(record, call, spell) for call in saved.calls],
     }
 
 
@@ -62,23 +63,16 @@ def _votes(record: Record, saved: Saved) -> Iterator[dict[str, Any]]:
             for b in cast
         ]
         if options:
-            question, decided_by = tally.data["question"], tally.data.get("decided_by", "people")
-            yield {"question": question, "decided_by": decided_by, "options": options, "ballots": ballots}
+            yield {
+                "question": tally.data["question"],
+                "decided_by": tally.data.get("decided_by", "people"),
+                "turnout": {side: tally.data[side] for side in ("people", "panel") if side in tally.data},
+                "options": options,
+                "ballots": ballots,
+            }
 
 
-def _piece(record: Record, piece: PieceRow) -> str:
-    if piece.turn is None:
-        return piece.text
-    if record.turns[piece.turn].removed:
-        return piece.text + REMOVED
-    return piece.text + record.wordings[piece.turn][piece.version or 0][piece.start : piece.stop]
-
-
-def _call(record: Record, call: CallRow, pieces: dict[int, str]) -> dict[str, Any]:
-    def spell(runs: str) -> str:
-        ends = (run.split("-") for run in runs.split(",") if run)
-        return "".join(pieces[n] for run in ends for n in range(int(run[0]), int(run[-1]) + 1))
-
+def _call(record: Record, call: CallRow, spell: Callable[[str], str]) -> dict[str, Any]:
     reply, position = call.reply, None
     if call.turn is not None:
         turn = record.turns[call.turn]

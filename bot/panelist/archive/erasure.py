@@ -39,9 +39,9 @@ class Erasure:
 
     def touches(self, db: Database) -> list[SessionRow]:
         """The sessions that it would delete or change."""
-        touched = set(self.sessions)
+        touched = set() if self.person else set(self.sessions)
         for session in self.sessions:
-            linked = {*erasure.descendants(db, session), *erasure.recalling(db, session)}
+            linked = {session, *erasure.descendants(db, session), *erasure.recalling(db, session)}
             if linked - touched and (source := journal.load(db, session)):
                 touched |= {saved.session.id for saved in self._changes(db, source)}
         return list(reading.sessions(db, touched).values())
@@ -64,8 +64,10 @@ class Erasure:
                 erasure.mark(db)
         with transaction(db):
             erasure.unseat(db, unseated)
-            if self.person and self.sessions:
-                erasure.unname(db, self.platform, self.person, f"person:{self.platform}:{self.person}")
+            if self.person:
+                erasure.unname(db, self.platform, self.person)
+            if self.sessions:  # Another process may have swept since the last mark.
+                erasure.mark(db)
 
     def _changes(self, db: Database, source: Saved) -> list[Saved]:
         """The new rows of each session that is to stay, but not as it is."""
@@ -80,7 +82,9 @@ class Erasure:
             redactor = Redactor(_texts(source, lambda turn: turn.author_kind != "bot"))
             after = [_redacted(_orphaned(saved, origin), redactor) for saved in before]
         changed = {new.session.id: new for old, new in zip(before, after, strict=True) if new != old}
-        for session in erasure.recalling(db, origin):
+        # Of all that people wrote, a reminder quotes only the decision.
+        reminders_stand = self.person and _decisions(source) == _decisions(changed.get(origin, source))
+        for session in () if reminders_stand else erasure.recalling(db, origin):
             if saved := changed.get(session) or journal.load(db, session):
                 changed[session] = _removed(
                     saved, lambda turn: turn.kind == "recall" and (turn.data or {}).get("session") == origin
@@ -113,6 +117,10 @@ def _texts(saved: Saved, chosen: Callable[[TurnRow], bool]) -> list[str]:
     return [wording.text for wording in saved.wordings if wording.turn in numbers]
 
 
+def _decisions(saved: Saved) -> list[str]:
+    return _texts(saved, lambda turn: turn.kind == "decision")
+
+
 def _words_of(person: str, name: str, saved: Saved) -> Redactor:
     texts = _texts(saved, lambda turn: _wrote(person, turn))
     names = {name} | {turn.author_name for turn in saved.turns if _wrote(person, turn)}
@@ -134,7 +142,6 @@ def _without(person: str, saved: Saved) -> Saved:
         saved,
         session=replace(row, host_id="", host_name=REMOVED) if row.host_id == person else row,
         ballots=[b for b in saved.ballots if (b.voter_kind, b.voter_id) != ("person", person)],
-        events=[replace(e, person="") if e.person == person else e for e in saved.events],
     )
 
 
@@ -160,7 +167,9 @@ def _removed(saved: Saved, chosen: Callable[[TurnRow], bool]) -> Saved:
 
 def _redacted(saved: Saved, redactor: Redactor) -> Saved:
     text, data, row = redactor.text, redactor.json, saved.session
-    setup = row.setup | {"options": data(row.setup.get("options", {}))}
+    options = row.setup.get("options", {})
+    # `reveal` is one of our own words, and a promise to those who entered.
+    setup = row.setup | {"options": {k: v if k == "reveal" else data(v) for k, v in options.items()}}
     return replace(
         saved,
         session=replace(row, setup=setup, reason=text(row.reason), phase=text(row.phase)),

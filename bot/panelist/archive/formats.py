@@ -50,6 +50,19 @@ def facts(session: Document) -> list[str]:
     return [session["method"], status, when(session["created"]), session["model"], spent + cost]
 
 
+def outcome(vote: Mapping[str, Any]) -> str:
+    """Who voted and abstained, and what came first. Empty for a poll."""
+    sides = [
+        f"{side.capitalize()}: {count['voters'] or 'none'} voted"
+        + (f", {count['abstentions']} abstained" if count["abstentions"] else "")
+        for side, count in vote["turnout"].items()
+    ]
+    if first := [option["label"] or option["text"] for option in vote["options"] if option["winner"]]:
+        lead = "Tied for first" if first[1:] else "First"
+        sides.append(f"{lead} by the votes of the {vote['decided_by']}: {', '.join(first)}")
+    return " · ".join(sides)
+
+
 def rendered(exporter: Exporter, session: Document) -> bytes:
     try:
         output = exporter.render(session)
@@ -121,6 +134,8 @@ def _blocks(session: Document) -> Iterator[str]:
             for option in vote["options"]
         )
         yield "\n".join(["| Option | People | Panel |", "|---|--:|--:|", *rows])
+        if line := outcome(vote):
+            yield one_line(line)
     yield "## Transcript"
     phase, notes = "", bylines(session)
     for turn in all_turns(session):

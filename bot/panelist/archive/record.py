@@ -6,7 +6,7 @@ the order of arrival. The attributes are the raw rows, for the code that runs th
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -103,7 +103,19 @@ def name_pattern(names: Iterable[str]) -> str:
     return f"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, spelt))})(?![A-Za-z0-9])" if spelt else "(?!)"
 
 
+def signature_pattern(names: Collection[str]) -> str:
+    """`name_pattern`, and also a first name or a name in any case, where it signs a line.
+
+    Hiding those everywhere would give their owner away, as "[name] you dance?" does.
+    """
+    signed = name_pattern({*names, *(name.split()[0] for name in names if name.strip())})
+    opening = r"(?m:^)|(?<=[Bb]y )|(?<=[-–—~,] )|(?<=[-–—~(])"
+    return rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|{name_pattern(names)}"
+
+
 class Record:
+    """A session as it was when read. Only its methods and properties, `row.id`, `row.status` and `usage` are API."""
+
     def __init__(self, saved: Saved) -> None:
         self.row = saved.session
         self.turns = {turn.number: turn for turn in saved.turns}
@@ -140,7 +152,9 @@ class Record:
             return "[sealed]"
         text = self.wordings[number][-1]
         text = self.resolve(text[slice(*span)] if span else text)
-        return re.sub(name_pattern([turn.author_name]), HIDDEN_NAME, text) if self._nameless(turn) else text
+        if self._nameless(turn):
+            return re.sub(signature_pattern([turn.author_name]), HIDDEN_NAME, text)
+        return text
 
     def authors(self, number: int) -> tuple[str, ...]:
         turn = self.turns[number]

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from panelist.archive.formats import Document, all_turns, facts, latest_counts
+from panelist.archive.formats import Document, all_turns, facts, latest_counts, outcome
 from panelist.archive.record import gist
 
 Turn = Mapping[str, Any]
@@ -46,6 +46,7 @@ def as_html(session: Document) -> str:
     pages.filters |= {
         "prose": lambda text: Markup(markdown.render(text)),
         "gist": gist,
+        "outcome": outcome,
         "colour": lambda turn: f"{colours.get(turn['speaker'], '')} {turn['speaker_kind']}",
     }
     return pages.get_template("report.html").render(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from panelist.access import TERMINAL, is_admin
 from panelist.archive import lookup
 from panelist.archive.document import exported
 from panelist.archive.erasure import REMAINS, Erasure, erase, sweep
-from panelist.archive.formats import one_line, rendered, when
+from panelist.archive.formats import Document, one_line, rendered, when
 from panelist.archive.search import Hit, search_within
 from panelist.commands import Command
 from panelist.errors import PanelistError, UsageError, nearest
@@ -21,6 +22,7 @@ from panelist.views import Button, File, Notice, Reply
 from panelist_storage import reading
 from panelist_storage.database import StorageError
 from panelist_storage.index import Scope
+from panelist_storage.journal import Saved
 from panelist_storage.rows import OPEN, SessionRow
 
 if TYPE_CHECKING:
@@ -67,12 +69,16 @@ async def _export(app: "Panelist", event: Invoked) -> Reply:
             f'"{named}" is neither a session that you can read nor a format{nearest(named, exporters)}'
         )
     saved = await app.store.aside(lookup.whole, row.id)
-    # The room may be meant not to see the work backstage yet.
-    held = dict.fromkeys(("backstage", "votes", "themes") if saved.session.status in OPEN else (), ())
-    data = await asyncio.to_thread(lambda: rendered(exporters[name], exported(saved) | held))
+    data = await asyncio.to_thread(lambda: rendered(exporters[name], _for_the_room(saved)))
     others = [Button(other.upper(), "export", f"{row.id} {other}") for other in exporters if other != name]
     file = File(f"panelist-{row.id}.{name}", data)
     return Notice(f"Session `{row.id}`, as {name.upper()}.", tuple(others[:5]), (file,))
+
+
+def _for_the_room(saved: Saved) -> Document:
+    """People vote in private, and the room may be meant not to see the work backstage yet."""
+    whole = exported(replace(saved, ballots=[b for b in saved.ballots if b.voter_kind != "person"]))
+    return whole | dict.fromkeys(("backstage", "votes", "themes") if saved.session.status in OPEN else (), ())
 
 
 async def _forget(app: "Panelist", event: Invoked) -> Reply:
@@ -123,14 +129,9 @@ async def _erase(app: "Panelist", event: Invoked, row: SessionRow | None) -> Rep
 async def _session(app: "Panelist", event: Invoked, named: str) -> SessionRow | None:
     """The session of this space with that id, or else the thread's, looking past a question about it."""
     place = event.place
-    session = named or await app.router.latest(place) or ""
+    session = named or await app.router.origin(place) or ""
     row = (await app.store.run(reading.sessions, [session])).get(session)
-    if not row or (row.platform, row.space) != (place.platform, place.space):
-        return None
-    method = app.registry.methods.get(row.method)
-    if not named and row.parent and method and not method.listed:
-        return await _session(app, event, row.parent) or row
-    return row
+    return row if row and (row.platform, row.space) == (place.platform, place.space) else None
 
 
 async def _may_read(app: "Panelist", event: Invoked, row: SessionRow) -> bool:

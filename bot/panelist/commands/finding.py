@@ -16,20 +16,23 @@ if TYPE_CHECKING:
 
 @asynccontextmanager
 async def session_of(
-    app: "Panelist", event: Invoked, *, steering: str = ""
+    app: "Panelist", event: Invoked, *, steering: str = "", origin: bool = False
 ) -> AsyncIterator[tuple["Run", str]]:
     """The session that a button names, or else the thread's, and the rest of the argument.
 
-    With `steering`, which says what is being done, only the host or an admin gets through.
+    With `steering`, which says what is being done, only the host or an admin gets through. With `origin`, the
+    thread's session is never a question that followed it.
     """
     place, person = event.place, event.person
     named, _, rest = event.argument.partition(":")
     found = await app.store.run(routing.last_heard, named) if named.isalnum() else None
     if found and (found[0].platform, found[0].space) == (place.platform, place.space):
-        if found[0].channel != place.channel and found[0].host_id != person.id:
-            raise UsageError("That session is in another channel.")
+        row = found[0]
+        outside = row.channel != place.channel or (row.setup.get("private") and row.thread != place.thread)
+        if outside and row.host_id != person.id:
+            raise UsageError("That session is in another channel or a private thread.")
         session = named
-    elif latest := await app.router.latest(place):
+    elif latest := await (app.router.origin if origin else app.router.latest)(place):
         session, rest = latest, event.argument
     else:
         raise UsageError("There is no session here. Use this in a session's thread.")

@@ -29,7 +29,7 @@ def _command(
     """`ended` says whether the session must be over or must be open; None takes either."""
 
     async def run_control(app: "Panelist", event: Invoked) -> Reply:
-        async with session_of(app, event, steering=doing) as (run, rest):
+        async with session_of(app, event, steering=doing, origin=ended is not False) as (run, rest):
             if ended is False and not run.ledger.is_open:
                 raise UsageError("This session is over.")
             if ended and run.ledger.is_open:
@@ -73,7 +73,7 @@ def _reveal(run: "Run", event: Invoked, _: str) -> Reply:
         raise UsageError("People entered this session on the promise that authors are never revealed.")
     if run.ledger.row.revealed:
         return Notice("The authors are already known.", public=True)
-    run.reveal()
+    run.reveal(reviews=True)
     return Heard()
 
 

@@ -80,6 +80,8 @@ class Profile:
     small: bool = False
     input_price: float | None = None
     output_price: float | None = None
+    thinking: int = 0
+    """How many tokens a call may spend on thoughts, beyond its `max_tokens`."""
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         if self.input_price is None or self.output_price is None:

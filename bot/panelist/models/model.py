@@ -52,9 +52,10 @@ class Model:
 
     @property
     def profile(self) -> Profile:
+        profile = replace(self._profile, thinking=THINKING_ROOM) if self._reasons else self._profile
         if time.monotonic() < self._squeeze_ends:
-            return replace(self._profile, context=min(self._squeeze, self._profile.context))
-        return self._profile
+            return replace(profile, context=min(self._squeeze, profile.context))
+        return profile
 
     async def ask(
         self, connection: "Connection", request: Request, on_text: Callable[[str], None] | None

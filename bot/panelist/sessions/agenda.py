@@ -1,6 +1,7 @@
 """What the core does round every method: cast the panel, answer people, and post the result or the fault."""
 
 import asyncio
+import json
 import logging
 from typing import TYPE_CHECKING
 
@@ -103,8 +104,11 @@ def _finish(run: "Run", outcome: Result | Turn | str) -> None:
         len(items) == 1 and result.text == result.items[0].ref and ledger.turns[items[0]].audience == "room"
     )
     text = result.text or "The session ended with nothing to report."
+    data = json.loads(
+        json.dumps(dict(result.data))
+    )  # What is not JSON fails the method, and not the archive.
     number = ledger.add_turn(
-        "", "result", BOT, text, "backstage" if repeat else "room", parents=items, data=dict(result.data)
+        "", "result", BOT, text, "backstage" if repeat else "room", parents=items, data=data
     )
     if not repeat:
         buttons = [

@@ -1,10 +1,12 @@
 """Spending caps, checked before each call.
 
-A call reserves the most that it could cost, so that concurrent calls cannot pass a cap between them.
+A call reserves the most that it could cost, so that concurrent calls cannot pass a cap between them. Most
+cost far less, so a call that only others' reservations keep out waits for them and is not refused.
 Ordinary calls stop short of a cap; what is left is for the closing calls that give a session its result.
 """
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from panelist.clock import Clock
@@ -23,7 +25,7 @@ class CapReached(PanelistError):
 
 @dataclass
 class Account:
-    """What has been spent or reserved under one cap."""
+    """What has been spent under one cap, and what calls in flight have reserved."""
 
     title: str
     cap: Cap
@@ -31,29 +33,58 @@ class Account:
     dollars: float
     day: str = ""
     scope: str = ""
+    reserved: set["Reservation"] = field(default_factory=set)
+    freed: asyncio.Event = field(default_factory=asyncio.Event)
 
     def check(self, tokens: int, dollars: float, *, closing: bool = False) -> None:
+        if passed := self._passed(tokens, dollars, closing):
+            raise CapReached(f"{self.title} is near its cap of {passed}.")
+
+    def is_crowded(self, tokens: int, dollars: float, *, closing: bool) -> bool:
+        tokens += sum(other.tokens for other in self.reserved)
+        dollars += sum(other.dollars for other in self.reserved)
+        return bool(self._passed(tokens, dollars, closing))
+
+    def _passed(self, tokens: int, dollars: float, closing: bool) -> str:
         share = 1.0 if closing else ORDINARY_SHARE
         if self.cap.tokens and self.tokens + tokens > self.cap.tokens * share:
-            raise CapReached(f"{self.title} is near its cap of {self.cap.tokens:,} tokens.")
+            return f"{self.cap.tokens:,} tokens"
         if self.cap.dollars and self.dollars + dollars > self.cap.dollars * share:
-            raise CapReached(f"{self.title} is near its cap of ${self.cap.dollars:.2f}.")
+            return f"${self.cap.dollars:.2f}"
+        return ""
 
 
+@dataclass(frozen=True, eq=False)
 class Reservation:
-    def __init__(self, accounts: list[Account], tokens: int, dollars: float, *, closing: bool) -> None:
-        for account in accounts:
-            account.check(tokens, dollars, closing=closing)
-        self._accounts, self._tokens, self._dollars = accounts, 0, 0.0
-        self.settle(tokens, dollars)
+    accounts: list[Account]
+    tokens: int
+    dollars: float
 
     def settle(self, tokens: int, dollars: float) -> list[SpendRow]:
         """Replace what was reserved by what was spent, and give the rows that record it."""
-        for account in self._accounts:
-            account.tokens += tokens - self._tokens
-            account.dollars += dollars - self._dollars
-        self._tokens, self._dollars = tokens, dollars
-        return [SpendRow(a.day, a.scope, tokens, dollars) for a in self._accounts if a.scope and tokens]
+        for account in self.accounts:
+            account.reserved.remove(self)
+            account.tokens += tokens
+            account.dollars += dollars
+            account.freed.set()
+        daily = (account for account in self.accounts if account.scope and tokens)
+        return [SpendRow(account.day, journal.alias(account.scope), tokens, dollars) for account in daily]
+
+
+async def reserve(accounts: list[Account], tokens: int, dollars: float, *, closing: bool) -> Reservation:
+    """Raises `CapReached` if what has been spent leaves no room."""
+    while True:
+        for account in accounts:
+            account.check(tokens, dollars, closing=closing)
+        crowded = next((a for a in accounts if a.is_crowded(tokens, dollars, closing=closing)), None)
+        if not crowded:
+            break
+        crowded.freed.clear()
+        await crowded.freed.wait()
+    reservation = Reservation(accounts, tokens, dollars)
+    for account in accounts:
+        account.reserved.add(reservation)
+    return reservation
 
 
 class Budget:

@@ -19,7 +19,7 @@ from panelist.models import (
     count_tokens,
 )
 from panelist.persona import Behaviour, Cue, Persona
-from panelist.sessions.budget import CapReached, Reservation
+from panelist.sessions.budget import CapReached, reserve
 from panelist.sessions.prompts import Prompt, Sight, build
 from panelist.sessions.replies import finish_sentence, own_words
 from panelist.turns import Audience, Turn, plain
@@ -211,10 +211,11 @@ class Caller:
     async def _pay_for(self, request: Request, profile: Profile) -> Completion:
         run, began, shown_at = self.run, False, 0.0
         reading = count_tokens(request.system + request.user) + len(request.pictures) * _PICTURE_TOKENS
-        reservation = Reservation(
+        writing = min(request.max_tokens + profile.thinking, profile.context)
+        reservation = await reserve(
             [run.account, *await run.app.budget.accounts(run.ledger.row)],
-            reading + request.max_tokens,
-            profile.price(reading, request.max_tokens) or 0.0,
+            reading + writing,
+            profile.price(reading, writing) or 0.0,
             closing=self.question.closing,
         )
 

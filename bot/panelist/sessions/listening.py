@@ -15,6 +15,7 @@ from panelist.turns import plain
 if TYPE_CHECKING:
     from panelist.sessions.run import Run
 
+_TYPED = "/remark"
 _BARE = {
     "stop": "stop",
     "pause": "pause",
@@ -63,18 +64,18 @@ async def take_remark(run: "Run", said: Said) -> None:
     ledger = run.ledger
     check_length(said.text, limits.MESSAGE_CHARACTERS, "That message", "text")
     documents = await read_uploads(said.uploads)
-    pictures = [document.picture for document in documents if document.picture]
-    unseen = pictures and not (await run.app.models.profile(run.choice)).vision
-    text = plain("\n\n".join([said.text, *(document.text for document in documents)]))
+    unseen = any(d.picture for d in documents) and not (await run.app.models.profile(run.choice)).vision
     if not ledger.add_event(said.id, "said", said.person):
         return
     author = author_of(said.person)
-    to = addressee(said, (*run.panel, run.chair))
-    for index, picture in enumerate(pictures or [None]):
-        words = text if text and not index else "(shares a picture)"
-        number = ledger.add_turn("/remark", "remark", author, words, "room", addressee=to, message_id=said.id)
-        if picture:
-            ledger.add_picture(number, picture)
+    if said.text:
+        to = addressee(said, (*run.panel, run.chair))
+        ledger.add_turn(_TYPED, "remark", author, said.text, "room", addressee=to, message_id=said.id)
+    for document in documents:  # Turns of their own, which an edit of the message leaves alone.
+        words = plain(document.text) or "(shares a picture)"
+        number = ledger.add_turn("/file", "remark", author, words, "room", message_id=said.id)
+        if document.picture:
+            ledger.add_picture(number, document.picture)
     if unseen:
         ledger.announce(CANNOT_SEE)
     run.wake()
@@ -87,5 +88,7 @@ def amend(run: "Run", message_id: str, text: str | None) -> None:
     if text is None or is_aside(text):
         for number in numbers:
             ledger.change_turn(number, removed=True)
-    elif numbers and text and text != ledger.wordings[numbers[0]][-1]:
-        ledger.reword(numbers[0], text[: limits.MESSAGE_CHARACTERS])
+    elif text:
+        for number in numbers:
+            if ledger.turns[number].key == _TYPED and text != ledger.wordings[number][-1]:
+                ledger.reword(number, text[: limits.MESSAGE_CHARACTERS])

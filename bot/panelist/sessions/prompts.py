@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from panelist.archive.record import ANONYMOUS, HIDDEN_NAME, REMOVED, TOPIC, Record, name_pattern
+from panelist.archive.record import ANONYMOUS, HIDDEN_NAME, REMOVED, TOPIC, Record, signature_pattern
 from panelist.casting.knowledge import relevant
 from panelist.models import count_tokens
 from panelist.persona import Persona
@@ -163,9 +163,10 @@ class _Writer:
         whole = stop = min(stop, len(text))
         if cap is not None and (size := count_tokens(self.expand(text[at:stop]))) > cap:
             stop = at + (stop - at) * max(cap - QUOTING_TOKENS, 1) // size
-        if self._blind and number != TOPIC:
+        if (self._blind and number != TOPIC) or row.anonymous:
             hide = (*hide, *(self._record.turns[n].author_name for n in (number, *row.merged)))
-        breaks = re.compile(f"{REFERENCE.pattern}|(?P<tag><(?=/?(?i:entry|background)))|{name_pattern(hide)}")
+        names = signature_pattern(set(hide))
+        breaks = re.compile(f"{REFERENCE.pattern}|(?P<tag><(?=/?(?i:entry|background)))|{names}")
         for match in breaks.finditer(text, at, whole):
             if match.start() >= stop:
                 break

@@ -18,7 +18,10 @@ def arrange(
         rows = (ledger.turns[turn.number] for turn in order)
         if any(row.position is not None and not row.anonymous for row in rows):
             raise ValueError("A turn cannot be published as anonymous unless it was sealed.")
+        # A host may know the seed, so the order must not follow from it and the order of arrival.
         shuffler.shuffle(order)
+        salt = shuffler.random()
+        order.sort(key=lambda turn: Random(f"{salt}/{turn.text}").random())
         if not label:
             order.sort(key=lambda turn: (len(turn.label), turn.label))
     return [turn.labelled(label(index)) for index, turn in enumerate(order)] if label else order
@@ -38,10 +41,20 @@ def place(ledger: Ledger, turns: Sequence[Turn], *, anonymous: bool, post: bool)
             parents=row.parents or ([earlier.number] if earlier else []),
             phase=ledger.row.phase,
         )
+        if row.position is not None:
+            _follow_in_votes(ledger, row.position, ledger.turns[turn.number].position)
     if post:
         # One post for each author's run of turns, unless that would show which have the same author.
         for _, run in groupby(turns, lambda t: t.number if ledger.turns[t.number].anonymous else t.author):
             ledger.add_post([turn.number for turn in run])
+
+
+def _follow_in_votes(ledger: Ledger, old: int, new: int | None) -> None:
+    """A count names its entries by their places in the transcript."""
+    for row in list(ledger.turns.values()):
+        if row.kind == "tally" and row.data and any(entry["id"] == old for entry in row.data["entries"]):
+            entries = [entry | {"id": new} if entry["id"] == old else entry for entry in row.data["entries"]]
+            ledger.change_turn(row.number, data=row.data | {"entries": entries})
 
 
 def _withdrawn(ledger: Ledger, turn: Turn) -> bool:

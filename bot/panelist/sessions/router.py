@@ -18,7 +18,7 @@ from panelist.sessions import following, listening, starting
 from panelist.sessions.drawing import title
 from panelist.turns import plain
 from panelist.views import Button, Heard, Home, Listing, Notice, Reply
-from panelist_storage import journal, routing
+from panelist_storage import journal, reading, routing
 from panelist_storage.database import StorageError
 
 if TYPE_CHECKING:
@@ -78,6 +78,13 @@ class Router:
         if not place.thread:
             return None
         return await self._app.store.run(journal.latest_in, place.platform, place.channel, place.thread)
+
+    async def origin(self, place: Place) -> str | None:
+        """The id of the session that a thread is about, looking past a question that followed it."""
+        if not (latest := await self.latest(place)):
+            return None
+        row = (await self._app.store.run(reading.sessions, [latest])).get(latest)
+        return row.parent if row and row.parent and row.method == QUESTION_METHOD else latest
 
     async def missed(self, said: Said) -> None:
         """Deal with a message that came while the bot was down. If it is input, say so; the rest is stale."""
@@ -175,7 +182,7 @@ class Router:
                     return None
                 await listening.take_remark(run, said)
                 return Heard()
-            record = await self._origin(run.ledger)
+        record = await self._app.record(await self.origin(said.place) or session)
         word, _, rest = said.text.partition(" ")
         if spoken or (word.casefold() in methods and following.find_label(record, rest) is not None):
             return await self._start_spoken(said, *(spoken or (word.casefold(), rest)))
@@ -223,18 +230,11 @@ class Router:
             return parent
         if before is None:
             return None
-        parent = await self._origin(before)
+        parent = await self._app.record(await self.origin(event.place) or before.row.id)
         # A DM is one endless thread, so a session there is a follow-up only if it points back.
         points_back = not (event.topic.strip() or event.uploads or event.quoted)
         points_back = points_back or following.subject_of(parent, event.topic.strip()) is not None
         return parent if points_back or not event.place.direct else None
-
-    async def _origin(self, record: Record) -> Record:
-        """The session that a thread is about, looking past a question that followed it."""
-        if record.row.parent and record.row.method == QUESTION_METHOD:
-            saved = await self._app.store.run(journal.load, record.row.parent)
-            return Record(saved) if saved else record
-        return record
 
     async def _seen(self, place: Place, event_id: str) -> str | None:
         event = await self._app.store.run(journal.event, place.platform, place.channel, event_id)

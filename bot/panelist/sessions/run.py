@@ -261,9 +261,12 @@ class Run:
             self.ledger.announce(reason)
         self.outbox.deliver(unblock=True)
 
-    def reveal(self) -> None:
+    def reveal(self, *, reviews: bool = False) -> None:
+        """Post who wrote each entry and, with `reviews`, each labelled turn about one."""
         hidden = [
-            t for t in self.ledger.turns.values() if t.anonymous and t.audience == "room" and t.about is None
+            t
+            for t in self.ledger.turns.values()
+            if t.anonymous and t.audience == "room" and not t.removed and (reviews or t.about is None)
         ]
         by_label = {
             turn.label: turn.number

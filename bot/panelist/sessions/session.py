@@ -85,7 +85,7 @@ class Session:
         return self._run.chair
 
     def phase(self, name: str) -> None:
-        """Name what comes next. People see it, and the host's "skip" passes over the rest of a phase."""
+        """Name what comes next. People see it, and the host's "skip" passes over all that has this name."""
         self._ledger.update(phase=name)
         self._run.outbox.redraw()
 
