@@ -79,7 +79,7 @@ async def show_help(app: "Panelist", event: Invoked | Said) -> Reply:
         if c.help and c.name not in ("help", "start")
     ]
     slash = app.manager.platform(event.place.platform).slash
-    opening = f"**Start** with `{slash} METHOD your topic`, adding options such as `rounds=2` or `panel=artist,skeptic`."
+    opening = f"**Start** with `{slash} METHOD your topic`, with options such as `rounds=2` or `panel=artist,skeptic`."
     text = "\n".join([opening, *methods, "", IN_A_THREAD, *commands])
     return Notice(text, (Button("Start a session", "start", style="primary", opens_form=True),), public=True)
 
