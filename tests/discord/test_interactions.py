@@ -32,7 +32,7 @@ async def test_a_subcommand_carries_its_topic_options_and_file(discord, seam, ge
     answer = await maya.slash(
         general,
         "panel brainstorm",
-        topic=f"A gift for <@{discord.owner.id}>",
+        topic=f"A gift for <@{discord.owner.id}> length=60 rounds=5",
         rounds=2,
         wait="24h",
         options="seed=7",
@@ -40,7 +40,7 @@ async def test_a_subcommand_carries_its_topic_options_and_file(discord, seam, ge
     )
     [start] = seam.events
     assert (start.method, start.topic) == ("brainstorm", "A gift for @operator")
-    assert start.options == {"rounds": "2", "wait": "24h", "seed": "7"}
+    assert start.options == {"length": "60", "rounds": "2", "wait": "24h", "seed": "7"}
     assert await start.uploads[0].read() == b"# Brief"
     assert (answer.text, answer.private, discord.read(general)) == ("Started", True, [])
 
@@ -93,6 +93,7 @@ async def test_commands_are_registered_only_when_they_change(discord, idle_seam)
         async with idle_seam.running():
             registrations.append(sum(call.route.startswith("PUT /applications") for call in discord.calls))
     assert registrations == [1, 1, 2]
+    assert all(command["integration_types"] == [0] for command in discord.commands.values())
 
 
 @pytest.mark.parametrize("button", ["Stop", "Enter"])
@@ -141,18 +142,28 @@ async def test_a_form_with_errors_reopens_privately_with_what_was_typed(seam, ma
 async def test_a_ballot_of_a_hundred_fits_one_modal(seam, maya, prompt):
     seam.reply = asks(Form("Vote", "vote", "s1", (Choice("picks", "Best", IDEAS, ("60",), most=3),)))
     await maya.submit(
-        await maya.press(prompt, "Enter"), {"Best (1–25)": ["Idea 2"], "Best (76–100)": ["Idea 100"]}
+        await maya.press(prompt, "Enter"),
+        {"Best (list 1 of 4)": ["Idea 2"], "Best (list 4 of 4)": ["Idea 100"]},
     )
     assert seam.events[-1].answers.choices == {"picks": ("2", "60", "100")}
+
+
+async def test_a_long_option_runs_on_into_its_description(seam, maya, prompt):
+    idea = "#7 " + "a long-winded idea " * 9 + "ends"
+    seam.reply = asks(Form("Vote", "vote", "s1", (Choice("picks", "Best", (("7", idea),)),)))
+    [option] = (await maya.press(prompt, "Enter")).fields["Best"]["options"]
+    assert f"{option['label']} {option['description']}" == idea
 
 
 async def test_a_form_too_big_for_one_modal_is_sent_whole_from_its_last_page(seam, maya, prompt):
     long = "word " * 1000
     fields = (Choice("a", "First", IDEAS), Choice("b", "Second", IDEAS[:60]), Text("why", "Why", long))
     seam.reply = asks(Form("A title that is much too long for any modal of Discord's", "vote", "s1", fields))
-    between = await maya.submit(await maya.press(prompt, "Enter"), {"First (26–50)": ["Idea 30"]})
+    between = await maya.submit(await maya.press(prompt, "Enter"), {"First (list 2 of 4)": ["Idea 30"]})
     assert len(seam.events) == 1
-    await maya.submit(await maya.press(between.messages[0], "Continue"), {"Second (51–60)": ["Idea 60"]})
+    await maya.submit(
+        await maya.press(between.messages[0], "Continue"), {"Second (list 3 of 3)": ["Idea 60"]}
+    )
     answers = seam.events[-1].answers
     assert (answers.choices, answers.texts) == ({"a": ("30",), "b": ("60",)}, {"why": long})
 

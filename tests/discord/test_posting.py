@@ -1,5 +1,6 @@
 import io
 import time
+from dataclasses import replace
 
 import pytest
 from PIL import Image
@@ -303,3 +304,31 @@ async def test_a_post_during_shutdown_fails_in_a_way_that_keeps_it_for_later(
         await seam.platform.send(seam.place(thread), seam.post("Early", speaker), again=False)
     with pytest.raises(PlatformError, match="closed"):
         await seam.platform.send(seam.place(thread), seam.post("Late", speaker), again=False)
+
+
+@pytest.mark.parametrize("voice", ["bot", "webhook", "labelled"])
+async def test_a_post_is_revised_in_place_and_retracted_whole(discord, seam, general, home, voice):
+    if voice == "labelled":
+        discord.deny(general, "manage_webhooks")
+    post = seam.post("Vile. " * 400, ADA)
+    if voice == "bot":
+        post = replace(post, speaker=None, buttons=(Button("Vote", "vote"),), deadline=1900000000)
+    receipt = await seam.platform.send(home.place, post, again=False)
+    first, _ = discord.read(home.thread)
+    discord.set_thread(home.thread, archived=True)
+
+    await seam.platform.revise(home.place, replace(post, text=PINGS, buttons=(), deadline=None), receipt)
+    [left] = discord.read(home.thread)
+    assert (left.id, left.text, left.buttons) == (first.id, "**Ada**\n" * (voice == "labelled") + PINGS, ())
+    await seam.platform.retract(home.place, post, receipt)
+    assert discord.read(home.thread) == []
+
+
+async def test_a_card_inside_a_locked_thread_is_redrawn_once_that_is_unlocked(discord, seam, general):
+    thread = discord.thread(general, "Old")
+    opened = await seam.platform.open(seam.place(thread), seam.card(), again=False)
+    discord.set_thread(thread, locked=True)
+    with pytest.raises(PlaceGone, match="locked"):
+        await seam.platform.show(opened.place, opened.card, seam.card(status="paused"))
+    discord.set_thread(thread, locked=False)
+    await discord.until(lambda: "Status: Paused" in discord.read(thread)[0].text)

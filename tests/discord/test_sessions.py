@@ -1,11 +1,14 @@
 """Whole sessions, through the real core and real discord.py, with only the invite's permissions."""
 
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
 from panelist.testing.discord import Faults
 
+PREMORTEM = Path(__file__).parents[2] / "plugins/examples/premortem/panelist_premortem.py"
 TOPIC = "How can a library bring in teenagers?"
 
 
@@ -212,6 +215,28 @@ async def test_a_deleted_thread_ends_its_session_and_keeps_the_archive(discord, 
 async def test_every_built_in_method_is_a_subcommand_of_panel(discord, app):
     listed = {method.name for method in app.registry.methods.values() if method.listed}
     assert listed <= {subcommand["name"] for subcommand in discord.commands["panel"]["options"]}
+
+
+async def test_a_plugins_method_works_with_no_change_to_the_core(
+    discord, serving, model, general, maya, session, tmp_path
+):
+    (tmp_path / "home" / "plugins").mkdir(parents=True)
+    shutil.copy(PREMORTEM, tmp_path / "home" / "plugins")
+    model.when("never happens", reply="Pair someone with her.")
+    async with serving():
+        await maya.slash(general, "panel premortem", topic="Launch in May", decision="people")
+        causes = await session.prompt()
+        await answer(discord.person("ola"), causes, "Our one engineer left")
+        await maya.press(causes, "Move on")
+
+        form = await maya.press(await session.prompt(), "Vote")
+        [(label, ballot)] = form.fields.items()
+        picks = [option["label"] for option in ballot["options"] if "engineer" in option["label"]]
+        await maya.submit(form, {label: picks})
+        await maya.press(session.card, "Move on")
+        await session.finish(maya)
+    assert "cause:** Our one engineer left\n\n**This week:** Pair someone with her." in session.text
+    assert not re.search(r"\bola\b", session.text)
 
 
 async def test_a_debate(discord, app, model, general, maya, session):

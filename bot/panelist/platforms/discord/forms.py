@@ -5,6 +5,7 @@ holds five controls, so one form may take several pages. A control's id names it
 sense without the form, even to a process that never showed it.
 """
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -35,7 +36,8 @@ def modal(form: Form, page: int = 1) -> discord.ui.Modal:
 
 
 def errors(form: Form) -> list[str]:
-    return [f"**{field.label}**: {field.error}" for field in form.fields if field.error]
+    wrong = [field for field in form.fields if field.error]
+    return [f"**{field.label}**: {field.error}" if form.fields[1:] else field.error for field in wrong]
 
 
 def _controls(field: Field) -> Iterator[_Label]:
@@ -65,7 +67,8 @@ def _boxes(field: Text) -> Iterator[_Label]:
 
 
 def _selects(field: Choice) -> Iterator[_Label]:
-    several = len(field.options) > _OPTIONS
+    lists = -(-len(field.options) // _OPTIONS)
+    several = lists > 1
     for n, start in enumerate(range(0, len(field.options), _OPTIONS)):
         options = field.options[start : start + _OPTIONS]
         most = min(field.most, len(options))
@@ -73,24 +76,33 @@ def _selects(field: Choice) -> Iterator[_Label]:
         required = field.required and not several
         select: discord.ui.Select[Any] = discord.ui.Select(
             custom_id=f"{n}|{field.name}",
-            # Discord refuses an empty value, so each has a prefix.
-            options=[
-                discord.SelectOption(
-                    label=one_line(text, 100) or "…", value=f"={value}", default=value in ticked
-                )
-                for value, text in options
-            ],
-            placeholder=f"Up to {field.most}, from all of these lists together" if several else None,
+            options=[_option(value, text, ticked=value in ticked) for value, text in options],
+            placeholder=f"{one_line(options[0][1], 20)} to {one_line(options[-1][1], 20)}"
+            if several
+            else None,
             required=required,
             min_values=int(required),
             max_values=most,
         )
-        yield _labelled(field, select, f" ({start + 1}–{start + len(options)})" if several else "")
+        if several:
+            note = f"At most {field.most} from the {lists} lists together"
+            yield _labelled(field, select, f" (list {n + 1} of {lists})", note)
+        else:
+            yield _labelled(field, select)
 
 
-def _labelled(field: Field, control: discord.ui.Item[Any], suffix: str = "") -> _Label:
+def _option(value: str, text: str, *, ticked: bool) -> discord.SelectOption:
+    """A modal hides the thread, so a long option runs on into a second line."""
+    first, *rest = textwrap.wrap(text, 100, break_on_hyphens=False) or ["…"]
+    # Discord refuses an empty value, so each has a prefix.
+    return discord.SelectOption(
+        label=first, description=one_line(" ".join(rest), 100) or None, value=f"={value}", default=ticked
+    )
+
+
+def _labelled(field: Field, control: discord.ui.Item[Any], suffix: str = "", note: str = "") -> _Label:
     text = one_line(field.label, 45 - len(suffix))
-    note = f"⚠ {field.error}" if field.error else field.label if text.endswith("…") else ""
+    note = f"⚠ {field.error}" if field.error else field.label if text.endswith("…") else note
     return discord.ui.Label(text=text + suffix, description=one_line(note, 100) or None, component=control)
 
 

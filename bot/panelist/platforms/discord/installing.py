@@ -45,7 +45,7 @@ async def setup(config: Config) -> str:
     application = _application_id(token(config))
     link = invite(application or "APPLICATION_ID")
     if not application:
-        link += "\n   Replace APPLICATION_ID with the one under General Information, or run this again."
+        link += "\n   Run this again once the token is set, and APPLICATION_ID will be filled in."
     asked = "\n".join(f"     {name}, {purpose}" for name, purpose in permissions.PURPOSES.values())
     return f"""\
 1. Open {PORTAL} and choose New Application.
@@ -56,7 +56,7 @@ async def setup(config: Config) -> str:
      {link}
    It asks for these permissions and no others:
 {asked}
-5. Run `panelist doctor`, and then `panelist serve`.
+5. Run `panelist doctor --live CHANNEL`, with a channel's link, and then `panelist serve`.
 6. In a channel, type /panel brainstorm and a question."""
 
 

@@ -100,12 +100,14 @@ class Interactions:
                 raise UsageError(_OUT_OF_DATE)
             return Invoked(str(interaction.id), place, person, name, typed.get(slash.TEXT, ""))
         _check_permissions(interaction)
-        topic = await self._directory.readable(typed.pop(slash.TOPIC, ""), interaction.guild)
+        # Help says "rounds=2", and people type that after the topic, as they would in a mention.
+        topic, inline = split_options(typed.pop(slash.TOPIC, ""), method.all_options)
+        topic = await self._directory.readable(topic, interaction.guild)
         unknown, more = split_options(typed.pop(slash.MORE, ""), method.all_options)
         if unknown:
             # The core has the words for an option that does not exist, and the nearest one that does.
             more[unknown.partition("=")[0]] = unknown.partition("=")[2]
-        return Start(str(interaction.id), place, person, name, topic, more | typed, tuple(uploads))
+        return Start(str(interaction.id), place, person, name, topic, inline | more | typed, tuple(uploads))
 
     async def _menu(self, interaction: discord.Interaction, data: Any, place: Place, person: Person) -> Start:
         if data["name"] not in slash.MENUS:
@@ -150,13 +152,11 @@ class Interactions:
 
     async def _suggest(self, interaction: discord.Interaction, data: Any) -> None:
         typed = next(option["value"] for option in data["options"][0]["options"] if option.get("focused"))
-        known = await self._seatable(interaction)
-        choices = [
-            app_commands.Choice(name=name, value=value) for name, value in slash.suggestions(typed, known)
-        ]
-        # The person has typed on by now, and another request is on its way.
+        # After a failure the person has typed on, and another request is on its way.
         with suppress(*FAILURES):
-            await interaction.response.autocomplete(choices)
+            lists = slash.suggestions(typed, await self._seatable(interaction))
+            # Discord's clients send a choice's name for its value once the command is edited or pasted.
+            await interaction.response.autocomplete([app_commands.Choice(name=s, value=s) for s in lists])
 
     async def _seatable(self, interaction: discord.Interaction) -> dict[str, str]:
         place = self._directory.place(interaction.channel)

@@ -11,7 +11,7 @@ import discord
 from panelist.errors import PanelistError, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import Opened, Platform
-from panelist.platforms.discord import slash, webhooks
+from panelist.platforms.discord import drawing, slash, webhooks
 from panelist.platforms.discord.directory import NAME
 from panelist.platforms.discord.drafts import Drafts
 from panelist.platforms.discord.faults import FAILURES, persist, translated
@@ -46,6 +46,7 @@ class DiscordPlatform(Platform):
             self._client = client
             pictures = Pictures(client)
             self._poster = Poster(client, client.directory, webhooks.Webhooks(client, http), pictures)
+            client.event(self._poster.on_raw_thread_update)
             self._drafts = Drafts(client, self.draft_interval)
             try:
                 await self._serve(app)
@@ -124,11 +125,12 @@ class DiscordPlatform(Platform):
             await self._poster.show(receipt, card)
 
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
-        thread = self._client.get_partial_messageable(int(place.thread))
         with self._calling():
-            for message in receipt.split(","):
-                with suppress(discord.NotFound):
-                    await thread.get_partial_message(int(message)).delete()
+            await self._poster.revise(place, post, receipt, [])
+
+    async def revise(self, place: Place, post: Post, receipt: str) -> None:
+        with self._calling():
+            await self._poster.revise(place, post, receipt, drawing.parts(post))
 
     def preview(self, place: Place, preview: Preview) -> None:
         if place.thread and not self._client.is_closed():

@@ -5,7 +5,9 @@ parts whose marks are not there.
 """
 
 import logging
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import discord
@@ -16,7 +18,7 @@ from panelist.platforms import Opened
 from panelist.platforms.discord import drawing, marks, permissions
 from panelist.platforms.discord.directory import Directory
 from panelist.platforms.discord.drawing import NO_PINGS
-from panelist.platforms.discord.faults import LOCKED, Code, persist, refused_text, unarchiving
+from panelist.platforms.discord.faults import FAILURES, LOCKED, Code, persist, refused_text, unarchiving
 from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.webhooks import Webhooks
 from panelist.views import Card, Post, Speaker
@@ -37,12 +39,23 @@ async def messages_since(channel: discord.PartialMessageable, since: float) -> l
     return await persist(read)
 
 
+def _within(place: Place) -> Any:
+    """A webhook belongs to a channel, and has to be told of a thread."""
+    return discord.Object(place.thread) if place.thread != place.channel else discord.utils.MISSING
+
+
+def _labelled(post: Post, content: str) -> str:
+    return f"{drawing.label(post.speaker)}\n{content}" if post.speaker else content
+
+
 class Poster:
     def __init__(
         self, client: discord.Client, directory: Directory, webhooks: Webhooks, pictures: Pictures
     ) -> None:
         self._client, self._directory, self._webhooks = client, directory, webhooks
         self._pictures = pictures
+        self._undrawn: dict[int, tuple[str, Card]] = {}
+        """By thread, a card inside it that could not be edited, as when the thread is locked."""
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         channel = await self._writable(place)
@@ -65,12 +78,20 @@ class Poster:
         channel, message_id = map(int, receipt.split("/"))
         message = self._client.get_partial_messageable(channel).get_partial_message(message_id)
         drawn: dict[str, Any] = {"embed": drawing.embed(card), "view": drawing.buttons(card.buttons)}
+        self._undrawn.pop(channel, None)
         try:
             await unarchiving(self._client, channel, lambda: message.edit(**drawn, allowed_mentions=NO_PINGS))
         except discord.HTTPException as error:
             # A session can go on in its thread without a card.
             if error.code != Code.UNKNOWN_MESSAGE and not refused_text(error):
+                self._undrawn[channel] = (receipt, card)
                 raise
+
+    async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
+        """Once a thread is unlocked, its card has to say that the session paused, and offer Resume."""
+        if event.thread_id in self._undrawn and not event.data["thread_metadata"].get("locked"):
+            with suppress(*FAILURES):
+                await self.show(*self._undrawn[event.thread_id])
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
         channel = await self._writable(place)
@@ -82,6 +103,36 @@ class Poster:
             last = n == len(parts) - 1
             ids.append(arrived.get(marks.mark(post.key, n)) or await self._part(place, post, n, text, last))
         return ",".join(map(str, ids))
+
+    async def revise(self, place: Place, post: Post, receipt: str, parts: list[str]) -> None:
+        """Make a post's messages read as `parts`, and delete those that are left over."""
+        thread = int(place.thread)
+        for n, message in enumerate(map(int, receipt.split(","))):
+            content = marks.marked(parts[n], marks.mark(post.key, n)) if n < len(parts) else ""
+            view = drawing.buttons(post.buttons if n == len(parts) - 1 else ())
+            with suppress(discord.NotFound):
+                await unarchiving(
+                    self._client, thread, partial(self._change, place, post, message, content, view)
+                )
+
+    async def _change(
+        self, place: Place, post: Post, message_id: int, content: str, view: discord.ui.View
+    ) -> None:
+        """With no content, delete it."""
+        message = self._client.get_partial_messageable(int(place.thread)).get_partial_message(message_id)
+        if post.speaker and (author := (await message.fetch()).webhook_id):
+            # Without Manage Messages, only the webhook that made a post can touch it.
+            hook = await self._webhooks.of(int(place.channel))
+            if hook and hook.id == author and content:
+                await hook.edit_message(
+                    message_id, content=content, thread=_within(place), allowed_mentions=NO_PINGS
+                )
+            elif hook and hook.id == author:
+                await hook.delete_message(message_id, thread=_within(place))
+        elif content:
+            await message.edit(content=_labelled(post, content), view=view, allowed_mentions=NO_PINGS)
+        else:
+            await message.delete()
 
     async def _writable(self, place: Place) -> discord.PartialMessageable:
         """A webhook obeys no permissions, so without this personas would talk on where the bot is barred."""
@@ -143,12 +194,14 @@ class Poster:
 
     async def _message(self, place: Place, post: Post, n: int, text: str, last: bool) -> int:
         content = marks.marked(text, marks.mark(post.key, n))
-        if post.speaker:
-            if not place.direct and (sent := await self._as_persona(place, post.speaker, content)):
-                return sent
-            content = f"{drawing.label(post.speaker)}\n{content}"
+        if (
+            post.speaker
+            and not place.direct
+            and (sent := await self._as_persona(place, post.speaker, content))
+        ):
+            return sent
         message = await self._client.get_partial_messageable(int(place.thread)).send(
-            content,
+            _labelled(post, content),
             view=drawing.buttons(post.buttons if last else ()),
             nonce=marks.nonce(f"{place.thread}/{post.key}", n),
             suppress_embeds=True,
@@ -169,9 +222,7 @@ class Poster:
                     content,
                     username=drawing.username(speaker, pictured=bool(picture)),
                     avatar_url=picture or discord.utils.MISSING,
-                    thread=discord.Object(place.thread)
-                    if place.thread != place.channel
-                    else discord.utils.MISSING,
+                    thread=_within(place),
                     suppress_embeds=True,
                     allowed_mentions=NO_PINGS,
                     wait=True,

@@ -102,7 +102,7 @@ class Replies:
             case Notice():
                 self.notices.put(reply, said.person.id, said.id)
                 show = drawing.view(("Show me", Action(Verb.REVEAL, "", said.id), "primary"))
-                await _reply(message, Notice("The answer is for your eyes only."), show)
+                await _reply(message, Notice("The answer is private."), show)
 
     def _hold(self, person: str, filling: Filling) -> None:
         self.forms.put(filling, person, filling.form.command, filling.form.argument)
@@ -113,7 +113,10 @@ class Replies:
         if filling.page > 1:
             text, label = "There is another page. Nothing is sent until the last one.", "Continue"
         elif problems := forms.errors(form):
-            text, label = "\n".join(["That was not sent. What you typed is kept.", *problems]), "Correct it"
+            text, label = (
+                "\n".join(["⚠️ That was not sent. What you entered is kept.", *problems]),
+                "Correct it",
+            )
         else:
             text, label = form.title, "Open the form"
         return text, drawing.view((label, Action(Verb.REOPEN, form.command, form.argument), "primary"))

@@ -30,13 +30,14 @@ _RARE = ("temperature", "top_p", "seed")
 _MOST, _SIZE = 25, 8000
 _SUBCOMMAND, _STRING, _INTEGER, _BOOLEAN, _NUMBER, _ATTACHMENT = 1, 3, 4, 5, 10, 11
 _CHAT_INPUT, _MESSAGE_MENU = 1, 3
-_SERVERS_AND_DMS = [0, 1]
+_WHERE = {"contexts": [0, 1], "integration_types": [0]}
+"""In servers and the bot's DMs. Not on a person's own account, which would reach servers that the bot is not in."""
 _ABOUT = "Think with a panel of AI personas"
 
 
 def declare(methods: Iterable[Method], commands: Iterable[Command]) -> list[Payload]:
     listed = {method.name: method for method in methods if method.listed}
-    # Commands go first, so that plugins never push /panel stop somewhere else.
+    # Commands go first, so that plugins never push /panel help somewhere else.
     subcommands = [_command(command) for command in commands if command.slash]
     subcommands += [_method(method) for method in listed.values()]
     groups: list[list[Payload]] = [[]]
@@ -53,7 +54,7 @@ def declare(methods: Iterable[Method], commands: Iterable[Command]) -> list[Payl
         for n, group in enumerate(groups, 1)
     ]
     declared += [{"type": _MESSAGE_MENU, "name": name} for name, method in MENUS.items() if method in listed]
-    return [command | {"contexts": _SERVERS_AND_DMS} for command in declared]
+    return [command | _WHERE for command in declared]
 
 
 async def sync(client: discord.Client, wanted: list[Payload]) -> None:
@@ -68,7 +69,7 @@ async def sync(client: discord.Client, wanted: list[Payload]) -> None:
 
 def _essence(commands: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """Discord adds ids and defaults to what it is given, and drops what is false or empty."""
-    ours = ("type", "name", "description", "required", "autocomplete", "contexts", "min_value", "max_value")
+    ours = ("type", "name", "description", "required", "autocomplete", "min_value", "max_value", *_WHERE)
     return {
         node["name"]: (
             [(key, node[key]) for key in ours if node.get(key) or (key.endswith("_value") and key in node)],
@@ -131,13 +132,11 @@ def _size(node: Payload) -> int:
     return len(node["name"] + node["description"]) + choices + sum(map(_size, node.get("options", ())))
 
 
-def suggestions(typed: str, known: Mapping[str, str]) -> list[tuple[str, str]]:
-    """Complete the last of a list of personas and panels. `known` describes each id; gives (label, value)."""
+def suggestions(typed: str, known: Mapping[str, str]) -> list[str]:
+    """Complete the last of a list of personas and panels. `known` describes each id."""
     *chosen, last = (word.strip() for word in typed.split(","))
     last = last.casefold()
     apt = [key for key, about in known.items() if key not in chosen and last in f"{key} {about}".casefold()]
     apt.sort(key=lambda key: not key.startswith(last))
-    values = [(key, ", ".join([*filter(None, chosen), key])) for key in apt]
-    return [(one_line(f"{value} · {known[key]}", 100), value) for key, value in values if len(value) <= 100][
-        :_MOST
-    ]
+    lists = (", ".join([*filter(None, chosen), key]) for key in apt)
+    return [whole for whole in lists if len(whole) <= 100][:_MOST]

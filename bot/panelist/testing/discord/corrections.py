@@ -14,7 +14,7 @@ from simcord._clock import Clock
 from simcord.backend import Backend, errors, serializers
 from simcord.backend.errors import BackendError
 from simcord.backend.models import Channel
-from simcord.http._helpers import bot_message, message_response
+from simcord.http._helpers import bot_message, message_edit_changes, message_response
 from simcord.http.router import RequestContext, dispatch
 
 _MESSAGE_CONTENT_FLAG = 1 << 19
@@ -55,6 +55,7 @@ class Corrected:
             r"POST /channels/(\d+)/messages/(\d+)/threads": self._start_thread,
             r"POST /channels/(\d+)/webhooks": self._add_webhook,
             r"POST /webhooks/(\d+)/simcord_webhook_\d+": self._execute,
+            r"(?:PATCH|DELETE) /webhooks/(\d+)/simcord_webhook_\d+/messages/(\d+)": self._change_own,
         }
 
     def handle(self, call: RequestContext) -> Any:
@@ -140,10 +141,15 @@ class Corrected:
         return self._nonces[nonce]
 
     def _change_message(self, call: RequestContext, channel_id: int) -> Any:
+        self._check_editable(call, channel_id)
+        return self._simcord(call)
+
+    def _check_editable(self, call: RequestContext, channel_id: int) -> None:
         state = self.backend.get_channel(channel_id).thread_metadata
         if state and state.archived and call.method != "DELETE":
             raise BackendError(400, 50083, "Thread is archived")
-        return self._simcord(call)
+        if state and state.locked and call.method == "PATCH":
+            raise BackendError(403, 160005, "Thread is locked")
 
     def _start_thread(self, call: RequestContext, channel_id: int, message_id: int) -> Any:
         _require(1 <= len(call.body()["name"].strip()) <= 100, "a thread's name is 1 to 100 characters")
@@ -176,6 +182,18 @@ class Corrected:
         message = bot_message(call, channel.id, author_id=hook.id, webhook_id=hook.id, webhook_execute=True)
         waiting = call.params.get("wait", "").lower() in ("1", "true")
         return message_response(call, message) if waiting else None
+
+    def _change_own(self, call: RequestContext, webhook_id: int, message_id: int) -> Any:
+        channel_id = int(call.params.get("thread_id", self.backend.get_webhook(webhook_id).channel_id))
+        message = self.backend.get_message(channel_id, message_id)
+        if message.webhook_id != webhook_id:
+            raise errors.unknown_message()
+        self._check_editable(call, channel_id)
+        if call.method == "DELETE":
+            self.backend.delete_message(channel_id, message_id)
+            return None
+        changes = message_edit_changes(call, message)
+        return message_response(call, self.backend.edit_message(channel_id, message_id, changes))
 
     def _moderate(self, text: str | None, code: int) -> None:
         if any(word in (text or "") for word in self.blocked_words):

@@ -123,10 +123,10 @@ class Human:
         return await self._answer(await _slash(*self._at(channel), command, options))
 
     async def suggest(self, channel: int, command: str, option: str, typed: str) -> list[str]:
-        """The values that autocomplete offers."""
+        """The names that autocomplete offers: Discord's clients often send one in place of its value."""
         result = await _autocomplete_result(*self._at(channel), command, option, typed, {})
         await self._answer(result)
-        return [choice["value"] for choice in result.autocomplete_choices or ()]
+        return [choice["name"] for choice in result.autocomplete_choices or ()]
 
     async def menu(self, channel: int, command: str, message: int) -> Answer:
         """Pick a command from a message's context menu."""
