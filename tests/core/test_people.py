@@ -249,3 +249,25 @@ async def test_editing_a_message_keeps_its_files_and_deleting_it_does_not(room, 
     assert len(model.prompts("Write a piece", "see this", "BUDGET", "DATES")) == 3
     await room.send(Deleted(said.id, thread.place))
     assert "BUDGET" not in str((await thread.record()).to_json(backstage=True))
+
+
+async def test_a_closed_wait_loses_its_buttons_and_a_removed_entry_its_quotations(room, monkeypatch):
+    revised = []
+
+    async def revise(place, post, receipt):
+        revised.append(post)
+
+    monkeypatch.setattr(room.chat, "revise", revise)
+    thread = await room.start("contest")
+    best = (await thread.finish()).result()["items"][0]
+    assert [(post.kind, post.buttons, post.deadline) for post in revised] == [("prompt", (), None)] * 2
+    await thread.say(f"!remove {best['label']}")
+    assert [post.kind for post in revised[2:]] == ["result"]
+    assert "[removed]" in revised[-1].text
+
+
+async def test_a_name_in_a_byline_is_not_markup(room):
+    thread = await room.start("contest")
+    await thread.enter("A poem", by="__a_b [c](https://example.com)")
+    await thread.finish()
+    assert r"is by \_\_a_b \[c\](https://example.com)" in thread.text

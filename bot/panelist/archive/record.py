@@ -97,6 +97,11 @@ def gist(text: str, length: int = 90) -> str:
     return line if len(line) <= length else line[: length - 1].rsplit(" ", 1)[0].rstrip(",;:") + "…"
 
 
+def credit(names: Iterable[str]) -> str:
+    """Names as Markdown, with nothing in them taken as markup."""
+    return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", ", ".join(names))
+
+
 def name_pattern(names: Iterable[str]) -> str:
     """A regular expression for any of these names as a whole word. It matches nothing if there are none."""
     spelt = sorted({name for name in names if len(name) > 1}, key=len, reverse=True)
@@ -168,7 +173,7 @@ class Record:
         def words(match: re.Match[str]) -> str:
             kind, number = match[1], int(match[2])
             if kind == "by":
-                return ", ".join(self.authors(number))
+                return credit(self.authors(number))
             whole = self.text(number, (int(match[3]), int(match[4])) if match[3] else None)
             return gist(whole) if kind == "gist" else whole
 

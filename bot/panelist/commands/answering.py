@@ -16,12 +16,13 @@ from panelist.sessions.ledger import Ledger, author_of
 from panelist.sessions.uploads import read_uploads
 from panelist.sessions.waiting import Wait, address, note_person, open_wait
 from panelist.turns import Author, plain
-from panelist.views import Attach, Choice, Field, Form, Notice, Reply, Text
+from panelist.views import Attach, Choice, Field, Form, Heard, Notice, Reply, Text
 
 if TYPE_CHECKING:
     from panelist.app import Panelist
     from panelist.sessions.run import Run
 
+_OPTION_CHARACTERS = 300
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 
@@ -47,7 +48,7 @@ async def vote(app: "Panelist", event: Invoked) -> Reply:
         )
         if isinstance(reply, Form) and reply.fields[0].error:
             raise UsageError(reply.fields[0].error)
-        return reply
+        return Heard() if isinstance(reply, Notice) and not reply.error else reply
 
 
 async def _respond(run: "Run", event: Invoked, which: str) -> Reply:
@@ -109,20 +110,24 @@ def _form(ledger: Ledger, wait: Wait, author: Author) -> Form:
             gist(
                 ledger.resolve(wait.options[n])
                 if wait.kind == "poll"
-                else f"{ledger.turns[n].label} {ledger.text(n)}"
+                else f"{ledger.turns[n].label} {ledger.text(n)}",
+                _OPTION_CHARACTERS,
             ),
         )
         for value, n in options.items()
     )
     fields: list[Field] = []
     if wait.kind == "collect":
-        noun = wait.entry_kind.capitalize()
+        noun, topic = wait.entry_kind.capitalize(), gist(ledger.topic)
         if wait.turns:
             fields.append(Choice("about", "Which one?", labelled))
         if wait.many:
-            fields.append(Text("text", f"{noun}s, one a line", long=True))
+            fields.append(Text("text", f"{noun}s, one a line", hint=topic, long=True))
         else:
-            fields += [Text("text", noun, required=False, long=True), Attach("file", "Or upload a file")]
+            fields += [
+                Text("text", noun, hint=topic, required=False, long=True),
+                Attach("file", "Or upload a file"),
+            ]
     else:
         before = ledger.ballots.get((wait.key, "person", author.id))
         chosen = tuple(value for value, n in options.items() if before and n in before.picks)
@@ -140,8 +145,11 @@ def _cast(ledger: Ledger, wait: Wait, author: Author, answers: Answers) -> str:
     if not options.keys() >= set(chosen):
         raise UsageError("You cannot choose your own entry, or one that is not on the ballot.", "picks")
     if len(chosen) > wait.picks:
-        raise UsageError(f"Choose at most {wait.picks}.", "picks")
-    ledger.add_ballot(wait.key, author, [options[value] for value in chosen])
+        raise UsageError(f"You chose {len(chosen)}. Keep at most {wait.picks}.", "picks")
+    picks = [options[value] for value in chosen]
+    ledger.add_ballot(wait.key, author, picks)
+    if labels := [ledger.turns[n].label for n in picks if wait.kind == "vote" and ledger.turns[n].label]:
+        return f"Your choice is in: {', '.join(labels)}. Vote again to change it."
     return "Your choice is in." if chosen else "You abstain."
 
 

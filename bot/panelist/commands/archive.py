@@ -64,7 +64,9 @@ async def _export(app: "Panelist", event: Invoked) -> Reply:
     row = await _session(app, event, named)
     if not (row and await _may_read(app, event, row)):
         if not named:
-            raise UsageError("There is no session here. Use this in a session's thread, or give its id.")
+            raise UsageError(
+                "There is no session here. Type `!export` in a session's thread, or give its id."
+            )
         raise UsageError(
             f'"{named}" is neither a session that you can read nor a format{nearest(named, exporters)}'
         )

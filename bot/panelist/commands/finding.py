@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
 from panelist.access import is_admin
+from panelist.archive.record import credit
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist_storage import routing
@@ -35,9 +36,9 @@ async def session_of(
     elif latest := await (app.router.origin if origin else app.router.latest)(place):
         session, rest = latest, event.argument
     else:
-        raise UsageError("There is no session here. Use this in a session's thread.")
+        raise UsageError(f"There is no session here. Type `!{event.command}` in a session's thread.")
     async with app.manager.hold(session) as run:
         row = run.ledger.row
         if steering and person.id != row.host_id and not is_admin(app.config.access, person):
-            raise UsageError(f"Only the host ({row.host_name}) or an admin can {steering}.")
+            raise UsageError(f"Only the host ({credit([row.host_name])}) or an admin can {steering}.")
         yield run, rest.strip()

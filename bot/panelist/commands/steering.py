@@ -84,14 +84,12 @@ def _remove(run: "Run", event: Invoked, label: str) -> Reply:
         raise UsageError(f'There is no entry "{label}". Name one by its label, as in: !remove #4')
     name = ledger.turns[number].label
     drafts = {turn.number for turn in ledger.turns.values() if turn.label == name and turn.about is None}
-    for post in [post for post in ledger.posts if post.receipt and drafts.intersection(post.turns)]:
-        # People's entries are posted as the bot. Slack lets nobody delete a post made under a persona's name.
-        if (drawn := draw_post(ledger, post)) and not drawn.speaker:
-            run.outbox.retract(drawn, post.receipt or "")
-            if rest := [n for n in post.turns if n not in drafts]:
-                ledger.add_post(rest)
+    before = [draw_post(ledger, post) for post in ledger.posts]
     for draft in drafts:
         ledger.change_turn(draft, removed=True)
+    for post, drawn in zip(ledger.posts, before, strict=True):
+        if drawn and drawn != draw_post(ledger, post):  # Its own post, and any that quote it.
+            run.outbox.revise(post.number, drawn)
     ledger.announce(f"{plain(event.person.name)} removed {name}.")
     return Heard()
 

@@ -65,8 +65,11 @@ class Platform(ABC):
     def preview(self, place: Place, preview: Preview) -> None:  # noqa: B027
         """Show a reply as it is written, if the platform can. Called many times a second, so only take note."""
 
+    async def revise(self, place: Place, post: Post, receipt: str) -> None:  # noqa: B027
+        """Redraw a post in place, if the platform can. It has lost its buttons or some of its words."""
+
     async def retract(self, place: Place, post: Post, receipt: str) -> None:  # noqa: B027
-        """Take down one of the bot's own posts, every part of it, if the platform can."""
+        """Take a post down, every part of it, if the platform can."""
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         """People's messages in a thread since a time, oldest first."""

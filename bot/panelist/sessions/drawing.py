@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from panelist.archive.record import Record, Shown, gist, spending
+from panelist.archive.record import Record, Shown, credit, gist, spending
 from panelist.sessions import waiting
 from panelist.sessions.ledger import Ledger
 from panelist.views import Button, Card, Post, Speaker
@@ -52,9 +52,9 @@ def _headed(record: Record, number: int, turn: Shown, *, named: bool) -> str:
     label = turn.label or (f"On {subject}" if subject else "")
     notes = []
     if turn.speaker_kind in ("person", "persona") and not named:
-        notes.append(f"by {', '.join(turn.authors)}")
+        notes.append(f"by {credit(turn.authors)}")
     elif turn.authors[1:]:
-        notes.append(f"with {', '.join(turn.authors[1:])}")
+        notes.append(f"with {credit(turn.authors[1:])}")
     if parents := [name for n in row.parents if (name := record.turns[n].label) not in ("", turn.label)]:
         notes += [f"builds on {', '.join(parents)}"] if turn.kind != "result" else []
     head = " ".join(filter(None, (f"**{label}**" if label else "", f"({'; '.join(notes)})" if notes else "")))

@@ -52,7 +52,7 @@ def carry_context(ledger: Ledger, parent: Record, mentioned: str, persona: str) 
 
     def carried(match: re.Match[str]) -> str:
         if match[1] == "by":
-            return parent.resolve(match[0])
+            return ", ".join(parent.authors(int(match[2])))  # As they are spelt, for erasure to find.
         return reference("text", _copy(ledger, parent, int(match[2]), "quote", parent.resolve(match[0])))
 
     lines = [f"This follows an earlier session on: {quoted(TOPIC)}"]

@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from panelist.errors import PlaceGone, PlatformError
@@ -70,12 +71,15 @@ class Outbox:
         if self._ledger.row.card and not (self._painter or self._closed):
             self._painter = self._run.app.manager.spawn(self._paint())
 
-    def retract(self, post: Post, receipt: str) -> None:
-        """Take a post down in the background. It is tried a few times, and not again after a restart."""
-        platform, place = self._run.platform, self._ledger.place
-        self._run.app.manager.spawn(
-            self._retry(lambda _: platform.retract(place, post, receipt), False, _FEW_TRIES)
-        )
+    def revise(self, number: int, before: Post) -> None:
+        """Bring a post into line with the ledger, in the background. It is not tried again after a restart."""
+        self._run.app.manager.spawn(self._revise(number, before))
+
+    def close_prompt(self, turn: int) -> None:
+        """Take the buttons and the deadline off the post that invited people to a wait."""
+        for post in self._ledger.posts:
+            if post.turns == [turn] and (drawn := draw_post(self._ledger, post)):
+                self.revise(post.number, drawn)
 
     async def drained(self) -> None:
         while self._sender:
@@ -126,6 +130,17 @@ class Outbox:
             # One post that the platform cannot take must not hold up the rest. It is still in the archive.
             self._run.log(logging.ERROR, "Post %s could not be sent.", post.key, exc_info=True)
             return ""
+
+    async def _revise(self, number: int, before: Post) -> None:
+        await self.drained()  # It may be on its way, as it was before.
+        ledger, platform = self._ledger, self._run.platform
+        if not (receipt := ledger.posts[number].receipt):
+            return
+        post = draw_post(ledger, ledger.posts[number])
+        if post and post.kind == "prompt":
+            post = replace(post, buttons=(), deadline=None)
+        change = platform.revise if post else platform.retract
+        await self._retry(lambda _: change(ledger.place, post or before, receipt), False, _FEW_TRIES)
 
     async def _paint(self) -> None:
         ledger, platform, loop = self._ledger, self._run.platform, asyncio.get_running_loop()

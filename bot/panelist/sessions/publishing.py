@@ -44,9 +44,15 @@ def place(ledger: Ledger, turns: Sequence[Turn], *, anonymous: bool, post: bool)
         if row.position is not None:
             _follow_in_votes(ledger, row.position, ledger.turns[turn.number].position)
     if post:
-        # One post for each author's run of turns, unless that would show which have the same author.
-        for _, run in groupby(turns, lambda t: t.number if ledger.turns[t.number].anonymous else t.author):
+        for _, run in groupby(turns, lambda turn: _voice(ledger.turns[turn.number])):
             ledger.add_post([turn.number for turn in run])
+
+
+def _voice(row: TurnRow) -> object:
+    """Turns in a row share a post if this is the same: a persona's, or people's, which the bot posts."""
+    if row.anonymous:
+        return row.number
+    return "people" if row.author_kind == "person" else (row.author_kind, row.author_id)
 
 
 def _follow_in_votes(ledger: Ledger, old: int, new: int | None) -> None:

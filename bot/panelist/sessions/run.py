@@ -256,6 +256,8 @@ class Run:
 
     def end(self, status: str, reason: str = "") -> None:
         self.halt()
+        if wait := open_wait(self.ledger):
+            self.outbox.close_prompt(wait.prompt)
         self.ledger.update(status=status, reason=reason, wait=None, deadline=None, ended=self.app.clock.now())
         if reason:
             self.ledger.announce(reason)

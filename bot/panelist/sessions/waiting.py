@@ -96,6 +96,8 @@ async def wait_for(run: "Run", wait: Wait, prompt: str, gather: Callable[[], Any
     ledger.update(wait=None)
     ledger.add_step(wait.key, wait.kind, result)
     await ledger.commit()
+    if current:
+        run.outbox.close_prompt(current.prompt)
     return result
 
 
