@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -15,6 +16,16 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("PANELIST_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PANELIST_EMBEDDINGS", "lexical")
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _logging():
+    """A command sets up logging for its whole process."""
+    root = logging.getLogger()
+    handlers, level = root.handlers[:], root.level
+    yield
+    root.handlers, root.level = handlers, level
+    logging.captureWarnings(False)
 
 
 @pytest.fixture

@@ -1,5 +1,4 @@
 import asyncio
-import logging
 import os
 import shutil
 import sys
@@ -28,11 +27,7 @@ def home(_isolated, monkeypatch):
     monkeypatch.setenv("TERM", "xterm-256color")
     for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
-    root = logging.getLogger()
-    handlers, level = root.handlers[:], root.level
-    yield folder
-    root.handlers, root.level = handlers, level
-    logging.captureWarnings(False)
+    return folder
 
 
 @pytest.fixture

@@ -50,6 +50,7 @@ async def test_it_writes_a_table_json_and_a_page_and_leaves_the_archive_alone(pa
     result = await panelist("eval", "topics", "--limit", 1)
     assert re.search(r"brainstorm +rival +solo\nvendi", result.stdout)
     assert all(cost in result.stdout for cost in ("words an item", "tokens", "calls", "seconds"))
+    assert "solo ran on test-model" in result.stdout
     assert "Running 3/3" in result.stderr
     assert Path("panelist-eval/report.txt").read_text() == result.stdout
     assert len(json.loads(Path("panelist-eval/report.json").read_text())["results"]) == 3
@@ -63,6 +64,7 @@ async def test_methods_are_scored_on_the_same_number_of_ideas_and_a_real_gap_get
     )
     found = await report("topics", "--methods", f"{BOARD},solo", "--limit", 5, "--metrics", "vendi,self-bleu")
     assert {len(result["items"]) for result in found["results"]} == {4}
+    assert any("shortest: 5, to as few as 4" in note for note in found["notes"])
     assert by_method(found)["solo"]["scores"]["vendi"]["value"] == pytest.approx(1)
     assert [(c["metric"], c["verdict"], c["wins"]) for c in found["comparisons"]] == [
         ("vendi", "better", 5),
@@ -198,6 +200,7 @@ async def test_the_scoring_embedder_is_not_the_one_that_selects(report, panelist
     command = ("topics", "--methods", BOARD, "--limit", 1)
     assert any("flatters" in note for note in (await report(*command))["notes"])
     server.embedded.clear()
+    monkeypatch.setenv("PANELIST_EMBEDDINGS", "lexical")  # The flag beats it.
     assert not any("flatters" in note for note in (await report(*command, "--embedder", "scorer"))["notes"])
     assert {body["model"] for body in server.embedded} == {"scorer"}
 

@@ -46,6 +46,8 @@ def test_bundled_suites_are_whole_and_marked_as_model_written(name, size):
         ),
         ("t.csv", '\ufeffsep=,\n"Question"\n"Name a café, cheaply"\nFill a hall\n'),
         ("t.csv", "task\nName a café, cheaply\nFill a hall\n"),
+        ("t.csv", "```csv\ntask\nName a café, cheaply\nFill a hall\n```\n"),
+        ("t.json", '\n```json\n["Name a café, cheaply", "Fill a hall"]\n```'),
         ("t.tsv", "prompt\tby\nName a café, cheaply\tx\nFill a hall\n"),
         ("t.json", '["Name a café, cheaply", {"Task": "Fill a hall"}]'),
         ("t.json", '{"name": "ours", "data": [{"topic": "Name a café, cheaply"}, "Fill a hall"]}'),

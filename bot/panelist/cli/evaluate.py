@@ -56,14 +56,18 @@ def evaluate(options: tuple[str, ...], metrics: str, as_json: bool, **rest: Any)
     Run the same command again to carry on after an interruption.
     """
     import asyncio
+    import logging
 
+    from panelist.cli.logs import Brief, log_to
     from panelist.evaluation import evaluate as evaluation
     from panelist.files.settings import load_config
 
     named = [name.strip().casefold() for name in metrics.split(",") if name.strip()]
     plan = evaluation.Plan(options=dict(map(_pair, options)), metrics=named, **rest)
+    config = load_config()
+    log_to(logging.StreamHandler(), Brief(config))
     try:
-        report = asyncio.run(evaluation.evaluate(plan, load_config(), _progress))
+        report = asyncio.run(evaluation.evaluate(plan, config, _progress))
     except KeyboardInterrupt:
         raise PanelistError("Interrupted. Run the same command again to carry on from here.") from None
     _deliver(report, plan.output, as_json=as_json)

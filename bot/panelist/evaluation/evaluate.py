@@ -17,7 +17,7 @@ from panelist.evaluation.metric import Kind, Metric
 from panelist.evaluation.notebook import open_notebook
 from panelist.evaluation.report import Report, build_report
 from panelist.evaluation.running import Runner
-from panelist.evaluation.scoring import Scored, Work, choose_metrics, levelled, score
+from panelist.evaluation.scoring import Scored, Work, choose_metrics, levelled, score, shortfall
 from panelist.evaluation.tasks import Suite, Task, load_suite
 from panelist.models.pool import ModelPool
 from panelist.registry import Registry
@@ -76,7 +76,7 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
     judge = _choice(plan.judge or plan.model, config)
     # A fallback model would pass for the model under test.
     config = replace(config, fallback=None)
-    scorer = ModelPool(replace(config, embeddings=_embedder(plan.embedder, config)))
+    scorer = ModelPool(_with_embedder(plan.embedder, config))
 
     with open_notebook(plan.output) as notebook:
         bench = Bench(scorer, notebook, judge, corpus, strict=bool(plan.embedder))
@@ -114,7 +114,7 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
         finally:
             await scorer.close()
 
-    notes = [*suite.notes] if suite else []
+    notes = [*suite.notes, *shortfall(entries, suite.kind, plan.ideas)] if suite else []
     notes += (
         ["These sessions differ in topic and size, so their methods are not compared."] if archived else []
     )
@@ -199,11 +199,11 @@ def _choice(typed: str, config: Config) -> ModelChoice:
     )
 
 
-def _embedder(typed: str, config: Config) -> ModelChoice | None:
+def _with_embedder(typed: str, config: Config) -> Config:
     if not typed:
-        return config.embeddings
+        return config
     choice = _choice(typed, config)
     if (choice.provider or config.default.provider) == EMBEDDED:
         hint = nearest(typed.partition(":")[0], config.providers)
         raise UsageError(f"--embedder takes PROVIDER:MODEL, with a provider from config.toml{hint}")
-    return choice
+    return replace(config, embeddings=choice, environ={**config.environ, "PANELIST_EMBEDDINGS": ""})

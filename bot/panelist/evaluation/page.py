@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 from panelist.evaluation.metric import Metric
 from panelist.evaluation.report import Report, Summary
 from panelist.evaluation.scoring import Scored
-from panelist.evaluation.tables import figure, tables
+from panelist.evaluation.tables import conditions, figure, tables
 from panelist.evaluation.tasks import Task
 
 
@@ -36,7 +36,12 @@ def render_page(report: Report) -> str:
     )
     template = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
     return template.render(
-        report=report, tables=tables(report), plots=list(_plots(report)), tasks=by_task, figure=figure
+        report=report,
+        conditions=conditions(report),
+        tables=tables(report),
+        plots=list(_plots(report)),
+        tasks=by_task,
+        figure=figure,
     )
 
 

@@ -163,8 +163,6 @@ def _cautions(
             yield f"Marks that could not be had for {summary.method}, and are left out: {counts}."
     if left_out := {entry.work.task for entry in entries if entry.work.items and not entry.items}:
         yield f"Tasks scored for no method, because one gave nothing: {len(left_out)}."
-    if any(len(entry.items) == 1 < len(entry.work.items) for entry in entries):
-        yield "Some works were cut to one item to match another method. Pool sessions, as in solo[runs=3]."
     if any(0 < mean.n < statistics.FEWEST for summary in summaries for mean in summary.scores.values()):
         yield f"Fewer than {statistics.FEWEST} tasks give no interval, and so no verdict."
     if agreement and agreement.is_poor:

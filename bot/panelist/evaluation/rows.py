@@ -36,13 +36,19 @@ class Row:
 def read_rows(path: Path, names: tuple[str, ...]) -> list[Row]:
     """`names` are what the one column that every row needs may be called."""
     source, suffix = str(path), path.suffix.casefold()
-    text = decode(source, read_bytes(path))
+    text = _unfenced(decode(source, read_bytes(path)))
     if suffix in _JSON or re.match(r'\s*(\{\s*"|\[\s*[{"])', text):
         return [_from_json(source, line, value, names) for line, value in _json_values(source, text, names)]
     if suffix in _TABLES:
         return list(_table(source, text, names))
     lines = enumerate(map(str.strip, text.split("\n")), 1)
     return [Row(source, n, {names[0]: line}) for n, line in lines if line and not re.match(r"#(\s|$)", line)]
+
+
+def _unfenced(text: str) -> str:
+    """Without the code fence that comes with a copy from a chat. Every line keeps its number."""
+    found = re.fullmatch(r"(\s*)```\w*(.*\n)```\s*", text, re.DOTALL)
+    return found[1] + found[2] if found else text
 
 
 def _error(source: str, line: int, problem: str) -> UsageError:

@@ -1,7 +1,7 @@
 """From what the methods wrote to scores, on equal terms."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
@@ -58,6 +58,16 @@ def levelled(works: Sequence[Work], kind: Kind, most: int) -> list[Scored]:
         return [Scored(work, work.items[:1] or ("",)) for work in works]
     count = min(most, *(len(work.items) for work in works))
     return [Scored(work, work.items[:count]) for work in works]
+
+
+def shortfall(entries: Sequence[Scored], kind: Kind, most: int) -> Iterator[str]:
+    """A note if one method's short list set the length for all, since that lowers everyone's scores."""
+    cut = {e.work.task: len(e.items) for e in entries if 0 < len(e.items) < min(most, len(e.work.items))}
+    if cut and kind != "problems":
+        yield (
+            f"Tasks on which the lists were cut short to match the shortest: {len(cut)}, to as few as "
+            f"{min(cut.values())}. To lengthen a method's list, pool its sessions, as in solo[runs=3]."
+        )
 
 
 async def score(entry: Scored, metrics: Sequence[Metric], instruments: Instruments) -> Scored:

@@ -57,8 +57,15 @@ def tables(report: Report) -> Iterator[Table]:
         yield Table("The judge's agreement with people", ["", "originality"], rows)
 
 
+def conditions(report: Report) -> list[str]:
+    """What the figures were made with."""
+    settings = " · ".join(f"{name}: {value}" for name, value in report.settings.items() if value)
+    models = [f"{summary.method} ran on {summary.model}" for summary in report.methods if summary.model]
+    return [settings, *models] if settings else models
+
+
 def render_text(report: Report) -> str:
-    blocks = [report.title]
+    blocks = ["\n".join([report.title, *conditions(report)])]
     for table in tables(report):
         rows = [table.headings, *table.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
