@@ -18,6 +18,9 @@ COPY storage storage
 RUN python -m venv /opt/panelist && /opt/panelist/bin/pip install --no-cache-dir ".[${EXTRAS}]"
 
 FROM python:3.12-slim
+# Personas' pictures on Discord are drawn from this font.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-noto-color-emoji \
+    && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/panelist /opt/panelist
 RUN useradd --uid 1000 --home-dir /data panelist && install -d -o panelist -m 700 /data
 ENV PATH=/opt/panelist/bin:$PATH PANELIST_HOME=/data

@@ -1,6 +1,7 @@
 """Methods as commands, and input from a pipe."""
 
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -72,6 +73,7 @@ async def test_a_session_is_followed_up_by_the_start_of_its_id(cli, server):
     ("arguments", "message"),
     [
         ("brainstrom Rain", 'did you mean "brainstorm"'),
+        ("'Why is it raining?'", "Name a method before the topic"),
         ("sesions", 'did you mean "sessions"'),
         ("jam", "Give a topic"),
         ("jam Rain --panel artst", 'did you mean "artist"'),
@@ -86,7 +88,7 @@ async def test_a_session_is_followed_up_by_the_start_of_its_id(cli, server):
     ],
 )
 async def test_wrong_usage_gets_one_message_and_status_2(cli, server, arguments, message):
-    result = await cli(*arguments.split())
+    result = await cli(*shlex.split(arguments))
     assert (result.exit_code, result.stdout, result.stderr.count("Error:")) == (2, "", 1)
     assert message in result.stderr
     assert not server.requests
@@ -121,6 +123,13 @@ async def test_an_outage_pauses_and_resume_finishes(cli, server, monkeypatch):
     calls = len(server.requests)
     assert (await data_of(cli, "resume", session["id"]))["chosen"] == ["#2"]
     assert len(server.requests) == calls
+
+
+async def test_resume_mends_a_mistyped_model(cli, server):
+    server.any_model = False
+    assert "--model" in (await cli("jam", "Rain", "--model", "tset-model")).stderr
+    session = json.loads((await cli("resume", "--model", "test-model", "--json")).stdout)
+    assert (session["status"], session["model"]) == ("finished", "test-model")
 
 
 @pytest.mark.parametrize(

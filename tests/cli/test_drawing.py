@@ -50,6 +50,7 @@ def test_a_large_panels_previews_fit_the_room_they_have():
     [
         (["#3 Soup", "#7 Hats"], "7 and #3", ["#7 Hats", "#3 Soup"]),
         (["Side A Dogs", "Side B Ants", "Undecided"], "a, 3", ["Side A Dogs", "Undecided"]),
+        (["Side A: Dogs", "Side B: Ants", "Undecided"], "B", ["Side B: Ants"]),
         (["A cat", "No"], "1", ["A cat"]),
         (["Yes", "No"], "no", ["No"]),
         (["是", "否"], "否", ["否"]),

@@ -115,6 +115,9 @@ async def test_serve_runs_once_on_an_archive_and_stops_cleanly(spawn, cli, serve
     )
     assert logged["Up"]["traceback"].endswith("ConnectionError: [redacted] was refused")
     assert "test-model" in logged["The"]["message"]
+    assert {entry["logger"] for entry in logged.values()} == {"panelist.serve", "relay"}, (
+        "No HTTP call shows."
+    )
     refused = await cli("serve")
     assert refused.exit_code == 1
     assert "Another `panelist serve`" in refused.stderr

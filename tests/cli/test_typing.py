@@ -1,6 +1,7 @@
 """A person at a real terminal."""
 
 import asyncio
+import shutil
 import sys
 from pathlib import Path
 
@@ -113,12 +114,12 @@ async def test_pieces_reviews_and_polls_come_from_the_forms(sit, tty):
     Path("my piece.txt").write_text("First part.\n\nSecond part.\n", encoding="utf-16")
     sitting = sit("swap")
     await tty.answer("Piece (private)", "/file nothing.txt", "/file 'my piece.txt'", "oops", "")
-    await tty.answer("Which (private)", "A", "b", "Too wet.", "And long.", "", "C", "Fine.", "", "")
+    await tty.answer("Which (private)", "A", "b", "Too wet.", "Stop!", "", "C", "Fine.", "", "")
     await tty.answer("Answer (private)", "yes")
     await tty.answer(AFTER, "")
     assert (await sitting).result()["data"] == {
         "pieces": ["First part.\n\nSecond part."],
-        "reviews": {"Entry B": "Too wet.\nAnd long.", "Entry C": "Fine."},
+        "reviews": {"Entry B": "Too wet.\nStop!", "Entry C": "Fine."},
         "poll": ["Yes, gladly"],
     }
     await tty.shows("nothing.txt: there is no such file", "this line is not", '"a" is not among the choices')
@@ -163,6 +164,34 @@ async def test_after_the_result_a_person_asks_decides_exports_and_follows_up(sit
     tty.type("\x04")
     record = await sitting
     assert record.result()["data"]["heard"] == [["Hello"], [], []]
+
+
+async def test_lines_typed_during_an_answer_wait_for_it(sit, tty, model):
+    answering = model.hang("First?")
+    model.when("Second?", reply="Also that.")
+    sitting = sit("jam", wait="0")
+    await tty.answer(AFTER, "First?")
+    await until(lambda: model.waiting)
+    tty.type("Second?\r\rtyped")
+    await tty.shows("› typed")
+    answering.set()
+    record = await sitting
+    assert (record.topic, record.row.status) == ("Second?", "finished")
+    await tty.shows("Also that.")
+
+
+async def test_the_example_plugins_method_works_here(sit, tty, model, home, pytestconfig):
+    shutil.copy(pytestconfig.rootpath / "plugins/examples/premortem/panelist_premortem.py", home / "plugins")
+    model.when("never happens", reply="Pair someone with her.")
+    sitting = sit("premortem")
+    await tty.answer("Causes (private)", "Our one engineer left", "")
+    await tty.prompts(VOTE)
+    label, cause = next(row for row in tty.rows if row.startswith("  #")).split(maxsplit=1)
+    tty.type(f"{label}\r")
+    await tty.answer(AFTER, "")
+    assert (await sitting).row.status == "finished"
+    await tty.shows(f"Likeliest cause: {cause[:30]}", "This week: Pair someone with her.", "People: 1 voted")
+    assert model.prompts("most likely", "Our one engineer left")
 
 
 async def test_an_outage_ends_the_sitting_with_one_message(sit, tty, model):

@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when that command runs, so that it starts quickly."""
 
 import io
+import logging
 import sys
 from importlib import import_module
 from typing import Any
@@ -86,6 +87,8 @@ class Commands(click.Group):
         config, registry = installed()
         if method := registry.methods.get(cmd_name.casefold()):
             return command_for(method, config, registry)
+        if " " in cmd_name.strip():
+            raise UsageError(f'Name a method before the topic, as in: panelist brainstorm "{cmd_name}"')
         hint = nearest(cmd_name, [*registry.methods, *_HOMES])
         raise UsageError(f'There is no method or command "{cmd_name}"{hint}')
 
@@ -110,3 +113,4 @@ def main() -> None:
       panelist methods
       panelist brainstorm --help
     """
+    logging.getLogger("pypdf").setLevel(logging.ERROR)  # It warns of every quirk that it reads past.

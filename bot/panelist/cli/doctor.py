@@ -43,7 +43,7 @@ def setup(name: str) -> None:
 
 @click.command()
 @click.option("--channel", default="", metavar="CHANNEL", help="Check the bot's permissions there too.")
-@click.option("--live", default="", metavar="CHANNEL", help="Post, edit and remove a test message there.")
+@click.option("--live", default="", metavar="CHANNEL", help="Post test messages there. On Slack they stay.")
 def doctor(channel: str, live: str) -> None:
     """Check the settings, archive, plugins, personas, models and platforms, and say how to mend each.
 

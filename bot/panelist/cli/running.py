@@ -59,9 +59,10 @@ def start(
 
 @click.command()
 @click.argument("session", metavar="[ID]", default="")
+@click.option("--model", default="", metavar="NAME", help="Carry on with this model.")
 @NO_INPUT
 @JSON
-def resume(session: str, no_input: bool, as_json: bool) -> None:
+def resume(session: str, model: str, no_input: bool, as_json: bool) -> None:
     """Carry on a session that was interrupted or paused: by default, the latest."""
 
     async def begin(app: Panelist, sitting: Sitting) -> Record | None:
@@ -69,7 +70,7 @@ def resume(session: str, no_input: bool, as_json: bool) -> None:
         record = await app.record(found)
         if record.row.platform != TERMINAL:
             raise UsageError(f"Session {found} is on {record.row.platform}. `panelist serve` carries it on.")
-        return await sitting.resume(record)
+        return await sitting.resume(record, model)
 
     _run(*installed(), begin, no_input=no_input, as_json=as_json)
 

@@ -1,6 +1,7 @@
 """`panelist serve`: every configured platform, in one process."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Sequence
@@ -108,3 +109,5 @@ async def _warm(app: Panelist) -> None:
         log.warning("The model is not ready: %s", error)
     else:
         log.info("The model is %s, from the provider %s.", profile.model, profile.provider)
+    # The SDKs are imported by now. A full collection that walked them would hold up every acknowledgement.
+    gc.freeze()

@@ -74,6 +74,13 @@ class Dialogue:
     def waited_for(self) -> bool:
         return self._wait is not None
 
+    def command_in(self, typed: Typed) -> tuple[str, str] | None:
+        """In the middle of a piece only a slash makes a command, since "Stop!" may be a line of a story."""
+        text = drawing.safe(typed.text)
+        if self._filling and self._filling.continuing and not text.startswith("/"):
+            return None
+        return spoken_command(text, (), to_bot=False)
+
     def mode(self) -> Mode:
         if self._filling:
             return self._filling.mode
@@ -116,7 +123,7 @@ class Dialogue:
     async def take(self, typed: Typed) -> None:
         text = drawing.safe(typed.text)
         try:
-            if command := spoken_command(text, (), to_bot=False):
+            if command := self.command_in(typed):
                 self._echo(Mode("", ""), text)
                 await self._command(*command)
             elif text:

@@ -10,7 +10,7 @@ from panelist.events import Answers, Upload
 from panelist.platforms.terminal.drawing import Line, Mode, blank, one_line
 from panelist.views import Attach, Choice, Form, Text
 
-_OWN_KEY = re.compile(r"(?:\w+ )??(#\d+|[A-Z]{1,2}(?= ))[:.]?\s+")
+_OWN_KEY = re.compile(r"(?:\w+ )??(#\d+|[A-Z]{1,2}(?=[ :]))[:.]?\s+")
 
 
 def keyed(field: Choice) -> dict[str, tuple[str, str]]:

@@ -79,13 +79,16 @@ class Sitting:
 
         return await self._sit(event.place, event.person, begin)
 
-    async def resume(self, record: Record) -> Record | None:
+    async def resume(self, record: Record, model: str = "") -> Record | None:
+        """With `model`, an open session goes on with that one."""
         row = record.row
         place = Place(row.platform, row.space, row.channel, row.thread, row.direct)
 
         async def begin() -> None:
             async with self._app.manager.hold(row.id) as run:
                 ledger = run.ledger
+                if model and ledger.is_open:
+                    ledger.update(setup={**ledger.row.setup, "model": model, "chosen_model": model})
                 await self._terminal.open(place, draw_card(ledger, ()), again=True)
                 for saved in ledger.posts:
                     if saved.receipt is not None and (post := draw_post(ledger, saved)):
@@ -151,9 +154,11 @@ class Sitting:
             terminal.changed.clear()
             await dialogue.follow()
             typed = reading.result() if reading.done() else None
+            # A second question would go unanswered, and an empty line would leave halfway through the answer.
+            too_soon = typed and dialogue.over and self._settling and not dialogue.command_in(typed)
             if self._settling and self._settling.done():
                 self._settle(self._settling.result(), dialogue)
-            elif typed and (lines.at_once or dialogue.waited_for):
+            elif typed and not too_soon and (lines.at_once or dialogue.waited_for):
                 await dialogue.take(typed)
                 await self._track(place, dialogue)
                 reading = spawn(lines.read())
