@@ -1,5 +1,6 @@
 """A persona is data, or data with behaviour of its own."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
@@ -58,7 +59,8 @@ class Persona:
 
     def describe(self, *, brief: bool = False) -> str:
         """What the model is told about who it is. Small models copy examples, so `brief` leaves them out."""
-        lines = [f"You are {self.name}. {self.prompt}".strip()]
+        introduced = re.match(rf"You are {re.escape(self.name)}[.,]", self.prompt)
+        lines = [self.prompt if introduced else f"You are {self.name}. {self.prompt}".strip()]
         details = {
             "Speciality": self.speciality,
             "Background": self.biography,

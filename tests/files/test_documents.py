@@ -6,7 +6,7 @@ import docx
 import pytest
 from docx.oxml import parse_xml
 from PIL import Image
-from pypdf import PdfWriter
+from pypdf import PdfReader, PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from panelist import limits
@@ -67,6 +67,58 @@ def test_a_word_document_reads_in_order_with_changes_accepted_and_no_author():
     assert read_document("upload", word()).text == "## Plan\n\nOpen on Sundays\n\nCafé | 12\n\n- Last"
 
 
+def manuscript(*paragraphs):
+    document = docx.Document()
+    document.styles.add_style("Aside", 1).font.hidden = True
+    for xml in paragraphs:
+        document.add_paragraph()._p.extend(parse_xml(f"<w:p {W}>{xml}</w:p>"))
+    return saved(document.save)
+
+
+def run(text, looks=""):
+    return f"<w:r><w:rPr>{looks}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def styled(style):
+    return f'<w:pPr><w:pStyle w:val="{style}"/></w:pPr>'
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "text"),
+    [
+        (['<w:pPr><w:framePr w:dropCap="drop"/></w:pPr>' + run("O"), run("nce")], "Once"),
+        (["<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>" + run("It "), run("ran.")], "It ran."),
+        ([run("Dusk."), "", "", run("Dawn.")], "Dusk.\n\n\nDawn."),
+        (
+            [run("Not ", "<w:i/>") + run("again ", '<w:rStyle w:val="Emphasis"/>') + run("no")],
+            "*Not again* no",
+        ),
+        ([run("sad", "<w:strike/>") + run(" calm", '<w:vanish w:val="off"/>')], "~~sad~~ calm"),
+        ([run("10") + run("2", '<w:vertAlign w:val="superscript"/>') + run(" un\xadits")], "10² units"),
+        ([styled("ListNumber") + run("Lock"), styled("ListNumber") + run("Go")], "1. Lock\n\n2. Go"),
+        ([run("Kept"), styled("Aside") + run("MARKER")], "Kept"),
+        (
+            [f"<w:r><w:ruby><w:rt>{run('やま')}</w:rt><w:rubyBase>{run('山')}</w:rubyBase></w:ruby></w:r>"],
+            "山",
+        ),
+        (
+            [f"{run('A')}<w:r><w:pict><w:txbxContent><w:p>{run('Box')}</w:p></w:txbxContent></w:pict></w:r>"],
+            "A\nBox",
+        ),
+    ],
+)
+def test_a_manuscript_reads_as_its_writer_sees_it(paragraphs, text):
+    assert read_document("story.docx", manuscript(*paragraphs)).text == text
+
+
+def test_a_scan_is_known_despite_the_scanners_stamp():
+    stamped = PdfWriter(io.BytesIO(pdf("Scanned with an app, 1", "Scanned with an app, 2")))
+    for page in stamped.pages:
+        page.merge_page(PdfReader(io.BytesIO(saved(Image.new("RGB", (50, 50)).save, "PDF"))).pages[0])
+    with pytest.raises(UsageError, match="scanned PDF"):
+        read_document("a.pdf", saved(stamped.write))
+
+
 def test_a_pdf_is_known_by_its_content_and_keeps_its_author_to_itself():
     assert read_document("notes.txt", pdf("One", "Two")).text == "One\n\nTwo"
 
@@ -97,8 +149,8 @@ def test_a_table_is_the_same_from_any_spreadsheet(data):
     assert read_document("IDEAS.CSV", data).text == 'Name,Idea\nZoë,"Tea, late"'
 
 
-def test_a_table_with_a_stray_quote_loses_nothing():
-    text = 'Name,Idea\nAl,"Trams\nBo,Bikes'
+@pytest.mark.parametrize("text", ['Name,Idea\nAl,"Trams\nBo,Bikes', "Idea\nTrams; or buses\nBikes"])
+def test_a_table_with_a_stray_quote_or_one_column_stays_as_typed(text):
     assert read_document("a.csv", text.encode()).text == text
 
 

@@ -53,6 +53,19 @@ def test_the_environment_beats_the_folders_env_file_which_beats_the_homes(load, 
     assert [environ[name] for name in "ABC"] == ["real", "two words", "pa$$${A}"]
 
 
+@pytest.mark.parametrize("line", ['set A="C:/new"', '$env:A = "C:\\new"', "```sh\nA=C:/new\n```"])
+def test_an_env_line_may_be_pasted_from_a_windows_shell_or_a_web_page(load, tmp_path, line):
+    (tmp_path / ".env").write_text(line)
+    assert load().environ["A"] == "C:/new"
+
+
+@pytest.mark.parametrize("line", [KEY, f"OPENAI_API_KEY:{KEY}"])
+def test_a_key_with_no_equals_sign_is_not_passed_over(load, tmp_path, line):
+    (tmp_path / ".env").write_text(f"INHERITED\n{line}")
+    with pytest.raises(UsageError, match="line 2: expected NAME=value"):
+        load()
+
+
 def test_an_env_file_can_choose_the_home(load, tmp_path):
     (tmp_path / ".env").write_text("PANELIST_HOME=elsewhere")
     assert load_config({}).home == tmp_path / "elsewhere"

@@ -95,6 +95,8 @@ async def test_two_files_with_one_id_are_both_named(folder, seat):
         (NURSE + 'picture = "http://a.example/a.png"', "line 3: .*https"),
         (NURSE + 'base_url = "http://a.example"', 'line 3: unknown key "base_url"'),
         (NURSE + '[[passages]]\nkeys = ["a"]', 'line 3: .*no "text"'),
+        (NURSE + '[[passages]]\ntext = "a"\nVoice = "dry"', 'line 5: "Voice" belongs at the top'),
+        (r"{\rtf1 name}", "Rich Text"),
     ],
 )
 async def test_a_mistake_names_the_file_and_the_key(folder, seat, text, message):
@@ -102,6 +104,11 @@ async def test_a_mistake_names_the_file_and_the_key(folder, seat, text, message)
     (folder / "a.toml").write_text(text)
     with pytest.raises(UsageError, match=rf"a\.toml.*{message}"):
         await seat("a")
+
+
+async def test_a_prompt_that_gives_the_name_does_not_get_it_twice(folder, roster):
+    (folder / "al.toml").write_text('name = "Al"\nprompt = "You are Al, a porter."')
+    assert (await roster.catalogue(None)).personas["al"].describe() == "You are Al, a porter."
 
 
 async def test_a_fine_persona_has_its_picture_and_follows_its_knowledge_files(folder, seat):

@@ -1,6 +1,7 @@
 """A folder of personas: ID.toml for each, and panels.toml for the named panels."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +22,7 @@ _KEYS = (
     *("name", "prompt", "emoji", "speciality", "biography", "traits", "voice", "examples", "picture"),
     *("provider", "model", "temperature", "knowledge", "passages", "generated"),
 )
+_SUFFIX = re.compile(r"\.toml(\.txt|\.rtf)?$", re.IGNORECASE)
 _ALIASES = {"specialty": "speciality", "bio": "biography", "avatar": "picture"}
 
 Watch = Callable[[Path], object]
@@ -38,18 +40,18 @@ def load_panels(folder: Path) -> list[Panel]:
 
 
 def toml_files(folder: Path) -> list[Path]:
-    """Editors' lock files and backups are passed over. Notepad's habit of adding .txt is allowed for."""
+    """Editors' lock files and backups are passed over. Notepad adds .txt to a name, and TextEdit .rtf."""
     try:
         paths = sorted(folder.iterdir())
     except FileNotFoundError:
         return []
     except OSError as error:
         raise UsageError(f"{folder} cannot be read: {error.strerror}.") from None
-    return [p for p in paths if p.name.lower().endswith((".toml", ".toml.txt")) and p.name[0] not in ".~#"]
+    return [p for p in paths if _SUFFIX.search(p.name) and p.name[0] not in ".~#"]
 
 
 def file_id(path: Path) -> str:
-    return slug(path.name.lower().removesuffix(".txt").removesuffix(".toml"))
+    return slug(_SUFFIX.sub("", path.name))
 
 
 def read_persona(path: Path, watch: Watch = lambda path: None) -> Persona:

@@ -23,10 +23,13 @@ _UNREADABLE = {
     rb"(?s)....ftyp(hei|hev|mif1)": "is a HEIC picture. Save it as JPEG or PNG.",
 }
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_SOFT_HYPHEN = re.compile("\xad(\n(?=.))?")
 _PAGES = 2_000
 _PAGE_BYTES = 8 * 2**20
 _PDF_SECONDS = 120
 """pypdf cannot be interrupted within a page, so both a page's size and the whole time are bounded."""
+_STAMP_LETTERS = 40
+"""Scanners add their name or a page number. Pictures with no more words than this in all are a scan."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def read_document(name: str, data: bytes) -> Document:
         from panelist.files.pictures import read_picture
 
         return Document("", read_picture(name, data))
-    lines = plain(_text(name, data)).replace("\xa0", " ").split("\n")
+    lines = plain(_SOFT_HYPHEN.sub("", _text(name, data))).replace("\xa0", " ").split("\n")
     text = unicodedata.normalize("NFC", "\n".join(line.rstrip() for line in lines))
     if not text:
         raise UsageError(f"{name} has no text in it.")
@@ -94,6 +97,7 @@ def _pdf(name: str, data: bytes) -> str:
     from pypdf.errors import FileNotDecryptedError, LimitReachedError
 
     pages: list[str] = []
+    pictured = True
     deadline = time.monotonic() + _PDF_SECONDS
     try:
         reader = PdfReader(io.BytesIO(data))
@@ -107,6 +111,7 @@ def _pdf(name: str, data: bytes) -> str:
             if unpacked > limits.UNPACKED_BYTES or len(drawn) > _PAGE_BYTES or time.monotonic() > deadline:
                 raise LimitReachedError
             pages.append(page.extract_text().translate(_LIGATURES).strip())
+            pictured = pictured and bool(re.search(rb"\sDo\b", drawn))
             characters += len(pages[-1])
             _check_length(name, characters)
     except UsageError:
@@ -117,7 +122,8 @@ def _pdf(name: str, data: bytes) -> str:
         raise UsageError(f"{name} is too large or intricate to read. Send a part of it.") from None
     except Exception as error:  # pypdf raises whatever a broken file leads it to.
         raise UsageError(f"{name} is a damaged PDF. Export it again.") from error
-    if not any(pages):
+    worded = {re.sub(r"[\W\d]", "", page) for page in pages}
+    if not any(pages) or (pictured and sum(map(len, worded)) <= _STAMP_LETTERS):
         raise UsageError(
             f"{name} has no text: it looks like a scanned PDF. Run text recognition (OCR) on it, "
             "or send its pages as pictures."
@@ -133,7 +139,8 @@ def _table(text: str) -> str:
     if hint := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         delimiters, text = hint[1], text[hint.end() :]
     readings = [rows for delimiter in delimiters if (rows := _rows(text, delimiter))]
-    if not readings or not _evenness(rows := max(readings, key=_evenness))[0]:
+    rows = max(readings, key=_evenness, default=[])
+    if _evenness(rows)[0] * 2 <= len(rows):  # One column, in which a semicolon is only punctuation.
         return text
     written = io.StringIO()
     for row in rows:

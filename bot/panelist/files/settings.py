@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from panelist.config import EMBEDDED, Access, Cap, Caps, Config, Local, ModelChoice, Provider, Who
 from panelist.errors import UsageError, nearest
 from panelist.files.names import slug
-from panelist.files.text import decode, read_bytes, straightened
+from panelist.files.text import decode, read_bytes, straightened, unfenced
 from panelist.files.toml import Table, read_toml
 
 _OPENAI = "openai"
@@ -22,6 +22,8 @@ _TOP = (
 )
 _SECRET_KEY = re.compile(r"(^|[_ -]|api)(key|token|secret|password)$", re.IGNORECASE)
 _SECRET_VALUE = re.compile(r"\s*(sk-|gsk_|xox[a-z]-|xapp-|hf_|AIza)[\w-]{16,}")
+_WINDOWS_SET = re.compile(r"(?im)^[ \t]*(set[ \t]+(?=\w)|\$env:)")
+_WINDOWS_PATH = re.compile(r'"[A-Za-z]:\\[^"\n]*"')
 _WHO = {"servers": "spaces", "workspaces": "spaces", "groups": "roles", "users": "people"}
 
 
@@ -76,10 +78,11 @@ def _dotenv(path: Path) -> dict[str, str]:
         return {}
     from dotenv.parser import parse_stream
 
-    text = straightened(decode(str(path), read_bytes(path))).replace("\u200b", "")
+    text = unfenced(straightened(decode(str(path), read_bytes(path)))).replace("\u200b", "")
+    text = _WINDOWS_PATH.sub(lambda path: re.sub(r"\\+", "/", path[0]), _WINDOWS_SET.sub("", text))
     found = {}
     for binding in parse_stream(io.StringIO(text)):
-        if binding.error:
+        if binding.error or (binding.key and binding.value is None and not binding.key.isidentifier()):
             written = binding.original.string
             line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
             raise UsageError(f"{path.absolute()}, line {line}: expected NAME=value, with any quotes closed.")

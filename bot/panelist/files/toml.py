@@ -37,6 +37,10 @@ _ADVICE = {
 
 def read_toml(path: Path) -> "Table":
     text = unfenced(decode(str(path), read_bytes(path)))
+    if text.startswith("{\\rtf"):
+        raise UsageError(
+            f"{path} is Rich Text. Save it as plain text (in TextEdit: Format, Make Plain Text)."
+        )
     try:
         return Table(path, text, _parse(path, text))
     except UsageError:
@@ -93,6 +97,8 @@ class Table:
     address: _Address = ()
     written: Mapping[str, str] = field(default_factory=dict)
     """Each key as the file spells it."""
+    top_keys: tuple[str, ...] = ()
+    """A line added at the end of a file falls in its last section, even if it was meant for the top."""
 
     def __contains__(self, key: str) -> bool:
         return key in self.values
@@ -113,9 +119,13 @@ class Table:
         known = {_folded(key): key for key in proper}
         known |= {_folded(alias): key for alias, key in (aliases or {}).items()}
         for key in self.values:
-            if _folded(key) not in known:
-                raise self.error(key, f'unknown key "{key[:40]}"{nearest(key, proper)}')
-        return self.named({key: known[_folded(key)] for key in self.values})
+            if _folded(key) in known:
+                continue
+            if _folded(key) in self.top_keys:
+                raise self.error(key, f'"{key}" belongs at the top of the file, before any [section].')
+            raise self.error(key, f'unknown key "{key[:40]}"{nearest(key, proper)}')
+        table = self.named({key: known[_folded(key)] for key in self.values})
+        return replace(table, top_keys=self.top_keys or tuple(known))
 
     def named(self, names: Mapping[str, str]) -> "Table":
         """This table with each key renamed. Two keys that come to one name are an error."""
@@ -133,7 +143,9 @@ class Table:
         if not isinstance(value, dict):
             heading = ".".join(map(str, self._inside(key)))
             raise self.error(key, f'"{key}" must be a section, headed [{heading}].')
-        return Table(self.path, self.source, value, self._inside(key) if key in self else self.address)
+        return replace(
+            self, values=value, address=self._inside(key) if key in self else self.address, written={}
+        )
 
     def tables(self, key: str) -> list["Table"]:
         values = self.values.get(key, [])
@@ -141,7 +153,9 @@ class Table:
             return [self.table(key)]
         if not isinstance(values, list) or not all(isinstance(value, dict) for value in values):
             raise self.error(key, f'"{key}" must be sections, each headed [[{key}]].')
-        return [Table(self.path, self.source, v, (*self._inside(key), n)) for n, v in enumerate(values)]
+        return [
+            replace(self, values=v, address=(*self._inside(key), n), written={}) for n, v in enumerate(values)
+        ]
 
     def text(self, key: str, default: str = "") -> str:
         return self._text(key, self.values.get(key, ""), "text in quotes") or default
