@@ -7,17 +7,20 @@ import inspect
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 import pluggy
 
 from panelist.errors import UsageError, nearest
 from panelist.hookspecs import Event, Hooks
 from panelist.methods import Method
+from panelist.options import Option
 from panelist.persona import Panel, Persona
 
 if TYPE_CHECKING:
@@ -36,6 +39,7 @@ RESERVED = frozenset(
 
 _CORE = ("panelist.platforms.builtin", "panelist.archive.builtin", "panelist.evaluation.builtin")
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
+_OPTION = re.compile(r"[a-z][a-z0-9_]{0,31}")
 
 
 @dataclass
@@ -74,33 +78,38 @@ class Registry:
 
     @cached_property
     def methods(self) -> Mapping[str, Method]:
-        return self._collect("methods", Method, _method_fault)
+        return self._collect({"methods": Method}, _method_fault)
 
     @cached_property
     def personas(self) -> Mapping[str, Persona]:
-        return self._collect("personas", Persona)
+        return {key: one for key, one in self._seatable.items() if isinstance(one, Persona)}
 
     @cached_property
     def panels(self) -> Mapping[str, Panel]:
-        return self._collect("panels", Panel)
+        return {key: one for key, one in self._seatable.items() if isinstance(one, Panel)}
+
+    @cached_property
+    def _seatable(self) -> Mapping[str, Persona | Panel]:
+        """`--panel` takes either, so they share their names."""
+        return self._collect({"personas": Persona, "panels": Panel}, _seat_fault)
 
     @cached_property
     def platforms(self) -> "Mapping[str, PlatformKind]":
         from panelist.platforms import PlatformKind
 
-        return self._collect("platforms", PlatformKind)
+        return self._collect({"platforms": PlatformKind})
 
     @cached_property
     def metrics(self) -> "Mapping[str, Metric]":
         from panelist.evaluation.metric import Metric
 
-        return self._collect("metrics", Metric)
+        return self._collect({"metrics": Metric})
 
     @cached_property
     def exporters(self) -> "Mapping[str, Exporter]":
         from panelist.archive.exporter import Exporter
 
-        return self._collect("exporters", Exporter)
+        return self._collect({"exporters": Exporter})
 
     @cached_property
     def observed(self) -> bool:
@@ -124,7 +133,7 @@ class Registry:
         for implementation in self._manager.hook.on_event.get_hookimpls():
             try:
                 implementation.function(*[event][: len(implementation.argnames)])
-            except Exception:
+            except (Exception, SystemExit):
                 log.exception("Plugin %s failed in on_event.", implementation.plugin_name)
 
     def _load(self, name: str, origin: str, load: Callable[[], object]) -> None:
@@ -143,11 +152,13 @@ class Registry:
             self._manager.register(loaded, name)
         except (Exception, SystemExit) as error:
             self._manager.unregister(name=name)
-            self._report(plugin, f"could not be loaded: {type(error).__name__}: {error}")
+            self._report(plugin, f"could not be loaded: {_described(error)}")
             return
         callers = self._manager.get_hookcallers(loaded) or ()
         for hook in sorted({hook for hook in HOOKS if hasattr(loaded, hook)} - {c.name for c in callers}):
             self._report(plugin, f"defines {hook} without @hookimpl, so it is never called.")
+        if not (callers or plugin.problems):
+            self._report(plugin, f"has no @hookimpl function. The hooks are {', '.join(HOOKS)}.")
         for caller in callers:
             if not caller.has_spec():
                 self._report(
@@ -155,24 +166,12 @@ class Registry:
                 )
 
     def _collect(
-        self, kind: str, expected: type, fault: Callable[[Any], str] = lambda _: ""
+        self, kinds: Mapping[str, type], fault: Callable[[Any], str] = lambda _: ""
     ) -> dict[str, Any]:
         found: dict[str, Any] = {}
         owners: dict[str, str] = {}
-        # One at a time, since calling the hook as a whole would let one plugin's failure sink the rest.
-        for implementation in getattr(self._manager.hook, f"register_{kind}").get_hookimpls():
-            plugin = self._plugins[implementation.plugin_name]
-            try:
-                items = list(implementation.function() or ())
-            except Exception as error:
-                self._report(plugin, f"failed in register_{kind}: {type(error).__name__}: {error}")
-                continue
-            for item in items:
-                if not isinstance(item, expected):
-                    self._report(
-                        plugin, f"gave register_{kind} a {type(item).__name__}, not a {expected.__name__}."
-                    )
-                    continue
+        for plugin, (kind, expected) in product(self._plugins.values(), kinds.items()):
+            for item in self._given(plugin, f"register_{kind}", expected):
                 name = getattr(item, "id" if hasattr(item, "id") else "name")
                 if reason := f"{owners[name]} already has that name" if name in owners else fault(item):
                     self._report(plugin, f'cannot add "{name}" to the {kind}: {reason}.')
@@ -180,6 +179,22 @@ class Registry:
                 found[name], owners[name] = item, plugin.name
                 plugin.adds.setdefault(kind, []).append(name)
         return found
+
+    def _given(self, plugin: Plugin, hook: str, expected: type) -> Iterator[Any]:
+        """One plugin at a time, since calling the hook as a whole would let one's failure sink the rest."""
+        for implementation in getattr(self._manager.hook, hook).get_hookimpls():
+            if implementation.plugin_name != plugin.name:
+                continue
+            try:
+                items = list(implementation.function() or ())
+            except (Exception, SystemExit) as error:
+                self._report(plugin, f"failed in {hook}: {_described(error)}")
+                continue
+            for item in items:
+                if isinstance(item, expected):
+                    yield item
+                else:
+                    self._report(plugin, f"gave {hook} a {type(item).__name__}, not a {expected.__name__}.")
 
     def _report(self, plugin: Plugin, problem: str) -> None:
         plugin.problems.append(problem)
@@ -190,10 +205,36 @@ class Registry:
 def _method_fault(method: Method) -> str:
     if method.name in RESERVED:
         return "that is a command's name"
-    names = (method.name, *(option.name for option in method.options))
-    if bad := next((name for name in names if not _NAME.fullmatch(name)), None):
-        return f'"{bad}" must be at most 32 lowercase letters, digits, hyphens or underscores'
+    if not _NAME.fullmatch(str(method.name)):
+        return "its name must be at most 32 lowercase letters, digits, hyphens or underscores"
+    for option in method.options:
+        if not isinstance(option, Option):
+            return f"its options must each be an Option, not a {type(option).__name__}"
+        if not _OPTION.fullmatch(option.name):
+            return f'the option "{option.name}" must be at most 32 lowercase letters, digits or underscores'
     return ""
+
+
+def _seat_fault(one: Persona | Panel) -> str:
+    if one.id == "auto":
+        return "that name means a generated panel"
+    for declared in fields(one):
+        value = getattr(one, declared.name)
+        if declared.type is str and not isinstance(value, str):
+            return f"its {declared.name} must be a str, not a {type(value).__name__}"
+        if get_origin(declared.type) is tuple:
+            wanted = get_args(declared.type)[0]
+            if not (isinstance(value, tuple | list) and all(isinstance(item, wanted) for item in value)):
+                return f"its {declared.name} must be a tuple of {wanted.__name__}"
+    return ""
+
+
+def _described(error: BaseException) -> str:
+    """With the first line outside Panelist and Python's import machinery, which is the plugin's own."""
+    ours = (__file__, "<frozen", *importlib.__path__, *pluggy.__path__)
+    frames = (f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(ours))
+    where = next((f" ({Path(frame.filename).name}, line {frame.lineno})" for frame in frames), "")
+    return f"{type(error).__name__}: {error}{where}"
 
 
 def _origin(point: importlib.metadata.EntryPoint) -> str:

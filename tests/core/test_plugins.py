@@ -103,6 +103,17 @@ async def test_on_event(room, caplog):
         ("raise SystemExit(1)", "could not be loaded: SystemExit"),
         ("@hookimpl\ndef register_persona(): ...", 'did you mean "register_personas"?'),
         ("def register_personas(): return []", "without @hookimpl"),
+        ("def register_persona(): return []", "has no @hookimpl function"),
+        ("\n{}['a']", "KeyError: 'a' (faulty.py, line 3)"),
+        ("@hookimpl\ndef register_exporters(): raise SystemExit", "failed in register_exporters"),
+        ("@hookimpl\ndef register_personas(): return [Persona('product', 'P')]", "already has"),
+        ("@hookimpl(trylast=True)\ndef register_panels(): return [Panel('artist', ())]", "already has"),
+        ("@hookimpl\ndef register_panels(): return [Panel('duo', 'a,b')]", "a tuple of str"),
+        ("@hookimpl\ndef register_personas(): return [Persona('a', None)]", "name must be a str"),
+        (
+            "@hookimpl\ndef register_methods(): return [Method('a', None, '', (), (Option('b-c', 1, ''),))]",
+            'the option "b-c"',
+        ),
         ("@hookimpl\ndef register_personas(extra): ...", "could not be loaded: PluginValidationError"),
         ("@hookimpl\nasync def on_event(event): ...", "hooks are never awaited"),
         (
@@ -129,6 +140,12 @@ def test_a_faulty_plugin_is_reported_by_name_and_the_rest_keep_working(tmp_path,
     assert listed["good.py"]["adds"] == {"personas": ["owl"]}
     assert "artist" in listed["panelist_personas"]["adds"]["personas"]
     assert problem in " ".join(CliRunner().invoke(plugins).stdout.split())
+
+
+@pytest.mark.parametrize("name", ["list", "class", "two-words"])
+def test_a_new_plugin_loads_whatever_it_is_called(name):
+    CliRunner().invoke(plugins, ["new", name])
+    assert name in Registry(Path(f"panelist-{name}"), quiet=True).methods
 
 
 async def test_every_chat_commands_name_is_reserved(room):

@@ -1,8 +1,8 @@
 """`panelist plugins`: what is installed, and a package to start from."""
 
 import json
-import keyword
 import re
+import textwrap
 from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
@@ -32,9 +32,8 @@ def plugins(context: click.Context, as_json: bool) -> None:
     for plugin in found:
         click.echo(f"{click.style(plugin.name, bold=True)} ({plugin.origin})")
         for kind, names in plugin.adds.items():
-            click.echo(
-                click.wrap_text(f"{kind}: {', '.join(names)}", initial_indent="  ", subsequent_indent="    ")
-            )
+            listed = f"  {kind}: {', '.join(names)}"
+            click.echo(textwrap.fill(listed, 78, subsequent_indent="    ", break_on_hyphens=False))
         for problem in plugin.problems:
             click.secho(f"  problem: it {problem}", fg="red")
 
@@ -51,16 +50,13 @@ def new(name: str) -> None:
         raise UsageError(
             f'"{name}" will not do: use up to 24 letters, digits and hyphens, starting with a letter.'
         )
-    identifier = name.replace("-", "_")
     registry = Registry(load_config().home / "plugins")
-    taken = {*RESERVED, *registry.methods, *registry.personas, "method", "plugins", "storage"}
-    if name in taken or keyword.iskeyword(identifier):
+    if name in (*RESERVED, *registry.methods, *registry.personas, *registry.panels, "auto", "storage"):
         raise UsageError(f'The name "{name}" is taken. Choose another.')
     folder = Path(f"panelist-{name}")
     words = {
         "name": name,
-        "identifier": identifier,
-        "module": f"panelist_{identifier}",
+        "module": f"panelist_{name.replace('-', '_')}",
         "title": name.replace("-", " ").title(),
     }
     try:

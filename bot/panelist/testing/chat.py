@@ -52,6 +52,11 @@ class MemoryChat(Platform):
     def preview(self, place: Place, preview: Preview) -> None:
         self.previews.append(preview)
 
+    async def revise(self, place: Place, post: Post, receipt: str) -> None:
+        """The old buttons stay, so that a test can press one too late."""
+        posts = self.posts[place.thread]
+        posts[:] = [replace(old, text=post.text) if old.key == receipt else old for old in posts]
+
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
         self.posts[place.thread] = [kept for kept in self.posts[place.thread] if kept.key != receipt]
 
