@@ -53,6 +53,11 @@ class Watcher:
             self._dealt_with.add(found.id)
         return found
 
+    async def move_on(self, host, prompt):
+        """Unless the wait has ended by itself, which takes its buttons away."""
+        if any(post.id == prompt.id and post.buttons for post in self.posts):
+            await host.press(prompt, "Move on")
+
     async def finish(self, host):
         while prompt := await self.prompt():
             await host.press(prompt, "Move on")
@@ -248,7 +253,7 @@ async def test_a_debate(discord, app, model, general, maya, session):
             await discord.until(lambda: any(post.reactions for post in session.posts))
         else:
             await answer(maya, prompt, next(said) if "Open" in prompt.buttons[0] else "")
-        await maya.press(prompt, "Move on")
+        await session.move_on(maya, prompt)
     await session.finish(maya)
 
     assert "Renting keeps us nimble" in session.text
@@ -276,7 +281,7 @@ async def test_a_review_that_two_people_enter_blind(discord, app, model, general
         assert not re.search(
             r"\b(ana|bo)\b", "\n".join(post.text for post in session.posts if post.id <= prompt.id)
         )
-        await maya.press(prompt, "Move on")
+        await session.move_on(maya, prompt)
         prompt = await session.prompt()
     await session.finish(maya)
 
@@ -310,13 +315,28 @@ async def test_a_results_button_starts_a_linked_session_in_its_thread(discord, a
     assert len(discord.read(general)) == 1
 
 
-async def test_an_entry_that_the_host_removes_is_taken_down(discord, app, session, general, maya):
-    await maya.slash(general, "panel brainstorm", topic=TOPIC)
-    prompt = await session.prompt()
-    await answer(discord.person("noor"), prompt, "Something vile\nLend out guitars")
-    await maya.press(prompt, "Move on")
-    await session.prompt()
+async def test_sixty_entries_are_posted_together_moderated_in_place_and_voted_on(
+    discord, app, session, general, maya
+):
+    await maya.slash(general, "panel brainstorm", topic=TOPIC, wait="24h")
+    invitation = await session.prompt()
+    for n in range(6):
+        ideas = (f"Idea {n}.{m} is to lend out guitars and skateboards" for m in range(10))
+        await answer(discord.person(f"p{n}"), invitation, "\n".join(ideas))
+    await maya.press(invitation, "Move on")
+    ballot = await session.prompt()
+    await discord.until(lambda: not session.posts[0].buttons and "Closes" not in session.posts[0].text)
+    assert sum("guitars" in post.text for post in session.posts) <= 3
+
     maya.say(session.thread, "!remove #1")
-    await session.shows("maya removed #1")
-    await discord.until(lambda: "vile" not in session.text)
-    assert session.text.count("**#2** (by noor) Lend out guitars") == 1
+    await discord.until(lambda: "Idea 0.0" not in session.text and session.text.count("guitars") == 59)
+    assert all(post.id < ballot.id for post in session.posts if "guitars" in post.text)
+
+    form = await maya.press(ballot, "Vote")
+    last = "Choose up to 3 (list 3 of 3)"
+    await maya.submit(
+        form, {last: [o["label"] for o in form.fields[last]["options"] if "Idea 5.9" in o["label"]]}
+    )
+    await maya.press(ballot, "Move on")
+    await session.finish(maya)
+    assert session.posts[-1].text.startswith("**#60** Idea 5.9")
