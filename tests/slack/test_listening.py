@@ -173,3 +173,19 @@ async def test_a_removed_entry_is_taken_down_in_all_its_parts(office):
     await office.maya.say(card, f"!remove {parts[0].text.splitlines()[0]}")
     await office.until(lambda: "quokka" not in office.channel.text)
     assert [message for message in before if message not in card.replies] == parts
+
+
+async def test_a_closed_wait_loses_its_buttons_and_a_removed_idea_leaves_its_neighbour_in_place(office):
+    card = await office.waiting()
+    entering = card.replies[0]
+    await office.fill(office.noor, entering, {"text": "A walrus\nA pelican"})
+    await office.move_on(card, entering)
+    await office.until(lambda: not entering.buttons)
+    assert "Open until" not in entering.text
+
+    ideas = next(message for message in card.replies if "walrus" in message.text)
+    label = next(line for line in ideas.text.splitlines() if "walrus" in line).split()[0]
+    await office.maya.say(card, f"!remove {label}")
+    await office.until(lambda: "walrus" not in office.channel.text)
+    assert "pelican" in ideas.text
+    assert ideas in card.replies

@@ -64,6 +64,14 @@ async def test_a_topic_with_no_method_opens_the_form_with_it(office):
     assert "Brainstorm\nWhat should Q&A day cover?" in office.channel.messages[0].text
 
 
+async def test_the_form_takes_a_file_as_the_brief(office):
+    await office.maya.slash(office.channel)
+    entered = {"Method": "critique", "Topic": "Is it sound?", "file": {"plan.md": b"Open a shop in Leeds."}}
+    await office.told(office.maya, office.maya.submit(entered))
+    await office.finish(office.channel.messages[0])
+    assert office.model.prompts("Open a shop in Leeds.")
+
+
 async def test_help_names_a_renamed_command(office):
     await office.restart(environ={**office.config.environ, "PANELIST_SLACK_COMMAND": "ideas"})
     told = await office.told(office.maya, office.maya.say(office.channel, "@Panelist help"))

@@ -11,6 +11,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
+from panelist import limits
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Said
 from panelist.platforms.slack import drawing, files, home, modals, threads
@@ -19,7 +20,7 @@ from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.modals import START, Envelope
 from panelist.platforms.slack.reading import Reader
 from panelist.platforms.slack.screen import REOPEN, Screen, Shelf
-from panelist.views import Form, Heard, Notice, Reply, Text
+from panelist.views import Attach, Form, Heard, Notice, Reply, Text
 
 if TYPE_CHECKING:
     from panelist.app import Panelist
@@ -151,7 +152,7 @@ class Interactions:
             await self._directory.require_bot_in(place.channel)
         await self._ready.wait()
         reply = await self._app.router.handle(Invoked(event_id, place, person, command, argument, answers))
-        return _topic_optional(reply) if isinstance(reply, Form) and envelope.quoted else reply
+        return _start_form(reply, envelope) if isinstance(reply, Form) and reply.command == START else reply
 
     async def _take(self, screen: Screen, event_id: str, view: Json) -> Reply:
         envelope, filled = screen.envelope, modals.filled(view)
@@ -192,7 +193,12 @@ def _in_the_form(screen: Screen, reply: Reply, view: Json) -> Json | None:
     return {"response_action": "update", "view": screen.form(reply)} if isinstance(reply, Form) else None
 
 
-def _topic_optional(form: Form) -> Form:
+def _start_form(form: Form, envelope: Envelope) -> Form:
+    """A slash command cannot carry a file, so the form does, unless a message is the brief."""
+    if not envelope.quoted:
+        return replace(
+            form, fields=(*form.fields, Attach("file", "Files for the panel to read", limits.FILES))
+        )
     hint = "The message is the brief. Add a question about it, if you like."
     fields = (
         replace(field, required=False, hint=hint)

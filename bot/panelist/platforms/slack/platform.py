@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
-from panelist.errors import PlatformError
+from panelist.errors import PlaceGone, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import Opened, Platform
 from panelist.platforms.slack import drawing, emoji, manifest, modals, threads, transport
-from panelist.platforms.slack.api import Api, Json, Refused
+from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.interactions import Interactions
 from panelist.platforms.slack.messages import Messages
@@ -55,25 +55,28 @@ class Slack(Platform):
         return Opened(home, ts, f"{url}?thread_ts={home.thread}&cid={place.channel}")
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
-        messages = (
-            await asyncio.to_thread(drawing.post, post) if len(post.text) > 4_000 else drawing.post(post)
+        return await threads.deliver(
+            self._api, place, await _drawn(post), since=post.created if again else None
         )
-        return await threads.deliver(self._api, place, messages, since=post.created if again else None)
 
     async def show(self, place: Place, receipt: str, card: Card) -> None:
-        try:
-            await self._api.call(
-                "chat.update", channel=place.channel, ts=receipt, parse="none", **drawing.card(card)
-            )
-        except Refused as refusal:
-            if refusal.code != "message_not_found":
-                raise
-            # A card deleted from someone else's thread leaves the thread, and so the session, standing.
-            if receipt == place.thread:
-                raise Refused("The session's card was deleted.", refusal.code) from None
+        there = await threads.update(self._api, place, receipt, drawing.card(card))
+        # A card deleted from someone else's thread leaves the thread, and so the session, standing.
+        if not there and receipt == place.thread:
+            raise PlaceGone("The session's card was deleted.")
+
+    async def revise(self, place: Place, post: Post, receipt: str) -> None:
+        if post.speaker:  # An edit may lose the persona's name.
+            return
+        messages = await _drawn(post)
+        if post.kind == "prompt" and len(messages) == 1:  # It only loses its buttons, so spare a read.
+            await threads.update(self._api, place, receipt, messages[0])
+        else:
+            await threads.redraw(self._api, place, post.key, receipt, messages)
 
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
-        await threads.take_down(self._api, place, post.key, receipt)
+        if not post.speaker:  # Slack may not let a persona's post be deleted.
+            await threads.redraw(self._api, place, post.key, receipt, ())
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         reader = Reader(self._api, self._directory)
@@ -165,3 +168,7 @@ class Slack(Platform):
         for task in self._work:
             task.cancel()
         await asyncio.gather(*self._work, return_exceptions=True)
+
+
+async def _drawn(post: Post) -> list[Json]:
+    return await asyncio.to_thread(drawing.post, post) if len(post.text) > 4_000 else drawing.post(post)

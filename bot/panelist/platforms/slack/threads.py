@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from functools import partial
+from typing import Any
 
 from panelist.errors import PlaceGone
 from panelist.events import Place
@@ -24,11 +24,28 @@ async def deliver(api: Api, place: Place, messages: Sequence[Json], *, since: fl
     return there[keys[0]]
 
 
-async def take_down(api: Api, place: Place, key: str, first: str) -> None:
-    """Delete every part of the post with this key, whose first part has the ts `first`."""
-    for message in await read(api, place, float(first) - 1):
-        if message.get("bot_id") == api.me.bot and drawing.key_of(message).rpartition("/")[0] == key:
-            await _delete(api, place, message["ts"])
+async def redraw(api: Api, place: Place, key: str, first: str, messages: Sequence[Json]) -> None:
+    """Make the post with this key, which begins at the ts `first`, read as `messages`. Spare parts go."""
+    wanted = {drawing.key_of(message): message for message in messages}
+    for old in await read(api, place, float(first) - 1):
+        part = drawing.key_of(old)
+        if old.get("bot_id") != api.me.bot or part.rpartition("/")[0] != key:
+            continue
+        if part in wanted:
+            await update(api, place, old["ts"], wanted[part])
+        else:
+            await _delete(api, place, old["ts"])
+
+
+async def update(api: Api, place: Place, ts: str, message: Json) -> bool:
+    """False if the message has been deleted."""
+    try:
+        await _write(api, "chat.update", message, channel=place.channel, ts=ts)
+    except Refused as refusal:
+        if refusal.code != "message_not_found":
+            raise
+        return False
+    return True
 
 
 async def read(api: Api, place: Place, since: float) -> list[Json]:
@@ -59,17 +76,22 @@ async def tick(api: Api, channel: str, ts: str) -> None:
             log.info("Could not acknowledge a message in %s: %s", channel, refusal)
 
 
-async def _post(api: Api, place: Place, message: Json) -> str:
-    quiet = {"unfurl_links": False, "unfurl_media": False, "parse": "none"}
-    post = partial(api.call, "chat.postMessage", channel=place.channel, thread_ts=place.thread, **quiet)
+async def _write(api: Api, method: str, message: Json, **arguments: Any) -> Json:
     try:
-        sent = await post(**message)
+        return await api.call(method, parse="none", **arguments, **message)
     except Refused as refusal:
         if refusal.code not in _BAD_BLOCKS:
             raise
         # It would be refused every time, and so hold up its session for good.
-        log.warning("Slack refused a post's formatting (%s), so it goes as plain text.", refusal.code)
-        sent = await post(**drawing.unstyled(message))
+        log.warning("Slack refused a message's formatting (%s), so it goes as plain text.", refusal.code)
+        return await api.call(method, parse="none", **arguments, **drawing.unstyled(message))
+
+
+async def _post(api: Api, place: Place, message: Json) -> str:
+    quiet = {"unfurl_links": False, "unfurl_media": False}
+    sent = await _write(
+        api, "chat.postMessage", message, channel=place.channel, thread_ts=place.thread, **quiet
+    )
     if place.thread and "message" in sent and not sent["message"].get("thread_ts"):
         # Slack puts a reply to a deleted message in the channel itself.
         await _delete(api, place, sent["ts"])

@@ -76,6 +76,8 @@ async def _socket(api: Api, bolt: AsyncApp, url: str, reconnected: asyncio.Event
         yield
     finally:
         watching.cancel()
+        # What arrives while the socket closes cannot be acknowledged, so leave it for Slack to send again.
+        handler.client.socket_mode_request_listeners = []
         await handler.client.close()  # type: ignore[no-untyped-call]
 
 
