@@ -134,7 +134,7 @@ class Slack(Platform):
 
         async def submission(body: Json, ack: AsyncAck) -> None:
             answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-            work = self._begin(interactions.submit(body, answer.set_result))
+            work: asyncio.Future[Any] = self._begin(interactions.submit(body, answer.set_result))
             await asyncio.wait([answer, work], return_when=asyncio.FIRST_COMPLETED)
             # Left unacknowledged, the form stays open, and Slack says that it could not be sent.
             if answer.done():
