@@ -88,7 +88,8 @@ def method(
 
     def declare(run: Agenda) -> Method:
         summary = (run.__doc__ or "").strip().partition("\n")[0]
-        found = Method(run.__name__.replace("_", "-"), run, summary, tuple(panel), tuple(options))
+        seated = [name.strip() for name in panel.split(",")] if isinstance(panel, str) else panel
+        found = Method(run.__name__.replace("_", "-"), run, summary, tuple(seated), tuple(options))
         return replace(found, **traits)
 
     return declare

@@ -13,6 +13,11 @@ def last_heard(db: Database, session: str) -> tuple[SessionRow, float] | None:
     return (found[0], db.conn.execute(sql, [session]).fetchone()[0] or 0.0) if found else None
 
 
+def ever_held(db: Database, session: str) -> bool:
+    """Whether there is or was such a session. Its events outlive it."""
+    return db.conn.execute("select 1 from event where session = ?", [session]).fetchone() is not None
+
+
 def hosted_by(db: Database, platform: str, space: str, host: str, limit: int) -> list[str]:
     """A person's sessions: the open ones, and then the newest."""
     sql = """select id from session where platform = ? and space = ? and host_id = ?

@@ -82,6 +82,7 @@ select t.session, t.position as id, t.phase, t.kind, t.label,
        iif(t.nameless, null, datetime(t.created, 'unixepoch')) as created
 from _readable t
 where t.position is not null and not t.removed and t.audience != 'sealed'
+  and not (t.kind = 'ballot' and exists (select 1 from _secretive where session = t.session))
 order by t.session, t.position;
 
 create view votes as

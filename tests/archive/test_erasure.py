@@ -243,3 +243,11 @@ async def test_no_erasure_undoes_the_promise_never_to_reveal(room):
     await thread.finish()
     await confirmed(room, "me", by="never")
     assert "never revealed" in (await thread.say("!reveal")).text
+
+
+async def test_an_erased_sessions_button_does_not_act_on_the_next_one(room):
+    first = await room.start("contest", reveal="host", wait=0)
+    second = await room.start("contest", reveal="host", wait=0, place=first.place)
+    await confirmed(room, first.id)
+    assert "erased" in (await first.press("Reveal authors")).text
+    assert not (await second.record()).row.revealed

@@ -145,3 +145,13 @@ async def test_a_poll_is_kept_with_its_options(room, as_json):
     assert [(option["label"], option["people"]) for option in vote["options"]] == [("Tea", 0), ("Coffee", 1)]
     assert vote["ballots"] == [{"voter": "Dee", "kind": "person", "picks": ["Coffee"]}]
     assert sql(room, "select label, voters from votes where people") == [{"label": "Coffee", "voters": "Dee"}]
+
+
+async def test_no_view_or_export_shows_a_signature_or_a_judges_ballot_before_the_reveal(room, as_json):
+    thread = await room.start("contest", reveal="host")
+    await thread.enter("A poem\n— OLA", by="Ola Nordmann")
+    await thread.finish()
+    whole = as_json("show", thread.id)
+    for turns in (sql(room, "select * from turns"), whole["turns"] + whole["backstage"]):
+        assert "OLA" not in str(turns)
+        assert "ballot" not in {turn["kind"] for turn in turns}

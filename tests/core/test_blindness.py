@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from panelist import Author, Turn, hookimpl
+from panelist import Author, PlatformError, Turn, hookimpl
 from panelist.sessions.tally import tally
 from panelist.turns import reference
 from panelist.views import Form
@@ -214,3 +214,11 @@ async def test_the_hosts_reveal_names_reviewers_too(room):
     thread = await room.start("critique", files=[("a.txt", b"A dark night.")], reveal="host", wait=0)
     await thread.press("Reveal authors")
     assert re.search(r"\*\*Review \d\*\* is by Editor", thread.posts[-1].text)
+
+
+async def test_a_blind_entry_is_posted_blind_though_the_reveal_overtakes_it(room):
+    room.chat.faults.append(PlatformError("Slow down."))
+    thread = await room.start("contest", wait=0)
+    entries = [post for post in thread.posts if post.kind == "turn"]
+    assert [post.speaker for post in entries] == [None] * 3
+    assert not [name for name in NAMES if name in str(entries)]

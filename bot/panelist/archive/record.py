@@ -203,7 +203,8 @@ class Record:
 
     def transcript(self, *, backstage: bool = False) -> list[Shown]:
         """Every turn after the topic, in the order that the room saw them."""
-        shown = (self.show(number) for number in self.turns if number != TOPIC)
+        held = "ballot" if backstage and self.keeps_secrets else None
+        shown = (self.show(n) for n, turn in self.turns.items() if n != TOPIC and turn.kind != held)
         return sorted((s for s in shown if s and (backstage or s.posted)), key=lambda s: s.id)
 
     def result(self) -> dict[str, Any] | None:

@@ -33,6 +33,8 @@ async def session_of(
         if outside and row.host_id != person.id:
             raise UsageError("That session is in another channel or a private thread.")
         session = named
+    elif not found and named.isalnum() and await app.store.run(routing.ever_held, named):
+        raise UsageError("That session has been erased.")
     elif latest := await (app.router.origin if origin else app.router.latest)(place):
         session, rest = latest, event.argument
     else:

@@ -98,6 +98,8 @@ def _finish(run: "Run", outcome: Result | Turn | str) -> None:
     if isinstance(outcome, Turn):
         outcome = Result(outcome.ref, [outcome])
     result = Result(outcome) if isinstance(outcome, str) else outcome
+    if not isinstance(result, Result):
+        raise PanelistError(f"The {ledger.row.method} method must return a Result, a Turn or a str.")
     items = [item.number for item in result.items if item]
     # A result that is just a turn which the room has read, as an answer is, is not posted a second time.
     repeat = (

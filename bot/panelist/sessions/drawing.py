@@ -32,11 +32,14 @@ def draw_post(ledger: Ledger, post: PostRow) -> Post | None:
     if not shown:
         return None
     number, first = shown[0]
-    who = next((speaker(data) for data in ledger.personas.values() if data["id"] == first.persona), None)
+    # A blind entry is posted blind, even if the reveal has overtaken it in the queue.
+    blind = ledger.turns[number].anonymous
+    seated = (speaker(data) for data in ledger.personas.values() if data["id"] == first.persona)
+    who = None if blind else next(seated, None)
     buttons = tuple(Button(**button) for button in post.buttons)
     return Post(
         f"{post.session}-{post.number}",
-        "\n\n".join(_headed(ledger, number, turn, named=who is not None) for number, turn in shown),
+        "\n\n".join(_headed(ledger, number, turn, named=blind or who is not None) for number, turn in shown),
         None if buttons else who,
         _KINDS.get(first.kind, "turn"),
         buttons,
@@ -53,7 +56,7 @@ def _headed(record: Record, number: int, turn: Shown, *, named: bool) -> str:
     notes = []
     if turn.speaker_kind in ("person", "persona") and not named:
         notes.append(f"by {credit(turn.authors)}")
-    elif turn.authors[1:]:
+    elif turn.authors[1:] and not row.anonymous:
         notes.append(f"with {credit(turn.authors[1:])}")
     if parents := [name for n in row.parents if (name := record.turns[n].label) not in ("", turn.label)]:
         notes += [f"builds on {', '.join(parents)}"] if turn.kind != "result" else []
