@@ -12,6 +12,7 @@ from pathlib import Path
 from fingerprints import fingerprints
 from scenes import contest, pitch, take_part
 
+from panelist.events import Edited
 from panelist.testing import Room
 from panelist_storage.backup import backup
 from panelist_storage.database import opened
@@ -28,6 +29,15 @@ async def fill(room):
     for name in ("debate", "critique"):
         await take_part(room, name, "Keep it cheap", by="Dee")
     await room.run("contest", reveal="never")
+    thread = await room.start("pitch")
+    await thread.enter("Free pizza\nA board game night", by="Dee")
+    await room.send(said := thread.message("No budgt", by="Dee"))
+    await room.send(Edited(said.id, thread.place, "No budget"))
+    await thread.move_on()
+    await thread.choose("#1", by="Kim")
+    await thread.say("!remove #2")
+    await thread.finish()
+    await (await room.start("pitch")).say("pause")
     # Left open, with a sealed entry. The method is the tests' own, so its version never changes.
     await (await room.start("pitch", wait="30d")).enter("A sealed pangolin", by="Dee")
 
