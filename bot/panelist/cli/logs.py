@@ -29,6 +29,7 @@ _CHATTY = (
     "httpcore2",
     "openai",
     "filelock",
+    "markdown_it",
 )
 """Below warnings these say little that an operator needs, and some would write out what people said."""
 
