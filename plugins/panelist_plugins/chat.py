@@ -19,6 +19,7 @@ SUM_UP = "Sum up the conversation for someone who missed it: the main points, an
 _USUAL_MESSAGES = 5
 """What the estimate supposes, counting the topic."""
 _VOLUNTEERS = 2
+_QUESTION_MARKS = ("?", "？", "؟")
 
 
 def _most_speakers(size: int, options: Options) -> int:
@@ -93,7 +94,8 @@ async def _speak_up(session: Session, key: str, remark: Turn, said: list[Turn]) 
             return heard
         resting = spoke[-1:] if session.options.proactivity == "high" else spoke
         free = [persona for persona in session.panel if persona.id not in resting]
-        speaker = await _volunteer(session, f"who/{key}/{n}", free, said)
+        owed = not spoke and (not said or remark.text.rstrip().endswith(_QUESTION_MARKS))
+        speaker = await _volunteer(session, f"who/{key}/{n}", free, said, owed=owed)
         if not speaker:
             break
         prompt = CONTINUE if spoke else RESPOND.format(remark=remark.ref)
@@ -106,11 +108,16 @@ async def _speak_up(session: Session, key: str, remark: Turn, said: list[Turn]) 
     return []
 
 
-async def _volunteer(session: Session, key: str, free: Sequence[Persona], said: list[Turn]) -> Persona | None:
-    """One call picks for the whole panel, from a shuffled list, since models favour the first."""
+async def _volunteer(
+    session: Session, key: str, free: Sequence[Persona], said: list[Turn], *, owed: bool
+) -> Persona | None:
+    """One call picks for the whole panel, from a shuffled list, since models favour the first.
+
+    The topic and a person's question are `owed` a reply.
+    """
     order = {persona.id: persona for persona in await session.shuffle(f"{key}/order", free)}
     options = {id_: f"{p.name}: {p.speciality}".rstrip(": ") for id_, p in order.items()}
-    if said:  # The topic itself is always answered.
+    if not owed:
         options["(nobody)"] = NOBODY
     if len(options) < 2:
         return next(iter(order.values()), None)

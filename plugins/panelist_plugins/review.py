@@ -28,7 +28,9 @@ from panelist_plugins.shared.rounds import one_round
 
 INVITE = "Enter a piece of your own, privately. It goes in beside the panel's, under a letter and no name."
 DRAFT = "Write the piece that the topic asks for, in your own way. Give only the piece itself."
-INVITE_REVIEWS = "Review any entry but your own, privately. Its writer gets your words without your name."
+INVITE_REVIEWS = (
+    "Review any entry but your own, privately. Your name stays hidden for as long as the writers' do."
+)
 REVIEW = (
     "Give the writer of the entry your feedback: the one thing that works best, the one that is weakest, "
     "and a change that would mend it. Do not retell or rewrite the entry."
@@ -191,7 +193,7 @@ def _result(tally: Tally) -> Result:
     if ranking[_SHOWN:]:
         lines.append(f"And {len(ranking) - _SHOWN} more.")
     return Result(
-        "\n".join([*lines, "", str(tally)]),
+        "\n\n".join([*lines, str(tally)]),
         ranking,
         {"winners": [piece.label for piece in tally.winners], "decided_by": tally.decided_by},
         [FollowUp(f"Critique {piece.label}", "critique", piece) for piece in ranking[:1]],

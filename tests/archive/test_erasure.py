@@ -250,4 +250,5 @@ async def test_an_erased_sessions_button_does_not_act_on_the_next_one(room):
     second = await room.start("contest", reveal="host", wait=0, place=first.place)
     await confirmed(room, first.id)
     assert "erased" in (await first.press("Reveal authors")).text
+    assert "erased" in (await first.press("Export")).text
     assert not (await second.record()).row.revealed

@@ -1,11 +1,12 @@
 """People in a session: remarks, questions, controls and follow-ups."""
 
+import asyncio
 from dataclasses import replace
 
 import pytest
 
 from panelist import UsageError, method
-from panelist.events import Answers, Deleted, Edited, Invoked, Person, Said
+from panelist.events import Answers, Deleted, Edited, Invoked, Person, Said, Start
 from panelist.views import Form, Heard
 
 
@@ -158,6 +159,30 @@ async def test_after_the_result_a_question_starts_a_linked_session(room, model):
     assert (await (await thread.latest()).record()).row.parent == first.row.id
     assert first.result()["text"] in model.prompts("are you sure")[0]
     assert "Artist" not in model.prompts("are you sure")[0]
+
+
+async def test_questions_asked_during_an_answer_are_each_answered_in_turn(room, model):
+    thread = await room.start("contest")
+    await thread.finish()
+    release = model.hang("are you sure")
+    await thread.say("Skeptic, are you sure?")
+    queued = asyncio.gather(thread.say("Builder, and you?"), thread.say("Artist, you too?", by="Ola"))
+    await room.settle()
+    release.set()
+
+    assert await queued == [Heard(), Heard()]
+    assert [post.speaker.name for post in thread.posts[-3:]] == ["Skeptic", "Builder", "Artist"]
+
+
+async def test_a_question_goes_to_the_model_that_the_session_chose(room, model):
+    start = Start(room.next_id(), room.place, room.person("Maya"), "contest", "Rain", model="big")
+    thread = await room.thread(await room.app.router.start(start))
+    await room.settle()
+    await thread.finish()
+    await thread.say("Skeptic, are you sure?")
+
+    assert "are you sure" in model.requests[-1].user
+    assert model.requests[-1].choice.model == "big"
 
 
 async def test_a_follow_up_takes_an_entry_as_its_topic_and_cannot_reveal_its_author(room):

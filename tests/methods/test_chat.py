@@ -37,6 +37,15 @@ async def test_at_medium_personas_answer_a_person_only_if_they_have_something_to
     assert speakers(thread)[2:] == ["Builder", "Product Designer"]
 
 
+async def test_a_question_to_the_room_is_never_met_with_silence(room, model):
+    thread = await room.start("chat")
+    asked = len(model.prompts(WHO))
+    await thread.say("Anyone?")
+
+    first, second = model.prompts(WHO)[asked:]
+    assert ("Nobody" in first, "Nobody" in second) == (False, True)
+
+
 async def test_at_high_they_carry_on_up_to_the_cap_and_never_on_a_timer(room, model):
     thread = await room.start("chat", proactivity="high", unprompted=4)
     spoke = speakers(thread)

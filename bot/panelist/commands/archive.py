@@ -19,7 +19,7 @@ from panelist.errors import PanelistError, UsageError, nearest
 from panelist.events import Invoked, Place
 from panelist.turns import plain
 from panelist.views import Button, File, Notice, Reply
-from panelist_storage import reading
+from panelist_storage import reading, routing
 from panelist_storage.database import StorageError
 from panelist_storage.index import Scope
 from panelist_storage.journal import Saved
@@ -63,6 +63,8 @@ async def _export(app: "Panelist", event: Invoked) -> Reply:
     named = next((word for word in words if word not in exporters), "")
     row = await _session(app, event, named)
     if not (row and await _may_read(app, event, row)):
+        if not row and await app.store.run(routing.ever_held, named):
+            raise UsageError("That session has been erased.")
         if not named:
             raise UsageError(
                 "There is no session here. Type `!export` in a session's thread, or give its id."

@@ -151,18 +151,31 @@ class Router:
         said = replace(said, text=plain(said.text))
         if listening.is_aside(said.text) or not (said.text or said.uploads or said.mentioned):
             return None
-        async with self._lock("said" if live else "missed", said.place, said.place.thread or said.id):
-            session = await self.latest(said.place)
-            to_bot = said.mentioned or (said.place.direct and not session)
-            if not (session or to_bot):
-                return None
-            if session and live:
-                await self._app.manager.caught_up(session)
-            if await self._seen(said.place, said.id):
-                return None
-            if refused := refusal(self._app.config.access, said.person, said.place):
-                return Notice(refused, error=True) if to_bot else None
-            return await (self._in_thread(said, session) if session else self._outside(said))
+        while True:
+            async with self._lock("said" if live else "missed", said.place, said.place.thread or said.id):
+                session = await self.latest(said.place)
+                to_bot = said.mentioned or (said.place.direct and not session)
+                if not (session or to_bot):
+                    return None
+                if session and live:
+                    await self._app.manager.caught_up(session)
+                if await self._seen(said.place, said.id):
+                    return None
+                if refused := refusal(self._app.config.access, said.person, said.place):
+                    return Notice(refused, error=True) if to_bot else None
+                if not session:
+                    return await self._outside(said)
+                if not (live and await self._must_queue(said, session)):
+                    return await self._in_thread(said, session)
+            await self._app.manager.settled(session)  # Outside the lock, so that "stop" gets through.
+
+    async def _must_queue(self, said: Said, session: str) -> bool:
+        """Whether an earlier question is still being answered, which would swallow this one as a remark."""
+        async with self._app.manager.hold(session) as run:
+            row = run.ledger.row
+        spoken = listening.spoken_command(said.text, self.commands, to_bot=said.mentioned)
+        answering = row.parent and row.method == QUESTION_METHOD and row.status == "running"
+        return bool(answering) and not (spoken and spoken[0] in self.commands)
 
     async def _in_thread(self, said: Said, session: str) -> Reply:
         methods = self._app.registry.methods

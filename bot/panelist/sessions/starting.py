@@ -67,7 +67,8 @@ async def start(
         method.check(Options(**options), texts)
     await _check_open_sessions(app, event)
 
-    choice = replace(app.config.default, model=event.model or app.config.default.model)
+    chosen = event.model or (parent.row.setup["chosen_model"] if parent else "")
+    choice = replace(app.config.default, model=chosen or app.config.default.model)
     profile = await app.models.profile(choice)
     options = parse_options(method.all_options, event.options, small=profile.small)
     sample = "\n".join([topic, *(text[:1000] for _, text, _ in briefs)])
@@ -94,7 +95,7 @@ async def start(
             "seed": options["seed"] or secrets.randbits(63),
             "language": plain(language or await asyncio.to_thread(detect_language, sample)),
             "model": profile.model,
-            "chosen_model": event.model,
+            "chosen_model": chosen,
             "small": profile.small,
             "context": profile.context,
             "estimate": _estimate(
