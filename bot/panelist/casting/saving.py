@@ -27,6 +27,10 @@ def save_persona(folder: Path, persona: Persona, picture: Picture | None = None)
         _write(path, to_toml(persona).encode())
     except OSError as error:
         raise PanelistError(f"{path} cannot be written: {error.strerror}.") from None
+    except UnicodeEncodeError:
+        raise PanelistError(
+            f"{path} cannot be named in this locale. Set LANG=C.UTF-8, or another --id."
+        ) from None
     return path
 
 

@@ -118,9 +118,10 @@ class Room:
 
     async def settle(self) -> None:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            held = 0
+            held = quiet = 0
             await asyncio.sleep(0)
-            while not self.app.manager.quiet and held < 10:
+            # Twice running, since a finished write's callbacks are a tick behind it.
+            while (quiet := quiet + 1 if self.app.manager.quiet else 0) < 2 and held < 10:
                 await self.app.store.run(lambda _: None)
                 # With a call held up, all is done once the archive has had time to go round a few times.
                 held = held + 1 if self.model.waiting else 0
