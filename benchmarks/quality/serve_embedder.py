@@ -33,6 +33,7 @@ def main() -> None:
             self.end_headers()
             self.wfile.write(body)
 
+    HTTPServer.request_queue_size = 256  # Requests come all at once, and are served one at a time.
     HTTPServer(("127.0.0.1", arguments.port), Embeddings).serve_forever()
 
 
