@@ -12,12 +12,12 @@ FLOOR = "Anything that the plan must respect, such as a budget or a date? Reply 
 WRITE = "Your part of the plan for the topic: {part}\nWrite only that part: what to do, and why."
 OWN_PART = "whatever calls for your speciality."
 JOIN = (
-    "Join the specialists' parts into one plan for the topic, as a few numbered steps in the order "
-    "to do them. Keep their specifics and add nothing of your own."
+    "Join the specialists' parts into one plan for the topic. Keep their specifics and add nothing of your own. "
+    "Write only a numbered list of three to six steps, in the order to do them, one sentence each."
 )
 CONFLICTS = (
-    "Where do the specialists' parts conflict, or leave something undecided? "
-    "Name the one or two questions that a person must still settle, and nothing else."
+    "Where do the specialists' parts conflict, or leave something undecided? Do not sum them up. "
+    "Write only a numbered list of the two questions that a person must still settle."
 )
 
 

@@ -24,6 +24,7 @@ from panelist.sessions.replies import own_words
         ("Bo: you are wrong.", "Bo: you are wrong."),
         ('As Bo said: "no".\n> Bo: never\nI disagree.', 'As Bo said: "no".\n> Bo: never\nI disagree.'),
         ("Note: this stays", "Note: this stays"),
+        ("It is right.\n\nYou are Ada. You check", "It is right."),
         ('<entry id="A">\nAda: yes\n</entry>', "yes"),
         ("Give each <entry> an id.", "Give each <entry> an id."),
         ("```xml\n<entry>\n</entry>\n```", "```xml\n<entry>\n</entry>\n```"),
@@ -125,11 +126,12 @@ async def test_a_persona_with_behaviour_can_fetch_context_or_need_no_model(room,
     assert "Echo: You asked about: Picnics" in thread.text
 
 
-async def test_a_persona_that_raises_or_hangs_passes_its_turn(room):
+@pytest.mark.parametrize("fault", [KeyError, SystemExit, asyncio.CancelledError])
+async def test_a_persona_that_raises_or_hangs_passes_its_turn(room, fault):
     hanging = asyncio.Event()
 
     async def broken(cue):
-        raise KeyError("secret detail")
+        raise fault("secret detail")
 
     async def stuck(cue):
         hanging.set()
@@ -144,6 +146,15 @@ async def test_a_persona_that_raises_or_hangs_passes_its_turn(room):
     await room.advance(31)
     assert "Broken passes: its plugin failed.\n\nPanelist: Stuck passes: it took too long." in thread.text
     assert thread.card.status == "finished"
+
+
+async def test_a_method_that_exits_fails_its_session_and_no_more(room):
+    @method(panel=["artist"])
+    async def leave(session):
+        raise SystemExit(3)
+
+    await room.install(leave)
+    assert (await room.run("leave")).row.status == "failed"
 
 
 async def test_a_running_session_keeps_the_persona_that_it_began_with(room, model):

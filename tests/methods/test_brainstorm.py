@@ -115,6 +115,16 @@ async def test_a_small_model_gets_its_own_verbs_for_each_seat_and_builds_only_on
     assert model.prompts(BUILDING) == model.prompts(BUILDING, "quokka") != []
 
 
+async def test_a_dealt_verb_that_became_a_title_is_dropped(room, model):
+    model.small = True
+    model.when(LISTING, reply="1. Replace: Lend out guitars\n2. Quiet Hour: Dim the lamps at six")
+    record = await room.run("brainstorm", top=0)
+    assert {idea.text for idea in ideas(record)} == {
+        "Lend out guitars",
+        "**Quiet Hour**: Dim the lamps at six",
+    }
+
+
 async def test_english_verbs_are_not_dealt_for_a_polish_topic(room, model):
     model.small = True
     await room.run("brainstorm", "Jak biblioteka może przyciągnąć więcej nastolatków w małym mieście?")

@@ -62,14 +62,14 @@ async def test_reviewers_work_apart_and_peoples_reviews_stay_sealed_until_the_pa
     assert len(model.prompts(REVIEWING)) == 3
     assert not any(re.search("quokka|NOTE", prompt) for prompt in model.prompts(REVIEWING))
     assert not any(re.search("Maya|maya|Sam", prompt) for prompt in model.prompts())
-    assert model.prompts("On what do they disagree", "quokka", "NOTE_xEditor")
+    assert model.prompts("where do they disagree", "quokka", "NOTE_xEditor")
     assert re.search(r"Review \d: Sam", thread.posts[-1].text)
 
 
 async def test_invented_quotations_are_flagged_and_disagreement_is_shown(room, model):
     model.when(REVIEWING, reply='4/5. "ours is square" is weak.')
     model.when(REVIEWING, "You are Skeptic", reply='1/5. "we sell sand" is false.')
-    model.when("On what do they disagree", reply='On whether it can work: "is false", or "hopeless".')
+    model.when("where do they disagree", reply='On whether it can work: "is false", or "hopeless".')
     thread = await room.start("critique", "Ready?", files=FILE)
     await thread.enter("I dislike “ice for pelicans”.", by="Sam")
     text = (await thread.finish()).result()["text"]
@@ -118,7 +118,7 @@ async def test_several_files_are_reviewed_and_summed_up_one_by_one(room, model):
     assert re.findall(r"\*\*Piece (\w)\*\* (\w+)", text) == [("A", "Apples"), ("B", "Pears")]
     assert "0 of 3" in text
     assert thread.text.count("What to change") == 2
-    assert len(model.prompts("changes matter most", "Both are too short.")) == 2
+    assert len(model.prompts("changes to make", "Both are too short.")) == 2
 
 
 async def test_people_can_hand_in_pieces_under_no_name_and_review_only_each_others(room, model):
@@ -131,7 +131,7 @@ async def test_people_can_hand_in_pieces_under_no_name_and_review_only_each_othe
     await thread.enter("Too red.", by="Ines", about=only)
     await thread.finish()
 
-    assert len(model.prompts("changes matter most", "Too red.")) == 1
+    assert len(model.prompts("changes to make", "Too red.")) == 1
     assert not re.search("Zoltan|[Ii]nes\\b", thread.text + "".join(model.prompts()))
 
 

@@ -1,6 +1,9 @@
+import json
 import re
 
 import pytest
+
+from panelist_plugins.debate.prompts import AGAINST, FOR
 
 OPENING, REBUTTING, JUDGING = (
     "Give your strongest argument",
@@ -109,6 +112,28 @@ async def test_named_sides_are_used_as_typed_and_each_gets_a_speaker(room, model
 
     assert not model.prompts("What are the sides")
     assert all(model.prompts(OPENING, side) for side in ("Rent {it}", "Buy", "Squat"))
+
+
+@pytest.mark.parametrize(
+    ("offered", "sides"),
+    [
+        (["Rent the hall", "Buy the hall"], ["Rent the hall", "Buy the hall"]),
+        (["Pro: lower costs", "Con: more freedom"], [FOR, AGAINST]),
+        (["Buy the hall", "Do not buy the hall"], [FOR, AGAINST]),
+    ],
+)
+async def test_a_small_models_sides_stand_only_if_the_topic_names_them(room, model, offered, sides):
+    model.small = True
+    model.when("What are the sides", reply=json.dumps({"sides": offered}))
+    record = await room.run("debate", "Should we rent or buy the hall?")
+    assert sorted(item["text"] for item in record.result()["items"]) == sorted(sides)
+
+
+async def test_a_rebuttal_that_copies_its_opponent_is_not_posted(room, model):
+    model.when("strongest argument", reply=lambda request: f"Rents only rise, {len(request.user)}.")
+    model.when("Rebut the strongest", reply='"Rents only rise"')
+    record = await room.run("debate", rounds=2)
+    assert [turn.kind for turn in record.transcript() if turn.phase == "Rebuttals"] == ["pass", "pass"]
 
 
 @pytest.mark.parametrize("reply", ["No idea.", '{"sides": ["Same", "Same", ""]}'])

@@ -35,10 +35,10 @@ async def conduct(run: "Run") -> None:
             outcome = await run.method.run(session)
             run.aside = None
         _finish(run, outcome)
-    except Exception as raised:
+    except (Exception, SystemExit) as raised:
         if run.ledger.fault or run.halted:
             return
-        error = raised
+        error: BaseException = raised
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
         if isinstance(error, Outage):

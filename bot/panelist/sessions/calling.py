@@ -64,6 +64,12 @@ class Pass(Exception):
     """The persona has nothing usable to say. The message finishes the sentence "Ada passes: ..."."""
 
 
+def _is_cancelled() -> bool:
+    """Whether this task is being cancelled, and has not merely awaited one that was."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
 @dataclass
 class Caller:
     run: "Run"
@@ -127,7 +133,9 @@ class Caller:
             raise
         except TimeoutError:
             raise Pass("it took too long") from None
-        except Exception:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if isinstance(error, asyncio.CancelledError) and _is_cancelled():
+                raise
             self.run.log(logging.ERROR, "Persona %s failed.", self.question.persona.id, exc_info=True)
             raise Pass("its plugin failed") from None
         return self._checked(text)

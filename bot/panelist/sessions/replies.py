@@ -36,7 +36,9 @@ def own_words(text: str, speaker: str, others: Iterable[str]) -> str:
     mine, theirs = _speaker_label((speaker,)), _speaker_label(tuple(others))
     if theirs.match(text) and (own := mine.search(text)):
         text = text[own.start() :]
-    text = mine.sub("", text)
+    text = mine.sub("", text).partition(f"\nYou are {speaker}.")[
+        0
+    ]  # A small model may run on into its prompt.
     # At the very start, "Bo: ..." is how one addresses Bo.
     intrusion = theirs.search(text, 1)
     return (text[: intrusion.start()] if intrusion else text).strip()

@@ -129,7 +129,13 @@ async def _ask(
         max_tokens=list_tokens(count, small=session.small),
         check=_holds_ideas,
     )
-    return [Candidate(reply.author, idea, parents) for idea in read_list(reply.text)[:count]]
+    return [Candidate(reply.author, _untitled(idea), parents) for idea in read_list(reply.text)[:count]]
+
+
+def _untitled(idea: str) -> str:
+    """A small model that finds no use for its verb makes a title of it."""
+    title, colon, rest = idea.partition("**: ")
+    return rest if colon and title.removeprefix("**") in prompts.VERBS.split() else idea
 
 
 def _holds_ideas(reply: str) -> str:

@@ -7,17 +7,18 @@ FROM_TRADE = "Draw each from a different tool or trick of your trade, and prefer
 
 # A small model cannot borrow from a trade: it repeats its persona's nouns, or lists what anyone would.
 # Opening verbs that no other persona has do send it somewhere new. Each seat at the panel gets a line.
-# They are all constructive, because it obeys them blindly: "Limit" gives "Limit the opening hours".
+# It obeys them blindly, so each must suit any topic. "Limit" gives "Limit the opening hours", and "Automate"
+# or "Film" gives an idea about the verb.
 FROM_VERBS = "Start each idea with the next of these verbs: {verbs}."
 VERBS = """\
-Ask Share Pair Invite Schedule Teach Collect
-Show Decorate Surprise Film Celebrate Play Write
-Give Lend Swap Reward Track Guarantee Let
-Simplify Put Automate Add Replace Send Turn
-Shorten Move Combine Publish Rotate Thank Bring
+Ask Invite Pair Schedule Teach Collect Grow
+Surprise Celebrate Write Design Post Thank Challenge
+Give Reward Track Swap Let Match Reserve
+Put Add Replace Send Make Move Bring
+Combine Publish Rotate Share Simplify Show Try
 Split Borrow Rename Label Train Visit Display
 Test Open Hire Sort Remind Record Build
-Start Reuse Choose Measure Reserve Deliver Explain"""
+Start Reuse Choose Measure Turn Deliver Explain"""
 
 BUILD = """\
 The entry is someone else's idea. Give one new idea for the topic that takes it further in your own way. \
@@ -26,4 +27,7 @@ ONE_TITLED = 'Write one line, in the form "**Short Name**: what to do, in at mos
 ONE_PLAIN = "Write one specific sentence of about 15 words, starting with a verb."
 
 OBJECT = "Why might this idea fail? Give the strongest objection, in one sentence."
-TEST = "What is the cheapest, quickest way to find out if this idea works? Say what to do, in one sentence."
+TEST = (
+    "What is the cheapest experiment that would show within a week if this idea works? "
+    "In one sentence, say how few people to try it on, and what to count."
+)

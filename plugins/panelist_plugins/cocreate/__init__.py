@@ -4,18 +4,22 @@ from panelist import WAIT, FollowUp, Option, Options, Result, Session, Turn, met
 from panelist_plugins.cocreate.strategies import FIRST, MAY_CAPTION, STRATEGIES
 from panelist_plugins.shared import ideas
 from panelist_plugins.shared.choosing import choose
+from panelist_plugins.shared.echoes import no_copy_of
 from panelist_plugins.shared.rounds import one_round
 
 GOAL = "You are helping a person find their own surprising idea on the topic, and a one-line caption for it."
 ARGUE = (
     "{goal}\nYou stand for this way to reply: {strategy}\nIn two sentences, argue why it is right just now."
 )
-PICK = "{goal}\nThe last reply used {current}. Which way to reply suits the person's latest message best?"
-SPEAK = "{goal}\nSpeak to them now, in at most three sentences, in this way: {strategy}"
+PICK = """{goal}
+The last reply used {current}. Then the person said: {message}
+Which way to reply suits the person's latest message best?"""
+SPEAK = "{goal}\n{heard}Speak to them now, in at most three sentences, in this way: {strategy}"
+HEARD = "They just said: {message}\nStay with that idea of theirs, and end with a question about it.\n"
 NO_CAPTION = "Do not propose a caption yet."
 WELCOME = 'Reply here for as long as you like. Say "wrap up" to get your captions.'
 CAPTIONS = (
-    "Write a numbered list of {count} one-line captions for the idea that the person has reached. "
+    "Write a numbered list of {count} short, witty one-line captions for the idea that the person has reached. "
     "Use their own words where you can. If they settled on a caption, put it first, unchanged."
 )
 
@@ -88,7 +92,7 @@ async def _pick(session: Session, n: int, current: str, said: list[Turn]) -> str
             if session.options.mode == "full"
         ),
     )
-    question = PICK.format(goal=GOAL, current=current)
+    question = PICK.format(goal=GOAL, current=current, message=said[-1].ref)
     options = {name: f"{name}: {strategy}" for name, strategy in STRATEGIES.items()}
     return await choose(
         session, f"pick/{n}", session.chair, question, options, seeing=said, quoting=arguments
@@ -96,10 +100,11 @@ async def _pick(session: Session, n: int, current: str, said: list[Turn]) -> str
 
 
 async def _speak(session: Session, n: int, used: list[str], said: list[Turn]) -> Turn:
-    prompt = SPEAK.format(goal=GOAL, strategy=STRATEGIES[used[-1]])
+    heard = HEARD.format(message=said[-1].ref) if said else ""
+    prompt = SPEAK.format(goal=GOAL, heard=heard, strategy=STRATEGIES[used[-1]])
     if not any(name in MAY_CAPTION for name in used):
         prompt += f"\n{NO_CAPTION}"
-    return await session.ask(f"reply/{n}", session.panel[0], prompt, seeing=said)
+    return await session.ask(f"reply/{n}", session.panel[0], prompt, seeing=said, check=no_copy_of(said))
 
 
 async def _captions(session: Session, said: list[Turn]) -> list[Turn]:

@@ -28,17 +28,21 @@ INVITE = "Hand in a piece privately. It is reviewed under a letter and no name."
 INVITE_REVIEWS = (
     "Add your own review privately, with a rating such as 3/5. It is sealed until the panel's are in."
 )
-REVIEW = """Review the entry{part}, from your speciality. What is its worst fault, and how would you mend it? \
-Quote the exact words at fault, and use quotation marks for nothing else. \
-Begin with your rating out of 5, written as "Rating: N/5"."""
+REVIEW = """Review the entry{part}, from your speciality. Which is its weakest passage? \
+Quote those exact words, and use quotation marks for nothing else. Say what is wrong with them, and how to mend it. \
+Then give the entry a rating from 1/5 to 5/5."""
 PART = " (part {n} of {count} of a longer piece)"
 CONDENSE = (
     "The entries are reviews of one piece. Condense them, keeping each criticism and each disagreement."
 )
-CHANGES = "The entries are reviews of one piece. Going by them, which two or three changes matter most?"
+CHANGES = (
+    "You have read the reviews of a piece. What should its writer change? "
+    "Write only a numbered list of the two or three changes to make, each one short sentence."
+)
 DISAGREE = (
-    "The entries are reviews of one piece. On what do they disagree, or what does only one of them see? "
-    "Name the reviews by their ids. If they agree throughout, say only that."
+    "You have read the reviews of a piece. Compare them: where do they disagree, or what does only one of them "
+    'see? Write one or two sentences, in the form "Review 1 ..., while Review 2 ...". '
+    "If they agree throughout, say only that."
 )
 
 

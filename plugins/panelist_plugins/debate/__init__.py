@@ -1,5 +1,7 @@
 """Debate (Du et al. 2023; Liang et al. 2023): assigned sides, independent openings, rebuttals, a blind judge."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -22,7 +24,7 @@ from panelist_plugins.debate import prompts
 from panelist_plugins.debate.majority import by_majority
 from panelist_plugins.debate.verdict import option, verdict
 from panelist_plugins.shared.choosing import choose
-from panelist_plugins.shared.echoes import EARLY
+from panelist_plugins.shared.echoes import EARLY, no_copy_of
 from panelist_plugins.shared.entries import letters
 from panelist_plugins.shared.rounds import one_round
 
@@ -108,16 +110,28 @@ async def debate(session: Session) -> Result:
 async def _sides(session: Session) -> list[Turn]:
     named, by = _named_sides(session.options), session.host
     if not named:
-        found = await session.ask_for(
-            "positions", session.chair, prompts.POSITIONS, Positions, max_tokens=160
-        )
-        named = list(dict.fromkeys(filter(None, found.sides)))[:_MOST_SIDES] if found else []
-        named, by = (
-            named if named[1:] else [prompts.FOR, prompts.AGAINST],
-            Author(session.chair.id, session.chair.name, "persona"),
-        )
+        named, by = await _positions(session), Author(session.chair.id, session.chair.name, "persona")
     notes = [await session.note(f"side/{n}", text, by=by, kind="position") for n, text in enumerate(named)]
     return await session.publish("sides", notes, label=lambda n: f"Side {letters(n)}", post=False)
+
+
+async def _positions(session: Session) -> list[str]:
+    prompt = prompts.NAMED_OPTIONS if session.small else prompts.POSITIONS
+    found = await session.ask_for("positions", session.chair, prompt, Positions, max_tokens=160)
+    named = list(dict.fromkeys(filter(None, found.sides)))[:_MOST_SIDES] if found else []
+    if session.small and not _are_named_in(session.topic.text, named):
+        named = []
+    return named if named[1:] else [prompts.FOR, prompts.AGAINST]
+
+
+def _are_named_in(topic: str, sides: Sequence[str]) -> bool:
+    """Whether each side has a word of the topic that no other has, and the topic has most of its words."""
+    asked, *worded = (set(re.findall(r"\w+", text.casefold())) for text in (topic, *sides))
+    uses = Counter(word for words in worded for word in words)
+    return all(
+        len(words & asked) * 2 > len(words) and any(uses[word] == 1 for word in words & asked)
+        for words in worded
+    )
 
 
 async def _seats(session: Session, sides: Sequence[Turn]) -> list[tuple[Turn, Persona]]:
@@ -147,6 +161,7 @@ async def _argue(
                 about=side,
                 kind="opening" if n == 1 else "rebuttal",
                 closing=n == 1,
+                check=no_copy_of(said),
             )
             for seat, (side, persona) in enumerate(seats)
         ),

@@ -1,7 +1,7 @@
 """Noticing that a conversation has stopped saying anything new, in whatever language it is held."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import starmap
 from operator import mul
 
@@ -35,3 +35,14 @@ async def nothing_new(session: Session, key: str, latest: Sequence[Turn], before
         return len(turn.text.encode()) < least or adrift or max(cosines) >= _SAME[embedded.kind]
 
     return sum(starmap(is_empty, enumerate(latest, len(earlier)))) * 2 > len(latest)
+
+
+def no_copy_of(shown: Sequence[Turn]) -> Callable[[str], str]:
+    """A `check` for `Session.ask`. A small model that is at a loss hands back what it was shown."""
+
+    def check(reply: str) -> str:
+        if any(reply.strip('"“”') in turn.text for turn in shown):
+            raise ValueError("it only copies what someone else wrote")
+        return reply
+
+    return check
