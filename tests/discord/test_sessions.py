@@ -109,6 +109,7 @@ async def test_a_brainstorm(discord, app, model, general, maya, session):
     assert len({post.author for post in session.posts if post.webhook}) >= 4
     assert model.prompts("Assume no budget")
     assert not model.prompts("lunch")
+    await session.status("Finished")
     exported = await maya.press(session.card, "Export")
     assert exported.private
     assert any(b"Lend skateboards" in data for data in exported.messages[0].files.values())
@@ -234,11 +235,12 @@ async def test_a_plugins_method_works_with_no_change_to_the_core(
         await answer(discord.person("ola"), causes, "Our one engineer left")
         await maya.press(causes, "Move on")
 
-        form = await maya.press(await session.prompt(), "Vote")
+        vote = await session.prompt()
+        form = await maya.press(vote, "Vote")
         [(label, ballot)] = form.fields.items()
         picks = [option["label"] for option in ballot["options"] if "engineer" in option["label"]]
         await maya.submit(form, {label: picks})
-        await maya.press(session.card, "Move on")
+        await session.move_on(maya, vote)
         await session.finish(maya)
     assert "cause:** Our one engineer left\n\n**This week:** Pair someone with her." in session.text
     assert not re.search(r"\bola\b", session.text)

@@ -125,6 +125,13 @@ async def test_a_dealt_verb_that_became_a_title_is_dropped(room, model):
     }
 
 
+async def test_a_list_run_together_on_one_line_is_asked_for_again(room, model):
+    model.when(LISTING, reply="1. " + "Ask the neighbours round for board games. " * 7)
+    model.when("a numbered line of its own", reply="1. Lend out guitars\n2. Dim the lamps")
+    record = await room.run("brainstorm", top=0, rounds=0)
+    assert {idea.text for idea in ideas(record)} == {"Lend out guitars", "Dim the lamps"}
+
+
 async def test_english_verbs_are_not_dealt_for_a_polish_topic(room, model):
     model.small = True
     await room.run("brainstorm", "Jak biblioteka może przyciągnąć więcej nastolatków w małym mieście?")
@@ -198,6 +205,8 @@ async def test_it_survives_a_crash_at_every_step(room):
         ),
         ("1. **Short Name**: Open at 9:30\n2.\n3. 📚: Lend", ["Open at 9:30", "Lend"]),
         ("1、夜猫：延长开放时间", ["**夜猫**: 延长开放时间"]),
+        ("1 Open late\n2 Sell bread\n3 Sing", ["Open late", "Sell bread", "Sing"]),
+        ("3 day passes\n24 hour opening\n2 for 1", ["3 day passes", "24 hour opening", "2 for 1"]),
         ("1. Open late 2. Sell bread 3. Sing", ["Open late", "Sell bread", "Sing"]),
     ],
 )

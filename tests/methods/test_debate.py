@@ -6,7 +6,7 @@ import pytest
 from panelist_plugins.debate.prompts import AGAINST, FOR
 
 OPENING, REBUTTING, JUDGING = (
-    "Give your strongest argument",
+    "give your strongest argument",
     "Rebut the strongest",
     "Which side argued better",
 )
@@ -142,7 +142,7 @@ async def test_sides_that_cannot_be_found_fall_back_on_for_and_against(room, mod
     record = await room.run("debate", TOPIC, rounds=1)
 
     assert len(record.result()["items"]) == 2
-    assert model.prompts(OPENING, "against the")
+    assert model.prompts(OPENING, AGAINST)
 
 
 async def test_the_baseline_answers_alone_then_revises_and_code_takes_the_majority(room, model):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 
 from panelist import Author, Persona, Session, Turn, Variety
@@ -11,6 +12,8 @@ from panelist_plugins.lists import LIST, list_form, list_tokens, read_list
 SURPLUS = 2.3
 """How many ideas are asked for, for each place on the board."""
 LONGEST_LIST = 40
+RUN_ON_WORDS = 40
+"""A lone idea that is longer than this is a whole list on one line."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,7 @@ async def _ask(
         audience="backstage",
         kind="list",
         max_tokens=list_tokens(count, small=session.small),
-        check=_holds_ideas,
+        check=partial(_holds_ideas, count),
     )
     return [Candidate(reply.author, _untitled(idea), parents) for idea in read_list(reply.text)[:count]]
 
@@ -138,7 +141,9 @@ def _untitled(idea: str) -> str:
     return rest if colon and title.removeprefix("**") in prompts.VERBS.split() else idea
 
 
-def _holds_ideas(reply: str) -> str:
-    if not read_list(reply):
+def _holds_ideas(count: int, reply: str) -> str:
+    if not (ideas := read_list(reply)):
         raise ValueError("it holds no idea")
+    if count > 1 and len(ideas) == 1 and len(ideas[0].split()) > RUN_ON_WORDS:
+        raise ValueError("each idea needs a numbered line of its own")
     return reply
