@@ -102,7 +102,8 @@ async def on_discord(home: Path, model: SlowModel, sessions: int) -> None:
 
         bot = await discord.launch(environment(home, model), stderr=DEVNULL)
         try:
-            await discord.until(lambda: discord.commands, 60)
+            await discord.until(lambda: discord.commands and discord.gateway.identifies, 60)
+            await asyncio.sleep(3)  # discord.py waits two seconds for more servers before it is ready.
             await probe("Discord", model, sessions, start, click)
         finally:
             bot.kill()
@@ -125,9 +126,8 @@ async def waiting(home: Path, model: SlowModel, sessions: int) -> None:
                 )
                 return Opened(replace(place, thread=root.ts), root.ts)
 
-        limits.OPEN_SESSIONS_A_SPACE = limits.OPEN_SESSIONS_A_PERSON = (
-            sessions  # One workspace stands for many.
-        )
+        # One workspace stands for many.
+        limits.OPEN_SESSIONS_A_SPACE = limits.OPEN_SESSIONS_A_PERSON = sessions
         async with Panelist(Config(home), models=ScriptedModel()) as app:
             await app.attach(Seeder())
             person, place = Person(host.id, "host", trusted=True), Place("slack", TEAM, channel.id)

@@ -4,6 +4,7 @@ Importing this is slow. It uses the SDK's untyped `get` and `post`, because buil
 pydantic model for each chunk costs more than all the rest of a call.
 """
 
+import asyncio
 import json
 import os
 from collections.abc import Callable, Iterator
@@ -60,6 +61,7 @@ class Connection:
     def __init__(self, base_url: str, key: str, connections: int, direct: bool) -> None:
         """`direct` ignores the environment's proxies, which cannot reach this machine's loopback."""
         self._key = key
+        self._turnstile = asyncio.Lock()
         self._client = openai.AsyncOpenAI(
             base_url=base_url,
             api_key=key or "none",  # The SDK insists on one.
@@ -80,6 +82,7 @@ class Connection:
 
     async def chat(self, body: dict[str, Any], on_raw: Callable[[str], None] | None) -> Reply:
         reply = Reply()
+        await self._take_turn()
         with self._faults():
             stream = await self._client.post(
                 "/chat/completions",
@@ -89,6 +92,7 @@ class Connection:
                 stream_cls=openai.AsyncStream[object],
             )
             async with stream:
+                await self._take_turn()
                 media_type = stream.response.headers.get("content-type", "")
                 if "application/json" in media_type or "html" in media_type:
                     await stream.response.aread()
@@ -103,6 +107,11 @@ class Connection:
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _take_turn(self) -> None:
+        """One call a pass of the event loop. Hundreds in one pass would keep a person's click waiting."""
+        async with self._turnstile:
+            await asyncio.sleep(0)
 
     def _without_key(self, reply: Reply) -> Reply:
         if len(self._key) >= 12:  # Shorter ones are placeholders such as "ollama", and may be plain words.

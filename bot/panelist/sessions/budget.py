@@ -33,7 +33,8 @@ class Account:
     dollars: float
     day: str = ""
     scope: str = ""
-    reserved: set["Reservation"] = field(default_factory=set)
+    reserved_tokens: int = 0
+    reserved_dollars: float = 0.0
     freed: asyncio.Event = field(default_factory=asyncio.Event)
 
     def check(self, tokens: int, dollars: float, *, closing: bool = False) -> None:
@@ -41,9 +42,12 @@ class Account:
             raise CapReached(f"{self.title} is near its cap of {passed}.")
 
     def is_crowded(self, tokens: int, dollars: float, *, closing: bool) -> bool:
-        tokens += sum(other.tokens for other in self.reserved)
-        dollars += sum(other.dollars for other in self.reserved)
-        return bool(self._passed(tokens, dollars, closing))
+        return bool(self._passed(tokens + self.reserved_tokens, dollars + self.reserved_dollars, closing))
+
+    def hold(self, tokens: int, dollars: float) -> None:
+        """Add to what is reserved, or take from it. The last to leave clears any error of rounding."""
+        self.reserved_tokens += tokens
+        self.reserved_dollars = self.reserved_dollars + dollars if self.reserved_tokens else 0.0
 
     def _passed(self, tokens: int, dollars: float, closing: bool) -> str:
         share = 1.0 if closing else ORDINARY_SHARE
@@ -54,7 +58,7 @@ class Account:
         return ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Reservation:
     accounts: list[Account]
     tokens: int
@@ -63,7 +67,7 @@ class Reservation:
     def settle(self, tokens: int, dollars: float) -> list[SpendRow]:
         """Replace what was reserved by what was spent, and give the rows that record it."""
         for account in self.accounts:
-            account.reserved.remove(self)
+            account.hold(-self.tokens, -self.dollars)
             account.tokens += tokens
             account.dollars += dollars
             account.freed.set()
@@ -81,10 +85,9 @@ async def reserve(accounts: list[Account], tokens: int, dollars: float, *, closi
             break
         crowded.freed.clear()
         await crowded.freed.wait()
-    reservation = Reservation(accounts, tokens, dollars)
     for account in accounts:
-        account.reserved.add(reservation)
-    return reservation
+        account.hold(tokens, dollars)
+    return Reservation(accounts, tokens, dollars)
 
 
 class Budget:
