@@ -8,6 +8,7 @@ the task that queued it is cancelled.
 import asyncio
 import sqlite3
 import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,7 @@ T = TypeVar("T")
 _Job = tuple[Callable[[Database], Any], "asyncio.Future[Any]"]
 _Outcome = tuple["asyncio.Future[Any]", Any, BaseException | None]
 _BATCH = 512
+_A_PASS = 3
 
 
 class Store:
@@ -32,6 +34,7 @@ class Store:
         self.path = path
         self._loop = asyncio.get_running_loop()
         self._queue: SimpleQueue[_Job | None] = SimpleQueue()
+        self._outcomes: deque[_Outcome] = deque()
         self._closed = False
         self._thread = threading.Thread(target=self._work, name="panelist-writer", daemon=True)
         self._thread.start()
@@ -69,7 +72,7 @@ class Store:
                     while len(taken) < _BATCH:
                         taken.append(self._queue.get_nowait())
                 if jobs := [job for job in taken if job]:
-                    self._loop.call_soon_threadsafe(_settle, self._commit(db, jobs))
+                    self._loop.call_soon_threadsafe(self._report, self._commit(db, jobs))
                 if None in taken:
                     return
 
@@ -84,12 +87,21 @@ class Store:
                 (jobs[0][1], None, explain(self.path, error) if isinstance(error, sqlite3.Error) else error)
             ]
 
+    def _report(self, outcomes: list[_Outcome]) -> None:
+        idle = not self._outcomes
+        self._outcomes += outcomes
+        if idle:
+            self._settle_some()
 
-def _settle(outcomes: list[_Outcome]) -> None:
-    for future, result, error in outcomes:
-        if future.cancelled():
-            continue
-        if error:
-            future.set_exception(error)
-        else:
-            future.set_result(result)
+    def _settle_some(self) -> None:
+        """A few in each pass of the event loop. Hundreds of sessions going on at once would hold up a click."""
+        for _ in range(min(_A_PASS, len(self._outcomes))):
+            future, result, error = self._outcomes.popleft()
+            if future.cancelled():
+                continue
+            if error:
+                future.set_exception(error)
+            else:
+                future.set_result(result)
+        if self._outcomes:
+            self._loop.call_soon(self._settle_some)
