@@ -114,7 +114,7 @@ class Soak:
                 self.saved_by.setdefault(spell(call.user), len(self.model.requests))
 
     def faults(self) -> Counter[str]:
-        found: Counter[str] = Counter()
+        found = Counter({"posts doubled": 0})
         everything = self.load()
         records = {saved.session.id: Record(saved) for saved in everything}
         found["sessions missing"] = self.sessions - len({record.topic for record in records.values()})
