@@ -1,6 +1,7 @@
 import logging
 import os
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -26,6 +27,12 @@ def _logging():
     yield
     root.handlers, root.level = handlers, level
     logging.captureWarnings(False)
+
+
+@pytest.fixture(autouse=True)
+def _repeatable(monkeypatch):
+    """Sessions get different seeds, but the same ones on every run."""
+    monkeypatch.setattr("secrets.randbits", Random(0).getrandbits)
 
 
 @pytest.fixture

@@ -28,7 +28,9 @@ async def test_markdown_holds_no_live_tag_and_no_runaway_fence(room, model, cli)
     page = MarkdownIt().render(cli("export", thread.id).stdout)
     assert not [tag for tag in ("<script", "<img", "<b>", "<i>") if tag in page]
     assert "if a &lt; b: pass" in page
-    assert page.index("<h2>Result") < page.index("<h2>Vote") < page.rindex("if a") < page.index("<h3>Vote")
+    transcript = page.partition("<h2>Transcript")[2]
+    assert page.index("<h2>Result") < page.index("<h2>Vote") < page.index(transcript)
+    assert transcript.index("if a") < transcript.index("<h3>Vote")
 
 
 async def test_nothing_in_a_session_can_drive_the_terminal(room, model, cli):

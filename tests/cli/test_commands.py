@@ -10,7 +10,6 @@ import pytest
 
 from panelist.cli import main
 from panelist.registry import RESERVED
-from panelist.testing.model_server import Fail
 
 
 async def data_of(cli, *arguments, input=None):
@@ -109,7 +108,7 @@ async def test_a_method_that_fails_says_so_on_standard_error(cli, server):
 
 async def test_an_outage_pauses_and_resume_finishes(cli, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "not-the-right-key")
-    server.fail(*[Fail(401, "Incorrect API key provided: not-the-right-key.")] * 2)
+    server.key = "the-right-key"
     paused = await cli("jam", "Rain", "--json", input="Sell soup\n")
     session = json.loads(paused.stdout)
     assert (paused.exit_code, session["status"]) == (1, "paused")
@@ -117,6 +116,7 @@ async def test_an_outage_pauses_and_resume_finishes(cli, server, monkeypatch):
     assert f"panelist resume {session['id']}" in paused.stderr
     assert "not-the-right-key" not in paused.output
 
+    monkeypatch.setenv("OPENAI_API_KEY", "the-right-key")
     resumed = await cli("resume", input="2\n")
     assert resumed.exit_code == 0
     assert "(by Maya) Sell soup" in resumed.stdout
