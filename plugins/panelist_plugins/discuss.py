@@ -4,7 +4,7 @@ from typing import Any
 
 from panelist import ROUNDS, WAIT, FollowUp, Result, Session, Turn, method
 from panelist_plugins.shared import ideas
-from panelist_plugins.shared.echoes import EARLY, nothing_new
+from panelist_plugins.shared.echoes import EARLY, no_copy_of, nothing_new
 from panelist_plugins.shared.rounds import one_round
 
 OPEN = (
@@ -35,7 +35,7 @@ async def discuss(session: Session) -> Result:
 
     session.phase("Discussion")
     for n in range(2, session.options.rounds):
-        latest = await _round(session, f"round/{n}", DISCUSS, said)
+        latest = await _round(session, f"round/{n}", DISCUSS, said, check=no_copy_of(said))
         remarks = await session.hear(f"remarks/{n}", seconds=0)
         spent = n + 1 < session.options.rounds and await nothing_new(session, f"new/{n}", latest, said)
         said = [*said, *latest]

@@ -54,8 +54,19 @@ async def test_thanks_in_many_wordings_are_told_from_new_points_by_their_distanc
     assert len(model.prompts(DISCUSSING)) == 4 * rounds
 
 
+async def test_a_persona_that_only_restates_its_opening_is_asked_again(room, model, marking):
+    opening = "Lend out guitars, and hold a concert once the borrowers have learnt three chords."
+    model.when(OPENING, reply=opening)
+    model.when(DISCUSSING, reply=opening)
+    marking("only copies", "FRESH")
+    thread = await room.start("discuss", rounds=3)
+    await thread.finish()
+
+    assert (thread.text.count(opening), thread.text.count("FRESH_")) == (4, 4)
+
+
 async def test_a_persons_remark_earns_another_round(room, model):
-    model.when(DISCUSSING, reply="Agreed.")
+    model.when(DISCUSSING, reply=lambda request: "Quite so." if "Agreed." in request.user else "Agreed.")
     release = model.hang(OPENING)
     thread = await room.start("discuss", rounds=8)
     await thread.say("What about music?")

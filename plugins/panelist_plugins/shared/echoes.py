@@ -42,7 +42,7 @@ def no_copy_of(shown: Sequence[Turn]) -> Callable[[str], str]:
 
     def check(reply: str) -> str:
         if any(reply.strip('"“”') in turn.text for turn in shown):
-            raise ValueError("it only copies what someone else wrote")
+            raise ValueError("it only copies what has already been said")
         return reply
 
     return check
