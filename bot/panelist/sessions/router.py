@@ -20,6 +20,7 @@ from panelist.turns import plain
 from panelist.views import Button, Heard, Home, Listing, Notice, Reply
 from panelist_storage import journal, reading, routing
 from panelist_storage.database import StorageError
+from panelist_storage.rows import SessionRow
 
 if TYPE_CHECKING:
     from panelist.app import Panelist
@@ -84,7 +85,7 @@ class Router:
         if not (latest := await self.latest(place)):
             return None
         row = (await self._app.store.run(reading.sessions, [latest])).get(latest)
-        return row.parent if row and row.parent and row.method == QUESTION_METHOD else latest
+        return (row and _asked_about(row)) or latest
 
     async def missed(self, said: Said) -> None:
         """Deal with a message that came while the bot was down. If it is input, say so; the rest is stale."""
@@ -174,7 +175,7 @@ class Router:
         async with self._app.manager.hold(session) as run:
             row = run.ledger.row
         spoken = listening.spoken_command(said.text, self.commands, to_bot=said.mentioned)
-        answering = row.parent and row.method == QUESTION_METHOD and row.status == "running"
+        answering = _asked_about(row) and row.status == "running"
         return bool(answering) and not (spoken and spoken[0] in self.commands)
 
     async def _in_thread(self, said: Said, session: str) -> Reply:
@@ -195,7 +196,7 @@ class Router:
                     return None
                 await listening.take_remark(run, said)
                 return Heard()
-        record = await self._app.record(await self.origin(said.place) or session)
+        record = await self._past_question(await self._app.record(session))
         word, _, rest = said.text.partition(" ")
         if spoken or (word.casefold() in methods and following.find_label(record, rest) is not None):
             return await self._start_spoken(said, *(spoken or (word.casefold(), rest)))
@@ -243,11 +244,14 @@ class Router:
             return parent
         if before is None:
             return None
-        parent = await self._app.record(await self.origin(event.place) or before.row.id)
+        parent = await self._past_question(before)
         # A DM is one endless thread, so a session there is a follow-up only if it points back.
         points_back = not (event.topic.strip() or event.uploads or event.quoted)
         points_back = points_back or following.subject_of(parent, event.topic.strip()) is not None
         return parent if points_back or not event.place.direct else None
+
+    async def _past_question(self, latest: Record) -> Record:
+        return await self._app.record(about) if (about := _asked_about(latest.row)) else latest
 
     async def _seen(self, place: Place, event_id: str) -> str | None:
         event = await self._app.store.run(journal.event, place.platform, place.channel, event_id)
@@ -259,3 +263,8 @@ class Router:
 
     def _lock(self, purpose: str, place: Place, what: str) -> asyncio.Lock:
         return self._locks.setdefault((purpose, place.platform, place.channel, what), asyncio.Lock())
+
+
+def _asked_about(row: SessionRow) -> str | None:
+    """If this session is a question about an earlier one, that one's id."""
+    return row.parent if row.method == QUESTION_METHOD else None
