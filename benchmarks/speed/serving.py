@@ -7,6 +7,8 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import quantiles
@@ -39,7 +41,22 @@ async def launch(environ: dict[str, str]) -> asyncio.subprocess.Process:
     )
 
 
-async def probe(name: str, model: SlowModel, sessions: int, start, click) -> None:
+@asynccontextmanager
+async def running(bot: asyncio.subprocess.Process) -> AsyncIterator[asyncio.subprocess.Process]:
+    try:
+        yield bot
+    finally:
+        bot.kill()
+        await bot.wait()
+
+
+async def probe(
+    name: str,
+    model: SlowModel,
+    sessions: int,
+    start: Callable[[int], Coroutine[None, None, None]],
+    click: Callable[[], Coroutine[None, None, float]],
+) -> None:
     """Start sessions at 100 a second, and time a click every 50 ms until all their calls are answered."""
     await start(-1)
     while len(model.replies) < ROUNDS * len(PERSONAS):
@@ -77,13 +94,9 @@ async def on_slack(home: Path, model: SlowModel, sessions: int) -> None:
             await people[0].slash(channels[0], "help")
             return time.perf_counter() - began
 
-        bot = await launch(environment(home, model) | slack.environ)
-        try:
+        async with running(await launch(environment(home, model) | slack.environ)):
             await slack.connected()
             await probe("Slack", model, sessions, start, click)
-        finally:
-            bot.kill()
-            await bot.wait()
 
 
 async def on_discord(home: Path, model: SlowModel, sessions: int) -> None:
@@ -100,14 +113,10 @@ async def on_discord(home: Path, model: SlowModel, sessions: int) -> None:
             callback = f"/interactions/{answer.result._interaction.id}/"
             return next(call.at for call in reversed(discord.calls) if callback in call.route) - began
 
-        bot = await discord.launch(environment(home, model), stderr=DEVNULL)
-        try:
+        async with running(await discord.launch(environment(home, model), stderr=DEVNULL)):
             await discord.until(lambda: discord.commands and discord.gateway.identifies, 60)
             await asyncio.sleep(3)  # discord.py waits two seconds for more servers before it is ready.
             await probe("Discord", model, sessions, start, click)
-        finally:
-            bot.kill()
-            await bot.wait()
 
 
 async def waiting(home: Path, model: SlowModel, sessions: int) -> None:
@@ -140,8 +149,7 @@ async def waiting(home: Path, model: SlowModel, sessions: int) -> None:
             await asyncio.sleep(8)  # For the last of them to be parked.
 
         began = time.perf_counter()
-        bot = await launch(environment(home, model) | slack.environ)
-        try:
+        async with running(await launch(environment(home, model) | slack.environ)) as bot:
             await slack.connected()
             said = await host.say(channel.messages[-1], "Are you there?")
             await slack.until(lambda: said.reactions)
@@ -156,9 +164,6 @@ async def waiting(home: Path, model: SlowModel, sessions: int) -> None:
             )
             megabytes = int(status["VmHWM"].split()[0]) / 1024
             print(f"Peak memory {megabytes:.0f} MB; idle CPU {(cpu_seconds(bot.pid) - before) / 20:.2%}")
-        finally:
-            bot.kill()
-            await bot.wait()
 
 
 def cpu_seconds(pid: int) -> float:
