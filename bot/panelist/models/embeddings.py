@@ -61,7 +61,9 @@ class Embedder:
             except Exception as error:  # The hub, ONNX and odd servers share no base class.
                 if not self._rest_until:
                     why = error if isinstance(error, PanelistError) else f"({type(error).__name__})"
-                    self._notify(f"Comparing texts by their words, as the embedding model failed. {why}")
+                    self._notify(
+                        f"The embedding model failed, so texts can be compared only by their words. {why}"
+                    )
                 self._rest_until = time.monotonic() + REST_SECONDS
         return Embeddings(await asyncio.to_thread(lambda: [lexical(text) for text in texts]), "lexical")
 
