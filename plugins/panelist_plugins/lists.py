@@ -32,8 +32,8 @@ def read_list(text: str) -> list[str]:
     lines = [line for line in text.splitlines() if re.search(r"\w", line)]
     if len(lines) == 1 and re.match(r"1\. .*\s2\. .*\s3\. ", lines[0]):
         lines = re.split(r"\s(?=\d+\. )", lines[0])
-    if lines[2:] and all(line.startswith(f"{n} ") for n, line in enumerate(lines, 1)):
-        lines = [line.replace(" ", ". ", 1) for line in lines]
+    if lines[2:] and all(re.match(rf"(#+ ?)?{n} ", line) for n, line in enumerate(lines, 1)):
+        lines = [line.lstrip("# ").replace(" ", ". ", 1) for line in lines]
     marks = [_MARK.match(line) for line in lines]
     numbered = [mark for mark in marks if mark and re.search(r"\d", mark[0])]
     heads = numbered or [mark for mark in marks if mark]

@@ -105,24 +105,27 @@ async def test_a_build_that_only_repeats_its_parent_is_left_off(room, model):
     assert len(model.prompts(BUILDING)) == 4
 
 
-async def test_a_small_model_gets_its_own_verbs_for_each_seat_and_builds_only_on_people(room, model):
+async def test_a_small_model_builds_only_on_peoples_ideas(room, model):
     model.small = True
     thread = await room.start("brainstorm")
     await thread.enter("Hire a quokka")
     await thread.finish()
-    verbs = [verb for p in model.prompts(LISTING) for verb in re.search(r"verbs: (.*)\.", p)[1].split(", ")]
-    assert len(set(verbs)) == len(verbs) == 28
     assert model.prompts(BUILDING) == model.prompts(BUILDING, "quokka") != []
 
 
-async def test_a_dealt_verb_that_became_a_title_is_dropped(room, model):
-    model.small = True
-    model.when(LISTING, reply="1. Replace: Lend out guitars\n2. Quiet Hour: Dim the lamps at six")
-    record = await room.run("brainstorm", top=0)
-    assert {idea.text for idea in ideas(record)} == {
-        "Lend out guitars",
-        "**Quiet Hour**: Dim the lamps at six",
-    }
+@pytest.mark.parametrize(
+    ("small", "options", "whole", "count"),
+    [(True, {}, False, 15), (True, {"panel": "economist,artist"}, True, 30), (False, {}, True, 7)],
+)
+async def test_on_a_small_model_the_default_panel_lists_by_speciality_alone(
+    room, model, small, options, whole, count
+):
+    model.small = small
+    await room.run("brainstorm", top=0, **options)
+    [prompt] = model.prompts(LISTING, "You are Economist")
+    assert "incentives and trade-offs" in prompt
+    assert f"List {count} " in prompt
+    assert ("auctions" in prompt, "your trade" in prompt) == (whole, not small)
 
 
 async def test_a_list_run_together_on_one_line_is_asked_for_again(room, model):
@@ -130,13 +133,6 @@ async def test_a_list_run_together_on_one_line_is_asked_for_again(room, model):
     model.when("a numbered line of its own", reply="1. Lend out guitars\n2. Dim the lamps")
     record = await room.run("brainstorm", top=0, rounds=0)
     assert {idea.text for idea in ideas(record)} == {"Lend out guitars", "Dim the lamps"}
-
-
-async def test_english_verbs_are_not_dealt_for_a_polish_topic(room, model):
-    model.small = True
-    await room.run("brainstorm", "Jak biblioteka może przyciągnąć więcej nastolatków w małym mieście?")
-    assert model.prompts(LISTING, "Polish")
-    assert not model.prompts("verbs")
 
 
 async def test_a_remark_reaches_the_calls_after_it(room, model):
@@ -206,6 +202,7 @@ async def test_it_survives_a_crash_at_every_step(room):
         ("1. **Short Name**: Open at 9:30\n2.\n3. 📚: Lend", ["Open at 9:30", "Lend"]),
         ("1、夜猫：延长开放时间", ["**夜猫**: 延长开放时间"]),
         ("1 Open late\n2 Sell bread\n3 Sing", ["Open late", "Sell bread", "Sing"]),
+        ("# 1 Open late\n# 2 Sell bread\n#3 Sing", ["Open late", "Sell bread", "Sing"]),
         ("3 day passes\n24 hour opening\n2 for 1", ["3 day passes", "24 hour opening", "2 for 1"]),
         ("1. Open late 2. Sell bread 3. Sing", ["Open late", "Sell bread", "Sing"]),
     ],

@@ -1,7 +1,7 @@
 """The board, and how ideas get onto it: from the panel's own lists, and by building on others'."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
 
@@ -11,6 +11,8 @@ from panelist_plugins.lists import LIST, list_form, list_tokens, read_list
 
 SURPLUS = 2.3
 """How many ideas are asked for, for each place on the board."""
+SMALL_SURPLUS = 5
+"""Small models all begin with the same few ideas, so their lists must run on past those."""
 LONGEST_LIST = 40
 RUN_ON_WORDS = 40
 """A lone idea that is longer than this is a whole list on one line."""
@@ -91,14 +93,14 @@ class Board:
 
 async def think_alone(session: Session) -> list[Candidate]:
     """Each persona lists ideas, and sees nobody else's."""
-    count = min(max(ceil(SURPLUS * session.options.ideas / len(session.panel)), 3), LONGEST_LIST)
-
-    async def think(seat: int, persona: Persona) -> list[Candidate]:
-        form = f"{list_form(small=session.small)} {_spur(session, seat, count)}"
-        prompt = LIST.format(count=count, form=form, topic=session.topic.gist)
-        return await _ask(session, f"list/{persona.id}", persona, prompt, count)
-
-    lists = await session.together(*(think(*seated) for seated in enumerate(session.panel)))
+    surplus, form = SURPLUS, f"{list_form(small=False)} {prompts.FROM_TRADE}"
+    if session.small:
+        surplus, form = SMALL_SURPLUS, list_form(small=True)
+    count = min(max(ceil(surplus * session.options.ideas / len(session.panel)), 3), LONGEST_LIST)
+    prompt = LIST.format(count=count, form=form, topic=session.topic.gist)
+    lists = await session.together(
+        *(_ask(session, f"list/{p.id}", _as_lister(session, p), prompt, count) for p in session.panel)
+    )
     return [idea for ideas in lists for idea in ideas]
 
 
@@ -110,13 +112,14 @@ async def build_on(session: Session, key: str, dealt: Sequence[tuple[Persona, Tu
     return [idea for ideas in built for idea in ideas]
 
 
-def _spur(session: Session, seat: int, count: int) -> str:
-    """What makes one persona's list differ from the next one's."""
-    if not (session.small and session.language == "English"):
-        return prompts.FROM_TRADE
-    deck = prompts.VERBS.split()
-    first = seat * max(count, len(prompts.VERBS.partition("\n")[0].split()))
-    return prompts.FROM_VERBS.format(verbs=", ".join(deck[(first + n) % len(deck)] for n in range(count)))
+def _as_lister(session: Session, persona: Persona) -> Persona:
+    """A small model works its persona's nouns into any topic, and a speciality alone only tilts its list.
+
+    A panel that the host chose is left whole, since they may be counting on what its personas say.
+    """
+    if session.small and persona.speciality and not session.options.panel:
+        return replace(persona, prompt="", biography="", traits=(), voice="")
+    return persona
 
 
 async def _ask(
@@ -132,13 +135,7 @@ async def _ask(
         max_tokens=list_tokens(count, small=session.small),
         check=partial(_holds_ideas, count),
     )
-    return [Candidate(reply.author, _untitled(idea), parents) for idea in read_list(reply.text)[:count]]
-
-
-def _untitled(idea: str) -> str:
-    """A small model that finds no use for its verb makes a title of it."""
-    title, colon, rest = idea.partition("**: ")
-    return rest if colon and title.removeprefix("**") in prompts.VERBS.split() else idea
+    return [Candidate(reply.author, idea, parents) for idea in read_list(reply.text)[:count]]
 
 
 def _holds_ideas(count: int, reply: str) -> str:

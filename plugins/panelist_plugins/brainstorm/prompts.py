@@ -5,21 +5,6 @@ QUESTION = "Which ideas are most worth trying?"
 
 FROM_TRADE = "Draw each from a different tool or trick of your trade, and prefer what others would miss."
 
-# A small model cannot borrow from a trade: it repeats its persona's nouns, or lists what anyone would.
-# Opening verbs that no other persona has do send it somewhere new. Each seat at the panel gets a line.
-# It obeys them blindly, so each must suit any topic. "Limit" gives "Limit the opening hours", and "Automate"
-# or "Film" gives an idea about the verb.
-FROM_VERBS = "Start each idea with the next of these verbs: {verbs}."
-VERBS = """\
-Ask Invite Pair Schedule Teach Collect Grow
-Surprise Celebrate Write Design Post Thank Challenge
-Give Reward Track Swap Let Match Reserve
-Put Add Replace Send Make Move Bring
-Combine Publish Rotate Share Simplify Show Try
-Split Borrow Rename Label Train Visit Display
-Test Open Hire Sort Remind Record Build
-Start Reuse Choose Measure Turn Deliver Explain"""
-
 BUILD = """\
 The entry is someone else's idea. Give one new idea for the topic that takes it further in your own way. \
 Do not repeat it or comment on it. {form}"""
