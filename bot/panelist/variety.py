@@ -24,11 +24,14 @@ class Variety:
         # All ideas share the topic's direction, which says nothing of how they differ.
         rest = ideas - np.outer(nearness, topic)
         lengths = np.linalg.norm(rest, axis=1, keepdims=True)
-        rest = np.where(lengths > 0.05, rest / np.maximum(lengths, 0.05), topic)
+        says_more = lengths > 0.05
+        rest = np.where(says_more, rest / np.maximum(lengths, 0.05), topic)
         self._similarity = rest @ rest.T
         # Shared letters say little about whether an idea is on the point.
         usual = float(np.median(nearness)) if embeddings.kind == "semantic" and len(ideas) else 0.0
-        self._fit = np.minimum(nearness / usual, 1) if usual > 0 else np.ones(len(ideas))
+        fit = np.minimum(nearness / usual, 1) if usual > 0 else np.ones(len(ideas))
+        # The topic said again is unlike every idea, and would otherwise be picked for that.
+        self._fit = fit * says_more[:, 0]
 
     def choose(self, count: int, *, kept: int = 0) -> dict[int, list[int]]:
         """The first `kept` ideas and up to `count` more, most valuable first, each with its duplicates.

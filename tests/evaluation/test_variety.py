@@ -28,8 +28,10 @@ def test_an_off_topic_idea_is_dropped_however_different_it_is():
     assert 0 in variety(*ideas[::-1]).choose(1, kept=1)
 
 
-def test_restatements_of_the_topic_are_one_idea():
-    assert variety((1, [1, 0, 0]), (1, [0, 1, 0])).choose(2) == {0: [1]}
+def test_a_restatement_of_the_topic_is_kept_only_if_it_must_be():
+    ideas = (1, [1, 0, 0]), (1, [0, 1, 0]), (0.8, [0, 0, 1])
+    assert variety(*ideas).choose(3) == {2: []}
+    assert variety(*ideas).choose(3, kept=1) == {0: [1], 2: []}
 
 
 def test_there_may_be_nothing_to_choose_from():
