@@ -52,6 +52,8 @@ class Persona:
     generated: bool = False
     behaviour: Behaviour | None = field(default=None, compare=False)
     """Speaks in place of the model. A blank reply, an exception or a hang passes the turn."""
+    bundled: bool = False
+    """Panelist's own, unedited. Nobody is counting on its wording, so a method may shorten it."""
 
     @property
     def speaker(self) -> Speaker:

@@ -1,5 +1,6 @@
 """The bundled personas and panels: the TOML files beside this one, in the format that users write."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from panelist import Panel, Persona, hookimpl, load_panels, load_personas
@@ -7,7 +8,7 @@ from panelist import Panel, Persona, hookimpl, load_panels, load_personas
 
 @hookimpl
 def register_personas() -> list[Persona]:
-    return load_personas(Path(__file__).parent)
+    return [replace(persona, bundled=True) for persona in load_personas(Path(__file__).parent)]
 
 
 @hookimpl

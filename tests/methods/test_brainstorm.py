@@ -113,19 +113,25 @@ async def test_a_small_model_builds_only_on_peoples_ideas(room, model):
     assert model.prompts(BUILDING) == model.prompts(BUILDING, "quokka") != []
 
 
-@pytest.mark.parametrize(
-    ("small", "options", "whole", "count"),
-    [(True, {}, False, 15), (True, {"panel": "economist,artist"}, True, 30), (False, {}, True, 7)],
-)
-async def test_on_a_small_model_the_default_panel_lists_by_speciality_alone(
-    room, model, small, options, whole, count
-):
+@pytest.mark.parametrize(("small", "count"), [(True, 15), (False, 7)])
+async def test_on_a_small_model_a_bundled_persona_lists_by_speciality_alone(room, model, small, count):
     model.small = small
-    await room.run("brainstorm", top=0, **options)
+    await room.run("brainstorm", top=0)
     [prompt] = model.prompts(LISTING, "You are Economist")
     assert "incentives and trade-offs" in prompt
     assert f"List {count} " in prompt
-    assert ("auctions" in prompt, "your trade" in prompt) == (whole, not small)
+    assert ("auctions" in prompt, "your trade" in prompt) == (not small, not small)
+
+
+async def test_a_persona_that_replaces_a_bundled_one_keeps_its_prompt_on_a_small_model(room, model):
+    model.small = True
+    folder = room.app.config.home / "personas"
+    folder.mkdir(exist_ok=True)
+    (folder / "economist.toml").write_text(
+        'name = "Economist"\nprompt = "No discounts."\nspeciality = "prices"'
+    )
+    await room.run("brainstorm", top=0)
+    assert len(model.prompts(LISTING, "No discounts.")) == 1
 
 
 async def test_a_list_run_together_on_one_line_is_asked_for_again(room, model):

@@ -65,6 +65,16 @@ async def test_a_persona_that_only_restates_its_opening_is_asked_again(room, mod
     assert (thread.text.count(opening), thread.text.count("FRESH_")) == (4, 4)
 
 
+async def test_a_persona_that_restates_it_twice_passes(room, model):
+    model.when(OPENING, reply="Lend out guitars.")
+    model.when(DISCUSSING, reply="Lend out guitars.")
+    thread = await room.start("discuss", rounds=5)
+    record = await thread.finish()
+
+    assert thread.text.count("passes: the reply could not be used") == 4
+    assert record.result()["items"]
+
+
 async def test_a_persons_remark_earns_another_round(room, model):
     model.when(DISCUSSING, reply=lambda request: "Quite so." if "Agreed." in request.user else "Agreed.")
     release = model.hang(OPENING)

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from panelist.casting.saving import to_toml
 from panelist.commands import personas as commands
+from panelist.commands.persona_forms import read_persona_form
 from panelist.config import Access
 from panelist.errors import UsageError
 from panelist.events import Answers, Invoked, Person
@@ -136,3 +138,9 @@ async def test_anyone_can_look_at_a_persona_or_a_panel(invoke):
     assert "one assumption" in (await invoke("personas", "Skeptic", by=MEMBER)).text
     assert "white-hat" in (await invoke("personas", "six hats", by=MEMBER)).text
     assert 'did you mean "skeptic"' in (await invoke("personas", "sceptic", by=MEMBER)).text
+
+
+def test_a_bundled_persona_that_is_edited_or_saved_is_no_longer_bundled():
+    bundled = Persona("artist", "Artist", "You paint.", bundled=True)
+    assert "bundled" not in to_toml(bundled)
+    assert not read_persona_form(Answers(NURSE), bundled).bundled

@@ -43,7 +43,7 @@ def _write(path: Path, data: bytes) -> None:
 
 
 def to_toml(persona: Persona) -> str:
-    values = asdict(replace(persona, behaviour=None))
+    values = asdict(replace(persona, behaviour=None, bundled=False))
     del values["id"]
     passages = [_written(passage) for passage in values.pop("knowledge")]
     return tomlkit.dumps(_written(values) | ({"passages": passages} if passages else {}))

@@ -48,6 +48,7 @@ def read_persona_form(answers: Answers, before: Persona | None) -> Persona:
         emoji=emoji,
         speciality=_text(answers, "speciality"),
         voice=_text(answers, "voice"),
+        bundled=False,
     )
 
 

@@ -146,7 +146,7 @@ class Caller:
         try:
             return self.question.check(text) if self.question.check else text
         except ValueError as error:
-            raise Pass("the reply could not be read") from error
+            raise Pass("the reply could not be used") from error
 
     def _clean(self, text: str) -> str:
         name = self.question.persona.name

@@ -113,11 +113,8 @@ async def build_on(session: Session, key: str, dealt: Sequence[tuple[Persona, Tu
 
 
 def _as_lister(session: Session, persona: Persona) -> Persona:
-    """A small model works its persona's nouns into any topic, and a speciality alone only tilts its list.
-
-    A panel that the host chose is left whole, since they may be counting on what its personas say.
-    """
-    if session.small and persona.speciality and not session.options.panel:
+    """A small model works its persona's nouns into any topic, and a speciality alone only tilts its list."""
+    if session.small and persona.bundled:
         return replace(persona, prompt="", biography="", traits=(), voice="")
     return persona
 
