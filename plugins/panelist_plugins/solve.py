@@ -1,7 +1,7 @@
 """LLM Harmony (Rasal 2024): an expert reasons step by step, and an evaluator checks it until they agree."""
 
 from panelist import LENGTH, ROUNDS, WAIT, FollowUp, Option, Result, Session, Turn, method
-from panelist_plugins.shared.answers import END_WITH_ANSWER, final_answer
+from panelist_plugins.shared.answers import END_WITH_ANSWER, contradicts, final_answer
 from panelist_plugins.shared.choosing import choose
 
 SOLVE = f"""An example of how to work, on another problem:
@@ -30,7 +30,7 @@ WHAT_IS_WRONG = "What is wrong with it? Reply here, and {expert} will try again.
     options=[
         ROUNDS.but(5, help="How many attempts at most", small=2),
         Option("key", "", "The right answer, shown only to the evaluator"),
-        LENGTH.but(200, small=130),
+        LENGTH.but(200, small=250),
         WAIT.but(45),
     ],
     calls=lambda size, options: 3 * min(options.rounds, 2),
@@ -72,6 +72,8 @@ async def solve(session: Session) -> Result:
         return Result(f"{expert.name} gave no solution.", data={"agreed": False})
     answer, agreed = final_answer(solutions[-1]), (ruling or verdict) == "right"
     standing = _standing(evaluator.name, verdict, ruling)
+    if agreed and not ruling and key and contradicts(answer, key):  # A small evaluator accepts anything.
+        agreed, standing = False, f"**No agreement:** {evaluator.name} accepts it, but the key differs."
     attempts = f"{len(solutions)} attempt{'s' * (len(solutions) > 1)}"
     return Result(
         f"**Answer:** {answer.ref}\n{standing} {attempts}, {'with an' if key else 'with no'} answer key.",

@@ -94,3 +94,22 @@ async def test_only_the_evaluator_is_given_the_key(room, model, choosing):
     assert model.prompts("KEY{19}") == model.prompts("You are Evaluator")
     assert "KEY" not in thread.text
     assert "with an answer key" in result["text"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "key", "agreed"),
+    [
+        ("20", "19", False),
+        ("We must now subtract", "19", False),
+        ("$1,900.00 for 3 boxes", "1900", True),
+        ("nineteen", "19 pens", True),
+    ],
+)
+async def test_an_evaluator_cannot_accept_a_number_that_is_not_the_key(
+    room, model, choosing, answer, key, agreed
+):
+    model.when("Now solve", reply=f"Answer: {answer}")
+    choosing(VERDICT, "Yes")
+    result = (await room.run("solve", PROBLEM, key=key)).result()
+
+    assert (result["data"]["agreed"], "the key differs" in result["text"]) == (agreed, not agreed)

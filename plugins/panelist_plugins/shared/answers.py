@@ -22,6 +22,12 @@ def final_answer(reply: Turn) -> Turn:
     return reply.excerpt(*lines[-1].span()) if lines else reply
 
 
+def contradicts(answer: Turn, key: Turn) -> bool:
+    """Whether a key that is a bare number is missing from the answer. Words can be put in too many ways."""
+    numbers = (answer.excerpt(*found.span()) for found in _NUMBER.finditer(answer.text))
+    return bool(_NUMBER.fullmatch(key.text)) and comparable(key) not in map(comparable, numbers)
+
+
 def comparable(answer: Turn) -> str:
     """The same string for two answers that differ only in dress, as "$1,200.00" and "1200 dollars" do."""
     if numbers := _NUMBER.findall(answer.text):
