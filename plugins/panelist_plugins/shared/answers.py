@@ -24,12 +24,16 @@ def final_answer(reply: Turn) -> Turn:
 
 def contradicts(answer: Turn, key: Turn) -> bool:
     """Whether a key that is a bare number is missing from the answer. Words can be put in too many ways."""
-    numbers = (answer.excerpt(*found.span()) for found in _NUMBER.finditer(answer.text))
-    return bool(_NUMBER.fullmatch(key.text)) and comparable(key) not in map(comparable, numbers)
+    return bool(_NUMBER.fullmatch(key.text)) and comparable(key) not in _numbers(answer.text)
 
 
 def comparable(answer: Turn) -> str:
     """The same string for two answers that differ only in dress, as "$1,200.00" and "1200 dollars" do."""
-    if numbers := _NUMBER.findall(answer.text):
-        return re.sub(r",(?=\d{3}\b)|\.0+$", "", numbers[-1])
+    if numbers := _numbers(answer.text):
+        return numbers[-1]
     return " ".join(re.findall(r"\w+", answer.text.casefold()))
+
+
+def _numbers(text: str) -> list[str]:
+    """Each without its thousands' commas or a fraction of zeros."""
+    return [re.sub(r",(?=\d{3}\b)|\.0+$", "", number) for number in _NUMBER.findall(text)]
