@@ -70,10 +70,11 @@ async def solve(session: Session) -> Result:
 
     if not solutions:
         return Result(f"{expert.name} gave no solution.", data={"agreed": False})
-    answer, agreed = final_answer(solutions[-1]), (ruling or verdict) == "right"
-    standing = _standing(evaluator.name, verdict, ruling)
-    if agreed and not ruling and key and contradicts(answer, key):  # A small evaluator accepts anything.
-        agreed, standing = False, f"**No agreement:** {evaluator.name} accepts it, but the key differs."
+    answer = final_answer(solutions[-1])
+    # A small evaluator accepts anything.
+    against_key = verdict == "right" and not ruling and bool(key and contradicts(answer, key))
+    agreed = (ruling or verdict) == "right" and not against_key
+    standing = _standing(evaluator.name, verdict, ruling, against_key=against_key)
     attempts = f"{len(solutions)} attempt{'s' * (len(solutions) > 1)}"
     return Result(
         f"**Answer:** {answer.ref}\n{standing} {attempts}, {'with an' if key else 'with no'} answer key.",
@@ -97,10 +98,12 @@ async def _ruling(session: Session, n: int, verdict: str | None) -> str | None:
     return None if not lead else "right" if lead > 0 else "wrong"
 
 
-def _standing(evaluator: str, verdict: str | None, ruling: str | None) -> str:
+def _standing(evaluator: str, verdict: str | None, ruling: str | None, *, against_key: bool) -> str:
     if ruling:
         overruling = f", overruling {evaluator}" if verdict and verdict != ruling else ""
         return f"{'People accept it' if ruling == 'right' else '**No agreement:** people reject it'}{overruling}."
     if verdict is None:
         return "**Unchecked:** there was no verdict on it."
+    if against_key:
+        return f"**No agreement:** {evaluator} accepts it, but the key differs."
     return f"{evaluator} agrees." if verdict == "right" else f"**No agreement:** {evaluator} rejects it."

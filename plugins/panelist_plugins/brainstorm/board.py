@@ -11,7 +11,7 @@ from panelist_plugins.lists import LIST, list_form, list_tokens, read_list
 
 SURPLUS = 2.3
 """How many ideas are asked for, for each place on the board."""
-SMALL_SURPLUS = 5
+SMALL_SURPLUS = 5.0
 """Small models all begin with the same few ideas, so their lists must run on past those."""
 LONGEST_LIST = 40
 RUN_ON_WORDS = 40
@@ -93,9 +93,10 @@ class Board:
 
 async def think_alone(session: Session) -> list[Candidate]:
     """Each persona lists ideas, and sees nobody else's."""
-    surplus, form = SURPLUS, f"{list_form(small=False)} {prompts.FROM_TRADE}"
     if session.small:
         surplus, form = SMALL_SURPLUS, list_form(small=True)
+    else:
+        surplus, form = SURPLUS, f"{list_form(small=False)} {prompts.FROM_TRADE}"
     count = min(max(ceil(surplus * session.options.ideas / len(session.panel)), 3), LONGEST_LIST)
     prompt = LIST.format(count=count, form=form, topic=session.topic.gist)
     lists = await session.together(
