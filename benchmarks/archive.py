@@ -26,7 +26,7 @@ from panelist.archive.search import search, search_within
 from panelist.config import Cap, Caps
 from panelist.events import Place
 from panelist.testing import Room
-from panelist_storage import journal, rows
+from panelist_storage import rows, tables
 from panelist_storage.database import opened, transaction
 from panelist_storage.index import Scope
 from panelist_storage.store import Store
@@ -69,7 +69,7 @@ def fill(path: Path, sessions: range) -> None:
         for first in sessions[::20]:
             with transaction(db):
                 for number in range(first, min(first + 20, sessions.stop)):
-                    journal.create(db, [PERSONA, *session_rows(number)])
+                    tables.create(db, [PERSONA, *session_rows(number)])
 
 
 async def timed(work: Callable[[], Awaitable[object]], repeats: int = REPEATS) -> str:

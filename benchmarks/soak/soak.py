@@ -18,12 +18,12 @@ from pathlib import Path
 from sides import DiscordSide, SlackSide
 
 from panelist.archive.record import Record
-from panelist.archive.spelling import speller
+from panelist.archive.saved_prompts import speller
 from panelist.testing.discord import Emulator, Faults
 from panelist.testing.model import improvise_for
 from panelist.testing.model_server import ModelServer
 from panelist.testing.slack import FakeSlack
-from panelist_storage import journal, reading
+from panelist_storage import listings, tables
 from panelist_storage.database import opened
 from panelist_storage.rows import SessionRow
 
@@ -45,9 +45,9 @@ class Soak:
         self.resumed = 0
         self.acting: set[asyncio.Task[None]] = set()
 
-    def load(self) -> list[journal.Saved]:
+    def load(self) -> list[tables.Saved]:
         with opened(self.archive) as db:
-            return [journal.load(db, row.id) for row in reading.newest(db, 10 * self.sessions)]
+            return [tables.load(db, row.id) for row in listings.newest(db, 10 * self.sessions)]
 
     async def ask_for_sessions(self, life: int, upto: int) -> None:
         """Start the next few. One whose request died with the process is asked for again, as a person would."""
@@ -76,8 +76,8 @@ class Soak:
     def _take_part(self) -> int:
         """Answer each new wait, and resume what an outage paused. Gives the number of unfinished sessions."""
         with opened(self.archive) as db:
-            rows = reading.newest(db, 10 * self.sessions)
-            unfinished = sum(len(journal.unfinished(db, name)) for name in self.sides)
+            rows = listings.newest(db, 10 * self.sessions)
+            unfinished = sum(len(tables.unfinished(db, name)) for name in self.sides)
         for row in rows:
             moment = (row.id, str(row.paused_at) if row.status == "paused" else row.wait and row.wait["key"])
             if moment[1] and moment not in self.answered:
@@ -104,7 +104,7 @@ class Soak:
         if row.wait["kind"] != "hear":
             # Naming the prompt, as its button does, keeps a late "skip" from ending the next wait.
             with opened(self.archive) as db:
-                prompt = journal.load(db, row.id).turns[row.wait["prompt"]]
+                prompt = tables.load(db, row.id).turns[row.wait["prompt"]]
             await side.say(row, f"!skip {prompt.position}")
 
     def note_saved_calls(self) -> None:

@@ -10,15 +10,15 @@ if TYPE_CHECKING:
     from panelist.app import Panelist
     from panelist.archive.exporter import Exporter
     from panelist.archive.record import Record
-    from panelist.casting.toml_files import load_panels, load_personas
     from panelist.config import Config
     from panelist.errors import PanelistError, PlaceGone, PlatformError, UsageError
-    from panelist.evaluation.metric import Instruments, Metric, Sample
     from panelist.hookspecs import Event, hookimpl
     from panelist.methods import FollowUp, Method, Result, method
+    from panelist.metrics import Instruments, Metric, Sample
     from panelist.models import Embeddings
     from panelist.options import DECISION, LENGTH, REVEAL, ROUNDS, WAIT, Duration, Option, Options
     from panelist.persona import Cue, Panel, Passage, Persona
+    from panelist.personas.toml_files import load_panels, load_personas
     from panelist.platforms import Opened, Platform, PlatformKind
     from panelist.sessions.session import Session
     from panelist.sessions.tally import Poll, Tally
@@ -29,10 +29,10 @@ _HOMES = {
     "app": "Panelist",
     "archive.exporter": "Exporter",
     "archive.record": "Record",
-    "casting.toml_files": "load_panels load_personas",
+    "personas.toml_files": "load_panels load_personas",
     "config": "Config",
     "errors": "PanelistError PlaceGone PlatformError UsageError",
-    "evaluation.metric": "Instruments Metric Sample",
+    "metrics": "Instruments Metric Sample",
     "hookspecs": "Event hookimpl",
     "methods": "FollowUp Method Result method",
     "models": "Embeddings",

@@ -6,17 +6,17 @@ from typing import Self
 
 from panelist.archive import retention
 from panelist.archive.record import Record
-from panelist.casting.roster import Roster
 from panelist.clock import Clock
 from panelist.config import Config
 from panelist.errors import PanelistError, UsageError
 from panelist.models import Models
-from panelist.platforms import Platform
+from panelist.output import Output
+from panelist.personas.roster import Roster
 from panelist.registry import Registry
+from panelist.routing.router import Router
 from panelist.sessions.budget import Budget
 from panelist.sessions.manager import Manager
-from panelist.sessions.router import Router
-from panelist_storage import journal
+from panelist_storage import tables
 from panelist_storage.database import StorageError
 from panelist_storage.store import Store
 
@@ -58,7 +58,7 @@ class Panelist:
         await self.models.close()
         await self.store.close()
 
-    async def attach(self, platform: Platform) -> None:
+    async def attach(self, platform: Output) -> None:
         """Start posting through a platform, and carry on its open sessions in the background.
 
         Attach again after losing events, to have the open sessions' threads read for what was missed.
@@ -66,7 +66,7 @@ class Panelist:
         await self.manager.attach(platform)
 
     async def record(self, session: str) -> Record:
-        if saved := await self.store.run(journal.load, session):
+        if saved := await self.store.run(tables.load, session):
             return Record(saved)
         raise UsageError(f'There is no session "{session}".')
 

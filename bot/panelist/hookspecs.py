@@ -8,8 +8,8 @@ import pluggy
 
 if TYPE_CHECKING:
     from panelist.archive.exporter import Exporter
-    from panelist.evaluation.metric import Metric
     from panelist.methods import Method
+    from panelist.metrics import Metric
     from panelist.persona import Panel, Persona
     from panelist.platforms import PlatformKind
 

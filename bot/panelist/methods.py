@@ -58,6 +58,8 @@ class Method:
     """If false it is left out of chat menus, and has no status card when it follows another session."""
     check: Callable[[Options, Sequence[Turn]], None] | None = None
     """Raises `UsageError` to refuse these options and briefs, before any model call."""
+    menu: str = ""
+    """Its entry in a message's context menu, such as "Critique this", where the platform has one."""
 
     @property
     def all_options(self) -> tuple[Option, ...]:
@@ -78,6 +80,7 @@ class Traits(TypedDict, total=False):
     reads_files: bool
     conversational: bool
     listed: bool
+    menu: str
     check: Callable[[Options, Sequence[Turn]], None]
 
 

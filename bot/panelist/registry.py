@@ -25,7 +25,7 @@ from panelist.persona import Panel, Persona
 
 if TYPE_CHECKING:
     from panelist.archive.exporter import Exporter
-    from panelist.evaluation.metric import Metric
+    from panelist.metrics import Metric
     from panelist.platforms import PlatformKind
 
 log = logging.getLogger(__name__)
@@ -101,7 +101,7 @@ class Registry:
 
     @cached_property
     def metrics(self) -> "Mapping[str, Metric]":
-        from panelist.evaluation.metric import Metric
+        from panelist.metrics import Metric
 
         return self._collect({"metrics": Metric})
 

@@ -56,6 +56,8 @@ class Post:
     """No attempt at this post is older than this."""
     preview: str = ""
     """The key of the `Preview` that this post replaces, if there was one."""
+    live: bool = False
+    """It will be revised in place as it changes, as a board is. It is always the bot's own."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,16 @@ class Preview:
     """A `Post` is meant to replace it. If false, this is work backstage, to show only in passing."""
     done: bool = False
     """The writing has ended. If the text is then empty, no post will come: take the preview down."""
+
+
+@dataclass(frozen=True)
+class OpenWait:
+    """A wait for people, as a card shows it."""
+
+    move_on: Button
+    answer: Button | None
+    """Opens its form. With none, it waits for a remark."""
+    deadline: float
 
 
 @dataclass(frozen=True)
@@ -89,6 +101,8 @@ class Card:
     """The estimate at first, and then the tokens and cost so far."""
     buttons: tuple[Button, ...] = ()
     created: float = 0.0
+    waits: tuple[OpenWait, ...] = ()
+    """Oldest first. Their buttons are among `buttons` too. An action may open one after the result."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +146,7 @@ Field = Text | Choice | Attach
 
 @dataclass(frozen=True)
 class Form:
-    """A private form of at most five fields; a ballot is one. It comes back as `Invoked` with `answers`.
+    """A private form of up to 40 fields; a ballot is one. It comes back as `Invoked` with `answers`.
 
     A submission with a wrong value is answered by the same form, with what was typed and an `error`.
     """

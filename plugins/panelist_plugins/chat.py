@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from panelist import WAIT, FollowUp, Option, Options, Persona, Result, Session, Turn, method
-from panelist_plugins.shared.choosing import choose
+from panelist_plugins.shared.choice import choose
 from panelist_plugins.shared.echoes import EARLY, nothing_new
 
 WELCOME = (

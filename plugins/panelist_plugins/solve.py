@@ -2,7 +2,7 @@
 
 from panelist import LENGTH, ROUNDS, WAIT, FollowUp, Option, Result, Session, Turn, method
 from panelist_plugins.shared.answers import END_WITH_ANSWER, contradicts, final_answer
-from panelist_plugins.shared.choosing import choose
+from panelist_plugins.shared.choice import choose
 
 SOLVE = f"""An example of how to work, on another problem:
 A baker makes 5 trays of 12 rolls and sells 47. How many are left?

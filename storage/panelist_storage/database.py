@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlite_utils import Database as Database  # Callers name the type, and pass it back here.
 
-from panelist_storage.reading import snapshot
+from panelist_storage.listings import snapshot
 from panelist_storage.schema import migrations
 
 

@@ -14,10 +14,10 @@ from uuid import uuid4
 
 from sqlite_utils import Database
 
-from panelist_storage import index, journal
+from panelist_storage import index, tables
 from panelist_storage.codec import put
 from panelist_storage.database import StorageError, explain, transaction
-from panelist_storage.journal import Saved
+from panelist_storage.tables import Saved
 
 _SCOPE = "archive"
 _OWN_TABLES = ("turn", "wording", "picture", "step", "piece", "call", "post", "ballot")
@@ -106,7 +106,7 @@ def sweep(db: Database, now: float, *, unless_since: float | None = None) -> Non
     `secure_delete` is not enough: FTS5 keeps a deleted word until its segments merge, and a page that was
     rebalanced can keep an old copy of a row in its unused middle.
     """
-    state = journal.settings(db, _SCOPE)
+    state = tables.settings(db, _SCOPE)
     if not state.get("unswept") or (unless_since is not None and state.get("swept", 0) > unless_since):
         return
     try:
@@ -119,14 +119,14 @@ def sweep(db: Database, now: float, *, unless_since: float | None = None) -> Non
     if not emptied:
         raise StorageError("Another program is reading the archive. Close it.")
     with transaction(db):
-        journal.set_setting(db, _SCOPE, "swept", now)
-        if journal.settings(db, _SCOPE).get("unswept") == state["unswept"]:
-            journal.set_setting(db, _SCOPE, "unswept", None)
+        tables.set_setting(db, _SCOPE, "swept", now)
+        if tables.settings(db, _SCOPE).get("unswept") == state["unswept"]:
+            tables.set_setting(db, _SCOPE, "unswept", None)
 
 
 def mark(db: Database) -> None:
     """Note that a sweep is due. The value differs each time, since an erasure may land during a sweep."""
-    journal.set_setting(db, _SCOPE, "unswept", uuid4().hex)
+    tables.set_setting(db, _SCOPE, "unswept", uuid4().hex)
 
 
 def _empty_log(db: Database) -> bool:

@@ -6,7 +6,7 @@ import json
 from panelist.archive import lookup
 from panelist.archive.document import document
 from panelist.archive.record import Record
-from panelist_storage import reading
+from panelist_storage import listings
 
 
 def fingerprints(db):
@@ -26,4 +26,4 @@ def fingerprints(db):
             "calls": digest(whole.get("calls", []), "persona", "system", "user", "reply", "input_tokens"),
         }
 
-    return {row.id: fingerprint(lookup.whole(db, row.id)) for row in reading.newest(db, 100)}
+    return {row.id: fingerprint(lookup.whole(db, row.id)) for row in listings.newest(db, 100)}

@@ -10,7 +10,7 @@ from panelist.archive import retention
 from panelist.archive.erasure import Erasure
 from panelist.archive.redaction import Redactor
 from panelist.events import Edited, Person
-from panelist_storage import journal
+from panelist_storage import tables
 from tests.archive.scenes import command, on_disk, pitched, sql
 
 IDEA = "Quokka sleepovers under the xylophone staircase"
@@ -78,7 +78,7 @@ async def test_a_host_is_forgotten_but_not_what_they_spent(room, cli, as_json):
     cli("forget", "--person", "wilhelmina oduya", "--yes")
     assert traces(room, (b"quokka", b"wilhelmina", b"u-77123")) == []
     assert as_json("show", thread.id)["topic"] == "[removed]"
-    tokens, _ = await room.app.store.run(journal.spent, "2027-01-15", "person:memory:u-77123")
+    tokens, _ = await room.app.store.run(tables.spent, "2027-01-15", "person:memory:u-77123")
     assert tokens == spent > 0
 
 

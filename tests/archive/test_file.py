@@ -10,7 +10,7 @@ from threading import Barrier
 
 import pytest
 
-from panelist_storage import journal
+from panelist_storage import tables
 from panelist_storage.database import StorageError, connect, explain
 from tests.archive.scenes import pitched, sql
 
@@ -97,7 +97,7 @@ async def test_a_full_disk_loses_nothing_that_was_saved(room, as_json):
     before, store = as_json("show", thread.id), room.app.store
     await store.run(lambda db: db.execute("pragma max_page_count = 1").fetchall())
     with pytest.raises(StorageError, match="disk is full"):
-        await store.run(journal.set_setting, "scope", "key", "x" * 10**6)
+        await store.run(tables.set_setting, "scope", "key", "x" * 10**6)
     await store.run(lambda db: db.execute("pragma max_page_count = 100000").fetchall())
     await pitched(room, "Late hours")
     assert as_json("show", thread.id) == before

@@ -12,7 +12,7 @@ from panelist.app import Panelist
 from panelist.cli import main
 from panelist.events import Start
 from panelist.files.settings import load_config
-from panelist.platforms.terminal.sitting import Sitting, new_place, operator
+from panelist.platforms.terminal.session import TerminalSession, new_place, operator
 from panelist.testing.model import improvise_for
 from panelist.testing.model_server import ModelServer
 from tests.cli import harness
@@ -91,7 +91,9 @@ async def sit(tty, model):
             config = load_config()
             async with Panelist(config, models=model) as app:
                 event = Start("start", new_place(), operator(config), method, "Rainy days", options)
-                return await Sitting(app, lambda _: None, no_input=no_input, reserved=False).start(event)
+                return await TerminalSession(app, lambda _: None, no_input=no_input, reserved=False).start(
+                    event
+                )
 
     def start(method, *, no_input=False, **options):
         tasks.append(asyncio.create_task(sitting(method, options, no_input)))

@@ -2,13 +2,13 @@ import pytest
 from rich.console import Console
 
 from panelist.errors import UsageError
-from panelist.platforms.terminal import drawing
+from panelist.platforms.terminal import render
 from panelist.platforms.terminal.forms import picked
 from panelist.views import Card, Choice, Preview, Speaker
 
 
 def rows(text, width=80):
-    return [row.plain for line in drawing.markdown(text) for row in line.rows(Console(), width)]
+    return [row.plain for line in render.markdown(text) for row in line.rows(Console(), width)]
 
 
 def choice(*labels):
@@ -31,7 +31,7 @@ def test_a_list_item_hangs_from_its_marker():
 def test_the_progress_line_fits_and_keeps_the_deadline(width):
     usage = "12 calls, 4,660 tokens, $0.02"
     card = Card("s", "Jam", "", "", (), "running", "Vote", "批评家, Builder are writing", 190.0, usage)
-    line = drawing.progress(card, 100.0, width)
+    line = render.progress(card, 100.0, width)
     assert line.cell_len == width
     assert "Vote · 1:30 left" in line.plain
     assert ("$0.02" in line.plain) == (width > 20)
@@ -39,7 +39,7 @@ def test_the_progress_line_fits_and_keeps_the_deadline(width):
 
 def test_a_large_panels_previews_fit_the_room_they_have():
     writing = [Preview(str(n), Speaker(str(n), f"P{n}"), "語 word " * 200, kept=n > 5) for n in range(12)]
-    shown = list(drawing.previews(writing, drawing.Palette(), Console(), 40, 10))
+    shown = list(render.previews(writing, render.Palette(), Console(), 40, 10))
     assert len(shown) == 10
     assert max(row.cell_len for row in shown) <= 40
     assert shown[0].plain == "P6"

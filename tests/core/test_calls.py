@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from panelist import Persona, method
 from panelist.config import ModelChoice
 from panelist.models import Outage, Refusal, count_tokens
-from panelist.sessions.fitting import condense, spans
-from panelist.sessions.replies import own_words
+from panelist.models.context import condense, spans
+from panelist.models.replies import own_words
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from panelist import PlaceGone, PlatformError, Result, method
 from panelist.events import Gone, Invoked, Start
 from panelist.testing import Room, check_resumable
 from panelist.views import Heard
-from panelist_storage import journal
+from panelist_storage import tables
 
 
 async def test_a_crash_at_every_step_gives_the_same_transcript(room):
@@ -168,7 +168,7 @@ async def test_a_full_disk_is_announced_and_the_session_carries_on_once_there_is
         raise sqlite3.OperationalError("database or disk is full")
 
     with monkeypatch.context() as patch:
-        patch.setattr(journal, "save", full)
+        patch.setattr(tables, "save", full)
         reply = await thread.say("Go on")
     assert reply.error
     assert "cannot save its work" in thread.text
@@ -226,7 +226,7 @@ def test_any_interleaving_loses_nothing_and_doubles_nothing(tmp_path_factory, co
                     await thread.say(action, by=who)
             await room.send(Invoked("last", thread.place, room.person("Maya"), "resume"))
             record = await thread.finish()
-            saved = await room.app.store.run(journal.load, thread.id)
+            saved = await room.app.store.run(tables.load, thread.id)
 
         assert record.row.status in ("finished", "stopped")
         assert [turn.text for turn in record.transcript() if turn.kind == "remark"] == remarks

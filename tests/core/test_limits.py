@@ -12,7 +12,7 @@ from panelist.events import Answers, Invoked, Person, Place, Start
 from panelist.models.pool import ModelPool
 from panelist.options import COMMON, ROUNDS, split_options
 from panelist.testing.model_server import ModelServer
-from panelist_storage import journal
+from panelist_storage import tables
 
 MEMBER = Person("p1", "Maya", frozenset({"design"}), trusted=True)
 STRANGER = Person("p2", "Sam", admin=True)
@@ -129,7 +129,7 @@ async def test_a_daily_cap_holds_under_concurrency_and_across_a_restart(room):
     records = await asyncio.gather(*map(room.app.manager.settled, sessions))
     spent = sum(record.usage.tokens for record in records)
     assert 5000 < spent <= 20_000
-    assert (await room.app.store.run(journal.spent, "2027-01-15", "space:memory:team"))[0] == spent
+    assert (await room.app.store.run(tables.spent, "2027-01-15", "space:memory:team"))[0] == spent
 
     await room.restart(caps=Caps(space_day=Cap(tokens=spent)))
     with pytest.raises(UsageError, match="This server's spending today"):
@@ -143,7 +143,7 @@ async def test_stopping_a_call_still_counts_its_prompt(room, model):
     thread = await room.start("talk", wait=0)
     await thread.say("stop")
     await room.restart()
-    assert (await room.app.store.run(journal.spent, "2027-01-15", "person:memory:id-maya"))[0] > 300
+    assert (await room.app.store.run(tables.spent, "2027-01-15", "person:memory:id-maya"))[0] > 300
 
 
 async def test_calls_wait_for_each_other_near_a_cap_and_do_not_end_a_session_that_fits(room, model):

@@ -10,14 +10,15 @@ from types import SimpleNamespace
 import pytest
 
 from panelist.app import Panelist
-from panelist.casting.catalogue import Catalogue
 from panelist.commands import Command
 from panelist.config import Config
 from panelist.events import Place
 from panelist.methods import Method
 from panelist.options import ROUNDS
 from panelist.persona import Panel, Persona
+from panelist.personas.catalogue import Catalogue
 from panelist.platforms.discord.platform import DiscordPlatform
+from panelist.routing.router import Router
 from panelist.testing.discord import Emulator
 from panelist.testing.discord.schema import Schema
 from panelist.views import Card, Post
@@ -76,7 +77,9 @@ class Seam:
             "search": Command("search", None, "Search", "the words to find", slash=True),
             "persona": Command("persona", None, "Make a persona", slash=True, opens_form=True),
         }
-        self.registry = self.router = self.roster = self
+        self.registry = self.router = self.roster = self._app = self
+
+    seatable = Router.seatable
 
     async def attach(self, platform):
         self.attaches += 1

@@ -9,7 +9,7 @@ import pytest
 
 from panelist.testing.model import improvise_for
 from panelist.testing.model_server import ModelServer
-from panelist_storage import journal
+from panelist_storage import tables
 from panelist_storage.store import Store
 
 
@@ -58,9 +58,9 @@ async def test_sigkill_loses_and_doubles_no_post_and_sigterm_is_clean(
     await until(lambda: "Finished" in discord.read(general)[1].text)
     store, session = Store(tmp_path / "home" / "panelist.db"), discord.read(general)[1].text.split()[-1]
     try:
-        while not all(post.receipt for post in (await store.run(journal.load, session)).posts):
+        while not all(post.receipt for post in (await store.run(tables.load, session)).posts):
             await asyncio.sleep(0.05)
-        saved = await store.run(journal.load, session)
+        saved = await store.run(tables.load, session)
     finally:
         await store.close()
     bot.send_signal(signal.SIGTERM)

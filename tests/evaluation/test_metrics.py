@@ -9,7 +9,7 @@ from panelist.evaluation import statistics, wording
 from panelist.evaluation.answers import is_right
 from panelist.evaluation.builtin import register_metrics
 from panelist.evaluation.instruments import read_mark
-from panelist.evaluation.metric import Sample
+from panelist.metrics import Sample
 
 METRICS = {metric.name: metric for metric in register_metrics()}
 

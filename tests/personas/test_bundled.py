@@ -1,4 +1,4 @@
-from panelist.casting.catalogue import Catalogue
+from panelist.personas.catalogue import Catalogue
 from panelist.registry import Registry
 
 

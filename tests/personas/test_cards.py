@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from panelist import limits
-from panelist.casting.cards import import_card
-from panelist.casting.saving import save_persona
-from panelist.casting.toml_files import read_persona
 from panelist.errors import UsageError
 from panelist.persona import Passage, Persona
+from panelist.personas.cards import import_card
+from panelist.personas.toml_files import read_persona
+from panelist.personas.writer import save_persona
 
 ZOE = {"name": "Zoë", "description": "{{Char}} runs a café.", "mes_example": "<USER>: Hi\n<bot>: Sit."}
 PERSONA = Persona("zoë", "Zoë", biography="Zoë runs a café.", examples=("Sit.",))

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 
-from panelist.casting.saving import to_toml
 from panelist.commands import personas as commands
 from panelist.commands.persona_forms import read_persona_form
 from panelist.config import Access
 from panelist.errors import UsageError
 from panelist.events import Answers, Invoked, Person
 from panelist.persona import Persona
+from panelist.personas.writer import to_toml
 from panelist.views import Form
 
 ADMIN = Person("a", "Ada", admin=True, trusted=True)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from panelist.casting.preview import ANY_INSTRUCTION
-from panelist.casting.toml_files import read_persona
+from panelist.cli.prompt_preview import ANY_INSTRUCTION
 from panelist.errors import PanelistError, UsageError
+from panelist.personas.toml_files import read_persona
 from panelist.testing.model_server import ModelServer
 
 NURSE = 'name = "Night Nurse"\nprompt = "You ask about 3 a.m."\n'

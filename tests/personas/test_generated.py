@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from panelist.casting.drafts import Draft
 from panelist.errors import UsageError
 from panelist.events import Person
+from panelist.personas.drafts import Draft
 from panelist.testing import check_resumable
 
 ADMIN = Person("a", "Ada", admin=True, trusted=True)

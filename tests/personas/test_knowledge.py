@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from panelist.casting.knowledge import relevant, split
 from panelist.models import count_tokens
 from panelist.persona import Passage
+from panelist.personas.knowledge import relevant, split
 
 NOTES = split(
     "# Parking\nThe car park is locked at ten.\n\n# Food\n\nThe canteen closes early, so the nurses use "

@@ -1,10 +1,10 @@
 import pytest
 from PIL import Image
 
-from panelist.casting import folder as folder_module
-from panelist.casting.roster import Roster
 from panelist.errors import UsageError
 from panelist.persona import Panel, Passage, Persona
+from panelist.personas import folder as folder_module
+from panelist.personas.roster import Roster
 
 NURSE = 'name = "Night Nurse"\nprompt = "You ask what happens at 3 a.m."\n'
 PLUGINS = {"artist": Persona("artist", "Artist", "Paints."), "critic": Persona("critic", "批评家", "Doubts.")}

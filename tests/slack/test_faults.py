@@ -13,13 +13,13 @@ from panelist.platforms.slack.pacing import Gate
 from panelist.testing.slack import blockkit
 from panelist.testing.slack.transport import signed
 from panelist.views import Card, Post, Speaker
-from panelist_storage import journal
+from panelist_storage import tables
 
 ADA = Speaker("ada", "Ada", "🌱")
 
 
 async def assert_all_posted_in_order(office, card):
-    saved = await office.app.store.run(journal.load, office.session(card))
+    saved = await office.app.store.run(tables.load, office.session(card))
     numbers = [int(message.key.split("-")[1].split("/")[0]) for message in card.replies if message.key]
     assert numbers == [post.number for post in saved.posts]
 

@@ -9,7 +9,7 @@ import pytest
 
 from panelist.testing.model import improvise_for
 from panelist.testing.model_server import ModelServer
-from panelist_storage import journal
+from panelist_storage import tables
 from panelist_storage.store import Store
 
 
@@ -52,7 +52,7 @@ async def test_a_kill_between_a_post_and_its_receipt_loses_and_doubles_nothing(s
             assert await process.wait() == 0
 
     store = Store(tmp_path / "home/panelist.db")
-    saved = await store.run(journal.load, card.key.removeprefix("card/"))
+    saved = await store.run(tables.load, card.key.removeprefix("card/"))
     await store.close()
     posted = [message.key for message in card.replies if message is not remark]
     assert posted == [f"{saved.session.id}-{post.number}/0" for post in saved.posts]

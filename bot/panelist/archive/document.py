@@ -5,11 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 from panelist.archive.record import REMOVED, Record, gist
-from panelist.archive.spelling import speller
+from panelist.archive.saved_prompts import speller
 from panelist.archive.themes import themes
 from panelist.errors import UsageError
-from panelist_storage.journal import Saved
 from panelist_storage.rows import CallRow
+from panelist_storage.tables import Saved
 
 
 def document(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from panelist.archive.record import ANONYMOUS, REMOVED
 from panelist.archive.redaction import Redactor
-from panelist_storage import erasure, journal, reading
+from panelist_storage import erasure, listings, tables
 from panelist_storage.database import Database, StorageError, transaction
-from panelist_storage.journal import Saved
 from panelist_storage.rows import OPEN, SessionRow, TurnRow
+from panelist_storage.tables import Saved
 
 if TYPE_CHECKING:
     from panelist.app import Panelist
@@ -42,9 +42,9 @@ class Erasure:
         touched = set() if self.person else set(self.sessions)
         for session in self.sessions:
             linked = {session, *erasure.descendants(db, session), *erasure.recalling(db, session)}
-            if linked - touched and (source := journal.load(db, session)):
+            if linked - touched and (source := tables.load(db, session)):
                 touched |= {saved.session.id for saved in self._changes(db, source)}
-        return list(reading.sessions(db, touched).values())
+        return list(listings.sessions(db, touched).values())
 
     def stops(self, db: Database) -> list[SessionRow]:
         return [row for row in self.touches(db) if row.status in OPEN]
@@ -54,7 +54,7 @@ class Erasure:
         unseated: set[str] = set()
         for session in self.sessions:
             with transaction(db):
-                if not (source := journal.load(db, session)):
+                if not (source := tables.load(db, session)):
                     continue
                 for saved in self._changes(db, source):
                     erasure.rewrite(db, _closed(saved, now))
@@ -72,7 +72,7 @@ class Erasure:
     def _changes(self, db: Database, source: Saved) -> list[Saved]:
         """The new rows of each session that is to stay, but not as it is."""
         origin = source.session.id
-        family = [saved for child in erasure.descendants(db, origin) if (saved := journal.load(db, child))]
+        family = [saved for child in erasure.descendants(db, origin) if (saved := tables.load(db, child))]
         if self.person:
             before = [source, *family]
             redactor = _words_of(self.person, self.name, source)
@@ -85,7 +85,7 @@ class Erasure:
         # Of all that people wrote, a reminder quotes only the decision.
         reminders_stand = self.person and _decisions(source) == _decisions(changed.get(origin, source))
         for session in () if reminders_stand else erasure.recalling(db, origin):
-            if saved := changed.get(session) or journal.load(db, session):
+            if saved := changed.get(session) or tables.load(db, session):
                 changed[session] = _removed(
                     saved, lambda turn: turn.kind == "recall" and (turn.data or {}).get("session") == origin
                 )

@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from panelist.archive.record import TOPIC, Record
 from panelist.errors import UsageError
 from panelist.turns import REFERENCE, plain
-from panelist_storage import journal, reading
+from panelist_storage import listings, tables
 from panelist_storage.database import Database
-from panelist_storage.journal import Saved
 from panelist_storage.rows import SessionRow
+from panelist_storage.tables import Saved
 
 
 def identify(db: Database, typed: str) -> str:
     """The session with this id, or the only one whose id begins so."""
     prefix = plain(typed).lower()
-    found = reading.starting_with(db, prefix) if prefix else []
+    found = listings.starting_with(db, prefix) if prefix else []
     if prefix in found or len(found) == 1:
         return found[0]
     if found:
@@ -24,8 +24,8 @@ def identify(db: Database, typed: str) -> str:
 
 
 def whole(db: Database, session: str) -> Saved:
-    with reading.snapshot(db):
-        saved = journal.load(db, session)
+    with listings.snapshot(db):
+        saved = tables.load(db, session)
     if not saved:
         raise UsageError(f"Session {session} has been erased.")
     return saved
@@ -38,7 +38,7 @@ def partial(db: Database, session: SessionRow, numbers: Iterable[int] = ()) -> R
     wanted = {TOPIC, *numbers}
     while wanted := wanted - asked:
         asked |= wanted
-        turns, wordings = reading.turns(db, session.id, wanted)
+        turns, wordings = listings.turns(db, session.id, wanted)
         saved.turns.extend(turns)
         saved.wordings.extend(wordings)
         texts = [wording.text for wording in wordings]

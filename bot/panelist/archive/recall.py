@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from panelist.archive.lookup import partial
 from panelist.events import Place
-from panelist_storage import index, reading
+from panelist_storage import index, listings
 from panelist_storage.database import Database
 from panelist_storage.store import Store
 
@@ -32,15 +32,15 @@ async def earlier(store: Store, place: Place, session: str, texts: Sequence[str]
 
 def _earlier(db: Database, place: Place, session: str, texts: Sequence[str]) -> list[list[Earlier]]:
     scope = index.Scope(place.platform, place.space, place.channel)
-    with reading.snapshot(db):
+    with listings.snapshot(db):
         candidates = index.similar_ideas(db, scope, session, texts, _CANDIDATES)
         wanted = {idea for ideas in candidates for idea in ideas}
         known = {}
-        for row in reading.sessions(db, {source for source, _ in wanted}).values():
+        for row in listings.sessions(db, {source for source, _ in wanted}).values():
             if row.setup.get("private") and row.thread != place.thread:
                 continue
             numbers = [number for source, number in wanted if source == row.id]
-            decided = reading.decision(db, row.id)
+            decided = listings.decision(db, row.id)
             record = partial(db, row, numbers if decided is None else [*numbers, decided])
             decision = "" if decided is None else record.text(decided)
             for number in numbers:

@@ -12,8 +12,8 @@ from typing import Any
 
 from panelist.persona import Persona
 from panelist.turns import REFERENCE
-from panelist_storage.journal import Saved
 from panelist_storage.rows import CallRow, TurnRow
+from panelist_storage.tables import Saved
 
 ANONYMOUS = "Anonymous"
 REMOVED = "[removed]"

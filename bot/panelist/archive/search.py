@@ -10,7 +10,7 @@ from typing import Any
 from panelist.archive.lookup import partial
 from panelist.archive.record import gist
 from panelist.turns import plain
-from panelist_storage import index, reading
+from panelist_storage import index, listings
 from panelist_storage.database import Database
 from panelist_storage.index import Match, Scope
 from panelist_storage.rows import OPEN, SessionRow
@@ -60,7 +60,7 @@ class Hit:
 
 def search(db: Database, query: str, most: int) -> list[Hit]:
     """Search the whole archive. Hits come session by session, the newest first."""
-    with reading.snapshot(db):
+    with listings.snapshot(db):
         return _hits(db, query, index.matches(db, query, None, max(_WINDOW, most * 2)), most)
 
 
@@ -94,15 +94,15 @@ async def search_within(
 def _window(
     db: Database, query: str, scope: Scope, before: int | None
 ) -> tuple[list[Match], dict[str, SessionRow]]:
-    with reading.snapshot(db):
+    with listings.snapshot(db):
         matches = index.matches(db, query, scope, _WINDOW, before)
-        return matches, reading.sessions(db, {match.session for match in matches})
+        return matches, listings.sessions(db, {match.session for match in matches})
 
 
 def _hits(db: Database, query: str, matches: Sequence[Match], most: int) -> list[Hit]:
     chosen = _spread(matches, most)
-    with reading.snapshot(db):
-        rows = reading.sessions(db, chosen).values()
+    with listings.snapshot(db):
+        rows = listings.sessions(db, chosen).values()
         records = [partial(db, row, chosen[row.id]) for row in sorted(rows, key=lambda row: -row.created)]
     shown = [
         (record, turn)

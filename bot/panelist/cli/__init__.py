@@ -12,7 +12,7 @@ from panelist.errors import PanelistError, UsageError, nearest
 
 _COMMANDS = {
     "Sessions": {
-        "resume": ("running:resume", "Carry on a session that was interrupted"),
+        "resume": ("terminal:resume", "Carry on a session that was interrupted"),
         "methods": ("methods:methods", "List the methods"),
         "personas": ("personas:personas", "List, draft, import and check personas"),
     },

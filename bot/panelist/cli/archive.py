@@ -18,10 +18,10 @@ from panelist.archive.search import search as find
 from panelist.errors import PanelistError, UsageError, nearest
 from panelist.files.settings import load_config
 from panelist.turns import plain
-from panelist_storage import erasure, reading
+from panelist_storage import erasure, listings
 from panelist_storage.backup import backup as copy_to
 from panelist_storage.database import Database, opened
-from panelist_storage.journal import Saved
+from panelist_storage.tables import Saved
 
 _JSON = click.option("--json", "json", is_flag=True, help="Print JSON.")
 _PROMPTS = click.option("--prompts", is_flag=True, help="Add every model call, with its exact prompt.")
@@ -34,8 +34,8 @@ _LIMIT = click.IntRange(1, 10**9)
 def sessions(limit: int | None, json: bool) -> None:
     """List sessions, the newest first."""
     most = limit or (sys.maxsize - 1 if json else 30)
-    with _archive() as db, reading.snapshot(db):
-        rows = reading.newest(db, most + 1)
+    with _archive() as db, listings.snapshot(db):
+        rows = listings.newest(db, most + 1)
         listed = [lookup.partial(db, row) for row in rows[:most]]
     if json:
         keys = ("id", "method", "status", "platform", "created", "url", "parent")

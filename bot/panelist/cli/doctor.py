@@ -10,13 +10,13 @@ from importlib.util import find_spec
 
 import click
 
-from panelist.casting.roster import Roster
 from panelist.cli.logs import Brief, Redactor, log_to
 from panelist.cli.methods import installed
 from panelist.config import EMBEDDED, Config, ModelChoice
 from panelist.errors import PanelistError, UsageError, nearest
 from panelist.files.settings import load_config
 from panelist.models import Models, Request
+from panelist.personas.roster import Roster
 from panelist.platforms import Check, PlatformKind
 from panelist.registry import Registry
 from panelist.turns import plain

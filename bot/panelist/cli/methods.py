@@ -50,7 +50,7 @@ def command_for(method: Method, config: Config, registry: Registry) -> click.Com
     @NO_INPUT
     @JSON
     def run(topic: tuple[str, ...], pairs: tuple[str, ...], **given: Any) -> None:
-        from panelist.cli.running import start
+        from panelist.cli.terminal import start
 
         flags = {option.name: given.pop(key) for key, option in flagged.items()}
         options = dict(map(_pair, pairs)) | {name: str(v) for name, v in flags.items() if v is not None}

@@ -10,10 +10,6 @@ import click
 
 from panelist import limits
 from panelist.archive.record import Record, gist
-from panelist.casting.catalogue import RESERVED, Catalogue
-from panelist.casting.folder import read_file
-from panelist.casting.roster import Roster
-from panelist.casting.toml_files import toml_files
 from panelist.config import EMBEDDED, Config
 from panelist.errors import UsageError, nearest
 from panelist.files.documents import read_document
@@ -21,6 +17,10 @@ from panelist.files.names import slug
 from panelist.files.settings import load_config
 from panelist.files.text import read_bytes
 from panelist.persona import Persona
+from panelist.personas.catalogue import RESERVED, Catalogue
+from panelist.personas.folder import read_file
+from panelist.personas.roster import Roster
+from panelist.personas.toml_files import toml_files
 from panelist.registry import Registry
 from panelist.turns import plain
 
@@ -75,7 +75,7 @@ def _summary(persona: Persona) -> str:
 @click.option("--small", is_flag=True, help="Show it as a small model gets it, without examples.")
 def show(name: str, topic: str, small: bool) -> None:
     """Print the exact prompt of a persona, or of each on a panel."""
-    from panelist.casting.preview import preview
+    from panelist.cli.prompt_preview import preview
 
     if not (seated := _load()[1].seat([name])):
         raise UsageError("Name a persona. `panelist personas list` shows them.")
@@ -125,8 +125,8 @@ def _unknown_providers(config: Config, catalogue: Catalogue) -> Iterator[str]:
 @_FORCE
 def import_(cards: tuple[Path, ...], key: str, force: bool) -> None:
     """Import character cards (JSON, PNG or CHARX), and say what was left out."""
-    from panelist.casting.cards import import_card
-    from panelist.casting.saving import save_persona
+    from panelist.personas.cards import import_card
+    from panelist.personas.writer import save_persona
 
     if key and len(cards) > 1:
         raise UsageError("--id names one persona, so give one card.")
@@ -169,7 +169,7 @@ def _free_id(wanted: str, catalogue: Catalogue, force: bool) -> str:
 @_FORCE
 def new(description: tuple[str, ...], files: tuple[Path, ...], model: str, key: str, force: bool) -> None:
     """Have the model draft a persona from a description or documents, and save it."""
-    from panelist.casting.saving import save_persona, to_toml
+    from panelist.personas.writer import save_persona, to_toml
 
     wanted = plain(" ".join(description))
     if not (wanted or files):
@@ -201,8 +201,8 @@ def _notes(path: Path) -> str:
 
 
 async def _draft(config: Config, model: str, description: str, notes: Sequence[str]) -> Persona:
-    from panelist.casting.describing import draft_persona
     from panelist.models.pool import ModelPool
+    from panelist.personas.from_description import draft_persona
 
     models = ModelPool(config, _tell)
     try:
@@ -217,7 +217,7 @@ async def _draft(config: Config, model: str, description: str, notes: Sequence[s
 def save(session: str) -> None:
     """Keep the personas that --panel auto generated for a session."""
     from panelist.archive.lookup import identify, whole
-    from panelist.casting.saving import save_persona
+    from panelist.personas.writer import save_persona
     from panelist_storage.database import opened
 
     config, catalogue = _load()

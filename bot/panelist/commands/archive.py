@@ -19,11 +19,11 @@ from panelist.errors import PanelistError, UsageError, nearest
 from panelist.events import Invoked, Place
 from panelist.turns import plain
 from panelist.views import Button, File, Notice, Reply
-from panelist_storage import reading, routing
+from panelist_storage import listings, lookups
 from panelist_storage.database import StorageError
 from panelist_storage.index import Scope
-from panelist_storage.journal import Saved
 from panelist_storage.rows import OPEN, SessionRow
+from panelist_storage.tables import Saved
 
 if TYPE_CHECKING:
     from panelist.app import Panelist
@@ -63,7 +63,7 @@ async def _export(app: "Panelist", event: Invoked) -> Reply:
     named = next((word for word in words if word not in exporters), "")
     row = await _session(app, event, named)
     if not (row and await _may_read(app, event, row)):
-        if not row and await app.store.run(routing.ever_held, named):
+        if not row and await app.store.run(lookups.ever_held, named):
             raise UsageError("That session has been erased.")
         if not named:
             raise UsageError(
@@ -134,7 +134,7 @@ async def _session(app: "Panelist", event: Invoked, named: str) -> SessionRow | 
     """The session of this space with that id, or else the thread's, looking past a question about it."""
     place = event.place
     session = named or await app.router.origin(place) or ""
-    row = (await app.store.run(reading.sessions, [session])).get(session)
+    row = (await app.store.run(listings.sessions, [session])).get(session)
     return row if row and (row.platform, row.space) == (place.platform, place.space) else None
 
 

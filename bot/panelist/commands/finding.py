@@ -8,7 +8,7 @@ from panelist.access import is_admin
 from panelist.archive.record import credit
 from panelist.errors import UsageError
 from panelist.events import Invoked
-from panelist_storage import routing
+from panelist_storage import lookups
 
 if TYPE_CHECKING:
     from panelist.app import Panelist
@@ -26,14 +26,14 @@ async def session_of(
     """
     place, person = event.place, event.person
     named, _, rest = event.argument.partition(":")
-    found = await app.store.run(routing.last_heard, named) if named.isalnum() else None
+    found = await app.store.run(lookups.last_heard, named) if named.isalnum() else None
     if found and (found[0].platform, found[0].space) == (place.platform, place.space):
         row = found[0]
         outside = row.channel != place.channel or (row.setup.get("private") and row.thread != place.thread)
         if outside and row.host_id != person.id:
             raise UsageError("That session is in another channel or a private thread.")
         session = named
-    elif not found and named.isalnum() and await app.store.run(routing.ever_held, named):
+    elif not found and named.isalnum() and await app.store.run(lookups.ever_held, named):
         raise UsageError("That session has been erased.")
     elif latest := await (app.router.origin if origin else app.router.latest)(place):
         session, rest = latest, event.argument

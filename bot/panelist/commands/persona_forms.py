@@ -7,12 +7,12 @@ cannot name a file, a picture, a provider or a model.
 from dataclasses import replace
 
 from panelist import limits
-from panelist.casting.catalogue import Catalogue
-from panelist.casting.toml_files import is_emoji
 from panelist.errors import UsageError
 from panelist.events import Answers
 from panelist.files.names import slug
 from panelist.persona import Panel, Persona
+from panelist.personas.catalogue import Catalogue
+from panelist.personas.toml_files import is_emoji
 from panelist.turns import plain
 from panelist.views import Choice, Form, Text
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from panelist.access import TERMINAL, is_admin
 from panelist.archive.record import gist
-from panelist.casting.catalogue import Catalogue
 from panelist.commands import Command
 from panelist.commands.finding import session_of
 from panelist.commands.forms import with_error
@@ -20,6 +19,7 @@ from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.files.names import slug
 from panelist.persona import Panel, Persona
+from panelist.personas.catalogue import Catalogue
 from panelist.views import Button, Choice, Form, Notice, Reply
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from panelist.errors import UsageError
 from panelist.evaluation import rubrics, statistics
-from panelist.evaluation.metric import Instruments
 from panelist.evaluation.rows import Row, read_rows
 from panelist.evaluation.statistics import Estimate
+from panelist.metrics import Instruments
 
 GOOD_ENOUGH = 0.5
 """A correlation below this explains under a quarter of the variance in people's ratings."""

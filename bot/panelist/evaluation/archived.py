@@ -7,12 +7,12 @@ from pathlib import Path
 from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.errors import UsageError
-from panelist.evaluation.metric import Kind
 from panelist.evaluation.running import work_of
 from panelist.evaluation.scoring import Work
 from panelist.evaluation.tasks import Task
+from panelist.metrics import Kind
 from panelist.models import Picture
-from panelist_storage import reading
+from panelist_storage import listings
 from panelist_storage.database import opened
 
 ARCHIVE = "archive"
@@ -30,7 +30,7 @@ def archived_works(path: Path, ids: Sequence[str], methods: Sequence[str], most:
         raise UsageError(f"There is no archive at {path} yet. Hold a session first.")
     works: list[Work] = []
     with opened(path) as db:
-        newest = (row for row in reading.newest(db, 0 if ids else _NEWEST) if row.status == "finished")
+        newest = (row for row in listings.newest(db, 0 if ids else _NEWEST) if row.status == "finished")
         wanted = [lookup.identify(db, typed) for typed in ids]
         for session in dict.fromkeys(
             wanted or (row.id for row in newest if row.method in methods or not methods)

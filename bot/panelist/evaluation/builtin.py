@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from panelist.evaluation import answers, rubrics, wording
-from panelist.evaluation.metric import Instruments, Marks, Metric, Sample, Vectors
 from panelist.evaluation.rubrics import Rubric
 from panelist.hookspecs import hookimpl
+from panelist.metrics import Instruments, Marks, Metric, Sample, Vectors
 
 
 @hookimpl

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from panelist.errors import UsageError
-from panelist.evaluation.metric import Kind
 from panelist.evaluation.tasks import Task
 from panelist.methods import Method
+from panelist.metrics import Kind
 from panelist.options import Option, parse_options, split_options
 from panelist.registry import Registry
 

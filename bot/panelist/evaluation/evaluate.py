@@ -13,12 +13,12 @@ from panelist.evaluation.agreement import agreement, read_ratings
 from panelist.evaluation.archived import ARCHIVE, archived_works, kind_of
 from panelist.evaluation.contenders import Contender, parse_contenders
 from panelist.evaluation.instruments import Bench, read_corpus
-from panelist.evaluation.metric import Kind, Metric
 from panelist.evaluation.notebook import open_notebook
 from panelist.evaluation.report import Report, build_report
 from panelist.evaluation.running import Runner
 from panelist.evaluation.scoring import Scored, Work, choose_metrics, levelled, score, shortfall
 from panelist.evaluation.tasks import Suite, Task, load_suite
+from panelist.metrics import Kind, Metric
 from panelist.models.pool import ModelPool
 from panelist.registry import Registry
 from panelist_storage.store import Store

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from panelist.evaluation.metric import Vectors
+from panelist.metrics import Vectors
 
 RIDGE = 1e-3
 

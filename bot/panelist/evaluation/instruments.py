@@ -8,10 +8,10 @@ from pathlib import Path
 from panelist.config import ModelChoice
 from panelist.errors import PanelistError, UsageError
 from panelist.evaluation import rubrics, wording
-from panelist.evaluation.metric import Vectors
 from panelist.evaluation.notebook import Notebook, key_for
 from panelist.files.documents import read_document
 from panelist.files.text import read_bytes
+from panelist.metrics import Vectors
 from panelist.models import Models, Picture, Refusal, Request
 
 CHUNK_WORDS = 250

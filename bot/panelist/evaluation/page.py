@@ -6,11 +6,11 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
-from panelist.evaluation.metric import Metric
 from panelist.evaluation.report import Report, Summary
 from panelist.evaluation.scoring import Scored
 from panelist.evaluation.tables import conditions, figure, tables
 from panelist.evaluation.tasks import Task
+from panelist.metrics import Metric
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 from panelist.evaluation import statistics
 from panelist.evaluation.agreement import Agreement
-from panelist.evaluation.metric import Metric
 from panelist.evaluation.scoring import Scored
 from panelist.evaluation.statistics import Estimate
 from panelist.evaluation.tasks import Task
 from panelist.evaluation.wording import words
+from panelist.metrics import Metric
 
 
 @dataclass(frozen=True)

@@ -13,19 +13,19 @@ from itertools import zip_longest
 from panelist.access import TERMINAL
 from panelist.app import Panelist
 from panelist.archive.record import Record, Usage
-from panelist.casting.catalogue import Catalogue
 from panelist.config import ModelChoice
 from panelist.errors import PanelistError, UsageError
 from panelist.evaluation.answers import read_answer
 from panelist.evaluation.contenders import Contender
-from panelist.evaluation.metric import Kind
 from panelist.evaluation.notebook import key_for
 from panelist.evaluation.scoring import Work
 from panelist.evaluation.tasks import Task
 from panelist.events import Person, Place, Start
 from panelist.methods import Method
+from panelist.metrics import Kind
 from panelist.options import Options, parse_options
-from panelist.platforms import Opened, Platform
+from panelist.personas.catalogue import Catalogue
+from panelist.platforms import App, Opened, Platform
 from panelist.variety import Variety
 from panelist.views import Card, Post
 
@@ -35,10 +35,11 @@ _OPERATOR = Person("eval", "Evaluation", admin=True, trusted=True)
 
 class _EmptyRoom(Platform):
     name = TERMINAL
+    local = True
     attended = False
     resumes = False
 
-    async def run(self, app: Panelist) -> None:
+    async def run(self, app: App) -> None:
         await app.attach(self)
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:

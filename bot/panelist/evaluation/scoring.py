@@ -7,8 +7,8 @@ from statistics import fmean
 
 from panelist.archive.record import Usage
 from panelist.errors import PanelistError, UsageError, nearest
-from panelist.evaluation.metric import Instruments, Kind, Metric, Sample
 from panelist.evaluation.tasks import Task
+from panelist.metrics import Instruments, Kind, Metric, Sample
 from panelist.models import Picture
 
 

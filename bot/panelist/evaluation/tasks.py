@@ -11,8 +11,8 @@ from typing import Any
 
 from panelist import limits
 from panelist.errors import UsageError, nearest
-from panelist.evaluation.metric import Kind
 from panelist.evaluation.rows import Row, read_rows
+from panelist.metrics import Kind
 from panelist.turns import plain
 
 SUITES = ("topics", "uses", "instances", "similarities", "science", "stories")

@@ -1,86 +1,41 @@
 """The seam between the core and a place where people talk.
 
 A platform only translates and draws. It turns what happens into `panelist.events`, hands them to the
-router, and shows the reply. It raises `PlatformError` for a fault that may pass and `PlaceGone` for one
-that will not. For one session, the core calls `open` and then `send` one post at a time, in order.
+router, and shows the reply. `panelist.output` has the verbs that it draws with.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from panelist.config import Config
-from panelist.events import Person, Place, Said
-from panelist.views import Card, Post, Preview, Reply
+from panelist.output import Opened as Opened
+from panelist.output import Output
 
-if TYPE_CHECKING:
-    from panelist.app import Panelist
-
-
-@dataclass(frozen=True)
-class Opened:
-    """A session's home: its thread, the receipt for its card, and a link to it."""
-
-    place: Place
-    card: str
-    url: str = ""
-    private: bool = False
-    """Fewer people can read the thread than its channel, so its ideas are not recalled outside it."""
+if TYPE_CHECKING:  # The command line lists platforms without loading the core.
+    from panelist.archive.record import Record
+    from panelist.routing.router import Router
 
 
-class Platform(ABC):
-    name: str
-    attended: bool = True
-    """Whether anyone can answer. If not, every wait for people is skipped."""
-    resumes: bool = True
-    """Whether attaching it carries on all of its open sessions. A terminal resumes one, when asked."""
-    slash: str = "/panel"
-    """The command that starts a session, as help should name it."""
-    card_interval: float = 2.0
-    """The least number of seconds between two edits of one card."""
+class App(Protocol):
+    """What a platform is given of the running `Panelist`."""
 
+    @property
+    def config(self) -> Config: ...
+
+    @property
+    def router(self) -> "Router": ...
+
+    async def attach(self, platform: Output) -> None: ...
+
+    async def record(self, session: str) -> "Record": ...
+
+
+class Platform(Output):
     @abstractmethod
-    async def run(self, app: "Panelist") -> None:
+    async def run(self, app: App) -> None:
         """Connect, call `await app.attach(self)` once able to post, and feed `app.router` until cancelled."""
-
-    @abstractmethod
-    async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
-        """Post the card, and open a thread on it unless `place` is one already.
-
-        With `again`, an earlier attempt may have got some of the way: look before posting.
-        """
-
-    @abstractmethod
-    async def send(self, place: Place, post: Post, *, again: bool) -> str:
-        """Post, in as many parts as it takes, and return a receipt.
-
-        With `again`, an earlier attempt may have posted some or all of it: leave exactly one copy.
-        """
-
-    @abstractmethod
-    async def show(self, place: Place, receipt: str, card: Card) -> None:
-        """Redraw the card."""
-
-    def preview(self, place: Place, preview: Preview) -> None:  # noqa: B027
-        """Show a reply as it is written, if the platform can. Called many times a second, so only take note."""
-
-    async def revise(self, place: Place, post: Post, receipt: str) -> None:  # noqa: B027
-        """Redraw a post in place, if the platform can. It has lost its buttons or some of its words."""
-
-    async def retract(self, place: Place, post: Post, receipt: str) -> None:  # noqa: B027
-        """Take a post down, every part of it, if the platform can."""
-
-    async def history(self, place: Place, since: float) -> Sequence[Said]:
-        """People's messages in a thread since a time, oldest first."""
-        return ()
-
-    async def answer(self, said: Said, reply: Reply) -> None:  # noqa: B027
-        """Show the reply to a message from `history` that has only now been dealt with."""
-
-    async def can_read(self, person: Person, place: Place) -> bool:
-        """Whether the person could read that thread in the chat itself."""
-        return False
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def answer_people(run: "Run") -> None:
 
 
 async def _cast(run: "Run", session: Session) -> None:
-    from panelist.casting.generate import cast
+    from panelist.sessions.generated_panel import cast
 
     session.phase("Casting")
     personas = await cast(session, run.ledger.row.setup["cast"])

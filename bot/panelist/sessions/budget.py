@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from panelist.clock import Clock
 from panelist.config import Cap, Caps
 from panelist.errors import PanelistError
-from panelist_storage import journal
+from panelist_storage import tables
 from panelist_storage.rows import SessionRow, SpendRow
 from panelist_storage.store import Store
 
@@ -72,7 +72,7 @@ class Reservation:
             account.dollars += dollars
             account.freed.set()
         daily = (account for account in self.accounts if account.scope and tokens)
-        return [SpendRow(account.day, journal.alias(account.scope), tokens, dollars) for account in daily]
+        return [SpendRow(account.day, tables.alias(account.scope), tokens, dollars) for account in daily]
 
 
 async def reserve(accounts: list[Account], tokens: int, dollars: float, *, closing: bool) -> Reservation:
@@ -116,6 +116,6 @@ class Budget:
             )
         for scope, (title, cap) in wanted.items():
             if scope not in today:
-                tokens, dollars = await self._store.run(journal.spent, day, scope)
+                tokens, dollars = await self._store.run(tables.spent, day, scope)
                 today.setdefault(scope, Account(title, cap, tokens, dollars, day, scope))
         return [today[scope] for scope in wanted]

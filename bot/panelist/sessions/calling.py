@@ -18,10 +18,10 @@ from panelist.models import (
     TooLong,
     count_tokens,
 )
+from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
 from panelist.sessions.budget import CapReached, reserve
 from panelist.sessions.prompts import Prompt, Sight, build
-from panelist.sessions.replies import finish_sentence, own_words
 from panelist.turns import Audience, Turn, plain
 from panelist.views import Preview
 

@@ -17,7 +17,7 @@ from panelist.events import Person, Place
 from panelist.models import Picture
 from panelist.turns import BOT, Author, Turn, plain
 from panelist.views import Button
-from panelist_storage import journal, rows
+from panelist_storage import rows, tables
 from panelist_storage.store import Store
 
 Piece = tuple[str, int | None, int | None, int | None, int | None]
@@ -32,7 +32,7 @@ def author_of(person: Person) -> Author:
 
 
 class Ledger(Record):
-    def __init__(self, saved: journal.Saved, store: Store, clock: Clock, *, new: bool = False) -> None:
+    def __init__(self, saved: tables.Saved, store: Store, clock: Clock, *, new: bool = False) -> None:
         super().__init__(saved)
         self.steps = {step.key: step for step in saved.steps}
         self.posts = list(saved.posts)
@@ -206,9 +206,9 @@ class Ledger(Record):
             changes.insert(0, self.row)
             self._written_row = self.row
         if self._new:
-            job = self._store.run(journal.create, changes)
+            job = self._store.run(tables.create, changes)
         else:
-            job = self._store.run(journal.save, self.row.id, self.row.epoch, changes)
+            job = self._store.run(tables.save, self.row.id, self.row.epoch, changes)
         self._new, self.writing = False, True
         job.add_done_callback(partial(self._wrote, written, changes, len(self.posts)))
 

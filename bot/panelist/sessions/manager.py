@@ -15,12 +15,12 @@ from panelist.archive.record import Record
 from panelist.clock import Timer
 from panelist.errors import PanelistError, PlaceGone, PlatformError, UsageError
 from panelist.events import Place
-from panelist.platforms import Platform
+from panelist.output import Output
 from panelist.sessions.ledger import Ledger
 from panelist.sessions.run import Run
 from panelist.sessions.waiting import open_wait
 from panelist.views import Post
-from panelist_storage import journal, routing
+from panelist_storage import lookups, tables
 from panelist_storage.database import Stale, StorageError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ _HISTORY_DELAYS = (0.25, 1, 4, 15, 60)
 class Manager:
     def __init__(self, app: "Panelist") -> None:
         self._app = app
-        self._platforms: dict[str, Platform] = {}
+        self._platforms: dict[str, Output] = {}
         self._runs: dict[str, Run] = {}
         self._loading: dict[str, asyncio.Task[Run]] = {}
         self._timers: dict[str, Timer] = {}
@@ -51,16 +51,16 @@ class Manager:
         self._waking: set[asyncio.Task[None]] = set()
         self._closed = False
 
-    def platform(self, name: str) -> Platform:
+    def platform(self, name: str) -> Output:
         if name not in self._platforms:
             raise PanelistError(f"Panelist is not connected to {name} yet. Try again in a moment.")
         return self._platforms[name]
 
-    async def attach(self, platform: Platform) -> None:
+    async def attach(self, platform: Output) -> None:
         self._platforms[platform.name] = platform
         if not platform.resumes:
             return
-        unfinished = await self._app.store.run(journal.unfinished, platform.name)
+        unfinished = await self._app.store.run(tables.unfinished, platform.name)
         for session, status, deadline in unfinished:
             if status in ("running", "paused"):
                 self._behind.setdefault(session, None)
@@ -175,7 +175,7 @@ class Manager:
 
     async def _load(self, session: str) -> Run:
         try:
-            if not (saved := await self._app.store.run(journal.load, session)):
+            if not (saved := await self._app.store.run(tables.load, session)):
                 raise UsageError(f'There is no session "{session}". It may have been erased.')
             return self._admit(Ledger(saved, self._app.store, self._app.clock))
         finally:
@@ -248,7 +248,7 @@ class Manager:
 
     async def _catch_up(self, session: str) -> None:
         try:
-            found = await self._app.store.run(routing.last_heard, session)
+            found = await self._app.store.run(lookups.last_heard, session)
             if not found or found[0].card is None:
                 return
             row, heard = found

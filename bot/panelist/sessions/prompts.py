@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from panelist.archive.record import ANONYMOUS, HIDDEN_NAME, REMOVED, TOPIC, Record, signature_pattern
-from panelist.casting.knowledge import relevant
 from panelist.models import count_tokens
+from panelist.models.context import QUOTING_TOKENS, condense, fair_cap
 from panelist.persona import Persona
-from panelist.sessions.fitting import QUOTING_TOKENS, condense, fair_cap
+from panelist.personas.knowledge import relevant
 from panelist.sessions.ledger import Piece
 from panelist.turns import REFERENCE, Turn
 

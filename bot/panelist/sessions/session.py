@@ -11,13 +11,13 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
 from panelist.models import Embeddings, count_tokens
+from panelist.models.context import QUOTING_TOKENS, batches, spans
+from panelist.models.replies import Shape
 from panelist.options import Options
 from panelist.persona import Persona
 from panelist.sessions import asking, publishing, vectors
 from panelist.sessions.calling import Question
-from panelist.sessions.fitting import QUOTING_TOKENS, batches, spans
 from panelist.sessions.ledger import Pin
-from panelist.sessions.replies import Shape
 from panelist.sessions.tally import Poll, Tally
 from panelist.sessions.voting import hold_poll, hold_vote
 from panelist.sessions.waiting import Wait, wait_for

@@ -23,7 +23,7 @@ from panelist.sessions.ledger import Ledger, author_of
 from panelist.sessions.run import snapshot
 from panelist.sessions.uploads import check_length, read_uploads
 from panelist.turns import Turn, plain
-from panelist_storage import journal
+from panelist_storage import tables
 from panelist_storage.rows import SessionRow
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ async def start(
     except CapReached as cap:
         raise UsageError(f"{cap} It starts afresh at midnight UTC, or the operator can raise it.") from cap
 
-    ledger = Ledger(journal.Saved(row, personas), app.store, app.clock, new=True)
+    ledger = Ledger(tables.Saved(row, personas), app.store, app.clock, new=True)
     ledger.add_event(event.id, "start", event.person)
     if parent and (subject is not None or not topic):
         following.carry_topic(ledger, parent, subject)
@@ -191,7 +191,7 @@ async def _check_open_sessions(app: "Panelist", event: Start) -> None:
     place = event.place
     if place.platform == TERMINAL:
         return
-    in_space, hosted = await app.store.run(journal.count_open, place.platform, place.space, event.person.id)
+    in_space, hosted = await app.store.run(tables.count_open, place.platform, place.space, event.person.id)
     if hosted >= limits.OPEN_SESSIONS_A_PERSON:
         raise UsageError(f"You have {hosted} sessions open, which is the limit. Stop one first.")
     if place.space and in_space >= limits.OPEN_SESSIONS_A_SPACE:

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from panelist.models.replies import read_picks
 from panelist.persona import Persona
-from panelist.sessions.replies import read_picks
 from panelist.sessions.tally import Poll, Tally, tally
 from panelist.sessions.waiting import Wait, wait_for
 from panelist.turns import BOT, Author, Turn

@@ -4,14 +4,10 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from panelist.events import Person, Place, Said
-from panelist.platforms import Opened, Platform
+from panelist.platforms import App, Opened, Platform
 from panelist.views import Card, Post, Preview
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 
 class MemoryChat(Platform):
@@ -30,7 +26,7 @@ class MemoryChat(Platform):
         self.members: dict[str, set[str]] = {}
         """The ids of those who can read a channel. Anyone can read one that is not listed."""
 
-    async def run(self, app: "Panelist") -> None:
+    async def run(self, app: App) -> None:
         await app.attach(self)
         await asyncio.Event().wait()
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from panelist.archive.record import Record
-from panelist.archive.spelling import speller
+from panelist.archive.saved_prompts import speller
 from panelist.testing.room import Room, Thread
-from panelist_storage import journal
+from panelist_storage import tables
 from panelist_storage.database import Stale
 from panelist_storage.rows import StepRow
 from panelist_storage.store import Store
@@ -28,7 +28,7 @@ class _CrashingStore(Store):
         self.crashed = False
 
     def run(self, job: Any, *args: Any, **kwargs: Any) -> "asyncio.Future[Any]":
-        if job is not journal.save:
+        if job is not tables.save:
             return super().run(job, *args, **kwargs)
         if self.steps_left is not None and self.steps_left <= 0:
             self.crashed = True
@@ -120,7 +120,7 @@ async def _play(thread: Thread, people: Player | None, recover: Callable[[], Awa
 
 
 async def _saved_prompts(room: Room, session: str) -> Counter[str]:
-    saved = await room.app.store.run(journal.load, session)
+    saved = await room.app.store.run(tables.load, session)
     assert saved
     spell = speller(Record(saved), saved.pieces)
     return Counter(spell(call.user) for call in saved.calls)

@@ -3,7 +3,7 @@
 from panelist import WAIT, FollowUp, Option, Options, Result, Session, Turn, method
 from panelist_plugins.cocreate.strategies import FIRST, MAY_CAPTION, STRATEGIES
 from panelist_plugins.shared import ideas
-from panelist_plugins.shared.choosing import choose
+from panelist_plugins.shared.choice import choose
 from panelist_plugins.shared.echoes import no_copy_of
 from panelist_plugins.shared.rounds import one_round
 

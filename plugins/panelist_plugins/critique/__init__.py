@@ -54,6 +54,7 @@ def _check(options: Options, briefs: Sequence[Turn]) -> None:
 @method(
     panel=["editor", "skeptic", "customer"],
     reads_files=True,
+    menu="Critique this",
     options=[Option("entries", False, "First invite people to hand in pieces privately"), WAIT, REVEAL],
     check=_check,
     calls=lambda size, options: size + 1 + (size > 1),

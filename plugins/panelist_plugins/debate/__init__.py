@@ -23,7 +23,7 @@ from panelist import (
 from panelist_plugins.debate import prompts
 from panelist_plugins.debate.majority import by_majority
 from panelist_plugins.debate.verdict import option, verdict
-from panelist_plugins.shared.choosing import choose
+from panelist_plugins.shared.choice import choose
 from panelist_plugins.shared.echoes import EARLY, no_copy_of
 from panelist_plugins.shared.entries import letters
 from panelist_plugins.shared.rounds import one_round

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from panelist import FollowUp, Poll, Result, Session, Turn
 from panelist_plugins.debate import prompts
-from panelist_plugins.shared.choosing import choose
+from panelist_plugins.shared.choice import choose
 
 _WORDS = 45
 

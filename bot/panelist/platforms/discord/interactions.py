@@ -8,24 +8,21 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import discord
 from discord import InteractionType, app_commands
 
-from panelist.access import refusal
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Person, Place, Start
 from panelist.options import split_options
+from panelist.platforms import App
 from panelist.platforms.discord import forms, permissions, slash
 from panelist.platforms.discord.directory import Directory
 from panelist.platforms.discord.drawing import Action, Verb
 from panelist.platforms.discord.faults import FAILURES, persist, translated
 from panelist.platforms.discord.replies import Filling, Replies
 from panelist.views import Button, Form, Notice, Reply
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +32,7 @@ _OUT_OF_DATE = "That command is no longer installed. Type /panel to see those th
 
 class Interactions:
     def __init__(
-        self, app: "Panelist", directory: Directory, replies: Replies, ready: Callable[[], Awaitable[object]]
+        self, app: App, directory: Directory, replies: Replies, ready: Callable[[], Awaitable[object]]
     ) -> None:
         self._app, self._directory, self._replies, self._ready = app, directory, replies, ready
 
@@ -94,7 +91,7 @@ class Interactions:
                 uploads.append(self._directory.upload(data["resolved"]["attachments"][option["value"]]))
             else:
                 typed[option["name"]] = str(option["value"])
-        method = self._app.registry.methods.get(name)
+        method = self._app.router.methods.get(name)
         if method is None:
             if name not in self._app.router.commands:
                 raise UsageError(_OUT_OF_DATE)
@@ -160,12 +157,7 @@ class Interactions:
 
     async def _seatable(self, interaction: discord.Interaction) -> dict[str, str]:
         place = self._directory.place(interaction.channel)
-        if refusal(self._app.config.access, await self._directory.person(interaction.user, place), place):
-            return {}
-        catalogue = await self._app.roster.catalogue(place)
-        panels = {key: panel.description or "a panel" for key, panel in catalogue.panels.items()}
-        personas = {key: str(persona.speaker) for key, persona in catalogue.personas.items()}
-        return panels | personas | {"auto": "a panel chosen for the topic"}
+        return await self._app.router.seatable(await self._directory.person(interaction.user, place), place)
 
 
 def _check_permissions(interaction: discord.Interaction) -> None:

@@ -4,20 +4,18 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakValueDictionary
 
 import discord
 
 from panelist.events import Deleted, Edited, Gone, Place
+from panelist.platforms import App
 from panelist.platforms.discord.directory import NAME, Directory
 from panelist.platforms.discord.drawing import NO_PINGS
 from panelist.platforms.discord.faults import FAILURES, passing
 from panelist.platforms.discord.interactions import Interactions
 from panelist.platforms.discord.replies import Replies
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +28,7 @@ def from_a_person(message: discord.Message) -> bool:
 
 
 class Listener(discord.AutoShardedClient):
-    def __init__(self, app: "Panelist", guild_wait: float) -> None:
+    def __init__(self, app: App, guild_wait: float) -> None:
         super().__init__(
             intents=_INTENTS, allowed_mentions=NO_PINGS, max_messages=None, guild_ready_timeout=guild_wait
         )

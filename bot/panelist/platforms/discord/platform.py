@@ -4,13 +4,12 @@ import asyncio
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 import discord
 
 from panelist.errors import PanelistError, PlatformError
 from panelist.events import Person, Place, Said
-from panelist.platforms import Opened, Platform
+from panelist.platforms import App, Opened, Platform
 from panelist.platforms.discord import drawing, slash, webhooks
 from panelist.platforms.discord.directory import NAME
 from panelist.platforms.discord.drafts import Drafts
@@ -20,9 +19,6 @@ from panelist.platforms.discord.listening import Listener, from_a_person
 from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.posting import Poster, messages_since
 from panelist.views import Card, Post, Preview, Reply
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +36,7 @@ class DiscordPlatform(Platform):
     def __init__(self, token: str) -> None:
         self._token = token
 
-    async def run(self, app: "Panelist") -> None:
+    async def run(self, app: App) -> None:
         hush_voice_warnings()
         async with webhooks.session() as http, Listener(app, self.guild_wait) as client:
             self._client = client
@@ -63,7 +59,7 @@ class DiscordPlatform(Platform):
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._drafts.close(), 2)
 
-    async def _serve(self, app: "Panelist") -> None:
+    async def _serve(self, app: App) -> None:
         client = self._client
         if not is_plausible(self._token):
             raise PanelistError(BAD_TOKEN)
@@ -89,12 +85,10 @@ class DiscordPlatform(Platform):
         except discord.GatewayNotFound:
             raise PlatformError("Discord's gateway is not answering.") from None
 
-    async def _attend(self, app: "Panelist") -> None:
+    async def _attend(self, app: App) -> None:
         client = self._client
         try:
-            await slash.sync(
-                client, slash.declare(app.registry.methods.values(), app.router.commands.values())
-            )
+            await slash.sync(client, slash.declare(app.router.methods.values(), app.router.commands.values()))
         except FAILURES as error:
             log.error("The slash commands could not be updated; mentions still work. %s", error)
         await client.wait_until_ready()

@@ -9,11 +9,11 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import TYPE_CHECKING
 
 from panelist import limits
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Said
+from panelist.platforms import App
 from panelist.platforms.slack import drawing, files, home, modals, threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
@@ -22,9 +22,6 @@ from panelist.platforms.slack.reading import Reader
 from panelist.platforms.slack.screen import REOPEN, Screen, Shelf
 from panelist.views import Attach, Form, Heard, Notice, Reply, Text
 
-if TYPE_CHECKING:
-    from panelist.app import Panelist
-
 log = logging.getLogger(__name__)
 _PATIENCE = 0.7
 _A_SLIP = 0.8
@@ -32,9 +29,7 @@ _A_SLIP = 0.8
 
 
 class Interactions:
-    def __init__(
-        self, app: "Panelist", api: Api, directory: Directory, shelf: Shelf, ready: asyncio.Event
-    ) -> None:
+    def __init__(self, app: App, api: Api, directory: Directory, shelf: Shelf, ready: asyncio.Event) -> None:
         self._app = app
         self._api = api
         self._directory = directory
@@ -107,7 +102,7 @@ class Interactions:
     def _command_in(self, typed: str) -> tuple[str, str]:
         """The command and its argument. A topic with no method opens the form, unless it looks like a slip."""
         word, *rest = typed.split(maxsplit=1) or [START]
-        known = [*self._app.registry.methods, *self._app.router.commands]
+        known = [*self._app.router.methods, *self._app.router.commands]
         if rest and not get_close_matches(word.casefold(), known, cutoff=_A_SLIP):
             return START, typed
         return word, "".join(rest)
@@ -147,7 +142,7 @@ class Interactions:
         envelope = screen.envelope
         place = self._reader.place(where) if where else self._reader.place(envelope.channel, envelope.thread)
         person = await self._directory.person(screen.user)
-        if command.casefold() in (START, *self._app.registry.methods):
+        if command.casefold() in (START, *self._app.router.methods):
             # Say that the bot needs inviting before a form is filled in, or a session is saved.
             await self._directory.require_bot_in(place.channel)
         await self._ready.wait()

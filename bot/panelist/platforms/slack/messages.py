@@ -1,11 +1,11 @@
 """Slack's events: what people say, change and delete, and what happens to channels."""
 
 import asyncio
-from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 from panelist.errors import PlatformError
 from panelist.events import Deleted, Edited, Gone
+from panelist.platforms import App
 from panelist.platforms.slack import threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
@@ -13,9 +13,6 @@ from panelist.platforms.slack.modals import Envelope
 from panelist.platforms.slack.reading import Reader
 from panelist.platforms.slack.screen import Screen, Shelf
 from panelist.views import Heard, Notice
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 _MOST_RECENT = 10_000
 _ENDINGS = {
@@ -26,7 +23,7 @@ _ENDINGS = {
 
 
 class Messages:
-    def __init__(self, app: "Panelist", api: Api, directory: Directory, shelf: Shelf) -> None:
+    def __init__(self, app: App, api: Api, directory: Directory, shelf: Shelf) -> None:
         self._app = app
         self._api = api
         self._directory = directory

@@ -4,13 +4,13 @@ import asyncio
 import logging
 import re
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
 
 from panelist.errors import PlaceGone, PlatformError
 from panelist.events import Person, Place, Said
-from panelist.platforms import Opened, Platform
+from panelist.platforms import App, Opened, Platform
 from panelist.platforms.slack import drawing, emoji, manifest, modals, threads, transport
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
@@ -20,9 +20,6 @@ from panelist.platforms.slack.reading import PLATFORM, Reader
 from panelist.platforms.slack.screen import Shelf
 from panelist.platforms.slack.settings import Settings
 from panelist.views import Card, Post, Reply
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 log = logging.getLogger(__name__)
 _LONGEST_RETRY = 60
@@ -39,7 +36,7 @@ class Slack(Platform):
         self._directory = Directory(self._api)
         self._work: set[asyncio.Task[None]] = set()
 
-    async def run(self, app: "Panelist") -> None:
+    async def run(self, app: App) -> None:
         await asyncio.to_thread(emoji.tables)
         async with self._api:
             try:
@@ -92,7 +89,7 @@ class Slack(Platform):
         here = (place.platform, place.space) == (self.name, self._api.me.team)
         return here and await self._directory.is_member(person.id, place.channel)
 
-    async def _serve(self, app: "Panelist") -> None:
+    async def _serve(self, app: App) -> None:
         pause = 1.0
         while True:
             try:
@@ -115,7 +112,7 @@ class Slack(Platform):
                 await reconnected.wait()
                 reconnected.clear()
 
-    def _bolt(self, app: "Panelist", attached: asyncio.Event) -> AsyncApp:
+    def _bolt(self, app: App, attached: asyncio.Event) -> AsyncApp:
         shelf = Shelf()
         messages = Messages(app, self._api, self._directory, shelf)
         interactions = Interactions(app, self._api, self._directory, shelf, attached)

@@ -14,10 +14,10 @@ from rich.text import Text
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Person, Place, Said, Upload
 from panelist.files.text import read_bytes
-from panelist.platforms.terminal import drawing
-from panelist.platforms.terminal.drawing import Line, Mode
+from panelist.platforms.terminal import render
 from panelist.platforms.terminal.forms import Filling
 from panelist.platforms.terminal.lines import Lines, Typed
+from panelist.platforms.terminal.render import Line, Mode
 from panelist.platforms.terminal.screen import Screen
 from panelist.sessions.listening import is_aside, spoken_command
 from panelist.views import Button, Card, File, Form, Heard, Notice, Reply
@@ -76,7 +76,7 @@ class Dialogue:
 
     def command_in(self, typed: Typed) -> tuple[str, str] | None:
         """In the middle of a piece only a slash makes a command, since "Stop!" may be a line of a story."""
-        text = drawing.safe(typed.text)
+        text = render.safe(typed.text)
         if self._filling and self._filling.continuing and not text.startswith("/"):
             return None
         return spoken_command(text, (), to_bot=False)
@@ -85,7 +85,7 @@ class Dialogue:
         if self._filling:
             return self._filling.mode
         card = self._screen.card
-        ask = f'"{drawing.one_line(card.panel[0].name) if card and card.panel else "Chair"}, why?"'
+        ask = f'"{render.one_line(card.panel[0].name) if card and card.panel else "Chair"}, why?"'
         if self.over:
             return Mode(self._person.name, f"Ask anything, or {ask} · Enter alone leaves · /help")
         if self.paused:
@@ -109,7 +109,7 @@ class Dialogue:
             return
         if self._filling and self._filling.waited:
             self._filling = None
-            self._screen.note([*drawing.said("That has closed.", "dim"), drawing.blank()])
+            self._screen.note([*render.said("That has closed.", "dim"), render.blank()])
         if wait and wait.answer:
             reply = await self._invoke(wait.answer.command, wait.answer.argument)
             if isinstance(reply, Form):
@@ -121,7 +121,7 @@ class Dialogue:
             self._screen.cue(self.mode())
 
     async def take(self, typed: Typed) -> None:
-        text = drawing.safe(typed.text)
+        text = render.safe(typed.text)
         try:
             if command := self.command_in(typed):
                 self._echo(Mode("", ""), text)
@@ -140,8 +140,8 @@ class Dialogue:
     def offer(self, buttons: Sequence[Button]) -> None:
         """A button keeps its number, so that what is further up the screen still works."""
         self._offers = list(dict.fromkeys((*self._offers, *buttons)))
-        if rows := [drawing.offer(self._offers.index(b) + 1, b) for b in dict.fromkeys(buttons)]:
-            self._screen.note([*rows, drawing.blank()])
+        if rows := [render.offer(self._offers.index(b) + 1, b) for b in dict.fromkeys(buttons)]:
+            self._screen.note([*rows, render.blank()])
 
     async def _words(self, text: str, mode: Mode) -> None:
         if mode.form and mode.form is not self._filling:
@@ -164,7 +164,7 @@ class Dialogue:
             else:
                 self._filling = None
         elif filling and filling.start_over():
-            self._screen.note([drawing.blank()])
+            self._screen.note([render.blank()])
             self._ask(filling)
         elif self.over:
             self.leaving = True
@@ -200,7 +200,7 @@ class Dialogue:
             Said(secrets.token_hex(8), self._place, self._person, text, uploads, mentioned=self.over)
         )
         if isinstance(reply, Heard):
-            self._screen.note([drawing.blank()])
+            self._screen.note([render.blank()])
             if self._wait and not self._wait.answer and not self.paused:
                 self._close()
         await self._show(reply)
@@ -229,7 +229,7 @@ class Dialogue:
             raise UsageError(" ".join(field.error for field in reply.fields if field.error))
         if filling.waited and isinstance(reply, Notice) and not reply.error:
             if not quiet:
-                self._screen.note(drawing.markdown(reply.text, "dim", "  "))
+                self._screen.note(render.markdown(reply.text, "dim", "  "))
             if answers.more:
                 filling.accepted(answers)
                 return
@@ -260,15 +260,15 @@ class Dialogue:
     async def _show(self, reply: Reply) -> None:
         if isinstance(reply, Form):
             if errors := [field.error for field in reply.fields if field.error]:
-                self._screen.note(drawing.said("\n".join(errors), "red"))
+                self._screen.note(render.said("\n".join(errors), "red"))
             if not (self._filling and self._filling.waited):
                 self._ask(Filling(reply, waited=False))
             elif reply.command != self._filling.form.command:
                 raise UsageError("Finish the private entry first. Enter on an empty line moves on.")
         elif isinstance(reply, Notice):
             saved = [f"Saved as {await asyncio.to_thread(_save, file)}." for file in reply.files]
-            lines = drawing.said(reply.text, "red") if reply.error else drawing.markdown(reply.text)
-            self._screen.note([*lines, *(Line(Text(line)) for line in saved), drawing.blank()])
+            lines = render.said(reply.text, "red") if reply.error else render.markdown(reply.text)
+            self._screen.note([*lines, *(Line(Text(line)) for line in saved), render.blank()])
             self.offer(reply.buttons)
 
     def _ask(self, filling: Filling) -> None:
@@ -283,11 +283,11 @@ class Dialogue:
         self._done_with = wait or self._done_with
         if self._filling and self._filling.waited:
             self._filling = None
-            self._screen.note([drawing.blank()])
+            self._screen.note([render.blank()])
         return wait
 
     def _echo(self, mode: Mode, text: str) -> None:
-        self._screen.note([Line(drawing.prompt(mode).append(text))])
+        self._screen.note([Line(render.prompt(mode).append(text))])
 
     def _help(self) -> None:
         commands = {
@@ -296,7 +296,7 @@ class Dialogue:
             if c.help and c.name not in ("help", "start")
         }
         rows = [f"- {usage}: {text}" for usage, text in (_OWN | commands).items()]
-        self._screen.note([*drawing.markdown("\n".join([_KEYS, "", *rows])), drawing.blank()])
+        self._screen.note([*render.markdown("\n".join([_KEYS, "", *rows])), render.blank()])
 
 
 def _failed(reply: Reply) -> bool:

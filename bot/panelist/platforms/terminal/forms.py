@@ -7,7 +7,7 @@ from rich.text import Text as Styled
 
 from panelist.errors import UsageError
 from panelist.events import Answers, Upload
-from panelist.platforms.terminal.drawing import Line, Mode, blank, one_line
+from panelist.platforms.terminal.render import Line, Mode, blank, one_line
 from panelist.views import Attach, Choice, Form, Text
 
 _OWN_KEY = re.compile(r"(?:\w+ )??(#\d+|[A-Z]{1,2}(?=[ :]))[:.]?\s+")

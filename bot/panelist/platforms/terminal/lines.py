@@ -8,7 +8,7 @@ from typing import BinaryIO, Protocol
 from panelist import limits
 from panelist.files.text import check_size, decode
 from panelist.models.once import in_background
-from panelist.platforms.terminal.drawing import Mode
+from panelist.platforms.terminal.render import Mode
 
 _NAME = "Standard input"
 

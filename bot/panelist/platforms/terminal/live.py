@@ -26,9 +26,9 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from rich.console import Console
 from rich.text import Text
 
-from panelist.platforms.terminal import drawing
-from panelist.platforms.terminal.drawing import Line, Mode
+from panelist.platforms.terminal import render
 from panelist.platforms.terminal.lines import Typed
+from panelist.platforms.terminal.render import Line, Mode
 from panelist.platforms.terminal.screen import Screen
 from panelist.views import Card, Post
 
@@ -154,11 +154,11 @@ class LiveScreen(Screen):
         return self._begun_as if self._begun_as and self._begun_as.form is not mode.form else mode
 
     def _prompt(self) -> ANSI:
-        return ANSI(self._styled(self._err, [drawing.prompt(self._shown_mode())]))
+        return ANSI(self._styled(self._err, [render.prompt(self._shown_mode())]))
 
     def _hint(self) -> ANSI:
         console, width = self._err, self._err.width - 1
-        lines = drawing.aside(self._shown_mode().hint, width)
+        lines = render.aside(self._shown_mode().hint, width)
         return ANSI(self._styled(console, [row for line in lines for row in line.rows(console, width)]))
 
     @property
@@ -167,22 +167,22 @@ class LiveScreen(Screen):
 
     def _happening(self) -> ANSI:
         console, mode = self._err, self.mode()
-        width = min(console.width - 1, drawing.WIDEST)
+        width = min(console.width - 1, render.WIDEST)
         # The panel's unfinished thoughts would sway what a person is entering in private.
         writing = [p for p in self.previews.values() if p.kept or not (mode and mode.form)]
         height = min(console.height - 8, _MOST_ROWS)
-        rows = list(drawing.previews(writing, self.palette, console, width, height))
+        rows = list(render.previews(writing, self.palette, console, width, height))
         if self._stray:
-            rows += Line(Text(drawing.one_line(self._stray), "dim"), clip=True).rows(console, width)
+            rows += Line(Text(render.one_line(self._stray), "dim"), clip=True).rows(console, width)
         if card := self._open_card:
-            rows += [Text()] * bool(rows) + [drawing.progress(card, time.time(), width)]
+            rows += [Text()] * bool(rows) + [render.progress(card, time.time(), width)]
         return ANSI(self._styled(console, rows))
 
     def _take_stray(self, text: str) -> None:
         """Whole lines are printed. One that is being rewritten, as a download's bar is, shows in passing."""
         *whole, self._stray = (line.rpartition("\r")[2] for line in (self._stray + text).split("\n"))
         if whole:
-            self.note(drawing.said("\n".join(whole), "dim"))
+            self.note(render.said("\n".join(whole), "dim"))
 
 
 class _Stray(io.StringIO):

@@ -1,26 +1,23 @@
 """Drawing what the core sends."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from panelist.access import TERMINAL
 from panelist.events import Place
-from panelist.platforms import Opened, Platform
-from panelist.platforms.terminal import drawing
+from panelist.platforms import App, Opened, Platform
+from panelist.platforms.terminal import render
 from panelist.platforms.terminal.screen import Screen
 from panelist.views import Button, Card, Post, Preview
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 _RECEIPT = "printed"
 
 
 class Terminal(Platform):
     name = TERMINAL
+    local = True
     resumes = False
     card_interval = 0.0
-    _app: "Panelist"
+    _app: App
 
     def __init__(self, screen: Screen, *, attended: bool) -> None:
         self.screen, self.attended = screen, attended
@@ -29,15 +26,15 @@ class Terminal(Platform):
         self.next_steps: tuple[Button, ...] = ()
         """The buttons under the latest result."""
 
-    async def run(self, app: "Panelist") -> None:
-        """There is no connection to keep up: a `Sitting` feeds the router."""
+    async def run(self, app: App) -> None:
+        """There is no connection to keep up: a `TerminalSession` feeds the router."""
         self._app = app
         await app.attach(self)
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         if not self.screen.card or self.screen.card.session != card.session:
             self.next_steps = ()
-            self.screen.note(drawing.heading(card, self.screen.palette, self.screen.width))
+            self.screen.note(render.heading(card, self.screen.palette, self.screen.width))
         await self.show(place, _RECEIPT, card)
         return Opened(place, _RECEIPT)
 
@@ -47,7 +44,7 @@ class Terminal(Platform):
         if post.kind == "result":
             self.next_steps = post.buttons
         if post.kind == "notice" and post.text == await self._failure(place):
-            screen.note(drawing.said(f"Error: {post.text}", "red"))
+            screen.note(render.said(f"Error: {post.text}", "red"))
         elif not any(button.command == "resume" for button in post.buttons):  # The sitting explains a pause.
             screen.post(post)
         return _RECEIPT

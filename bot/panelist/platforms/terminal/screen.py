@@ -13,8 +13,8 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
-from panelist.platforms.terminal import drawing
-from panelist.platforms.terminal.drawing import Line, Mode, Palette
+from panelist.platforms.terminal import render
+from panelist.platforms.terminal.render import Line, Mode, Palette
 from panelist.views import Card, Post, Preview
 
 _QUIET_SECONDS = 5.0
@@ -82,17 +82,17 @@ class Screen:
             return
         if card.phase != self._phase or time.monotonic() > self._written + _QUIET_SECONDS:
             self._phase = card.phase
-            self.note(drawing.said(f"[{card.phase or card.title} · {card.activity} · {card.usage}]", "dim"))
+            self.note(render.said(f"[{card.phase or card.title} · {card.activity} · {card.usage}]", "dim"))
 
     def cue(self, mode: Mode) -> None:
         """Say what the next line will be taken for."""
-        self.note(drawing.said(f"[{mode.label}: {mode.hint}]", "dim"))
+        self.note(render.said(f"[{mode.label}: {mode.hint}]", "dim"))
 
     def _post(self, console: Console, post: Post) -> None:
         if console.file.isatty():
-            self._print(console, drawing.post(post, self.palette, self._width(console)))
+            self._print(console, render.post(post, self.palette, self._width(console)))
         else:
-            self._write(console, drawing.post_as_text(post))
+            self._write(console, render.post_as_text(post))
 
     def _print(self, console: Console, lines: Iterable[Line]) -> None:
         if console.file.isatty():
@@ -102,7 +102,7 @@ class Screen:
             self._write(console, "".join(f"{line.lead}{line.text.plain}\n" for line in lines))
 
     def _width(self, console: Console) -> int:
-        return min(console.width, drawing.WIDEST)
+        return min(console.width, render.WIDEST)
 
     def _styled(self, console: Console, rows: Iterable[Text]) -> str:
         with console.capture() as capture:

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from panelist.casting.catalogue import Catalogue
-from panelist.casting.folder import Folder
 from panelist.errors import UsageError
 from panelist.events import Place
 from panelist.persona import Panel, Persona
-from panelist_storage import journal
+from panelist.personas.catalogue import Catalogue
+from panelist.personas.folder import Folder
+from panelist_storage import tables
 
 if TYPE_CHECKING:
     from panelist_storage.database import Database
@@ -37,7 +37,7 @@ class Roster:
         """What this server or workspace made in chat."""
         if not self._store or not place.space:
             return Catalogue()
-        saved = (await self._store.run(journal.settings, _scope(place))).values()
+        saved = (await self._store.run(tables.settings, _scope(place))).values()
         return Catalogue(
             {data["id"]: Persona.from_data(data) for data in saved if "personas" not in data},
             {
@@ -55,7 +55,7 @@ class Roster:
         await self._archive.run(_put, _scope(place), changed)
 
     async def remove(self, place: Place, key: str) -> None:
-        await self._archive.run(journal.set_setting, _scope(place), key, None)
+        await self._archive.run(tables.set_setting, _scope(place), key, None)
 
     @property
     def _archive(self) -> "Store":
@@ -69,7 +69,7 @@ def _scope(place: Place) -> str:
 
 def _add(db: "Database", scope: str, made: Sequence[Persona | Panel], most: int) -> None:
     """One job, so that two people who submit at once cannot overwrite each other."""
-    owned = journal.settings(db, scope)
+    owned = tables.settings(db, scope)
     if len(owned) + len(made) > most:
         raise UsageError(f"There can be at most {most} personas and panels made here. Remove one first.")
     for one in made:
@@ -79,4 +79,4 @@ def _add(db: "Database", scope: str, made: Sequence[Persona | Panel], most: int)
 
 
 def _put(db: "Database", scope: str, one: Persona | Panel) -> None:
-    journal.set_setting(db, scope, one.id, one.to_data() if isinstance(one, Persona) else asdict(one))
+    tables.set_setting(db, scope, one.id, one.to_data() if isinstance(one, Persona) else asdict(one))

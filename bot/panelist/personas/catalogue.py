@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import chain, count
 
-from panelist.casting.toml_files import PANELS
 from panelist.errors import UsageError, nearest
 from panelist.files.names import LONGEST, slug
 from panelist.persona import Panel, Persona
+from panelist.personas.toml_files import PANELS
 
 RESERVED = ("auto", PANELS)
 """Ids that mean something else."""

@@ -6,10 +6,10 @@ from typing import Any
 
 import tomlkit
 
-from panelist.casting.toml_files import PANELS, file_id, toml_files
 from panelist.errors import PanelistError
 from panelist.models import Picture
 from panelist.persona import Persona
+from panelist.personas.toml_files import PANELS, file_id, toml_files
 
 
 def save_persona(folder: Path, persona: Persona, picture: Picture | None = None) -> Path:

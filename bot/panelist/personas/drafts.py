@@ -10,9 +10,9 @@ import re
 from pydantic import BaseModel, Field, field_validator
 
 from panelist.archive.record import gist
-from panelist.casting.toml_files import is_emoji
 from panelist.files.names import slug
 from panelist.persona import Persona
+from panelist.personas.toml_files import is_emoji
 
 FAIRLY = "Describe them by what they do and know, never by a personal name, identity or stereotype."
 

@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 
 from panelist.access import refusal
 from panelist.archive.record import Record, gist
-from panelist.commands import Command, answering, archive, beginning, personas, steering
+from panelist.commands import Command, archive, controls, entries, personas, start
 from panelist.errors import PanelistError, UsageError, nearest
 from panelist.events import Deleted, Edited, Gone, Incoming, Invoked, Person, Place, Said, Start
 from panelist.options import split_options
@@ -18,7 +18,7 @@ from panelist.sessions import following, listening, starting
 from panelist.sessions.drawing import title
 from panelist.turns import plain
 from panelist.views import Button, Heard, Home, Listing, Notice, Reply
-from panelist_storage import journal, reading, routing
+from panelist_storage import listings, lookups, tables
 from panelist_storage.database import StorageError
 from panelist_storage.rows import SessionRow
 
@@ -35,7 +35,8 @@ _MOST_QUOTED = 200
 class Router:
     def __init__(self, app: "Panelist") -> None:
         self._app = app
-        modules = (beginning, steering, answering, archive, personas)
+        self.methods = app.registry.methods
+        modules = (start, controls, entries, archive, personas)
         self.commands: Mapping[str, Command] = {c.name: c for module in modules for c in module.COMMANDS}
         self._locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
 
@@ -78,13 +79,13 @@ class Router:
         """The id of a thread's open session, or else of its newest."""
         if not place.thread:
             return None
-        return await self._app.store.run(journal.latest_in, place.platform, place.channel, place.thread)
+        return await self._app.store.run(tables.latest_in, place.platform, place.channel, place.thread)
 
     async def origin(self, place: Place) -> str | None:
         """The id of the session that a thread is about, looking past a question that followed it."""
         if not (latest := await self.latest(place)):
             return None
-        row = (await self._app.store.run(reading.sessions, [latest])).get(latest)
+        row = (await self._app.store.run(listings.sessions, [latest])).get(latest)
         return (row and _asked_about(row)) or latest
 
     async def missed(self, said: Said) -> None:
@@ -101,7 +102,7 @@ class Router:
         access = replace(app.config.access, allow=replace(app.config.access.allow, channels=()))
         if refused := refusal(access, person, place):
             return Home((), (), (), refused)
-        hosted = await app.store.aside(routing.hosted_by, place.platform, place.space, person.id, 10)
+        hosted = await app.store.aside(lookups.hosted_by, place.platform, place.space, person.id, 10)
         records = [await app.record(session) for session in hosted]
         catalogue = await app.roster.catalogue(place)
         return Home(
@@ -112,6 +113,15 @@ class Router:
             tuple((p.speaker, p.speciality or gist(p.prompt)) for p in catalogue.personas.values()),
             (Button("Start a session", "start", style="primary", opens_form=True),),
         )
+
+    async def seatable(self, person: Person, place: Place) -> dict[str, str]:
+        """What this person could give as `panel` here, each with a few words about it."""
+        if refusal(self._app.config.access, person, place):
+            return {}
+        catalogue = await self._app.roster.catalogue(place)
+        panels = {key: panel.description or "a panel" for key, panel in catalogue.panels.items()}
+        personas = {key: str(persona.speaker) for key, persona in catalogue.personas.items()}
+        return panels | personas | {"auto": "a panel chosen for the topic"}
 
     async def _dispatch(self, event: Incoming) -> Reply:
         match event:
@@ -130,7 +140,7 @@ class Router:
                             )
             case Gone(place, reason):
                 for session in await self._app.store.run(
-                    journal.open_in, place.platform, place.channel, place.thread
+                    tables.open_in, place.platform, place.channel, place.thread
                 ):
                     async with self._app.manager.hold(session) as run:
                         run.end("stopped", reason)
@@ -207,7 +217,7 @@ class Router:
             )
             await self.start(replace(asked, parent=record.row.id))
             return Heard()
-        return await beginning.show_help(self._app, said) if to_bot else None
+        return await start.show_help(self._app, said) if to_bot else None
 
     async def _outside(self, said: Said) -> Reply:
         methods = self._app.registry.methods
@@ -216,7 +226,7 @@ class Router:
             return await self._invoke(Invoked(said.id, said.place, said.person, *spoken))
         in_discussion = bool(said.place.thread) and not said.place.direct
         if not (spoken or (said.mentioned and (said.text or said.uploads or in_discussion))):
-            return await beginning.show_help(self._app, said)
+            return await start.show_help(self._app, said)
         history = (
             await self._app.manager.platform(said.place.platform).history(said.place, 0.0)
             if in_discussion
@@ -254,7 +264,7 @@ class Router:
         return await self._app.record(about) if (about := _asked_about(latest.row)) else latest
 
     async def _seen(self, place: Place, event_id: str) -> str | None:
-        event = await self._app.store.run(journal.event, place.platform, place.channel, event_id)
+        event = await self._app.store.run(tables.event, place.platform, place.channel, event_id)
         return event.session if event else None
 
     def _admit(self, person: Person, place: Place) -> None:

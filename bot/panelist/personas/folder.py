@@ -4,10 +4,10 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from panelist.casting.catalogue import Catalogue
-from panelist.casting.knowledge import relevant
-from panelist.casting.toml_files import PANELS, file_id, read_panels, read_persona, toml_files
 from panelist.errors import UsageError
+from panelist.personas.catalogue import Catalogue
+from panelist.personas.knowledge import relevant
+from panelist.personas.toml_files import PANELS, file_id, read_panels, read_persona, toml_files
 
 _Stamp = tuple[int, ...]
 

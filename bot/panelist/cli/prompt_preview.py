@@ -4,8 +4,8 @@ from panelist.archive.record import TOPIC, Record
 from panelist.models.language import detect_language
 from panelist.persona import Persona
 from panelist.sessions.prompts import Prompt, Sight, build
-from panelist_storage.journal import Saved
 from panelist_storage.rows import SessionRow, TurnRow, WordingRow
+from panelist_storage.tables import Saved
 
 ANY_TOPIC = "[the topic]"
 ANY_INSTRUCTION = "[the method's instruction]"

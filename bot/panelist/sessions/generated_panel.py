@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field, create_model
 
-from panelist.casting.drafts import FAIRLY, Draft
 from panelist.files.names import slug
 from panelist.persona import Persona
+from panelist.personas.drafts import FAIRLY, Draft
 
 if TYPE_CHECKING:
     from panelist.sessions.session import Session

@@ -22,9 +22,9 @@ from panelist.config import Config
 from panelist.errors import UsageError
 from panelist.events import Start, Upload
 from panelist.files.text import read_bytes
-from panelist.platforms.terminal.sitting import Sitting, new_place, operator
+from panelist.platforms.terminal.session import TerminalSession, new_place, operator
 from panelist.registry import Registry
-from panelist_storage import journal, reading
+from panelist_storage import listings, tables
 
 
 class _Stderr(logging.Handler):
@@ -49,10 +49,10 @@ def start(
 ) -> None:
     uploads = tuple(Upload.of(path.name, read_bytes(path)) for path in files)
 
-    async def begin(app: Panelist, sitting: Sitting) -> Record | None:
+    async def begin(app: Panelist, terminal: TerminalSession) -> Record | None:
         earlier = await app.store.run(lookup.identify, parent) if parent else ""
         who = (secrets.token_hex(8), new_place(), operator(config))
-        return await sitting.start(Start(*who, method, topic, options, uploads, parent=earlier, model=model))
+        return await terminal.start(Start(*who, method, topic, options, uploads, parent=earlier, model=model))
 
     _run(config, registry, begin, no_input=no_input, as_json=as_json)
 
@@ -65,20 +65,20 @@ def start(
 def resume(session: str, model: str, no_input: bool, as_json: bool) -> None:
     """Carry on a session that was interrupted or paused: by default, the latest."""
 
-    async def begin(app: Panelist, sitting: Sitting) -> Record | None:
+    async def begin(app: Panelist, terminal: TerminalSession) -> Record | None:
         found = await app.store.run(lookup.identify, session) if session else await _latest_left(app)
         record = await app.record(found)
         if record.row.platform != TERMINAL:
             raise UsageError(f"Session {found} is on {record.row.platform}. `panelist serve` carries it on.")
-        return await sitting.resume(record, model)
+        return await terminal.resume(record, model)
 
     _run(*installed(), begin, no_input=no_input, as_json=as_json)
 
 
 async def _latest_left(app: Panelist) -> str:
     """The newest unfinished session that no other process is running."""
-    unfinished = await app.store.run(journal.unfinished, TERMINAL)
-    rows = await app.store.run(reading.sessions, [session for session, *_ in unfinished])
+    unfinished = await app.store.run(tables.unfinished, TERMINAL)
+    rows = await app.store.run(listings.sessions, [session for session, *_ in unfinished])
     busy: Taken | None = None
     for row in sorted(rows.values(), key=lambda row: row.created, reverse=True):
         try:
@@ -96,14 +96,14 @@ def _running(session: str) -> str:
 def _run(
     config: Config,
     registry: Registry,
-    begin: Callable[[Panelist, Sitting], Awaitable[Record | None]],
+    begin: Callable[[Panelist, TerminalSession], Awaitable[Record | None]],
     *,
     no_input: bool,
     as_json: bool,
 ) -> None:
     async def sit() -> Record | None:
         async with Panelist(config, registry=registry) as app:
-            return await begin(app, Sitting(app, claim, no_input=no_input, reserved=as_json))
+            return await begin(app, TerminalSession(app, claim, no_input=no_input, reserved=as_json))
 
     def claim(session: str) -> None:
         locks.enter_context(exclusive(config.home, session, _running(session)))

@@ -15,7 +15,7 @@ from panelist.archive.record import Record, gist
 from panelist.config import Config
 from panelist.errors import PanelistError
 from panelist.events import Person, Place, Start
-from panelist.platforms.terminal import drawing
+from panelist.platforms.terminal import render
 from panelist.platforms.terminal.dialogue import Dialogue
 from panelist.platforms.terminal.lines import Lines, Stream
 from panelist.platforms.terminal.platform import Terminal
@@ -33,7 +33,7 @@ def operator(config: Config) -> Person:
         user = getpass.getuser()
     except (KeyError, OSError):  # A container may run under an id that has no name.
         user = "operator"
-    return Person(user, drawing.one_line(config.environ.get("PANELIST_NAME", "")) or user, admin=True)
+    return Person(user, render.one_line(config.environ.get("PANELIST_NAME", "")) or user, admin=True)
 
 
 def new_place() -> Place:
@@ -55,7 +55,7 @@ def _equipment(*, no_input: bool, reserved: bool) -> tuple[Screen, Lines | None]
     return screen, screen if typing else stream
 
 
-class Sitting:
+class TerminalSession:
     """`claim` is given each session's id before this process runs it, and raises if another one does.
 
     With `reserved`, nothing goes to standard output, and the sitting ends with its first session.
@@ -173,7 +173,7 @@ class Sitting:
                 changed.cancel()
         if not lines.at_once and reading.done() and (unused := reading.result()) and unused.text.strip():
             text = f'Nothing asked for the rest of the input, from "{gist(unused.text, 60)}".'
-            self._screen.note(drawing.said(text, "dim"))
+            self._screen.note(render.said(text, "dim"))
 
     @property
     def _present(self) -> bool:
@@ -215,11 +215,11 @@ class Sitting:
         self._told = row.id
         a_question = row.card == "" and row.status == "finished"
         state = "" if a_question else f"Session {row.id} {row.status} · "
-        lines = drawing.aside(f"{state}{record.usage}", self._screen.width)
+        lines = render.aside(f"{state}{record.usage}", self._screen.width)
         if row.status == "paused":
             lines = [
-                *drawing.said(row.reason, "yellow"),
+                *render.said(row.reason, "yellow"),
                 *lines,
-                *drawing.said(f"To carry on: panelist resume {row.id}", "bold"),
+                *render.said(f"To carry on: panelist resume {row.id}", "bold"),
             ]
-        self._screen.note([*lines, drawing.blank()] if self._stays and row.ended else lines)
+        self._screen.note([*lines, render.blank()] if self._stays and row.ended else lines)

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from panelist import limits
-from panelist.casting.knowledge import split
 from panelist.errors import UsageError
 from panelist.files.documents import read_document
 from panelist.files.names import slug
 from panelist.files.text import read_bytes
 from panelist.files.toml import Table, read_toml
 from panelist.persona import Panel, Passage, Persona
+from panelist.personas.knowledge import split
 
 PANELS = "panels"
 """The one file name that is not a persona's."""

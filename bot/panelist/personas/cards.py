@@ -9,13 +9,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from panelist.casting.card_containers import Unpacked, unpack
-from panelist.casting.knowledge import split
 from panelist.errors import UsageError
 from panelist.files.names import slug
 from panelist.files.pictures import read_picture
 from panelist.models import Picture
 from panelist.persona import Passage, Persona
+from panelist.personas.card_containers import Unpacked, unpack
+from panelist.personas.knowledge import split
 from panelist.turns import plain
 
 _OLDER = {

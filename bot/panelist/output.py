@@ -1,0 +1,83 @@
+"""What sessions ask of a platform: to draw, and to read a thread back.
+
+An output raises `PlatformError` for a fault that may pass and `PlaceGone` for one that will not. For one
+session, the core calls `open` and then `send` one post at a time, in order.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from panelist.events import Person, Place, Said
+from panelist.views import Card, Post, Preview, Reply
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A session's home: its thread, the receipt for its card, and a link to it."""
+
+    place: Place
+    card: str
+    url: str = ""
+    private: bool = False
+    """Fewer people can read the thread than its channel, so its ideas are not recalled outside it."""
+
+
+class Output(ABC):
+    name: str
+    attended: bool = True
+    """Whether anyone can answer. If not, every wait for people is skipped."""
+    resumes: bool = True
+    """Whether attaching it carries on all of its open sessions. A terminal resumes one, when asked."""
+    local: bool = False
+    """Its one person is the operator, so access rules and limits on open sessions do not apply."""
+    slash: str = "/panel"
+    """The command that starts a session, as help should name it."""
+    card_interval: float = 2.0
+    """The least number of seconds between two edits of one card."""
+
+    @abstractmethod
+    async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
+        """Post the card, and open a thread on it unless `place` is one already.
+
+        With `again`, an earlier attempt may have got some of the way: look before posting.
+        """
+
+    @abstractmethod
+    async def send(self, place: Place, post: Post, *, again: bool) -> str:
+        """Post, in as many parts as it takes, and return a receipt.
+
+        With `again`, an earlier attempt may have posted some or all of it: leave exactly one copy.
+        """
+
+    @abstractmethod
+    async def show(self, place: Place, receipt: str, card: Card) -> None:
+        """Redraw the card."""
+
+    def preview(self, place: Place, preview: Preview) -> None:  # noqa: B027
+        """Show a reply as it is written, if the platform can. Called many times a second, so only take note."""
+
+    async def revise(self, place: Place, post: Post, receipt: str) -> str | None:  # noqa: B027
+        """Redraw a post in place, if the platform can. Give a new receipt if the old one no longer fits.
+
+        A live post may have grown or shrunk by whole messages. The core may ask twice for one change.
+        """
+
+    @property
+    def revises(self) -> bool:
+        """Whether `revise` does anything. If not, a live post is sent afresh at each change."""
+        return type(self).revise is not Output.revise
+
+    async def retract(self, place: Place, post: Post, receipt: str) -> None:  # noqa: B027
+        """Take a post down, every part of it, if the platform can."""
+
+    async def history(self, place: Place, since: float) -> Sequence[Said]:
+        """People's messages in a thread since a time, oldest first."""
+        return ()
+
+    async def answer(self, said: Said, reply: Reply) -> None:  # noqa: B027
+        """Show the reply to a message from `history` that has only now been dealt with."""
+
+    async def can_read(self, person: Person, place: Place) -> bool:
+        """Whether the person could read that thread in the chat itself."""
+        return False

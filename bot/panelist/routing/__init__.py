@@ -1,0 +1,1 @@
+"""Access, repeats, and what a message means."""
