@@ -3,14 +3,9 @@
 from panelist.config import Access, Who
 from panelist.events import Person, Place
 
-TERMINAL = "terminal"
-"""The platform whose one person is the operator."""
-
 
 def refusal(access: Access, person: Person, place: Place) -> str:
     """Why this person may not use the bot here; empty if they may. A denial beats every allowance."""
-    if place.platform == TERMINAL:
-        return ""
     allow, deny = access.allow, access.deny
     if place.space in deny.spaces or _in_channel(deny, place):
         return "Panelist is switched off here."

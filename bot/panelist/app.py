@@ -1,26 +1,26 @@
 """One running Panelist: its settings, plugins, archive, models and sessions, wired together."""
 
-import asyncio
-import logging
+from functools import partial
 from typing import Self
 
-from panelist.archive import retention
 from panelist.archive.record import Record
 from panelist.clock import Clock
+from panelist.commands.command import Context
 from panelist.config import Config
-from panelist.errors import PanelistError, UsageError
 from panelist.models import Models
 from panelist.output import Output
 from panelist.personas.roster import Roster
 from panelist.registry import Registry
 from panelist.routing.router import Router
 from panelist.sessions.budget import Budget
+from panelist.sessions.erasure import Eraser
+from panelist.sessions.finder import Finder
+from panelist.sessions.listeners import Listeners
 from panelist.sessions.manager import Manager
-from panelist_storage import tables
-from panelist_storage.database import StorageError
+from panelist.sessions.run import Services
+from panelist.sessions.start import Starter
+from panelist.sessions.tasks import Tasks
 from panelist_storage.store import Store
-
-log = logging.getLogger(__name__)
 
 
 class Panelist:
@@ -39,18 +39,26 @@ class Panelist:
             from panelist.models.pool import ModelPool
 
             models = ModelPool(config)
-        self.config = config
-        self.models = models
-        self.clock = clock or Clock()
-        self.registry = registry or Registry(config.home / "plugins")
-        self.store = store or Store(config.archive)
-        self.roster = Roster(config.home, self.registry.personas, self.registry.panels, self.store)
-        self.budget = Budget(config.caps, self.store, self.clock)
-        self.manager = Manager(self)
-        self.router = Router(self)
+        self.config, self.models = config, models
+        self.clock = clock = clock or Clock()
+        self.registry = plugins = registry or Registry(config.home / "plugins")
+        self.store = store = store or Store(config.archive)
+        self.roster = Roster(config.home, plugins.personas, plugins.panels, store)
+        tasks, budget = Tasks(), Budget(config.caps, store, clock)
+        services = Services(config, plugins.methods, plugins.personas, models, store, clock, budget, tasks)
+        self._listeners = Listeners(plugins.listeners, store, clock, tasks)
+        self._finder = Finder(store, plugins.methods)
+        self.manager = Manager(services, self._listeners, plugins.emit if plugins.observed else None)
+        self.eraser = Eraser(self.manager, store, clock, config.retention_days)
+        installed = (plugins.methods, plugins.commands, plugins.exporters)
+        context = partial(
+            Context, config, *installed, self.manager, self._finder, self.eraser, self.roster, store, clock
+        )
+        self.router = Router(context, Starter(services, self.manager, self._finder, self.roster), models)
 
     async def __aenter__(self) -> Self:
-        self.manager.spawn(self._expire_hourly())
+        self.manager.spawn(self.eraser.expire_hourly())
+        self._listeners.deliver()
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -63,19 +71,7 @@ class Panelist:
 
         Attach again after losing events, to have the open sessions' threads read for what was missed.
         """
-        await self.manager.attach(platform)
+        await self.manager.attach(platform, self.router.missed)
 
     async def record(self, session: str) -> Record:
-        if saved := await self.store.run(tables.load, session):
-            return Record(saved)
-        raise UsageError(f'There is no session "{session}".')
-
-    async def _expire_hourly(self) -> None:
-        while True:
-            try:
-                await retention.expire(self)
-            except (PanelistError, StorageError) as error:
-                log.warning("Old sessions were not erased: %s", error)
-            due = asyncio.Event()
-            self.clock.call_at(self.clock.now() + 3600, due.set)
-            await due.wait()
+        return await self._finder.record(session)

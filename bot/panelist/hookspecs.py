@@ -1,29 +1,22 @@
 """The hooks. All but one only register objects, and none is awaited."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import pluggy
 
-if TYPE_CHECKING:
+from panelist.plugin import Event
+
+if TYPE_CHECKING:  # The command line reads the methods without loading the rest.
     from panelist.archive.exporter import Exporter
+    from panelist.commands.command import Command
     from panelist.methods import Method
     from panelist.metrics import Metric
     from panelist.persona import Panel, Persona
     from panelist.platforms import PlatformKind
+    from panelist.sessions.listeners import Listener
 
 hookspec = pluggy.HookspecMarker("panelist")
-hookimpl = pluggy.HookimplMarker("panelist")
-
-
-@dataclass(frozen=True)
-class Event:
-    """Something that happened, as the room may know it: never a sealed word or an unrevealed name."""
-
-    kind: Literal["status", "turn"]
-    session: str
-    data: Mapping[str, Any]
 
 
 class Hooks:
@@ -40,6 +33,16 @@ class Hooks:
     @hookspec
     def register_methods(self) -> "Iterable[Method]":
         """Ways to run a session."""
+        raise NotImplementedError
+
+    @hookspec
+    def register_commands(self) -> "Iterable[Command]":
+        """Chat commands, for work that needs no session."""
+        raise NotImplementedError
+
+    @hookspec
+    def register_listeners(self) -> "Iterable[Listener]":
+        """Functions that are given typed events, at least once each."""
         raise NotImplementedError
 
     @hookspec

@@ -2,14 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 from panelist import limits
+from panelist.actions import Action
+from panelist.errors import UsageError, nearest
 from panelist.options import COMMON, Option, Options
 from panelist.turns import Turn
-
-if TYPE_CHECKING:
-    from panelist.sessions.session import Session
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,8 @@ class Result:
     follow_ups: Sequence[FollowUp] = ()
 
 
-Agenda = Callable[["Session"], Awaitable[Result | Turn | str]]
+Agenda = Callable[[Any], Awaitable[Result | Turn | str]]
+"""Takes a `Session`, which is on a floor above this one."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,9 @@ class Method:
     """Raises `UsageError` to refuse these options and briefs, before any model call."""
     menu: str = ""
     """Its entry in a message's context menu, such as "Critique this", where the platform has one."""
+    actions: Sequence[Action] = ()
+    role: Literal["", "default", "question"] = ""
+    """The first "default" is started by a bare mention. The first "question" answers after a result."""
 
     @property
     def all_options(self) -> tuple[Option, ...]:
@@ -81,6 +84,8 @@ class Traits(TypedDict, total=False):
     conversational: bool
     listed: bool
     menu: str
+    actions: Sequence[Action]
+    role: Literal["", "default", "question"]
     check: Callable[[Options, Sequence[Turn]], None]
 
 
@@ -96,3 +101,18 @@ def method(
         return replace(found, **traits)
 
     return declare
+
+
+class Methods(dict[str, Method]):
+    """The installed methods, by name."""
+
+    def named(self, name: str) -> Method:
+        if found := self.get(name.casefold()):
+            return found
+        raise UsageError(f'There is no method "{name}"{nearest(name, self)}', "method")
+
+    def in_role(self, role: Literal["default", "question"]) -> str:
+        return next((method.name for method in self.values() if method.role == role), "")
+
+    def actions(self, method: str) -> dict[str, Action]:
+        return {action.name: action for action in self[method].actions} if method in self else {}

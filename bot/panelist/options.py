@@ -100,9 +100,11 @@ REVEAL = Option(
 )
 LENGTH = Option("length", 80, "About how many words a turn", minimum=10, maximum=2000, small=50)
 WAIT = Option("wait", Duration(120), "How long people get to answer", minimum=0, maximum=Duration(30 * 86400))
+CONSTRAINTS = Option("constraints", "", "What is ruled out, with | between")
 
 COMMON = (
     Option("panel", "", "Personas or a named panel, with commas between; or auto"),
+    CONSTRAINTS,
     LENGTH,
     WAIT,
     Option("language", "", "The language to write in; by default the topic's"),

@@ -17,16 +17,20 @@ from typing import TYPE_CHECKING, Any, get_args, get_origin
 
 import pluggy
 
-from panelist.errors import UsageError, nearest
-from panelist.hookspecs import Event, Hooks
-from panelist.methods import Method
+from panelist.actions import Action
+from panelist.archive.exporter import Exporter
+from panelist.errors import nearest
+from panelist.hookspecs import Hooks
+from panelist.methods import Method, Methods
+from panelist.metrics import Metric
 from panelist.options import Option
 from panelist.persona import Panel, Persona
+from panelist.platforms import PlatformKind
+from panelist.plugin import Event
 
-if TYPE_CHECKING:
-    from panelist.archive.exporter import Exporter
-    from panelist.metrics import Metric
-    from panelist.platforms import PlatformKind
+if TYPE_CHECKING:  # The command line reads the methods without loading the rest.
+    from panelist.commands.command import Command
+    from panelist.sessions.listeners import Listener
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +41,7 @@ RESERVED = frozenset(
 )
 """The commands' own names, which no method may take."""
 
-_CORE = ("panelist.platforms.builtin", "panelist.archive.builtin", "panelist.evaluation.builtin")
+_CORE = tuple(f"panelist.{package}.builtin" for package in ("platforms", "commands", "archive", "evaluation"))
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 _OPTION = re.compile(r"[a-z][a-z0-9_]{0,31}")
 
@@ -77,8 +81,8 @@ class Registry:
             )
 
     @cached_property
-    def methods(self) -> Mapping[str, Method]:
-        return self._collect({"methods": Method}, _method_fault)
+    def methods(self) -> Methods:
+        return Methods(self._collect({"methods": Method}, _method_fault))
 
     @cached_property
     def personas(self) -> Mapping[str, Persona]:
@@ -94,21 +98,31 @@ class Registry:
         return self._collect({"personas": Persona, "panels": Panel}, _seat_fault)
 
     @cached_property
-    def platforms(self) -> "Mapping[str, PlatformKind]":
-        from panelist.platforms import PlatformKind
+    def commands(self) -> "Mapping[str, Command]":
+        from panelist.commands.command import Command
 
+        def fault(command: Command) -> str:
+            # A method keeps its name even against a built-in command that is newer than it.
+            return "a method has that name" if command.name in self.methods else _name_fault(command.name)
+
+        return self._collect({"commands": Command}, fault)
+
+    @cached_property
+    def listeners(self) -> "Mapping[str, Listener]":
+        from panelist.sessions.listeners import Listener
+
+        return self._collect({"listeners": Listener})
+
+    @cached_property
+    def platforms(self) -> Mapping[str, PlatformKind]:
         return self._collect({"platforms": PlatformKind})
 
     @cached_property
-    def metrics(self) -> "Mapping[str, Metric]":
-        from panelist.metrics import Metric
-
+    def metrics(self) -> Mapping[str, Metric]:
         return self._collect({"metrics": Metric})
 
     @cached_property
-    def exporters(self) -> "Mapping[str, Exporter]":
-        from panelist.archive.exporter import Exporter
-
+    def exporters(self) -> Mapping[str, Exporter]:
         return self._collect({"exporters": Exporter})
 
     @cached_property
@@ -116,9 +130,7 @@ class Registry:
         return bool(self._manager.hook.on_event.get_hookimpls())
 
     def method(self, name: str) -> Method:
-        if found := self.methods.get(name.casefold()):
-            return found
-        raise UsageError(f'There is no method "{name}"{nearest(name, self.methods)}', "method")
+        return self.methods.named(name)
 
     def plugins(self) -> list[Plugin]:
         """Every plugin, with all that it adds and all that is wrong with it."""
@@ -202,11 +214,17 @@ class Registry:
             log.warning("Plugin %s %s", plugin.name, problem)
 
 
+def _name_fault(name: str) -> str:
+    valid = _NAME.fullmatch(str(name))
+    return "" if valid else "its name must be at most 32 lowercase letters, digits, hyphens or underscores"
+
+
 def _method_fault(method: Method) -> str:
-    if method.name in RESERVED:
-        return "that is a command's name"
-    if not _NAME.fullmatch(str(method.name)):
-        return "its name must be at most 32 lowercase letters, digits, hyphens or underscores"
+    for one in (method, *method.actions):
+        if not isinstance(one, Method | Action):
+            return f"its actions must each be made by @action, and one is a {type(one).__name__}"
+        if fault := "that is a command's name" if one.name in RESERVED else _name_fault(one.name):
+            return fault if one is method else f'as for its action "{one.name}", {fault}'
     for option in method.options:
         if not isinstance(option, Option):
             return f"its options must each be an Option, not a {type(option).__name__}"

@@ -2,13 +2,13 @@
 
 Words are stored once. A prompt or a post holds a reference in their place, which the core resolves when
 it is used. That is how an edit reaches later prompts, how a seal holds, and how erasure finds every copy.
-References are made of Unicode noncharacters, which `plain` strips from all that comes in, so neither a
+References are made of Unicode noncharacters, which `inert` strips from all that comes in, so neither a
 person nor a model can forge one.
 """
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Audience = Literal["room", "backstage", "sealed"]
@@ -17,13 +17,17 @@ Audience = Literal["room", "backstage", "sealed"]
 PASSED = -1
 """The number of a pass, which is not a stored turn."""
 
-REFERENCE = re.compile("\ufdd0(text|gist|by):([0-9]+)(?::([0-9]+):([0-9]+))?\ufdd1")
+REFERENCE = re.compile("\ufdd0(text|gist|by):([0-9]{1,9})(?::([0-9]{1,9}):([0-9]{1,9}))?\ufdd1")
 _UNSAFE = re.compile("[\ufdd0-\ufdef\ud800-\udfff\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def plain(text: str) -> str:
+def inert(text: str) -> str:
     """Text from outside, without control characters or anything that could pass for a reference."""
-    return _UNSAFE.sub("", text.replace("\r\n", "\n").replace("\r", "\n")).strip()
+    return _UNSAFE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def plain(text: str) -> str:
+    return inert(text).strip()
 
 
 def reference(kind: str, number: int, span: tuple[int, int] | None = None) -> str:
@@ -99,3 +103,15 @@ class Turn:
         offset = self.span[0] if self.span else 0
         text = self.text[start:stop]
         return replace(self, text=text, span=(offset + start, offset + start + len(text)))
+
+
+@dataclass(frozen=True)
+class Item(Turn):
+    """A turn on the thread's board. Its `label` is its number there, such as "#4"."""
+
+    theme: str = ""
+    comments: tuple[Turn, ...] = ()
+    scores: Mapping[str, float] = field(default_factory=dict, hash=False)
+    """The mean on each criterion: people's where they scored it, and else the panel's."""
+    owner: Author | None = None
+    warning: str = ""

@@ -16,6 +16,7 @@ _JSON = frozenset(
     {
         "setup",
         "wait",
+        "actions",
         "parents",
         "merged",
         "data",

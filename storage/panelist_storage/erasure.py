@@ -56,6 +56,11 @@ def descendants(db: Database, session: str) -> list[str]:
     return _ids(db, sql, session=session)
 
 
+def linking(db: Database, session: str) -> list[str]:
+    """The sessions with a link to one of this one's turns."""
+    return _ids(db, "select distinct session from turn where source = :session", session=session)
+
+
 def recalling(db: Database, session: str) -> list[str]:
     """The sessions with a notice that quotes this one."""
     sql = "select distinct session from turn where kind = 'recall' and json_extract(data, '$.session') = :session"
@@ -71,6 +76,7 @@ def delete(db: Database, session: str) -> None:
     """Remove a session. Its events stay, by id alone, so that a redelivery cannot bring it back."""
     _empty(db, session)
     index.drop(db, session)
+    db.conn.execute("delete from delivery where session = ?", [session])
     db.conn.execute("delete from session where id = ?", [session])
     db.conn.execute("update session set parent = null where parent = ?", [session])
     db.conn.execute("update event set person = '' where session = ?", [session])

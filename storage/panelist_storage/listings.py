@@ -47,8 +47,40 @@ def turns(
     )
 
 
+def pictures(db: Database, session: str) -> list[rows.PictureRow]:
+    return select(db, rows.PictureRow, "session = ? order by turn", [session])
+
+
+def family(db: Database, session: str) -> list[rows.SessionRow]:
+    """The session, those that it follows, and all that follow any of them. The oldest is first."""
+    ids = """
+        with recursive up (id, parent) as (
+            select id, parent from session where id = ?
+            union select session.id, session.parent from session join up on session.id = up.parent
+        ), down (id) as (
+            select id from up union select session.id from session join down on session.parent = down.id
+        ) select id from down"""
+    return select(db, rows.SessionRow, f"id in ({ids}) order by created, rowid", [session])
+
+
+def shared_turns(db: Database, session: str, kinds: Iterable[str], keys: Iterable[str]) -> list[int]:
+    """The numbers of a session's own board items, and of its turns that have one of these kinds and keys."""
+    sql = f"""select number from turn where session = ? and source is null
+              and (item is not null or (kind {_AMONG} and key {_AMONG})) order by number"""
+    return [
+        row[0] for row in db.conn.execute(sql, [session, json.dumps(list(kinds)), json.dumps(list(keys))])
+    ]
+
+
+def showing(db: Database, sessions: Iterable[str], live: str) -> list[str]:
+    """Those of these sessions that have a live post of this name."""
+    sql = f"select distinct session from post where session {_AMONG} and live = ?"
+    return [row[0] for row in db.conn.execute(sql, [json.dumps(list(sessions)), live])]
+
+
 def decision(db: Database, session: str) -> int | None:
     """The number of the turn that holds the latest decision."""
-    sql = "select max(number) from turn where session = ? and kind = 'decision' and not removed"
+    sql = """select max(number) from turn
+             where session = ? and kind = 'decision' and not removed and audience != 'sealed'"""
     number: int | None = db.conn.execute(sql, [session]).fetchone()[0]
     return number

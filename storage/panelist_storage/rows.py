@@ -42,6 +42,8 @@ class SessionRow:
     ended: float | None = None
     epoch: int = 0
     """Raised by erasure, so that a process which still holds the old words can no longer write."""
+    actions: list[dict[str, Any]] | None = None
+    """The actions that people have asked for and that are not done yet."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,11 @@ class TurnRow:
     message_id: str | None = None
     removed: bool = False
     data: dict[str, Any] | None = None
+    item: int | None = None
+    """Its number on the thread's board."""
+    source: str | None = None
+    """Set on a link, which has no wording: it stands for the turn `source_turn` of this other session."""
+    source_turn: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +158,11 @@ class PostRow:
     deadline: float | None
     created: float
     receipt: str | None = None
+    live: str = ""
+    """The name of a post that is redrawn in place."""
+    revision: int = 0
+    drawn: int = 0
+    """The revision that the platform shows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +190,19 @@ class EventRow:
     kind: str
     person: str
     created: float
+
+
+@dataclass(frozen=True, slots=True)
+class DeliveryRow:
+    """An event that a plugin's listener has yet to take. It holds no words."""
+
+    table: ClassVar[str] = "delivery"
+    listener: str
+    session: str
+    kind: str
+    turn: int | None
+    detail: str
+    id: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -221,6 +246,7 @@ Row = (
     | PostRow
     | BallotRow
     | EventRow
+    | DeliveryRow
     | PersonaRow
     | SpendRow
     | SettingRow

@@ -89,6 +89,36 @@ create virtual table search using fts5(words, tags, tokenize = 'porter ascii', c
 create index turn_by_recall on turn (json_extract(data, '$.session')) where kind = 'recall';
 """
 
+_THREADS = """
+alter table session add column actions text;
+create index session_acting on session (platform) where actions is not null;
+alter table turn add column item integer;
+alter table turn add column source text;
+alter table turn add column source_turn integer;
+create index turn_by_source on turn (source) where source is not null;
+alter table post add column live text not null default '';
+alter table post add column revision integer not null default 0;
+alter table post add column drawn integer not null default 0;
+create index post_stale on post (session) where drawn < revision;
+create table delivery (
+    id integer primary key autoincrement, listener text not null, session text not null,
+    kind text not null, turn integer, detail text not null
+);
+
+-- Numbered ideas were the board. Each session began again at #1, so a thread's first such session has it.
+with recursive family (root, id) as (
+    select id, id from session where parent is null
+    union all select root, session.id from session join family on session.parent = family.id
+), first as (
+    select id, min(created) from family join session using (id)
+    where exists (select 1 from turn where session = id and kind = 'idea' and label glob '#[0-9]*')
+    group by root
+)
+update turn set item = cast(substr(label, 2) as integer)
+where kind = 'idea' and label glob '#[0-9]*' and about is null and position is not null
+  and session in (select id from first);
+"""
+
 
 @migrations()
 def journal(db: Database) -> None:
@@ -107,3 +137,9 @@ def views(db: Database) -> None:
     for view in re.findall(r"(?m)^create view (\w+)", script):
         db.execute(f"drop view if exists {view}")
     db.executescript(script)
+
+
+@migrations()
+def threads(db: Database) -> None:
+    db.executescript(_THREADS)
+    views(db)

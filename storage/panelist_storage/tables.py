@@ -90,14 +90,25 @@ def event(db: Database, platform: str, channel: str, event_id: str) -> rows.Even
 
 
 def unfinished(db: Database, platform: str) -> list[tuple[str, str, float | None]]:
-    """The id, status and deadline of each session that is open or still has something to post."""
+    """The id, status and deadline of each session that is open, or has an action to run or a post to draw."""
     sql = f"""
-        select id, status, iif(id in (select session from post where receipt is null), null, deadline)
-        from session where platform = :platform and {_OPEN}
-        union
-        select id, status, null from session
-        where id in (select session from post where receipt is null) and +platform = :platform"""
+        with undrawn (id) as (
+            select session from post where receipt is null union select session from post where drawn < revision
+        )
+        select id, status, iif(id in undrawn, null, deadline) from session where +platform = :platform and id in (
+            select id from session where platform = :platform and {_OPEN}
+            union select id from session where platform = :platform and actions is not null
+            union select id from undrawn
+        )"""
     return db.conn.execute(sql, {"platform": platform}).fetchall()
+
+
+def deliveries(db: Database, listener: str) -> list[rows.DeliveryRow]:
+    return select(db, rows.DeliveryRow, "listener = ? order by id", [listener])
+
+
+def delivered(db: Database, delivery: rows.DeliveryRow) -> None:
+    db.conn.execute("delete from delivery where id = ?", [delivery.id])
 
 
 def open_in(db: Database, platform: str, channel: str, thread: str) -> list[str]:

@@ -4,8 +4,10 @@
 create view _turn as
 select t.*,
        t.anonymous and (not s.revealed or t.author_name = 'Anonymous') as nameless,
-       (select w.text from wording w where w.session = t.session and w.turn = t.number
-        order by w.version desc) as wording
+       iif(t.source is null,
+           (select w.text from wording w where w.session = t.session and w.turn = t.number
+            order by w.version desc),
+           char(64976) || 'text:' || t.source_turn || '@' || t.source || char(64977)) as wording
 from turn t join session s on s.id = t.session;
 
 create view _quotable as
@@ -24,6 +26,7 @@ select t.*,
 from _turn t;
 
 -- A reference is U+FDD0, "text", "gist" or "by", a turn's number, perhaps two offsets, and U+FDD1.
+-- Only here, it may also name its session after an @. The first such name counts.
 create view _readable as
 select t.*, coalesce(t.cover, (
     with recursive resolving (text, reference, round) as (
@@ -33,19 +36,22 @@ select t.*, coalesce(t.cover, (
         select text, substr(text, instr(text, char(64976)), instr(text, char(64977)) - instr(text, char(64976)) + 1),
                round + 1
         from resolving where reference is null and instr(text, char(64976)) and round < 10000
+                         and length(text) < 2000000
         union all
-        select replace(r.text, r.reference, (
-            select case when json_extract(p.value, '$[0]') = 'by' then q.authors
-                        when q.cover is not null then q.cover
-                        when q.signed then '[withheld until the reveal]'
-                        when json_extract(p.value, '$[2]') is not null
-                            then substr(q.wording, json_extract(p.value, '$[2]') + 1, json_extract(p.value, '$[3]') - json_extract(p.value, '$[2]'))
-                        when json_extract(p.value, '$[0]') = 'gist' and length(q.wording) > 90 and not instr(q.wording, char(64976))
-                            then replace(substr(q.wording, 1, 89), char(10), ' ') || '…'
-                        else q.wording end
-            from (select '["' || replace(trim(r.reference, char(64976, 64977)), ':', '","') || '"]' as value) p
-            cross join _quotable q on q.session = t.session and q.number = cast(json_extract(p.value, '$[1]') as integer)
-        )), null, round + 1
+        select replace(r.text, r.reference, coalesce((
+            select replace(case
+                when json_extract(p.value, '$[0][0]') = 'by' then q.authors
+                when q.cover is not null then q.cover
+                when q.signed then '[withheld until the reveal]'
+                when json_extract(p.value, '$[0][2]') is not null and q.source is null
+                    then substr(q.wording, json_extract(p.value, '$[0][2]') + 1, json_extract(p.value, '$[0][3]') - json_extract(p.value, '$[0][2]'))
+                when json_extract(p.value, '$[0][0]') = 'gist' and length(q.wording) > 90 and not instr(q.wording, char(64976))
+                    then replace(substr(q.wording, 1, 89), char(10), ' ') || '…'
+                else q.wording end, char(64977), '@' || q.session || char(64977))
+            from (select '[["' || replace(replace(trim(r.reference, char(64976, 64977)), ':', '","'), '@', '"],["') || '"]]' as value) p
+            cross join _quotable q on q.session = coalesce(json_extract(p.value, '$[1][0]'), t.session)
+                                  and q.number = cast(json_extract(p.value, '$[0][1]') as integer)
+        ), '')), null, round + 1
         from resolving r where reference is not null
     )
     select text from resolving order by round desc limit 1
@@ -62,9 +68,9 @@ select s.id, s.method,
        (select text from _readable where session = s.id and number = 0) as topic,
        s.status, datetime(s.created, 'unixepoch') as started, datetime(s.ended, 'unixepoch') as ended,
        s.host_name as host, s.platform, s.space, s.channel, s.url, s.parent, json_extract(s.setup, '$.model') as model,
-       (select text from _readable where session = s.id and kind = 'result' and not removed
+       (select text from _readable where session = s.id and kind = 'result' and not removed and audience != 'sealed'
         order by number desc) as result,
-       (select text from _readable where session = s.id and kind = 'decision' and not removed
+       (select text from _readable where session = s.id and kind = 'decision' and not removed and audience != 'sealed'
         order by number desc) as decision,
        (select count(*) from call where session = s.id) as calls,
        (select cast(total(input_tokens + output_tokens) as integer) from call where session = s.id) as tokens,
@@ -81,7 +87,7 @@ select t.session, t.position as id, t.phase, t.kind, t.label,
         cross join turn p on p.session = t.session and p.number = n.value and p.position is not null) as parents,
        iif(t.nameless, null, datetime(t.created, 'unixepoch')) as created
 from _readable t
-where t.position is not null and not t.removed and t.audience != 'sealed'
+where t.position is not null and not t.removed and t.audience != 'sealed' and t.source is null
   and not (t.kind = 'ballot' and exists (select 1 from _secretive where session = t.session))
 order by t.session, t.position;
 
@@ -108,6 +114,9 @@ create view _piece as
 select p.session, p.number, p.text || case
            when p.turn is null then ''
            when (select removed from turn where session = p.session and number = p.turn) then '[removed]'
+           when (select source from turn where session = p.session and number = p.turn) is not null
+               then (select substr(text, p.start + 1, p.stop - p.start) from _readable
+                     where session = p.session and number = p.turn)
            else (select substr(w.text, coalesce(p.start, 0) + 1, coalesce(p.stop, length(w.text)) - coalesce(p.start, 0))
                  from wording w where w.session = p.session and w.turn = p.turn and w.version = p.version)
        end as text

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import pytest
 
-from panelist.archive import retention
 from panelist.archive.erasure import Erasure
 from panelist.archive.redaction import Redactor
 from panelist.events import Edited, Person
@@ -172,7 +171,7 @@ async def test_an_erasure_that_was_cut_short_is_finished_later(room):
     thread = await pitched(room, IDEA)
     await room.app.store.aside(Erasure([thread.id]).apply, room.clock.now())
     assert traces(room)
-    await retention.expire(room.app)
+    await room.app.eraser.expire()
     assert not traces(room)
 
 
@@ -192,15 +191,15 @@ async def test_old_sessions_expire_but_not_from_under_an_open_follow_up(room, as
     await quoted.say("!pitch #1 wait=10d")
     child = await quoted.latest()
     room.app.config = replace(room.config, retention_days=30)
-    await retention.expire(room.app)
+    await room.app.eraser.expire()
     assert len(as_json("sessions")) == 3
     await room.advance(2 * DAY)
-    await retention.expire(room.app)
+    await room.app.eraser.expire()
     assert old.id not in {session["id"] for session in as_json("sessions")}
     assert not traces(room)
     assert child.card.status == "running"
     await child.say("!stop")
-    await retention.expire(room.app)
+    await room.app.eraser.expire()
     assert [session["id"] for session in as_json("sessions")] == [child.id]
 
 

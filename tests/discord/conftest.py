@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from panelist.app import Panelist
-from panelist.commands import Command
+from panelist.commands.command import Command
 from panelist.config import Config
 from panelist.events import Place
 from panelist.methods import Method
@@ -77,7 +77,7 @@ class Seam:
             "search": Command("search", None, "Search", "the words to find", slash=True),
             "persona": Command("persona", None, "Make a persona", slash=True, opens_form=True),
         }
-        self.registry = self.router = self.roster = self._app = self
+        self.registry = self.router = self.roster = self._context = self
 
     seatable = Router.seatable
 

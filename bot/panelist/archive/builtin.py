@@ -5,7 +5,7 @@ from typing import Any
 
 from panelist.archive import formats
 from panelist.archive.exporter import Exporter
-from panelist.hookspecs import hookimpl
+from panelist.plugin import hookimpl
 
 
 @hookimpl

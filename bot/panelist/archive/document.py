@@ -5,9 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from panelist.archive.record import REMOVED, Record, gist
-from panelist.archive.saved_prompts import speller
+from panelist.archive.saved_prompts import prompt_reader
 from panelist.archive.themes import themes
 from panelist.errors import UsageError
+from panelist.state import Kind
 from panelist_storage.rows import CallRow
 from panelist_storage.tables import Saved
 
@@ -26,11 +27,11 @@ def document(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
         raise UsageError(
             f"Session {record.row.id} has sealed entries or unrevealed authors, which its prompts would give away."
         )
-    spell = speller(record, saved.pieces)
-    setup = record.row.setup
+    spell = prompt_reader(record, saved.pieces)
+    setup = record.setup
     return whole | {
-        "options": setup["options"] | {"seed": setup["seed"], "language": setup["language"]},
-        "personas": [record.personas[key] for key in dict.fromkeys([*setup["panel"], setup["chair"]])],
+        "options": {**setup.options, "seed": setup.seed, "language": setup.language},
+        "personas": [record.personas[key] for key in dict.fromkeys([*setup.panel, setup.chair])],
         "calls": [_call(record, call, spell) for call in saved.calls],
     }
 
@@ -46,7 +47,7 @@ def exported(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
 def _votes(record: Record, saved: Saved) -> Iterator[dict[str, Any]]:
     at = {turn.position: turn.number for turn in record.turns.values() if turn.position is not None}
     for row in record.turns.values():
-        if row.kind != "tally" or not (tally := record.show(row.number)) or not tally.data:
+        if row.kind != Kind.TALLY or not (tally := record.show(row.number)) or not tally.data:
             continue
         options, names = [], {}
         for index, entry in enumerate(tally.data["entries"]):

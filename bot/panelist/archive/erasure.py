@@ -4,20 +4,16 @@ Each session is erased in one transaction, together with the copies that linked 
 that changes is stopped and has its epoch raised, so no process can write the old words back.
 """
 
-import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from panelist.archive.record import ANONYMOUS, REMOVED
 from panelist.archive.redaction import Redactor
+from panelist.state import Kind, Status
 from panelist_storage import erasure, listings, tables
 from panelist_storage.database import Database, StorageError, transaction
 from panelist_storage.rows import OPEN, SessionRow, TurnRow
 from panelist_storage.tables import Saved
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 STOPPED = "Stopped, because some of it was erased."
 REMAINS = "Personas' paraphrases, the chat's own messages, and earlier exports and backups remain."
@@ -42,6 +38,7 @@ class Erasure:
         touched = set() if self.person else set(self.sessions)
         for session in self.sessions:
             linked = {session, *erasure.descendants(db, session), *erasure.recalling(db, session)}
+            linked |= set(erasure.linking(db, session))
             if linked - touched and (source := tables.load(db, session)):
                 touched |= {saved.session.id for saved in self._changes(db, source)}
         return list(listings.sessions(db, touched).values())
@@ -82,14 +79,31 @@ class Erasure:
             redactor = Redactor(_texts(source, lambda turn: turn.author_kind != "bot"))
             after = [_redacted(_orphaned(saved, origin), redactor) for saved in before]
         changed = {new.session.id: new for old, new in zip(before, after, strict=True) if new != old}
+        for session in set(erasure.linking(db, origin)) - {saved.session.id for saved in family}:
+            if (saved := tables.load(db, session)) and (after_all := self._unlinked(saved, source)) != saved:
+                changed[session] = after_all
         # Of all that people wrote, a reminder quotes only the decision.
         reminders_stand = self.person and _decisions(source) == _decisions(changed.get(origin, source))
         for session in () if reminders_stand else erasure.recalling(db, origin):
             if saved := changed.get(session) or tables.load(db, session):
                 changed[session] = _removed(
-                    saved, lambda turn: turn.kind == "recall" and (turn.data or {}).get("session") == origin
+                    saved,
+                    lambda turn: turn.kind == Kind.RECALL and (turn.data or {}).get("session") == origin,
                 )
         return list(changed.values())
+
+    def _unlinked(self, saved: Saved, source: Saved) -> Saved:
+        """An earlier session knows of a later one only what it links to, so only that is looked for."""
+        origin = source.session.id
+        linked = {turn.source_turn for turn in saved.turns if turn.source == origin}
+
+        def going(turn: TurnRow) -> bool:
+            return _wrote(self.person, turn) if self.person else True
+
+        redactor = Redactor(
+            _texts(source, lambda t: t.number in linked and going(t) and t.author_kind != "bot")
+        )
+        return _redacted(_removed(saved, lambda turn: turn.source == origin and going(turn)), redactor)
 
 
 def sweep(db: Database, now: float, *, unless_since: float | None = None) -> None:
@@ -99,13 +113,6 @@ def sweep(db: Database, now: float, *, unless_since: float | None = None) -> Non
     except StorageError as error:
         unfinished = "The words are erased, but may still be in the file's bytes until the next `forget`."
         raise StorageError(f"{unfinished} {error}") from error
-
-
-async def erase(app: "Panelist", what: Erasure) -> None:
-    """`Erasure.apply`, from inside the process that may be running those sessions."""
-    touched = await app.store.aside(what.touches)
-    await asyncio.gather(*(app.manager.evict(row.id) for row in touched))
-    await app.store.aside(what.apply, app.clock.now())
 
 
 def _wrote(person: str, turn: TurnRow) -> bool:
@@ -118,7 +125,7 @@ def _texts(saved: Saved, chosen: Callable[[TurnRow], bool]) -> list[str]:
 
 
 def _decisions(saved: Saved) -> list[str]:
-    return _texts(saved, lambda turn: turn.kind == "decision")
+    return _texts(saved, lambda turn: turn.kind == Kind.DECISION)
 
 
 def _words_of(person: str, name: str, saved: Saved) -> Redactor:
@@ -146,7 +153,12 @@ def _without(person: str, saved: Saved) -> Saved:
 
 
 def _orphaned(saved: Saved, parent: str) -> Saved:
-    return _removed(saved, lambda turn: turn.kind in ("context", "quote") and saved.session.parent == parent)
+    def carried(turn: TurnRow) -> bool:
+        if turn.source:
+            return turn.source == parent
+        return turn.kind in (Kind.CONTEXT, Kind.QUOTE) and saved.session.parent == parent
+
+    return _removed(saved, carried)
 
 
 def _removed(saved: Saved, chosen: Callable[[TurnRow], bool]) -> Saved:
@@ -195,5 +207,7 @@ def _closed(saved: Saved, now: float) -> Saved:
     """Steps serve only to run a session again, and may hold anything derived from its words, so they go."""
     row = saved.session
     if row.status in OPEN:
-        row = replace(row, status="stopped", reason=STOPPED, ended=now, paused_at=None)
-    return replace(saved, session=replace(row, wait=None, deadline=None, epoch=row.epoch + 1), steps=[])
+        row = replace(row, status=Status.STOPPED, reason=STOPPED, ended=now, paused_at=None)
+    return replace(
+        saved, session=replace(row, wait=None, deadline=None, actions=None, epoch=row.epoch + 1), steps=[]
+    )

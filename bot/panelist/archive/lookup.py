@@ -2,14 +2,18 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 
-from panelist.archive.record import TOPIC, Record
+from panelist.archive.record import ANONYMOUS, REMOVED, TOPIC, Record
 from panelist.errors import UsageError
 from panelist.turns import REFERENCE, plain
 from panelist_storage import listings, tables
 from panelist_storage.database import Database
-from panelist_storage.rows import SessionRow
+from panelist_storage.rows import SessionRow, TurnRow, WordingRow
 from panelist_storage.tables import Saved
+
+_DEEPEST = 8
+"""How many sessions deep a quotation of a quotation is followed."""
 
 
 def identify(db: Database, typed: str) -> str:
@@ -24,14 +28,14 @@ def identify(db: Database, typed: str) -> str:
 
 
 def whole(db: Database, session: str) -> Saved:
+    """All of a session, with its links followed."""
     with listings.snapshot(db):
-        saved = tables.load(db, session)
-    if not saved:
-        raise UsageError(f"Session {session} has been erased.")
-    return saved
+        if saved := tables.load(db, session):
+            return _follow_links(db, saved)
+    raise UsageError(f'There is no session "{session}". It may have been erased.')
 
 
-def partial(db: Database, session: SessionRow, numbers: Iterable[int] = ()) -> Record:
+def partial(db: Database, session: SessionRow, numbers: Iterable[int] = (), depth: int = 0) -> Record:
     """A record that can show the topic and these turns, however long the session is."""
     saved = Saved(session)
     asked: set[int] = set()
@@ -45,4 +49,34 @@ def partial(db: Database, session: SessionRow, numbers: Iterable[int] = ()) -> R
         texts += [json.dumps(turn.data, ensure_ascii=False) for turn in turns if turn.data]
         wanted = {int(match[2]) for text in texts for match in REFERENCE.finditer(text)}
         wanted |= {n for turn in turns for n in (turn.about, *turn.parents, *turn.merged) if n is not None}
-    return Record(saved)
+    return Record(_follow_links(db, saved, depth))
+
+
+def _follow_links(db: Database, saved: Saved, depth: int = 0) -> Saved:
+    """Give each link the words that its source shows now. They are for reading, and are never saved."""
+    wanted: dict[str, list[int]] = {}
+    for turn in saved.turns:
+        if turn.source and turn.source_turn is not None:
+            wanted.setdefault(turn.source, []).append(turn.source_turn)
+    if not wanted:
+        return saved
+    found = listings.sessions(db, wanted) if depth < _DEEPEST else {}
+    sources = {key: partial(db, row, wanted[key], depth + 1) for key, row in found.items()}
+    pictures = {(key, p.turn): p for key in sources if not depth for p in listings.pictures(db, key)}
+    for index, turn in enumerate(saved.turns):
+        if turn.source and turn.source_turn is not None:
+            saved.turns[index], text = as_it_stands(turn, sources.get(turn.source))
+            saved.wordings.append(WordingRow(turn.session, turn.number, 0, text))
+            if picture := pictures.get((turn.source, turn.source_turn)):
+                saved.pictures.append(replace(picture, session=turn.session, turn=turn.number))
+    return saved
+
+
+def as_it_stands(link: TurnRow, source: Record | None) -> tuple[TurnRow, str]:
+    """A link and its words, through the read path of the session that it points into."""
+    original = source.turns.get(link.source_turn or 0) if source else None
+    if not (source and original) or original.removed or link.removed:
+        return replace(link, removed=True), REMOVED
+    nameless = source.authors(original.number) == (ANONYMOUS,) and original.anonymous
+    name = ANONYMOUS if nameless else original.author_name
+    return replace(link, author_name=name, anonymous=nameless), source.text(original.number)

@@ -10,9 +10,12 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from panelist.archive.references import defuse
+from panelist.events import Place
 from panelist.persona import Persona
+from panelist.state import Kind, Setup, Status
 from panelist.turns import REFERENCE
-from panelist_storage.rows import CallRow, TurnRow
+from panelist_storage.rows import OPEN, CallRow, SessionRow, TurnRow
 from panelist_storage.tables import Saved
 
 ANONYMOUS = "Anonymous"
@@ -118,19 +121,37 @@ def signature_pattern(names: Collection[str]) -> str:
     return rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|{name_pattern(names)}"
 
 
+def place_of(row: SessionRow) -> Place:
+    return Place(row.platform, row.space, row.channel, row.thread, row.direct)
+
+
 class Record:
     """A session as it was when read. Only its methods and properties, `row.id`, `row.status` and `usage` are API."""
 
     def __init__(self, saved: Saved) -> None:
         self.row = saved.session
+        self.setup = Setup.from_json(self.row.setup)
         self.turns = {turn.number: turn for turn in saved.turns}
         self.wordings: dict[int, list[str]] = {}
         for wording in saved.wordings:
             self.wordings.setdefault(wording.turn, []).append(wording.text)
+        defuse(self.wordings)
         self.personas = {persona.hash: persona.data for persona in saved.personas}
         self.usage = Usage()
         for call in saved.calls:
             self.usage = self.usage.plus(call)
+
+    @property
+    def status(self) -> Status:
+        return Status(self.row.status)
+
+    @property
+    def is_open(self) -> bool:
+        return self.row.status in OPEN
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.row)
 
     @property
     def topic(self) -> str:
@@ -139,7 +160,7 @@ class Record:
     @property
     def panel(self) -> list[Persona]:
         """The personas as they were when the session began."""
-        return [Persona.from_data(self.personas[key]) for key in self.row.setup["panel"]]
+        return [Persona.from_data(self.personas[key]) for key in self.setup.panel]
 
     @property
     def keeps_secrets(self) -> bool:
@@ -172,6 +193,8 @@ class Record:
 
         def words(match: re.Match[str]) -> str:
             kind, number = match[1], int(match[2])
+            if number not in self.turns:
+                return ""
             if kind == "by":
                 return credit(self.authors(number))
             whole = self.text(number, (int(match[3]), int(match[4])) if match[3] else None)
@@ -203,21 +226,30 @@ class Record:
 
     def transcript(self, *, backstage: bool = False) -> list[Shown]:
         """Every turn after the topic, in the order that the room saw them."""
-        held = "ballot" if backstage and self.keeps_secrets else None
-        shown = (self.show(n) for n, turn in self.turns.items() if n != TOPIC and turn.kind != held)
+        held = Kind.BALLOT if backstage and self.keeps_secrets else None
+        shown = (
+            self.show(n) for n, t in self.turns.items() if n != TOPIC and t.kind != held and not t.source
+        )
         return sorted((s for s in shown if s and (backstage or s.posted)), key=lambda s: s.id)
+
+    def board(self) -> list[Shown]:
+        """The thread's board as this session last saw it, in order of number."""
+        items = sorted((turn.item, n) for n, turn in self.turns.items() if turn.item)
+        return [shown for _, number in items if (shown := self.show(number))]
 
     def result(self) -> dict[str, Any] | None:
         """The result's `text`, its `items` best first, the method's `data`, and any recorded `decision`."""
-        latest = {turn.kind: turn for turn in self.turns.values() if not turn.removed}
-        if not (turn := latest.get("result")):
+        latest = {
+            turn.kind: turn for turn in self.turns.values() if not turn.removed and turn.audience != "sealed"
+        }
+        if not (turn := latest.get(Kind.RESULT)):
             return None
         items = (self.show(number) for number in turn.parents)
         return {
             "text": self.text(turn.number),
             "items": [asdict(item) for item in items if item],
             "data": self._data(turn.data) or {},
-            "decision": self.text(latest["decision"].number) if "decision" in latest else None,
+            "decision": self.text(latest[Kind.DECISION].number) if Kind.DECISION in latest else None,
         }
 
     def to_json(self, *, backstage: bool = False) -> dict[str, Any]:
@@ -233,7 +265,7 @@ class Record:
             "url": row.url,
             "host": row.host_name,
             "created": row.created,
-            "model": row.setup["model"],
+            "model": self.setup.model,
             "panel": [{"id": p.id, "name": p.name, "generated": p.generated} for p in self.panel],
             "turns": [asdict(turn) for turn in self.transcript(backstage=backstage)],
             "result": self.result(),

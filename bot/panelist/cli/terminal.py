@@ -11,7 +11,6 @@ from pathlib import Path
 
 import click
 
-from panelist.access import TERMINAL
 from panelist.app import Panelist
 from panelist.archive import lookup
 from panelist.archive.record import Record
@@ -22,6 +21,7 @@ from panelist.config import Config
 from panelist.errors import UsageError
 from panelist.events import Start, Upload
 from panelist.files.text import read_bytes
+from panelist.platforms.terminal.platform import TERMINAL
 from panelist.platforms.terminal.session import TerminalSession, new_place, operator
 from panelist.registry import Registry
 from panelist_storage import listings, tables

@@ -5,28 +5,24 @@ import logging
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from panelist import limits
-from panelist.access import TERMINAL, is_admin
 from panelist.archive import lookup
 from panelist.archive.document import exported
-from panelist.archive.erasure import REMAINS, Erasure, erase, sweep
+from panelist.archive.erasure import REMAINS, Erasure, sweep
 from panelist.archive.formats import Document, one_line, rendered, when
+from panelist.archive.record import place_of
 from panelist.archive.search import Hit, search_within
-from panelist.commands import Command
+from panelist.commands.command import Command, Context
 from panelist.errors import PanelistError, UsageError, nearest
-from panelist.events import Invoked, Place
+from panelist.events import Invoked
 from panelist.turns import plain
 from panelist.views import Button, File, Notice, Reply
-from panelist_storage import listings, lookups
+from panelist_storage import lookups
 from panelist_storage.database import StorageError
 from panelist_storage.index import Scope
 from panelist_storage.rows import OPEN, SessionRow
 from panelist_storage.tables import Saved
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 log = logging.getLogger(__name__)
 
@@ -35,12 +31,12 @@ _ME = "me"
 _CONFIRMED = "confirmed:"
 
 
-async def _search(app: "Panelist", event: Invoked) -> Reply:
+async def _search(context: Context, event: Invoked) -> Reply:
     query = plain(event.argument)[: limits.TOPIC_CHARACTERS]
     if not query:
         raise UsageError("Say what to look for, as in: search onboarding checklist")
     scope = Scope(event.place.platform, event.place.space, event.place.channel)
-    hits = await search_within(app.store, query, _HITS, scope, partial(_may_read, app, event))
+    hits = await search_within(context.store, query, _HITS, scope, partial(_may_read, context, event))
     if not hits:
         return Notice("Nothing that you can read here has those words.")
     return Notice("\n\n".join(_listed(list(own)) for _, own in groupby(hits, lambda hit: hit.session.id)))
@@ -56,14 +52,14 @@ def _listed(hits: list[Hit]) -> str:
     return "\n".join(lines)
 
 
-async def _export(app: "Panelist", event: Invoked) -> Reply:
-    exporters = app.registry.exporters
+async def _export(context: Context, event: Invoked) -> Reply:
+    exporters = context.exporters
     words = plain(event.argument).lower().split()
     name = next((word for word in words if word in exporters), "html")
     named = next((word for word in words if word not in exporters), "")
-    row = await _session(app, event, named)
-    if not (row and await _may_read(app, event, row)):
-        if not row and await app.store.run(lookups.ever_held, named):
+    row = await _session(context, event, named)
+    if not (row and await _may_read(context, event, row)):
+        if not row and await context.store.run(lookups.ever_held, named):
             raise UsageError("That session has been erased.")
         if not named:
             raise UsageError(
@@ -72,7 +68,7 @@ async def _export(app: "Panelist", event: Invoked) -> Reply:
         raise UsageError(
             f'"{named}" is neither a session that you can read nor a format{nearest(named, exporters)}'
         )
-    saved = await app.store.aside(lookup.whole, row.id)
+    saved = await context.store.aside(lookup.whole, row.id)
     data = await asyncio.to_thread(lambda: rendered(exporters[name], _for_the_room(saved)))
     others = [Button(other.upper(), "export", f"{row.id} {other}") for other in exporters if other != name]
     file = File(f"panelist-{row.id}.{name}", data)
@@ -85,11 +81,11 @@ def _for_the_room(saved: Saved) -> Document:
     return whole | dict.fromkeys(("backstage", "votes", "themes") if saved.session.status in OPEN else (), ())
 
 
-async def _forget(app: "Panelist", event: Invoked) -> Reply:
+async def _forget(context: Context, event: Invoked) -> Reply:
     argument = plain(event.argument).lower()
     named = argument.removeprefix(_CONFIRMED)
-    row = None if named == _ME else await _session(app, event, "" if named == "session" else named)
-    if row and not _may_erase(app, event, row):
+    row = None if named == _ME else await _session(context, event, "" if named == "session" else named)
+    if row and not _may_erase(context, event, row):
         if named:
             raise UsageError(
                 "Only its host or an admin can erase a session. `forget me` erases your own words."
@@ -100,7 +96,7 @@ async def _forget(app: "Panelist", event: Invoked) -> Reply:
             "There is no such session here. Say `forget me`, `forget session`, or a session's id."
         )
     if named and argument.startswith(_CONFIRMED):
-        return await _erase(app, event, row)
+        return await _erase(context, event, row)
     choices = {}
     if named in ("", _ME):
         mine = Button("Erase my words", "forget", _CONFIRMED + _ME, "danger")
@@ -112,12 +108,12 @@ async def _forget(app: "Panelist", event: Invoked) -> Reply:
     return Notice(f"Erase {', or '.join(choices.values())}?\n{warning}", tuple(choices))
 
 
-async def _erase(app: "Panelist", event: Invoked, row: SessionRow | None) -> Reply:
+async def _erase(context: Context, event: Invoked, row: SessionRow | None) -> Reply:
     who = (event.place.platform, event.person.id, plain(event.person.name))
-    what = Erasure([row.id]) if row else await app.store.aside(Erasure.of_person, *who)
-    await erase(app, what)
+    what = Erasure([row.id]) if row else await context.store.aside(Erasure.of_person, *who)
+    await context.eraser.erase(what)
     try:
-        await app.store.aside(sweep, app.clock.now())
+        await context.store.aside(sweep, context.clock.now())
     except StorageError as error:
         log.error("%s", error)
         raise PanelistError(
@@ -130,25 +126,22 @@ async def _erase(app: "Panelist", event: Invoked, row: SessionRow | None) -> Rep
     return Notice(f"Your words are erased from {count} session{'s' * (count > 1)}.")
 
 
-async def _session(app: "Panelist", event: Invoked, named: str) -> SessionRow | None:
+async def _session(context: Context, event: Invoked, named: str) -> SessionRow | None:
     """The session of this space with that id, or else the thread's, looking past a question about it."""
     place = event.place
-    session = named or await app.router.origin(place) or ""
-    row = (await app.store.run(listings.sessions, [session])).get(session)
+    session = named or await context.finder.origin(place) or ""
+    row = await context.finder.row(session)
     return row if row and (row.platform, row.space) == (place.platform, place.space) else None
 
 
-async def _may_read(app: "Panelist", event: Invoked, row: SessionRow) -> bool:
-    if row.platform == TERMINAL:
-        return True
-    if row.direct and row.channel != event.place.channel:
-        return False
-    place = Place(row.platform, row.space, row.channel, row.thread, row.direct)
-    return await app.manager.platform(row.platform).can_read(event.person, place)
+async def _may_read(context: Context, event: Invoked, row: SessionRow) -> bool:
+    platform = context.sessions.platform(row.platform)
+    elsewhere = row.direct and row.channel != event.place.channel
+    return platform.local or (not elsewhere and await platform.can_read(event.person, place_of(row)))
 
 
-def _may_erase(app: "Panelist", event: Invoked, row: SessionRow) -> bool:
-    return event.person.id == row.host_id or (not row.direct and is_admin(app.config.access, event.person))
+def _may_erase(context: Context, event: Invoked, row: SessionRow) -> bool:
+    return event.person.id == row.host_id or (not row.direct and context.is_admin(event.person))
 
 
 COMMANDS = (
@@ -157,6 +150,11 @@ COMMANDS = (
         "export", _export, "Get a session as a file", "html, md, csv or json, and a session's id", slash=True
     ),
     Command(
-        "forget", _forget, "Erase your words, or a session", "me, session, or a session's id", slash=True
+        "forget",
+        _forget,
+        "Erase your words, or a session",
+        "me, session, or a session's id",
+        slash=True,
+        open_to_all=True,
     ),
 )

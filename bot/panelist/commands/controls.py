@@ -1,100 +1,82 @@
-"""The host's controls. Each is checked on every use, and stored as an event."""
+"""The host's controls, and the thread's constraints. Each is checked on every use, and stored as an event."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from panelist import limits
-from panelist.commands import Command
-from panelist.commands.finding import session_of
+from panelist.archive.record import credit
+from panelist.commands.command import Command, Context, require_host, session_of
 from panelist.errors import UsageError
 from panelist.events import Invoked
-from panelist.sessions.drawing import draw_post
-from panelist.sessions.following import find_label
-from panelist.sessions.ledger import author_of
+from panelist.sessions import publish
+from panelist.sessions.constraints import add_constraints, listed
+from panelist.sessions.follow_ups import find_label
+from panelist.sessions.render import draw_post
+from panelist.sessions.run import Run
+from panelist.sessions.state import SessionState
+from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import check_length
-from panelist.sessions.waiting import open_wait
+from panelist.sessions.waits import find_wait
+from panelist.state import Kind
 from panelist.turns import plain, reference
 from panelist.views import Form, Heard, Notice, Reply, Text
 
-if TYPE_CHECKING:
-    from panelist.app import Panelist
-    from panelist.sessions.run import Run
-
-Control = Callable[["Run", Invoked, str], Reply]
+Control = Callable[[Run, Invoked, str], Notice | Form | None]
+"""Gives None once it has been carried out."""
 
 
-def _command(
+def _control(
     name: str, doing: str, control: Control, text: str, *, argument: str = "", ended: bool | None = False
 ) -> Command:
     """`ended` says whether the session must be over or must be open; None takes either."""
 
-    async def run_control(app: "Panelist", event: Invoked) -> Reply:
-        async with session_of(app, event, steering=doing, origin=ended is not False) as (run, rest):
-            if ended is False and not run.ledger.is_open:
+    async def run_control(context: Context, event: Invoked) -> Reply:
+        async with session_of(context, event, origin=ended is not False) as (run, rest):
+            require_host(context, run, event.person, doing)
+            acting = run.state.requests and control in (_stop, _skip)
+            if ended is False and not (run.state.record.is_open or acting):
                 raise UsageError("This session is over.")
-            if ended and run.ledger.is_open:
+            if ended and run.state.record.is_open:
                 raise UsageError(f"You can {doing} once the session is over.")
-            return control(run, event, rest) if run.ledger.add_event(event.id, name, event.person) else None
+            fresh = run.state.note_event(event.id, name, event.person)
+            return (control(run, event, rest) or Heard()) if fresh else None
 
     return Command(name, run_control, text, argument, opens_form=control is _decide)
 
 
-def _stop(run: "Run", event: Invoked, _: str) -> Reply:
-    run.end("stopped", f"Stopped by {plain(event.person.name)}.")
-    return Heard()
+def _who(event: Invoked) -> str:
+    return credit([event.person.name])
 
 
-def _pause(run: "Run", event: Invoked, _: str) -> Reply:
-    run.pause(f"Paused by {plain(event.person.name)}.")
-    return Heard()
+def _stop(run: Run, event: Invoked, _: str) -> None:
+    run.stop(f"Stopped by {_who(event)}.")
 
 
-def _resume(run: "Run", event: Invoked, _: str) -> Reply:
-    run.resume()
-    return Heard()
+def _pause(run: Run, event: Invoked, _: str) -> None:
+    run.pause(f"Paused by {_who(event)}.")
 
 
-def _skip(run: "Run", event: Invoked, which: str) -> Reply:
-    wait = open_wait(run.ledger)
-    if which.isdecimal() and not (wait and run.ledger.turns[wait.prompt].position == int(which)):
+def _wrap_up(run: Run, event: Invoked, _: str) -> None:
+    run.wrap_up(f"{_who(event)} asked to wrap up.")
+
+
+def _skip(run: Run, event: Invoked, which: str) -> Notice | None:
+    wait = find_wait(run.state, which if which.isdecimal() else "")
+    if not wait and (which.isdecimal() or not run.state.record.is_open):
         return Notice("The session has already moved on.", public=True)
-    run.resume()
-    run.skip()
-    return Heard()
+    run.skip(wait)
+    return None
 
 
-def _wrap_up(run: "Run", event: Invoked, _: str) -> Reply:
-    run.wrap_up(f"{plain(event.person.name)} asked to wrap up.")
-    return Heard()
-
-
-def _reveal(run: "Run", event: Invoked, _: str) -> Reply:
-    if run.ledger.row.setup["options"].get("reveal") == "never":
+def _reveal(run: Run, event: Invoked, _: str) -> Notice | None:
+    if run.state.setup.options.get("reveal") == "never":
         raise UsageError("People entered this session on the promise that authors are never revealed.")
-    if run.ledger.row.revealed:
+    if run.state.row.revealed:
         return Notice("The authors are already known.", public=True)
-    run.reveal(reviews=True)
-    return Heard()
+    publish.reveal(run.state, reviews=True)
+    return None
 
 
-def _remove(run: "Run", event: Invoked, label: str) -> Reply:
-    ledger = run.ledger
-    number = find_label(ledger, label) if label else None
-    if number is None:
-        raise UsageError(f'There is no entry "{label}". Name one by its label, as in: !remove #4')
-    name = ledger.turns[number].label
-    drafts = {turn.number for turn in ledger.turns.values() if turn.label == name and turn.about is None}
-    before = [draw_post(ledger, post) for post in ledger.posts]
-    for draft in drafts:
-        ledger.change_turn(draft, removed=True)
-    for post, drawn in zip(ledger.posts, before, strict=True):
-        if drawn and drawn != draw_post(ledger, post):  # Its own post, and any that quote it.
-            run.outbox.revise(post.number, drawn)
-    ledger.announce(f"{plain(event.person.name)} removed {name}.")
-    return Heard()
-
-
-def _decide(run: "Run", event: Invoked, typed: str) -> Reply:
+def _decide(run: Run, event: Invoked, typed: str) -> Form | None:
     text = plain(event.answers.texts.get("decision", "") if event.answers else typed)
     if not text:
         field = Text(
@@ -102,25 +84,75 @@ def _decide(run: "Run", event: Invoked, typed: str) -> Reply:
         )
         return Form("Record the decision", "decide", run.id, (field,), "Record")
     check_length(text, limits.MESSAGE_CHARACTERS, "The decision", "decision")
-    number = run.ledger.add_turn("", "decision", author_of(event.person), text, "backstage")
-    run.ledger.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}")
-    return Heard()
+    number = run.state.transcript.add(Kind.DECISION, author_of(event.person), text)
+    run.state.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}")
+    run.state.notify("decision", number)
+    return None
+
+
+async def _remove(context: Context, event: Invoked) -> Reply:
+    async with session_of(context, event, origin=True) as (run, label):
+        await run.links.sync()
+        number = find_label(run.state.record, label) if label else None
+        row = run.state.record.turns[number or 0]
+        # An entry is removed where it was written, and by that session's host.
+        async with context.sessions.hold(row.source or run.id) as home:
+            require_host(context, home, event.person, "remove an entry")
+            if not run.state.note_event(event.id, "remove", event.person):
+                return None
+            if number is None:
+                raise UsageError(f'There is no entry "{label}". Name one by its label, as in: !remove #4')
+            _take_out(home.state, row.label)
+        run.state.announce(f"{_who(event)} removed {row.label}.")
+        return Heard()
+
+
+def _take_out(state: SessionState, label: str) -> None:
+    """Remove every draft with this label, and redraw its own post and any that quote it."""
+    before = [draw_post(state, post) for post in state.posts]
+    for draft in [
+        t for t in state.transcript.rows.values() if t.label == label and t.about is None and not t.source
+    ]:
+        state.transcript.remove(draft.number)
+    state.redraw(
+        [post for post, drawn in zip(state.posts, before, strict=True) if drawn != draw_post(state, post)]
+    )
+
+
+async def _constraint(context: Context, event: Invoked) -> Reply:
+    async with session_of(context, event, origin=True) as (run, text), run.links.numbering():
+        state = run.state
+        if not text:
+            standing = state.record.resolve(listed(state.transcript.of_kind(Kind.CONSTRAINT, core=True)))
+            return Notice(
+                standing or "There are no constraints here. Add one: `!constraint no budget`", public=True
+            )
+        if not state.note_event(event.id, "constraint", event.person):
+            return None
+        if not (kept := add_constraints(state.transcript, author_of(event.person), text, event.id)):
+            return Notice("That is already a constraint here.", public=True)
+        state.announce(f"{listed(kept)}\nThe panel keeps to this from now on.")
+        await state.commit()
+        return Heard()
 
 
 COMMANDS = (
-    _command("pause", "pause it", _pause, "Pause the session"),
-    _command("resume", "resume it", _resume, "Carry on after a pause"),
-    _command("skip", "move on", _skip, "End this wait, or skip the rest of this phase"),
-    _command("wrapup", "wrap it up", _wrap_up, "Go straight to the result"),
-    _command("stop", "stop it", _stop, "End the session now"),
-    _command("remove", "remove an entry", _remove, "Take an entry out", argument="its label", ended=None),
-    _command("reveal", "reveal the authors", _reveal, "Name the authors of blind entries", ended=True),
-    _command(
+    _control("pause", "pause it", _pause, "Pause the session"),
+    _control("resume", "resume it", lambda run, *_: run.resume(), "Carry on after a pause"),
+    _control("skip", "move on", _skip, "End this wait, or skip the rest of this phase"),
+    _control("wrapup", "wrap it up", _wrap_up, "Go straight to the result"),
+    _control("stop", "stop it", _stop, "End the session now"),
+    Command("remove", _remove, "Take out an entry or a constraint", "its label"),
+    _control("reveal", "reveal the authors", _reveal, "Name the authors of blind entries", ended=True),
+    _control(
         "decide",
         "record the decision",
         _decide,
         "Record what was decided",
         argument="the decision",
         ended=None,
+    ),
+    Command(
+        "constraint", _constraint, "Rule something out for the whole thread, or list what is", "the rule"
     ),
 )

@@ -1,12 +1,9 @@
 """Listing personas in chat, and changing a server's own. Every step checks again who is asking."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from panelist.access import TERMINAL, is_admin
 from panelist.archive.record import gist
-from panelist.commands import Command
-from panelist.commands.finding import session_of
+from panelist.commands.command import Command, Context, session_of
 from panelist.commands.forms import with_error
 from panelist.commands.persona_forms import (
     CHOICES,
@@ -22,17 +19,14 @@ from panelist.persona import Panel, Persona
 from panelist.personas.catalogue import Catalogue
 from panelist.views import Button, Choice, Form, Notice, Reply
 
-if TYPE_CHECKING:
-    from panelist.app import Panelist
-
 _LISTED = 60
 
 
-async def _personas(app: "Panelist", event: Invoked) -> Reply:
+async def _personas(context: Context, event: Invoked) -> Reply:
     if event.argument.strip().casefold() == "save":
-        return await _save_cast(app, event)
-    catalogue, own = await app.roster.catalogue(event.place), await app.roster.own(event.place)
-    editor = _may_edit(app, event)
+        return await _save_cast(context, event)
+    catalogue, own = await context.roster.catalogue(event.place), await context.roster.own(event.place)
+    editor = _may_edit(context, event)
     if not event.argument.strip():
         return _listing(catalogue, own, editor)
     key = slug(event.argument)
@@ -79,21 +73,21 @@ def _shown(found: Persona | Panel, *, editable: bool, lead: str = "") -> Notice:
     return Notice(f"{lead}{text.strip()}\n\nUse `panel={found.id}`.", buttons if editable else ())
 
 
-def _may_edit(app: "Panelist", event: Invoked) -> bool:
-    access, person = app.config.access, event.person
-    named = not {person.id, *person.roles}.isdisjoint(access.persona_editors)
-    return bool(event.place.space) and (named or is_admin(access, person))
+def _may_edit(context: Context, event: Invoked) -> bool:
+    person = event.person
+    named = not {person.id, *person.roles}.isdisjoint(context.config.access.persona_editors)
+    return bool(event.place.space) and (named or context.is_admin(person))
 
 
-async def _own(app: "Panelist", event: Invoked) -> Catalogue:
+async def _own(context: Context, event: Invoked) -> Catalogue:
     """The server's own personas and panels, for someone who may change them."""
-    if event.place.platform == TERMINAL:
+    if context.sessions.platform(event.place.platform).local:
         raise UsageError("Here personas are files. `panelist personas --help` shows how to add or save one.")
     if not event.place.space:
         raise UsageError("Personas belong to a server or workspace. Do this in one of its channels.")
-    if not _may_edit(app, event):
+    if not _may_edit(context, event):
         raise UsageError("Only an admin, or someone whom the operator named in persona_editors, can do that.")
-    return await app.roster.own(event.place)
+    return await context.roster.own(event.place)
 
 
 def _existing(own: Catalogue, key: str) -> Persona | Panel:
@@ -102,8 +96,8 @@ def _existing(own: Catalogue, key: str) -> Persona | Panel:
     raise UsageError(f'"{gist(key)}" has been removed, or was not made here.')
 
 
-async def _pick(app: "Panelist", event: Invoked) -> Reply:
-    own = await _own(app, event)
+async def _pick(context: Context, event: Invoked) -> Reply:
+    own = await _own(context, event)
     if event.answers:
         return _shown(_existing(own, event.answers.chosen("which")), editable=True)
     options = [(p.id, str(p.speaker)) for p in own.personas.values()] + [
@@ -116,8 +110,8 @@ async def _pick(app: "Panelist", event: Invoked) -> Reply:
     )
 
 
-async def _edit(app: "Panelist", event: Invoked) -> Reply:
-    own, catalogue = await _own(app, event), await app.roster.catalogue(event.place)
+async def _edit(context: Context, event: Invoked) -> Reply:
+    own, catalogue = await _own(context, event), await context.roster.catalogue(event.place)
     # If it was removed while the form was open, what was typed is kept as a new one.
     if event.argument and not event.answers:
         _existing(own, event.argument)
@@ -129,37 +123,37 @@ async def _edit(app: "Panelist", event: Invoked) -> Reply:
     try:
         made = read_panel_form(answers, panel, catalogue) if of_panel else read_persona_form(answers, persona)
         if panel if of_panel else persona:
-            await app.roster.keep(event.place, made)
+            await context.roster.keep(event.place, made)
         elif made not in (*own.personas.values(), *own.panels.values()):  # A submission can arrive twice.
             if catalogue.is_taken(made.id):
                 raise UsageError(f'The name "{made.id}" is taken. Choose another.', "name")
-            await app.roster.add(event.place, [made], CHOICES)
+            await context.roster.add(event.place, [made], CHOICES)
     except UsageError as error:
         return with_error(form, answers, error)
     return _shown(made, editable=True, lead="Saved. ")
 
 
-async def _remove(app: "Panelist", event: Invoked) -> Reply:
-    own = await _own(app, event)
+async def _remove(context: Context, event: Invoked) -> Reply:
+    own = await _own(context, event)
     found = _existing(own, event.argument)
     if panels := [panel.id for panel in own.panels.values() if found.id in panel.personas]:
         raise UsageError(f'"{found.id}" sits on {", ".join(panels)}. Take it off first.')
     if event.command == "persona-remove":
         confirm = Button("Remove for good", "persona-confirm", found.id, "danger")
         return Notice(f'Remove "{found.id}"? Sessions that have begun are not affected.', (confirm,))
-    await app.roster.remove(event.place, found.id)
+    await context.roster.remove(event.place, found.id)
     return Notice(f'Removed "{found.id}".')
 
 
-async def _save_cast(app: "Panelist", event: Invoked) -> Reply:
-    await _own(app, event)
-    async with session_of(app, event) as (run, _):
-        generated = [persona for persona in run.ledger.panel if persona.generated]
+async def _save_cast(context: Context, event: Invoked) -> Reply:
+    await _own(context, event)
+    async with session_of(context, event) as (run, _):
+        generated = [persona for persona in run.seats.panel if persona.generated]
     if not generated:
         raise UsageError("This session has no generated personas. Start one with `panel=auto`.")
-    if not (new := (await app.roster.catalogue(event.place)).admitting(generated)):
+    if not (new := (await context.roster.catalogue(event.place)).admitting(generated)):
         return Notice("These personas are already saved.")
-    await app.roster.add(event.place, new, CHOICES)
+    await context.roster.add(event.place, new, CHOICES)
     return Notice(f"Saved. Use `panel={','.join(persona.id for persona in new)}`.")
 
 

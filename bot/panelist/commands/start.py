@@ -1,25 +1,19 @@
 """Ways into a session: the start form, a result's follow-up buttons, and help."""
 
-from typing import TYPE_CHECKING
-
-from panelist.commands import Command
-from panelist.commands.finding import session_of
+from panelist.commands.command import Command, Context, session_of
 from panelist.commands.forms import with_error
 from panelist.errors import UsageError
-from panelist.events import Invoked, Said, Start
+from panelist.events import Invoked, Start
 from panelist.options import split_options
 from panelist.views import Button, Choice, Form, Notice, Reply, Text
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 IN_A_THREAD = """**In a session's thread**, whatever you write reaches the panel. Open with a persona's name \
 ("Artist, why?") to ask it something, also after the result. Start with `//` to talk aside. \
 After the result, `debate #4` or `!synthesize` follows it up."""
 
 
-async def start_form(app: "Panelist", event: Invoked) -> Reply:
-    methods = [method for method in app.registry.methods.values() if method.listed]
+async def start_form(context: Context, event: Invoked) -> Reply:
+    methods = [method for method in context.methods.values() if method.listed]
     form = Form(
         "Start a session",
         "start",
@@ -41,7 +35,7 @@ async def start_form(app: "Panelist", event: Invoked) -> Reply:
     if not (answers := event.answers):
         return form
     try:
-        method = app.registry.method(answers.chosen("method"))
+        method = context.methods.named(answers.chosen("method"))
         unread, options = split_options(answers.texts.get("options", ""), method.all_options)
         if unread:
             names = ", ".join(option.name for option in method.all_options)
@@ -53,32 +47,34 @@ async def start_form(app: "Panelist", event: Invoked) -> Reply:
         start = Start(
             event.id, event.place, event.person, method.name, topic, options, answers.uploads, answers.quoted
         )
-        return await app.router.started(start)
+        return await context.start(start)
     except UsageError as error:
         return with_error(
             form, answers, error, otherwise="options" if error.field not in ("", "file") else "topic"
         )
 
 
-async def follow(app: "Panelist", event: Invoked) -> Reply:
-    async with session_of(app, event) as (run, rest):
+async def follow(context: Context, event: Invoked) -> Reply:
+    async with session_of(context, event) as (run, rest):
         method, _, position = rest.partition(":")
-        ledger = run.ledger
-        subject = next((n for n, turn in ledger.turns.items() if str(turn.position) == position), None)
-        if position and (subject is None or not ledger.show(subject)):
+        record = run.state.record
+        subject = next((n for n, turn in record.turns.items() if str(turn.position) == position), None)
+        if position and (subject is None or not record.show(subject)):
             raise UsageError("That entry has been removed.")
-    start = Start(event.id, ledger.place, event.person, method, "", parent=ledger.row.id)
-    return await app.router.started(start, subject=subject)
+    return await context.start(
+        Start(event.id, record.place, event.person, method, "", parent=run.id), subject=subject
+    )
 
 
-async def show_help(app: "Panelist", event: Invoked | Said) -> Reply:
-    methods = [f"- `{m.name}` {m.help}" for m in app.registry.methods.values() if m.listed]
+async def show_help(context: Context, event: Invoked) -> Reply:
+    methods = [f"- `{m.name}` {m.help}" for m in context.methods.values() if m.listed]
     commands = [
         f"- `!{c.name}`{f' *{c.argument}*' if c.argument else ''}: {c.help}"
-        for c in app.router.commands.values()
+        for c in context.commands.values()
         if c.help and c.name not in ("help", "start")
     ]
-    slash = app.manager.platform(event.place.platform).slash
+    commands[:0] = [f"- `!{usage}`: {text}" for usage, text in (await context.actions(event.place)).items()]
+    slash = context.sessions.platform(event.place.platform).slash
     opening = f"**Start** with `{slash} METHOD your topic`, with options such as `rounds=2` or `panel=artist,skeptic`."
     text = "\n".join([opening, *methods, "", IN_A_THREAD, *commands])
     return Notice(text, (Button("Start a session", "start", style="primary", opens_form=True),), public=True)

@@ -6,8 +6,8 @@ from functools import partial
 
 from panelist.evaluation import answers, rubrics, wording
 from panelist.evaluation.rubrics import Rubric
-from panelist.hookspecs import hookimpl
 from panelist.metrics import Instruments, Marks, Metric, Sample, Vectors
+from panelist.plugin import hookimpl
 
 
 @hookimpl

@@ -10,7 +10,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, replace
 from itertools import zip_longest
 
-from panelist.access import TERMINAL
 from panelist.app import Panelist
 from panelist.archive.record import Record, Usage
 from panelist.config import ModelChoice
@@ -26,6 +25,7 @@ from panelist.metrics import Kind
 from panelist.options import Options, parse_options
 from panelist.personas.catalogue import Catalogue
 from panelist.platforms import App, Opened, Platform
+from panelist.platforms.terminal.platform import TERMINAL
 from panelist.variety import Variety
 from panelist.views import Card, Post
 

@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import Any
 
 from panelist.config import Config
-from panelist.hookspecs import hookimpl
 from panelist.platforms import Check, Platform, PlatformKind
+from panelist.plugin import hookimpl
 
 
 def _lazy(name: str, prefix: str, needs: str) -> PlatformKind:

@@ -12,8 +12,9 @@ from datetime import UTC, datetime
 from panelist.clock import Clock
 from panelist.config import Cap, Caps
 from panelist.errors import PanelistError
+from panelist.events import Place
 from panelist_storage import tables
-from panelist_storage.rows import SessionRow, SpendRow
+from panelist_storage.rows import SpendRow
 from panelist_storage.store import Store
 
 ORDINARY_SHARE = 0.8
@@ -91,31 +92,40 @@ async def reserve(accounts: list[Account], tokens: int, dollars: float, *, closi
 
 
 class Budget:
-    """The daily accounts. A day runs from midnight UTC, and a session's calls count against its host."""
+    """The daily accounts. A day runs from midnight UTC."""
 
     def __init__(self, caps: Caps, store: Store, clock: Clock) -> None:
-        self._caps, self._store, self._clock = caps, store, clock
+        self.caps, self._store, self._clock = caps, store, clock
         self._day = ""
         self._accounts: dict[str, Account] = {}
 
-    async def accounts(self, session: SessionRow) -> list[Account]:
+    async def accounts(self, place: Place, person: str) -> list[Account]:
         day = datetime.fromtimestamp(self._clock.now(), UTC).date().isoformat()
         if day != self._day:
             self._day, self._accounts = day, {}
         today = self._accounts
-        wanted = {
-            f"person:{session.platform}:{session.host_id}": (
-                "The host's spending today",
-                self._caps.person_day,
-            )
-        }
-        if session.space:
-            wanted[f"space:{session.platform}:{session.space}"] = (
+        wanted = {f"person:{place.platform}:{person}": ("This person's spending today", self.caps.person_day)}
+        if place.space:
+            wanted[f"space:{place.platform}:{place.space}"] = (
                 "This server's spending today",
-                self._caps.space_day,
+                self.caps.space_day,
             )
         for scope, (title, cap) in wanted.items():
             if scope not in today:
                 tokens, dollars = await self._store.run(tables.spent, day, scope)
                 today.setdefault(scope, Account(title, cap, tokens, dollars, day, scope))
         return [today[scope] for scope in wanted]
+
+
+@dataclass(frozen=True)
+class Payer:
+    """A method's calls count against its session and its host; an action's against itself and its asker."""
+
+    budget: Budget
+    own: Account
+    place: Place
+    person: str
+
+    async def reserve(self, tokens: int, dollars: float, *, closing: bool) -> Reservation:
+        accounts = [self.own, *await self.budget.accounts(self.place, self.person)]
+        return await reserve(accounts, tokens, dollars, closing=closing)

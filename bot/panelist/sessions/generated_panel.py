@@ -6,16 +6,14 @@ profession in every seat even then, so it is given the role too, and says what t
 """
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from pydantic import Field, create_model
 
 from panelist.files.names import slug
 from panelist.persona import Persona
 from panelist.personas.drafts import FAIRLY, Draft
-
-if TYPE_CHECKING:
-    from panelist.sessions.session import Session
+from panelist.sessions.prompts import Style
+from panelist.sessions.session import Session
 
 CAST = "Cast one panelist for this topic: {who}. Be specific to the topic. " + FAIRLY
 DESCRIBE = "Describe one panelist: the {name}, {who}. Keep to the {name}'s own point of view."
@@ -51,13 +49,13 @@ _SEATS = (
 _TRADES = ("Beekeeper", "Chef", "Magician", "Midwife", "Pilot", "Referee", "Puppeteer", "Firefighter")
 
 
-async def cast(session: "Session", size: int) -> list[Persona]:
+async def cast(session: Session, size: int) -> list[Persona]:
     """`size` personas with distinct names, whatever the model answers."""
-    seats = _SEATS[:size]
-    if session.small:
+    seats, given_roles = _SEATS[:size], Style.of(small=session.small).given_roles
+    if given_roles:
         trade, *_ = await session.shuffle("/cast/trade", _TRADES)
         seats = tuple(replace(seat, name=trade) if seat == _OUTSIDER else seat for seat in seats)
-    asked = (_ask(session, seat) for seat in seats)
+    asked = (_ask(session, seat, given_roles) for seat in seats)
     panel: list[Persona] = []
     stand_ins = []
     for seat, draft in zip(seats, await session.together(*asked), strict=True):
@@ -66,7 +64,7 @@ async def cast(session: "Session", size: int) -> list[Persona]:
         if not persona or any(persona.id == other.id for other in others):
             persona = seat.stand_in()
             stand_ins.append(seat.name)
-        if session.small or persona.emoji in ("", *(other.emoji for other in others)):
+        if given_roles or persona.emoji in ("", *(other.emoji for other in others)):
             persona = replace(persona, emoji=seat.emoji)
         panel.append(persona)
     if stand_ins:
@@ -74,9 +72,9 @@ async def cast(session: "Session", size: int) -> list[Persona]:
     return panel
 
 
-async def _ask(session: "Session", seat: _Seat) -> Draft | None:
+async def _ask(session: Session, seat: _Seat, given_role: bool) -> Draft | None:
     key = f"/cast/{slug(seat.name)}"
-    if not session.small:
+    if not given_role:
         return await session.ask_for(key, session.chair, CAST.format(who=seat.who), Draft)
     role = Field(json_schema_extra={"enum": [seat.name]})
     form = create_model("Draft", __base__=Draft, role=(str, role))

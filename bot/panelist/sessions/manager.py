@@ -5,80 +5,83 @@ or its deadline comes.
 """
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+from weakref import WeakValueDictionary
 
+from panelist.archive import lookup
+from panelist.archive.board import BOARD
 from panelist.archive.record import Record
 from panelist.clock import Timer
 from panelist.errors import PanelistError, PlaceGone, PlatformError, UsageError
-from panelist.events import Place
+from panelist.events import Said
 from panelist.output import Output
-from panelist.sessions.ledger import Ledger
-from panelist.sessions.run import Run
-from panelist.sessions.waiting import open_wait
+from panelist.sessions.links import Links, Thread, is_shared
+from panelist.sessions.listeners import Listeners
+from panelist.sessions.missed import MissedMessages
+from panelist.sessions.observers import Observe, Observer
+from panelist.sessions.run import Run, Services
+from panelist.sessions.state import SessionState
+from panelist.sessions.tasks import session_log
+from panelist.state import Status
 from panelist.views import Post
-from panelist_storage import lookups, tables
-from panelist_storage.database import Stale, StorageError
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
-
-T = TypeVar("T")
-log = logging.getLogger("panelist.sessions")
+from panelist_storage import listings, tables
+from panelist_storage.database import Database, Stale, StorageError
+from panelist_storage.rows import OPEN, DeliveryRow, Row, TurnRow
+from panelist_storage.tables import Saved
 
 LINGER_SECONDS = 3.0
 """How often a session in memory is looked at, to park it if it is at rest."""
 _RETRY_SECONDS = 60.0
-_OVERLAP_SECONDS = 600.0
-"""How far before the last message heard to read a thread again, in case messages came out of order."""
-_READERS = 4
-_HISTORY_DELAYS = (0.25, 1, 4, 15, 60)
+UNSAVED = "Panelist cannot save its work just now. Nothing saved is lost, and it will keep trying."
 
 
 class Manager:
-    def __init__(self, app: "Panelist") -> None:
-        self._app = app
-        self._platforms: dict[str, Output] = {}
+    def __init__(self, services: Services, listeners: Listeners, observe: Observe | None) -> None:
+        self.spawn = services.tasks.spawn
+        self.missed = MissedMessages(services.store, services.tasks)
+        self.platforms: dict[str, Output] = {}
+        self._services, self._store, self._clock = services, services.store, services.clock
+        self._listeners, self._observe = listeners, observe
         self._runs: dict[str, Run] = {}
-        self._loading: dict[str, asyncio.Task[Run]] = {}
+        self._threads: WeakValueDictionary[str, Thread] = WeakValueDictionary()
+        self._loading: dict[str, asyncio.Task[None]] = {}
         self._timers: dict[str, Timer] = {}
-        self._behind: dict[str, asyncio.Task[None] | None] = {}
         self._watchers: dict[str, list[asyncio.Future[Record]]] = {}
-        self._tasks: set[asyncio.Task[Any]] = set()
-        self._waking: set[asyncio.Task[None]] = set()
-        self._closed = False
+        self._errands: set[asyncio.Task[None]] = set()
 
     def platform(self, name: str) -> Output:
-        if name not in self._platforms:
+        if name not in self.platforms:
             raise PanelistError(f"Panelist is not connected to {name} yet. Try again in a moment.")
-        return self._platforms[name]
+        return self.platforms[name]
 
-    async def attach(self, platform: Output) -> None:
-        self._platforms[platform.name] = platform
+    async def attach(self, platform: Output, hear: Callable[[Said], Awaitable[None]]) -> None:
+        """`hear` is given each message that its open sessions' threads got while the bot was down."""
+        self.platforms[platform.name] = platform
         if not platform.resumes:
             return
-        unfinished = await self._app.store.run(tables.unfinished, platform.name)
+        unfinished = await self._store.run(tables.unfinished, platform.name)
+        self.missed.read(platform, [session for session, status, _ in unfinished if status in OPEN], hear)
         for session, status, deadline in unfinished:
-            if status in ("running", "paused"):
-                self._behind.setdefault(session, None)
-            if session not in self._runs and (status != "paused" or deadline is None):
+            if session not in self._runs and (status != Status.PAUSED or deadline is None):
                 self._wake_at(session, deadline or 0.0)
-        for _ in range(_READERS):
-            self.spawn(self._read_missed([session for session, *_ in unfinished]))
+
+    def create(self, saved: Saved, root: str) -> Run:
+        """Take in a session that is not saved yet. `root` is the first session of its thread."""
+        return self._admit(saved, root, alone=root == saved.session.id, new=True)
 
     @asynccontextmanager
-    async def hold(self, session: str | Ledger) -> AsyncIterator[Run]:
+    async def hold(self, session: str) -> AsyncIterator[Run]:
         """Have a session in memory for the length of a block, and commit what the block changed."""
-        run = self._admit(session) if isinstance(session, Ledger) else await self._get(session)
+        run = await self._get(session)
         run.holds += 1
         try:
             yield run
         finally:
             try:
-                await run.ledger.commit()
+                await run.state.commit()
             finally:
                 run.holds -= 1
                 run.check_settled()
@@ -86,11 +89,11 @@ class Manager:
     async def resume(self, session: str) -> None:
         """Carry on a session that is paused, or that a process left unfinished."""
         async with self.hold(session) as run:
-            await self._carry_on(run)
+            await self._reopen(run)
             run.resume()
 
     async def settled(self, session: str) -> Record:
-        """Wait until a session has ended or paused, and all that it had to post is posted."""
+        """Wait until a session has paused, or has ended and done its actions, and all of its posts are out."""
         watcher: asyncio.Future[Record] = asyncio.get_running_loop().create_future()
         self._watchers.setdefault(session, []).append(watcher)
         try:
@@ -104,67 +107,29 @@ class Manager:
     @property
     def quiet(self) -> bool:
         """Whether every session is waiting for a person or a deadline, or is over."""
-        busy = self._loading or self._behind or self._waking
+        busy = self._loading or self._errands or not (self.missed.idle and self._listeners.idle)
         return not busy and all(run.at_rest for run in self._runs.values())
 
     async def evict(self, session: str) -> None:
         """Stop a session and drop it from memory, so that its rows can be erased."""
         if session in self._runs or session in self._timers:
             async with self.hold(session) as run:
-                if run.ledger.is_open:
-                    run.end("stopped", "Stopped, because some of it is being erased.")
+                run.stop("Stopped, because some of it is being erased.")
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.settled(session), 5)
             self._drop(run)
 
-    async def caught_up(self, session: str) -> None:
-        """Return once the messages that a thread got while the bot was down have been dealt with."""
-        if session in self._behind:
-            task = self._behind[session] = self._behind[session] or self.spawn(self._catch_up(session))
-            await asyncio.wait([task])
-
-    def spawn(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
-        """Run something in the background until it ends or Panelist closes."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._reap)
-        if self._closed:
-            task.cancel()
-        return task
-
-    def settle(self, run: Run) -> None:
-        for watcher in self._watchers.get(run.id, ()):
-            if not watcher.done():
-                watcher.set_result(run.ledger)
-
-    def abandon(self, run: Run) -> None:
-        """A write failed, so memory is ahead of the archive. Forget it, and try again later from the archive."""
-        fault = run.ledger.fault
-        if fault is None or self._runs.get(run.id) is not run:
-            return
-        self._drop(run)
-        watchers = [watcher for watcher in self._watchers.get(run.id, ()) if not watcher.done()]
-        for watcher in watchers:
-            watcher.set_exception(fault)
-        if not (watchers or isinstance(fault, Stale)):
-            run.log(logging.ERROR, "%s", fault)
-            self._wake_at(run.id, self._app.clock.now() + _RETRY_SECONDS)
-            if run.ledger.row.card is not None:
-                text = (
-                    "Panelist cannot save its work just now. Nothing saved is lost, and it will keep trying."
-                )
-                notice = Post(f"{run.id}-unsaved", text, kind="notice", created=run.ledger.row.created)
-                self.spawn(run.platform.send(run.ledger.place, notice, again=True))
+    def outdate_links(self) -> None:
+        for thread in self._threads.values():
+            thread.version += 1
 
     async def close(self) -> None:
-        self._closed = True
         for timer in self._timers.values():
             timer.cancel()
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-        unsaved = (run.ledger for run in self._runs.values() if run.ledger.unsaved or run.ledger.writing)
-        await asyncio.gather(*(ledger.commit() for ledger in unsaved), return_exceptions=True)
+        await self._listeners.finish()
+        await self._services.tasks.close()
+        writers = [run.state.writer for run in self._runs.values()]
+        await asyncio.gather(*(w.commit() for w in writers if w.pending or w.writing), return_exceptions=True)
 
     async def _get(self, session: str) -> Run:
         while session not in self._runs:
@@ -173,33 +138,86 @@ class Manager:
             await asyncio.shield(self._loading[session])
         return self._runs[session]
 
-    async def _load(self, session: str) -> Run:
+    async def _load(self, session: str) -> None:
+        def read(db: Database) -> tuple[Saved, list[str]]:
+            return lookup.whole(db, session), [row.id for row in listings.family(db, session)]
+
         try:
-            if not (saved := await self._app.store.run(tables.load, session)):
-                raise UsageError(f'There is no session "{session}". It may have been erased.')
-            return self._admit(Ledger(saved, self._app.store, self._app.clock))
+            saved, family = await self._store.run(read)
+            self._admit(saved, family[0], alone=len(family) == 1)
         finally:
             del self._loading[session]
 
-    def _admit(self, ledger: Ledger) -> Run:
-        run = self._runs[ledger.row.id] = Run(self._app, ledger)
+    def _admit(self, saved: Saved, root: str, *, alone: bool, new: bool = False) -> Run:
+        state = SessionState(saved, self._store, self._clock, self._listeners.names, new=new)
+        links = Links(
+            state.id, state.transcript, self._threads.setdefault(root, Thread()), self._store, alone=alone
+        )
+        run = Run(state, saved.calls, links, self.platform(state.row.platform), self._services)
+        run.on_settled = partial(self._settle, run)
+        state.writer.on_saved = partial(self._saved, run, Observer(state.record, self._observe))
+        self._runs[run.id] = run
         self._linger(run)
         return run
 
+    def _saved(self, run: Run, observer: Observer, changes: Sequence[Row]) -> None:
+        if fault := run.state.writer.fault:
+            self._abandon(run, fault)
+            return
+        run.outbox.saved(changes)
+        observer.saved(changes)
+        if any(isinstance(row, DeliveryRow) for row in changes):
+            self._listeners.deliver()
+        turns = run.state.transcript.rows
+        if shared := [row for row in changes if isinstance(row, TurnRow) and is_shared(turns[row.number])]:
+            run.links.changed()
+            if any(row.item or row.about is not None for row in shared):
+                self._errand(self._redraw_other_boards(run.id))
+        run.check_settled()
+
+    async def _redraw_other_boards(self, session: str) -> None:
+        def others(db: Database) -> list[str]:
+            return listings.showing(
+                db, (row.id for row in listings.family(db, session) if row.id != session), BOARD
+            )
+
+        for other in await self._store.run(others):
+            async with self.hold(other) as run:
+                await run.links.sync()
+                run.state.redraw_board()
+
+    def _settle(self, run: Run) -> None:
+        for watcher in self._watchers.get(run.id, ()):
+            if not watcher.done():
+                watcher.set_result(run.state.record)
+
+    def _abandon(self, run: Run, fault: BaseException) -> None:
+        """A write failed, so memory is ahead of the archive. Forget it, and try again later from the archive."""
+        if self._runs.get(run.id) is not run:
+            return
+        self._drop(run)
+        watchers = [watcher for watcher in self._watchers.get(run.id, ()) if not watcher.done()]
+        for watcher in watchers:
+            watcher.set_exception(fault)
+        if not (watchers or isinstance(fault, Stale)):
+            self._retry(run.id, fault)
+            if run.state.row.card is not None:
+                notice = Post(f"{run.id}-unsaved", UNSAVED, kind="notice", created=run.state.row.created)
+                self.spawn(run.outbox.platform.send(run.state.record.place, notice, again=True))
+
     def _linger(self, run: Run) -> None:
-        self._app.clock.call_at(self._app.clock.now() + LINGER_SECONDS, partial(self._park, run))
+        self._clock.call_at(self._clock.now() + LINGER_SECONDS, partial(self._park, run))
 
     def _park(self, run: Run) -> None:
-        if self._closed or self._runs.get(run.id) is not run:
+        if self._services.tasks.closed or self._runs.get(run.id) is not run:
             return
-        ledger = run.ledger
         if not run.at_rest:
             self._linger(run)
-        elif run.awake and (wait := open_wait(ledger)):
+        elif run.awake:
             run.halt()
-            ledger.update(deadline=wait.ends)
-            self._wake_at(run.id, wait.ends)
-            self.spawn(ledger.commit()).add_done_callback(lambda _: self._park(run))
+            run.state.sleep_until(ends := min(wait.ends for wait in run.state.waits))
+            self._wake_at(run.id, ends)
+            self.spawn(run.state.commit()).add_done_callback(lambda _: self._park(run))
         else:
             self._drop(run)
 
@@ -209,71 +227,37 @@ class Manager:
         if self._runs.get(run.id) is run:
             del self._runs[run.id]
 
-    def _wake_at(self, session: str, when: float) -> None:
-        if earlier := self._timers.get(session):
-            earlier.cancel()
-        if when <= self._app.clock.now():
-            self._due(session)
-        else:
-            self._timers[session] = self._app.clock.call_at(when, partial(self._due, session))
+    def _retry(self, session: str, error: BaseException) -> None:
+        session_log(session).error("%s Retrying in %g s.", error, _RETRY_SECONDS)
+        self._wake_at(session, self._clock.now() + _RETRY_SECONDS)
 
-    def _due(self, session: str) -> None:
-        self._timers.pop(session, None)
-        self._waking.add(task := self.spawn(self._wake(session)))
-        task.add_done_callback(self._waking.discard)
+    def _wake_at(self, session: str, when: float) -> None:
+        if earlier := self._timers.pop(session, None):
+            earlier.cancel()
+        if when <= self._clock.now():
+            self._errand(self._wake(session))
+        else:
+            self._timers[session] = self._clock.call_at(when, partial(self._wake_at, session, 0.0))
+
+    def _errand(self, work: Coroutine[Any, Any, None]) -> None:
+        self._errands.add(task := self.spawn(work))
+        task.add_done_callback(self._errands.discard)
 
     async def _wake(self, session: str) -> None:
-        await self.caught_up(session)
-        with suppress(UsageError):  # It was erased meanwhile.
+        await self.missed.caught_up(session)
+        try:
             async with self.hold(session) as run:
-                await self._carry_on(run)
+                await self._reopen(run)
                 run.wake()
+        except (UsageError, Stale):
+            return  # It was erased meanwhile.
+        except (StorageError, PlatformError) as error:
+            self._retry(session, error)
 
-    async def _carry_on(self, run: Run) -> None:
-        if run.ledger.row.card is None and run.ledger.is_open:
+    async def _reopen(self, run: Run) -> None:
+        if run.state.row.card is None and run.state.record.is_open:
             try:
                 await run.outbox.open(again=True)
             except PlaceGone as gone:
-                run.ledger.update(card="")
-                run.end("failed", str(gone))
-            except PlatformError:
-                self._wake_at(run.id, self._app.clock.now() + _RETRY_SECONDS)
-                raise
+                run.state.fail_to_open(str(gone))
         run.outbox.deliver()
-
-    async def _read_missed(self, sessions: list[str]) -> None:
-        for session in sessions:
-            if self._behind.get(session, True) is None:
-                await self.caught_up(session)
-
-    async def _catch_up(self, session: str) -> None:
-        try:
-            found = await self._app.store.run(lookups.last_heard, session)
-            if not found or found[0].card is None:
-                return
-            row, heard = found
-            place = Place(row.platform, row.space, row.channel, row.thread, row.direct)
-            for delay in _HISTORY_DELAYS:
-                try:
-                    missed = await self.platform(row.platform).history(
-                        place, max(row.created, heard - _OVERLAP_SECONDS)
-                    )
-                except PlaceGone:
-                    return  # The next post will find the same, and say so.
-                except PlatformError as error:
-                    log.warning("Missed messages could not be read: %s", error, extra={"session": session})
-                    await asyncio.sleep(delay)
-                else:
-                    for said in missed:
-                        await self._app.router.missed(said)
-                    return
-        finally:
-            del self._behind[session]
-
-    def _reap(self, task: "asyncio.Task[Any]") -> None:
-        self._tasks.discard(task)
-        error = None if task.cancelled() else task.exception()
-        if isinstance(error, PlatformError):
-            log.warning("%s", error)
-        elif error and not isinstance(error, StorageError | PanelistError):  # Those reach whoever asked.
-            log.error("A background task failed.", exc_info=error)

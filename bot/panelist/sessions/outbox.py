@@ -1,44 +1,67 @@
-"""Delivering a session's posts, in order and once each, and keeping its card fresh.
+"""Delivering a session's posts, in order and once each, and keeping its card and its live posts fresh.
 
 A post is saved as an intent, sent, and then given its receipt. One that may already have been tried goes
 out with `again`, so that the platform looks before it posts. The method never waits for any of this.
 """
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
 from panelist.errors import PlaceGone, PlatformError
-from panelist.sessions.drawing import draw_card, draw_post
+from panelist.output import Output
+from panelist.sessions.render import draw_card, draw_post
+from panelist.sessions.state import SessionState
+from panelist.sessions.tasks import Tasks, session_log
 from panelist.views import Card, Post
-
-if TYPE_CHECKING:
-    from panelist.sessions.run import Run
+from panelist_storage.rows import PostRow, Row
 
 T = TypeVar("T")
 
-_FIRST_DELAY, _LONGEST_DELAY = 0.25, 60.0
-_FEW_TRIES = 5
+
+async def with_retries(session: str, attempt: Callable[[bool], Awaitable[T]], tries: int | None = 5) -> T:
+    """Call a platform until it works. `attempt` is told whether an earlier try may have got through."""
+
+    def warn(state: RetryCallState) -> None:
+        error = state.outcome and state.outcome.exception()
+        session_log(session).warning("%s Retrying in %g s.", error, state.upcoming_sleep)
+
+    retrying = AsyncRetrying(
+        retry=retry_if_exception(lambda e: isinstance(e, PlatformError) and not isinstance(e, PlaceGone)),
+        stop=lambda state: state.attempt_number == tries,
+        wait=wait_exponential(0.25, 60),
+        before_sleep=warn,
+        reraise=True,
+    )
+    async for once in retrying:
+        with once:
+            result = await attempt(once.retry_state.attempt_number > 1)
+    return result
 
 
 class Outbox:
-    def __init__(self, run: "Run") -> None:
-        self._run, self._ledger = run, run.ledger
-        posts = self._ledger.posts
-        self._next = next((post.number for post in posts if post.receipt is None), len(posts))
-        self._doubtful = len(posts)
-        """Posts before this one may have been sent already."""
-        self._blocked = self._closed = False
+    def __init__(self, state: SessionState, platform: Output, tasks: Tasks) -> None:
+        self.platform = platform
+        self.on_gone: Callable[[str], None] = lambda _: None
+        """Called with the reason when an open session can no longer post."""
+        self.on_idle: Callable[[], None] = lambda: None
+        self._state, self._tasks, self._log = state, tasks, session_log(state.id)
+        self._next = next((post.number for post in state.posts if post.receipt is None), len(state.posts))
+        self._saved = self._doubtful = len(state.posts)
+        """Posts before `_doubtful` may have been sent already."""
+        self._stale = {post.number for post in state.posts if post.drawn < post.revision}
+        self._blocked = self._closed = self._card_stale = False
         self._sender: asyncio.Task[None] | None = None
         self._painter: asyncio.Task[None] | None = None
-        self._stale = False
+        self._writers: dict[str, str] = {}
         self._urgent = asyncio.Event()
         """A change of status does not wait its turn."""
-        self._drawn: Card | None = None
-        self._drawn_at = float("-inf")
+        self._card: Card | None = None
+        self._card_at = float("-inf")
 
     @property
     def idle(self) -> bool:
@@ -46,40 +69,43 @@ class Outbox:
 
     async def open(self, *, again: bool) -> None:
         """Post the card and open the thread. Raises `PlatformError` if that keeps failing."""
-        ledger = self._ledger
-        card = draw_card(ledger, ())
-        opened = await self._retry(
-            lambda again: self._run.platform.open(ledger.place, card, again=again), again, _FEW_TRIES
+        state, card = self._state, draw_card(self._state)
+        place = state.record.place
+        opened = await with_retries(
+            state.id, lambda retry: self.platform.open(place, card, again=again or retry)
         )
-        self._drawn, self._drawn_at = card, asyncio.get_running_loop().time()
-        ledger.update(setup=ledger.row.setup | {"private": opened.private})
-        ledger.update(
-            channel=opened.place.channel, thread=opened.place.thread, card=opened.card, url=opened.url
-        )
-        await ledger.commit()
+        self._card, self._card_at = card, asyncio.get_running_loop().time()
+        state.open_thread(opened)
+        await state.commit()
+
+    def saved(self, changes: Sequence[Row]) -> None:
+        for post in (row for row in changes if isinstance(row, PostRow)):
+            self._saved = max(self._saved, post.number + 1)
+            if post.drawn < post.revision:
+                self._stale.add(post.number)
+        self.deliver()
+        self.redraw_card()
 
     def deliver(self, *, unblock: bool = False) -> None:
         self._blocked &= not unblock
-        ready = self._ledger.row.card is not None and not (self._blocked or self._closed or self._sender)
-        if ready and self._next < self._ledger.saved_posts:
-            self._sender = self._run.app.manager.spawn(self._send_all())
+        ready = self._state.row.card is not None and not (self._blocked or self._closed or self._sender)
+        if ready and (self._next < self._saved or self._stale):
+            self._sender = self._tasks.spawn(self._send_all())
 
-    def redraw(self) -> None:
-        self._stale = True
-        if self._drawn and self._drawn.status != self._ledger.row.status:
+    def redraw_card(self) -> None:
+        self._card_stale = True
+        if self._card and self._card.status != self._state.row.status:
             self._urgent.set()
-        if self._ledger.row.card and not (self._painter or self._closed):
-            self._painter = self._run.app.manager.spawn(self._paint())
+        if self._state.row.card and not (self._painter or self._closed):
+            self._painter = self._tasks.spawn(self._paint())
 
-    def revise(self, number: int, before: Post) -> None:
-        """Bring a post into line with the ledger, in the background. It is not tried again after a restart."""
-        self._run.app.manager.spawn(self._revise(number, before))
-
-    def close_prompt(self, turn: int) -> None:
-        """Take the buttons and the deadline off the post that invited people to a wait."""
-        for post in self._ledger.posts:
-            if post.turns == [turn] and (drawn := draw_post(self._ledger, post)):
-                self.revise(post.number, drawn)
+    def show_writer(self, key: str, name: str | None) -> None:
+        """Say on the card who is writing: "" for someone whose work is sealed, and None once they are done."""
+        if name is None:
+            self._writers.pop(key, None)
+        else:
+            self._writers[key] = name
+        self.redraw_card()
 
     async def drained(self) -> None:
         while self._sender:
@@ -91,92 +117,82 @@ class Outbox:
             task.cancel()
 
     async def _send_all(self) -> None:
-        ledger = self._ledger
         try:
-            while self._next < ledger.saved_posts:
-                number = self._next
-                try:
-                    receipt = await self._send(number)
-                except PlaceGone as gone:
-                    if ledger.is_open:
-                        self._blocked, self._doubtful = True, number + 1
-                        self._run.pause(str(gone), announce=False)
-                        await ledger.commit()
-                        return
-                    receipt = ""
-                if not ledger.is_open and number == len(ledger.posts) - 1:
-                    # Nothing revisits a session once its last post has a receipt, so the card goes first.
-                    self.redraw()
-                    if self._painter:
-                        await asyncio.wait([self._painter])
-                self._next += 1
-                ledger.add_receipt(number, receipt)
-                await ledger.commit()
+            while not self._blocked and (self._next < self._saved or self._stale):
+                await (self._send_next() if self._next < self._saved else self._revise(min(self._stale)))
+                await self._state.commit()
         finally:
             self._sender = None
-            self._run.check_settled()
+            self.on_idle()
 
-    async def _send(self, number: int) -> str:
-        ledger, platform = self._ledger, self._run.platform
-        if not (post := draw_post(ledger, ledger.posts[number])):
-            return ""
+    async def _send_next(self) -> None:
+        state, row, receipt = self._state, self._state.posts[self._next], ""
+        doubtful = row.number < self._doubtful
         try:
-            return await self._retry(
-                lambda again: platform.send(ledger.place, post, again=again), number < self._doubtful
-            )
-        except PlaceGone:
-            raise
+            if (post := draw_post(state, row)).text:
+                receipt = await self._send(post, again=doubtful)
+        except PlaceGone as gone:
+            if state.record.is_open:
+                self._blocked, self._doubtful = True, row.number + 1
+                self.on_gone(str(gone))
+                return
         except Exception:
             # One post that the platform cannot take must not hold up the rest. It is still in the archive.
-            self._run.log(logging.ERROR, "Post %s could not be sent.", post.key, exc_info=True)
-            return ""
+            self._log.exception("Post %s could not be sent.", row.number)
+        if not state.record.is_open and row.number == len(state.posts) - 1:
+            # Nothing revisits a session once its last post has a receipt, so the card goes first.
+            self.redraw_card()
+            if self._painter:
+                await asyncio.wait([self._painter])
+        self._next += 1
+        state.mark_drawn(row.number, receipt, row.revision if row.live and not doubtful else 0)
 
-    async def _revise(self, number: int, before: Post) -> None:
-        await self.drained()  # It may be on its way, as it was before.
-        ledger, platform = self._ledger, self._run.platform
-        if not (receipt := ledger.posts[number].receipt):
+    async def _send(self, post: Post, *, again: bool) -> str:
+        place = self._state.record.place
+        return await with_retries(
+            self._state.id, lambda retry: self.platform.send(place, post, again=again or retry), None
+        )
+
+    async def _revise(self, number: int) -> None:
+        state, row, platform = self._state, self._state.posts[number], self.platform
+        self._stale.remove(number)
+        if row.drawn == row.revision:
             return
-        post = draw_post(ledger, ledger.posts[number])
-        if post and post.kind == "prompt":
-            post = replace(post, buttons=(), deadline=None)
-        change = platform.revise if post else platform.retract
-        await self._retry(lambda _: change(ledger.place, post or before, receipt), False, _FEW_TRIES)
+        post, receipt, place = draw_post(state, row), row.receipt or "", state.record.place
+        try:
+            if row.live and not platform.revises:
+                await self._send(replace(post, key=f"{post.key}.{row.revision}"), again=True)
+            elif receipt:
+                change = platform.revise if post.text else platform.retract
+                moved = await with_retries(state.id, lambda _: change(place, post, receipt))
+                receipt = moved or receipt
+        except PlatformError as error:
+            self._log.warning("Post %s could not be redrawn: %s", number, error)
+            if not isinstance(error, PlaceGone):
+                return  # It is still stale in the archive, and is tried again when the session next loads.
+        except Exception:
+            self._log.exception("Post %s could not be redrawn.", number)
+        state.mark_drawn(number, receipt, row.revision)
 
     async def _paint(self) -> None:
-        ledger, platform, loop = self._ledger, self._run.platform, asyncio.get_running_loop()
         try:
-            while self._stale:
-                self._stale = False
-                if draw_card(ledger, self._run.writing) == self._drawn:
+            while self._card_stale:
+                self._card_stale = False
+                if draw_card(self._state, list(self._writers.values())) == self._card:
                     continue
                 with suppress(TimeoutError):
-                    async with asyncio.timeout_at(self._drawn_at + platform.card_interval):
+                    async with asyncio.timeout_at(self._card_at + self.platform.card_interval):
                         await self._urgent.wait()
-                await self._retry(self._show, False, _FEW_TRIES)
-                self._drawn_at = loop.time()
+                await with_retries(self._state.id, self._show_card)
+                self._card_at = asyncio.get_running_loop().time()
         except PlatformError as error:
-            self._run.log(logging.WARNING, "The status card could not be updated: %s", error)
+            self._log.warning("The status card could not be updated: %s", error)
         finally:
             self._painter = None
-            self._run.check_settled()
+            self.on_idle()
 
-    async def _show(self, _again: bool) -> None:
+    async def _show_card(self, _retry: bool) -> None:
         self._urgent.clear()
-        card = draw_card(self._ledger, self._run.writing)
-        await self._run.platform.show(self._ledger.place, self._ledger.row.card or "", card)
-        self._drawn = card
-
-    async def _retry(
-        self, attempt: Callable[[bool], Awaitable[T]], again: bool, tries: int | None = None
-    ) -> T:
-        delay, failures = _FIRST_DELAY, 0
-        while True:
-            try:
-                return await attempt(again or failures > 0)
-            except PlatformError as error:
-                failures += 1
-                if isinstance(error, PlaceGone) or failures == tries:
-                    raise
-                self._run.log(logging.WARNING, "%s Trying again in %g s.", error, delay)
-            await asyncio.sleep(delay)
-            delay = min(delay * 2, _LONGEST_DELAY)
+        card = draw_card(self._state, list(self._writers.values()))
+        await self.platform.show(self._state.record.place, self._state.row.card or "", card)
+        self._card = card

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from panelist.archive.record import ANONYMOUS, HIDDEN_NAME, REMOVED, TOPIC, Record, signature_pattern
+from panelist.archive.saved_prompts import Piece
 from panelist.models import count_tokens
 from panelist.models.context import QUOTING_TOKENS, condense, fair_cap
 from panelist.persona import Persona
 from panelist.personas.knowledge import relevant
-from panelist.sessions.ledger import Piece
-from panelist.turns import REFERENCE, Turn
+from panelist.turns import REFERENCE, Turn, inert
 
 RULES = (
     "You are on a panel with people and other panelists. Write only your own reply: no name before it, "
@@ -27,7 +27,7 @@ _OVERHEAD = 120
 
 
 @dataclass(frozen=True)
-class Sight:
+class PromptInputs:
     """All that one call is shown, beside the topic."""
 
     persona: Persona
@@ -37,6 +37,8 @@ class Sight:
     remarks: Sequence[Turn] = ()
     quoting: Sequence[Turn] = ()
     blind: bool = False
+    constraints: Sequence[Turn] = ()
+    decisions: Sequence[Turn] = ()
 
 
 @dataclass
@@ -48,31 +50,53 @@ class Prompt:
     """A brief or a quoted piece had to be shortened."""
 
 
+@dataclass(frozen=True)
+class Style:
+    """How the core prompts a model. This is the only place where it asks whether the model is small."""
+
+    brief: bool = False
+    """Leave out a persona's examples, which a small model copies."""
+    slack: float = 1.5
+    """How far past the length that it was given a reply may run. Each token of a slow model is felt."""
+    given_roles: bool = False
+    """In a generated panel, name each seat's role. A small model gives them all the most obvious one."""
+
+    @classmethod
+    def of(cls, *, small: bool) -> "Style":
+        return cls(brief=True, slack=1.0, given_roles=True) if small else cls()
+
+
 def system_message(language: str) -> str:
     if language == "English":
         return RULES
     return f"{RULES} Write in {language or 'the language of the topic'}."
 
 
-def identity(persona: Persona, about: str, *, small: bool, tokens: int) -> str:
+def identity(persona: Persona, about: str, style: Style, tokens: int) -> str:
     """Who the model is to be, with the passages of its knowledge that bear on `about`."""
     known = relevant(persona.knowledge, about, tokens) if persona.knowledge else []
-    return "\n".join([persona.describe(brief=small), *(["What you know:", *known] if known else [])])
+    return inert(
+        "\n".join([persona.describe(brief=style.brief), *(["What you know:", *known] if known else [])])
+    )
 
 
-def build(record: Record, sight: Sight, room: int, *, small: bool) -> Prompt:
-    """The prompt for a sight, condensed if need be to `room` tokens."""
-    out = _Writer(record, sight.blind, system_message(record.row.setup["language"]))
+def build(record: Record, inputs: PromptInputs, room: int, style: Style) -> Prompt:
+    """The prompt for these inputs, condensed if need be to `room` tokens."""
+    out = _Writer(record, inputs.blind, system_message(record.setup.language))
     briefs, seeing, remarks, quoting = (
         [turn for turn in turns if turn and not record.turns[turn.number].removed]
-        for turns in (sight.briefs, sight.seeing, sight.remarks, sight.quoting)
+        for turns in (inputs.briefs, inputs.seeing, inputs.remarks, inputs.quoting)
     )
     recent = [out.words(turn) for turn in (*seeing[-3:], *remarks[-3:], *quoting[:1])]
-    about = "\n".join([record.wordings[TOPIC][-1], sight.instruction, *recent])
-    who = identity(sight.persona, about, small=small, tokens=room // 6)
-    room -= _OVERHEAD + count_tokens(out.prompt.system + who + out.expand(sight.instruction))
+    about = "\n".join([record.wordings[TOPIC][-1], inputs.instruction, *recent])
+    who = identity(inputs.persona, about, style, room // 6)
+    room -= _OVERHEAD + count_tokens(out.prompt.system + who + out.expand(inputs.instruction))
     topic_cap = max(room // 2, 50)
     room -= min(count_tokens(record.wordings[TOPIC][-1]), topic_cap)
+
+    standing = [out.size(turn) for turn in (*inputs.constraints, *inputs.decisions)]
+    standing_cap = fair_cap(standing, room // 4)
+    room -= sum(min(size, standing_cap) for size in standing)
 
     talk = [*seeing, *remarks]
     talk_sizes = [out.size(turn) for turn in talk]
@@ -90,6 +114,8 @@ def build(record: Record, sight: Sight, room: int, *, small: bool) -> Prompt:
     out.quote(TOPIC, None, cap=topic_cap)
     for turn in briefs:
         out.tagged("background", "", turn, brief_cap)
+    out.listed("Constraints, which every answer must keep:", inputs.constraints, standing_cap)
+    out.listed("Decided so far:", inputs.decisions, standing_cap)
     heading = "So far:" if caps == talk_sizes else "So far (earlier turns are shortened or left out):"
     out.talk(heading, zip(seeing, caps, strict=False))
     out.talk(
@@ -100,7 +126,7 @@ def build(record: Record, sight: Sight, room: int, *, small: bool) -> Prompt:
         out.tagged("entry", turn.label, turn, quote_cap)
     out.say(f"\n\n{who}")
     out.end_piece()
-    out.say(f"\n\n{sight.instruction}")
+    out.say(f"\n\n{inputs.instruction}")
     return out.finish()
 
 
@@ -144,6 +170,11 @@ class _Writer:
             self._literal += f"\n\n{' '.join(filter(None, (turn.label, name))) or 'A participant'}: "
             self.quote(turn.number, turn.span, cap=cap, hide=names)
 
+    def listed(self, heading: str, turns: Sequence[Turn], cap: int) -> None:
+        for index, turn in enumerate(turns):
+            self._literal += "\n- " if index else f"\n\n{heading}\n- "
+            self.quote(turn.number, None, cap=cap)
+
     def tagged(self, tag: str, label: str, turn: Turn, cap: int) -> None:
         self._literal += f'\n\n<{tag} id="{label}">\n' if label else f"\n\n<{tag}>\n"
         self.quote(turn.number, turn.span, cap=cap)
@@ -182,7 +213,7 @@ class _Writer:
 
     def end_piece(self) -> None:
         if self._literal:
-            self.prompt.pieces.append((self._literal, None, None, None, None))
+            self.prompt.pieces.append(Piece(self._literal))
             self._text.append(self._literal)
             self._literal = ""
 
@@ -193,6 +224,8 @@ class _Writer:
 
     def _follow(self, match: re.Match[str]) -> None:
         kind, number = match[1], int(match[2])
+        if number not in self._record.turns:
+            return
         if kind == "by":
             self._literal += self._name(number) or ANONYMOUS
         elif kind == "gist":
@@ -203,7 +236,7 @@ class _Writer:
     def _point(self, number: int, start: int, stop: int) -> None:
         if start < stop:
             versions = self._record.wordings[number]
-            self.prompt.pieces.append((self._literal, number, len(versions) - 1, start, stop))
+            self.prompt.pieces.append(Piece(self._literal, number, len(versions) - 1, start, stop))
             self._text += [self._literal, versions[-1][start:stop]]
             self._literal = ""
 
@@ -212,7 +245,7 @@ class _Writer:
         return "" if self._blind or row.anonymous or row.audience == "sealed" else row.author_name
 
     def _all_names(self) -> set[str]:
-        seated = {self._record.personas[key]["name"] for key in self._record.row.setup["panel"]}
+        seated = {self._record.personas[key]["name"] for key in self._record.setup.panel}
         return seated | {
             row.author_name for row in self._record.turns.values() if row.author_kind == "person"
         }

@@ -1,30 +1,34 @@
-"""The `Session` that a method talks to.
+"""The `Session` that a method or an action talks to.
 
 Every method here that takes a `key` is a saved step. After a restart the method runs again from the top,
 and a saved step returns what it returned before. So a key must be unique in the session and the same on
 every run, and a method must get all that can vary (time, chance, the outside world) from a step.
 """
 
-import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypedDict, TypeVar, Unpack
 
-from panelist.models import Embeddings, count_tokens
-from panelist.models.context import QUOTING_TOKENS, batches, spans
+from panelist.actions import Action
+from panelist.models import Embeddings
+from panelist.models.context import spans
 from panelist.models.replies import Shape
 from panelist.options import Options
 from panelist.persona import Persona
-from panelist.sessions import asking, publishing, vectors
-from panelist.sessions.calling import Question
-from panelist.sessions.ledger import Pin
+from panelist.sessions import judges, persona_turns, publish, vectors
+from panelist.sessions.board import Board, put_live
+from panelist.sessions.forms import Response, fields_of, hold_form
+from panelist.sessions.job import Job
+from panelist.sessions.model_calls import Question
+from panelist.sessions.render import action_buttons
+from panelist.sessions.scores import Scores, hold_scores
 from panelist.sessions.tally import Poll, Tally
-from panelist.sessions.voting import hold_poll, hold_vote
-from panelist.sessions.waiting import Wait, wait_for
-from panelist.turns import BOT, Audience, Author, Turn
-
-if TYPE_CHECKING:
-    from panelist.sessions.run import Run
+from panelist.sessions.tasks import together
+from panelist.sessions.votes import hold_poll, hold_vote
+from panelist.sessions.waits import wait_for
+from panelist.state import Kind, TurnSnapshot, Wait, WaitKind
+from panelist.turns import BOT, Audience, Author, Turn, inert
+from panelist.views import Choice, Text
 
 T = TypeVar("T")
 
@@ -57,44 +61,65 @@ class How(TypedDict, total=False):
 
 
 class Session:
-    def __init__(self, run: "Run") -> None:
-        self._run, self._ledger = run, run.ledger
+    def __init__(self, job: Job) -> None:
+        self._job, self._state, self._transcript, self._key = job, job.state, job.state.transcript, job.key
         self._heard: set[int] = set()
-        row = run.ledger.row
+        row, setup = job.state.row, job.state.setup
         self.id = row.id
-        self.topic = run.ledger.turn([0, 0, "", []])
+        self.topic = self._transcript.topic
         """What the session is about. The core puts it in every prompt."""
-        self.options = Options(**{o.name: o.default for o in run.method.all_options} | row.setup["options"])
+        chosen = {name: inert(v) if isinstance(v, str) else v for name, v in setup.options.items()}
+        self.options = Options(**{option.name: option.default for option in job.method.all_options} | chosen)
         self.host = Author(row.host_id, row.host_name, "person")
-        self.briefs = tuple(turn for turn in run.ledger.of_kind("brief") if turn)
+        self.asker = self._transcript.current(job.request.turn).author if job.request else self.host
+        """In an action, whoever asked for it. Otherwise the host."""
+        self.briefs = tuple(turn for turn in self._transcript.of_kind(Kind.BRIEF, core=True) if turn)
         """The text of each file or message that came with the request."""
-        self.language: str = row.setup["language"]
+        self.board = Board(job)
+        self.language = setup.language
         """Its English name, or empty if the topic is too short to tell. The core asks for replies in it."""
-        self.small: bool = row.setup["small"]
+        self.small = setup.small
         """The model is small and slow: keep prompts short and plain."""
-        self.reading_room: int = row.setup["context"] // 2
+        self.reading_room = setup.context // 2
         """About how many tokens of `quoting` one call can take."""
 
     @property
     def panel(self) -> tuple[Persona, ...]:
-        return self._run.panel
+        return self._job.seats.panel
 
     @property
     def chair(self) -> Persona:
         """A neutral persona, to judge and sum up."""
-        return self._run.chair
+        return self._job.seats.chair
 
     def phase(self, name: str) -> None:
         """Name what comes next. People see it, and the host's "skip" passes over all that has this name."""
-        self._ledger.update(phase=name)
-        self._run.outbox.redraw()
+        self._job.phase = name
+        if not self._job.request:
+            self._state.begin_phase(name)
+            self._job.outbox.redraw_card()
+
+    async def seat(self, key: str, personas: Sequence[Persona]) -> None:
+        """Make these the panel. On a later run, `panel` holds them from the start."""
+        await self._job.step(self._key(key), "seat", lambda: self._state.seat(personas))
+
+    async def constraints(self, key: str) -> list[Turn]:
+        """The thread's standing constraints. The core puts them in every prompt."""
+
+        async def read() -> list[TurnSnapshot]:
+            await self._job.links.sync()
+            return self._snapshots(self._transcript.of_kind(Kind.CONSTRAINT, core=True))
+
+        return self._turns(await self._job.slow_step(self._key(key), "constraints", read))
 
     async def ask(self, key: str, persona: Persona, prompt: str, **how: Unpack[How]) -> Turn:
-        """Have a persona speak. It sees the topic, the briefs, people's remarks and what you pass, no more.
+        """Have a persona speak. It sees the thread's brief, people's remarks and what you pass, no more.
 
         The turn is false if the persona passed, or if the host or a cap cut the work off.
         """
-        return await asking.ask(self._run, Question(key, persona, prompt, self._ledger.row.phase, **how))
+        return await persona_turns.ask(
+            self._job, Question(self._key(key), persona, prompt, self._job.phase, **how)
+        )
 
     async def ask_all(
         self, key: str, personas: Iterable[Persona], prompt: str, **how: Unpack[How]
@@ -115,14 +140,7 @@ class Session:
 
     async def together(self, *steps: Awaitable[T]) -> list[T]:
         """Run steps at once and give their results in order. If one fails, the rest are cancelled."""
-        tasks = [asyncio.ensure_future(step) for step in steps]
-        try:
-            return await asyncio.gather(*tasks)
-        except BaseException:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-            raise
+        return await together(*steps)
 
     async def note(
         self,
@@ -137,21 +155,28 @@ class Session:
     ) -> Turn:
         """Record a turn that code made, such as one idea out of a persona's list."""
 
-        def record() -> Pin:
+        key = self._key(key)
+
+        def record() -> TurnSnapshot:
             links: dict[str, Any] = {
                 "about": about.number if about else None,
                 "parents": [p.number for p in parents if p],
             }
-            number = self._ledger.add_turn(key, kind, by, text, audience, **links)
+            number = self._transcript.add(kind, by, text, audience, key=key, phase=self._job.phase, **links)
             if audience == "room":
-                self._ledger.add_post([number])
-            return self._ledger.pin(number)
+                self._state.post([number])
+            return self._transcript.snapshot(number)
 
-        return self._ledger.turn(await self._run.step(key, "note", record))
+        return self._transcript.turn(await self._job.step(key, "note", record))
 
     async def post(self, key: str, text: str) -> Turn:
         """Say something as the bot."""
-        return await self.note(key, text, kind="notice", audience="room")
+        return await self.note(key, text, kind=Kind.NOTICE, audience="room")
+
+    async def live(self, key: str, name: str, text: str, *, buttons: Sequence[Action] = ()) -> None:
+        """Post as the bot or, if the session has a live post of this name, redraw it in place."""
+        drawn = action_buttons(self.id, buttons)
+        await self._job.step(self._key(key), "live", lambda: put_live(self._state, f":{name}", text, drawn))
 
     async def publish(
         self,
@@ -169,33 +194,38 @@ class Session:
         A turn with the label and kind of an earlier one is its revision.
         """
 
-        def open_up() -> list[Pin]:
-            order = publishing.arrange(
-                self._ledger, turns, self._run.random(key) if anonymous else None, label
-            )
-            publishing.place(self._ledger, order, anonymous=anonymous, post=post)
-            return [self._ledger.pin(turn.number) for turn in order]
+        job, key = self._job, self._key(key)
 
-        return [self._ledger.turn(pin) for pin in await self._run.step(key, "publish", open_up)]
+        def open_up() -> list[TurnSnapshot]:
+            order = publish.arrange(self._transcript, turns, job.random(key) if anonymous else None, label)
+            for turn in order:
+                publish.place(
+                    self._transcript, turn, "room" if post else "backstage", job.phase, anonymous=anonymous
+                )
+            publish.post(self._state, order if post else [])
+            return self._snapshots(order)
+
+        return self._turns(await job.step(key, "publish", open_up))
 
     async def reveal(self, key: str) -> None:
         """Name the authors of anonymous turns, unless the `reveal` option leaves it to the host or forbids it."""
         now = getattr(self.options, "reveal", "end") == "end"
-        await self._run.step(key, "reveal", lambda: self._run.reveal() if now else None)
+        await self._job.step(self._key(key), "reveal", lambda: publish.reveal(self._state) if now else None)
 
     async def hear(self, key: str, prompt: str = "", *, seconds: float | None = None) -> list[Turn]:
         """People's remarks since the last `hear`. If there are none, wait for one; empty if none comes."""
 
-        def unheard() -> list[Pin]:
-            return [
-                self._ledger.pin(t.number)
-                for t in self._ledger.of_kind("remark")
-                if t.number not in self._heard
-            ]
+        asked = self._job.request.turn if self._job.request else 0
 
-        pins = await wait_for(self._run, Wait("hear", key, seconds=self._seconds(seconds)), prompt, unheard)
-        self._heard.update(pin[0] for pin in pins)
-        return [self._ledger.turn(pin) for pin in pins]
+        def unheard() -> list[TurnSnapshot]:
+            remarks = self._transcript.of_kind(Kind.REMARK)
+            return self._snapshots(t for t in remarks if t.number > asked and t.number not in self._heard)
+
+        heard = self._turns(
+            await wait_for(self._job, self._wait(WaitKind.HEAR, key, seconds), prompt, unheard)
+        )
+        self._heard.update(turn.number for turn in heard)
+        return heard
 
     async def collect(
         self,
@@ -214,22 +244,29 @@ class Session:
         A person has one entry, which they can replace; with `many`, each line is an entry. With `about`,
         each entry is on one of those turns, never the person's own. `among` limits who may answer.
         """
-        ledger = self._ledger
-        wait = Wait(
-            "collect",
-            key,
-            button,
-            kind,
-            many,
-            turns=[turn.number for turn in about],
-            among=None if among is None else sorted({who.id for who in among if who.is_person}),
-            seconds=self._seconds(seconds),
+        turns = [turn.number for turn in about]
+        wait = self._wait(
+            WaitKind.COLLECT, key, seconds, among, button=button, entry_kind=kind, many=many, turns=turns
+        )
+        return self._turns(
+            await wait_for(
+                self._job, wait, prompt, lambda: self._snapshots(self._transcript.entered_in(wait.key))
+            )
         )
 
-        def entries() -> list[Pin]:
-            return [ledger.pin(t.number) for t in ledger.of_kind(kind) if ledger.turns[t.number].key == key]
-
-        return [ledger.turn(pin) for pin in await wait_for(self._run, wait, prompt, entries)]
+    async def form(
+        self,
+        key: str,
+        prompt: str,
+        fields: Sequence[Text | Choice],
+        *,
+        button: str = "Answer",
+        among: Iterable[Author] | None = None,
+        seconds: float | None = None,
+    ) -> list[Response]:
+        """Have people fill a private form. A person can send it again, to change their answers."""
+        wait = self._wait(WaitKind.FORM, key, seconds, among, button=button, fields=fields_of(fields))
+        return await hold_form(self._job, wait, prompt)
 
     async def poll(
         self,
@@ -241,8 +278,8 @@ class Session:
         seconds: float | None = None,
     ) -> Poll:
         """Have each person choose one option, privately."""
-        wait = Wait("poll", key, button, options=list(options), seconds=self._seconds(seconds))
-        return await hold_poll(self._run, wait, question)
+        wait = self._wait(WaitKind.POLL, key, seconds, button=button, options=list(options))
+        return await hold_poll(self._job, wait, question)
 
     async def vote(
         self,
@@ -256,44 +293,49 @@ class Session:
     ) -> Tally:
         """People and the panel vote on published entries, apart. The `decision` option says who decides."""
         numbers = [entry.number for entry in entries]
-        wait = Wait(
-            "vote",
-            key,
-            "Vote",
-            turns=numbers,
-            picks=picks,
-            seconds=self._seconds(seconds) if numbers[1:] else 0,
+        wait = self._wait(
+            WaitKind.VOTE, key, seconds if numbers[1:] else 0, button="Vote", turns=numbers, picks=picks
         )
-        return await hold_vote(
-            self, self._run, wait, entries, question, self.panel if judges is None else judges
-        )
+        return await hold_vote(self._job, wait, entries, question, self._judges(judges), self._decision)
+
+    async def score(
+        self,
+        key: str,
+        entries: Sequence[Turn],
+        criteria: Sequence[str],
+        question: str,
+        *,
+        scale: int = 5,
+        judges: Sequence[Persona] | None = None,
+        seconds: float | None = None,
+    ) -> Scores:
+        """People and the panel score published entries from 1 to `scale`, apart, and as blindly as they vote."""
+        wait = self._wait(WaitKind.FORM, key, seconds if entries else 0, button="Score")
+        return await hold_scores(self._job, wait, entries, criteria, question, self._judges(judges), scale)
 
     async def embed(self, key: str, texts: Iterable[str | Turn]) -> Embeddings:
         async def compute() -> dict[str, Any]:
             words = [text.text if isinstance(text, Turn) else text for text in texts]
-            return vectors.pack(await self._run.app.models.embed(words, self.language), words)
+            return vectors.pack(await self._job.models.embed(words, self.language), words)
 
-        return vectors.unpack(await self._run.slow_step(key, "embed", compute))
+        return vectors.unpack(await self._job.slow_step(self._key(key), "embed", compute))
 
     async def recall(self, key: str, ideas: Sequence[Turn]) -> None:
         """Tell the room which of these published ideas came up before in this channel, and what was decided."""
 
         async def remind() -> None:
-            for idea, old in await vectors.seen_before(self._run, ideas):
-                self._ledger.announce(
-                    vectors.reminder(idea, old), kind="recall", data={"session": old.session}
+            for idea, old in await vectors.seen_before(self._job, ideas):
+                self._state.announce(
+                    vectors.reminder(idea, old), kind=Kind.RECALL, data={"session": old.session}
                 )
 
-        await self._run.slow_step(key, "recall", remind)
+        await self._job.slow_step(self._key(key), "recall", remind)
 
     async def shuffle(self, key: str, items: Sequence[T]) -> list[T]:
-        order = await self._run.step(
-            key, "shuffle", lambda: self._run.random(key).sample(range(len(items)), len(items))
-        )
-        return [items[index] for index in order]
+        return await judges.shuffle(self._job, self._key(key), items)
 
     async def now(self, key: str) -> float:
-        return float(await self._run.step(key, "now", self._run.app.clock.now))
+        return float(await self._job.step(self._key(key), "now", self._job.clock.now))
 
     async def step(self, key: str, effect: Callable[[], Awaitable[Any]]) -> Any:
         """Do anything else once, such as fetch a page. Its result must be JSON."""
@@ -301,7 +343,7 @@ class Session:
         async def as_json() -> Any:
             return json.loads(json.dumps(await effect()))
 
-        return await self._run.slow_step(key, "step", as_json)
+        return await self._job.slow_step(self._key(key), "step", as_json)
 
     def parts(self, turn: Turn) -> list[Turn]:
         """A long piece as excerpts that each fit one call. A short one is its own only part."""
@@ -309,8 +351,29 @@ class Session:
 
     def batches(self, turns: Sequence[Turn]) -> list[list[Turn]]:
         """The turns in order, in groups that each fit one call. A full group has at least two."""
-        sizes = [count_tokens(turn.text) + QUOTING_TOKENS for turn in turns]
-        return [[turns[index] for index in group] for group in batches(sizes, self.reading_room)]
+        return judges.heats(self._job, turns)
 
-    def _seconds(self, seconds: float | None) -> float:
-        return float(self.options.wait if seconds is None else seconds)
+    @property
+    def _decision(self) -> str:
+        return getattr(self.options, "decision", "recommend")
+
+    def _judges(self, named: Sequence[Persona] | None) -> Sequence[Persona]:
+        return () if self._decision == "people" else self.panel if named is None else named
+
+    def _wait(
+        self,
+        kind: WaitKind,
+        key: str,
+        seconds: float | None,
+        among: Iterable[Author] | None = None,
+        **rest: Any,
+    ) -> Wait:
+        people = None if among is None else sorted({who.id for who in among if who.is_person})
+        seconds = float(self.options.wait if seconds is None else seconds)
+        return Wait(kind, self._key(key), among=people, seconds=seconds, **rest)
+
+    def _snapshots(self, turns: Iterable[Turn]) -> list[TurnSnapshot]:
+        return [self._transcript.snapshot(turn.number) for turn in turns]
+
+    def _turns(self, snapshots: Iterable[TurnSnapshot]) -> list[Turn]:
+        return [self._transcript.turn(snapshot) for snapshot in snapshots]

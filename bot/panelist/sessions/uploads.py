@@ -11,6 +11,10 @@ from panelist.events import Upload
 if TYPE_CHECKING:
     from panelist.files.documents import Document
 
+CANNOT_SEE = (
+    "This model cannot see pictures, so the panel has only the words. Describe the picture in a reply."
+)
+
 
 async def read_uploads(uploads: Sequence[Upload]) -> "list[Document]":
     """Raises `UsageError` for too many files or too large a one, before fetching any."""

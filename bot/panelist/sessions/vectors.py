@@ -5,15 +5,13 @@ import struct
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from operator import mul
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from panelist.archive.recall import Earlier, earlier
 from panelist.archive.themes import vector_key
 from panelist.models import Embeddings
+from panelist.sessions.job import Job
 from panelist.turns import Turn
-
-if TYPE_CHECKING:
-    from panelist.sessions.run import Run
 
 _SAME_IDEA = {"semantic": 0.7, "lexical": 0.6}
 _MOST_RECALLED = 3
@@ -30,14 +28,14 @@ def unpack(saved: dict[str, Any]) -> Embeddings:
     return Embeddings([struct.unpack(f"<{len(raw) // 2}e", raw) for raw in raws], saved["kind"])
 
 
-async def seen_before(run: "Run", ideas: Sequence[Turn]) -> list[tuple[Turn, Earlier]]:
+async def seen_before(job: Job, ideas: Sequence[Turn]) -> list[tuple[Turn, Earlier]]:
     """The ideas that this channel has had before, each with its closest earlier telling."""
-    found = await earlier(run.app.store, run.ledger.place, run.id, [idea.text for idea in ideas])
+    found = await earlier(job.store, job.state.record.place, job.state.id, [idea.text for idea in ideas])
     pairs = [(idea, old) for idea, olds in zip(ideas, found, strict=True) for old in olds]
     if not pairs:
         return []
     texts = list(dict.fromkeys(text for idea, old in pairs for text in (idea.text, old.text)))
-    embeddings = await run.app.models.embed(texts, run.ledger.row.setup["language"])
+    embeddings = await job.models.embed(texts, job.state.setup.language)
     vector = dict(zip(texts, embeddings.vectors, strict=True))
     scored = [(sum(map(mul, vector[idea.text], vector[old.text])), idea, old) for idea, old in pairs]
     closest: dict[Turn, Earlier] = {}

@@ -49,9 +49,12 @@ class MemoryChat(Platform):
         self.previews.append(preview)
 
     async def revise(self, place: Place, post: Post, receipt: str) -> None:
-        """The old buttons stay, so that a test can press one too late."""
+        """Unless the post is live, its old buttons stay, so that a test can press one too late."""
         posts = self.posts[place.thread]
-        posts[:] = [replace(old, text=post.text) if old.key == receipt else old for old in posts]
+        posts[:] = [
+            (post if post.live else replace(old, text=post.text)) if old.key == receipt else old
+            for old in posts
+        ]
 
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
         self.posts[place.thread] = [kept for kept in self.posts[place.thread] if kept.key != receipt]

@@ -2,14 +2,15 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
+from panelist.archive import lookup
 from panelist.archive.record import Record
-from panelist.archive.saved_prompts import speller
+from panelist.archive.saved_prompts import prompt_reader
 from panelist.testing.room import Room, Thread
 from panelist_storage import tables
 from panelist_storage.database import Stale
@@ -43,16 +44,22 @@ def _refuse(_: object) -> None:
 
 
 async def check_resumable(
-    room: Room, method: str, *topic: str, people: Player | None = None, **options: Any
+    room: Room,
+    method: str,
+    *topic: str,
+    people: Player | None = None,
+    afterwards: Sequence[str] = (),
+    **options: Any,
 ) -> int:
     """Run a method once straight through, and once crashing and restarting after every step.
 
     Both must give the same transcript and the same posts, with no saved call made twice. `people` is called
-    at each wait, to act in the thread. Gives the number of crashes.
+    at each wait, to act in the thread. The host says each line of `afterwards`, such as "!more", once the
+    session is over. Gives the number of crashes.
     """
     options.setdefault("seed", 1)
     steady = await room.start(method, *topic, place=replace(room.place, channel="steady"), **options)
-    await _play(steady, people, lambda: asyncio.sleep(0))
+    await _play(steady, people, afterwards, lambda: asyncio.sleep(0))
     expected = await steady.record()
     assert expected.row.status == "finished", expected.row.reason
 
@@ -80,7 +87,7 @@ async def check_resumable(
     try:
         await room.restart()
         shaken = await room.start(method, *topic, place=replace(room.place, channel="shaken"), **options)
-        await _play(shaken, people, recover)
+        await _play(shaken, people, afterwards, recover)
     finally:
         room.make_store = Store
         await room.restart()
@@ -99,28 +106,35 @@ async def check_resumable(
     return next(crashes)
 
 
-async def _play(thread: Thread, people: Player | None, recover: Callable[[], Awaitable[None]]) -> None:
-    room = thread.room
+async def _play(
+    thread: Thread, people: Player | None, afterwards: Sequence[str], recover: Callable[[], Awaitable[None]]
+) -> None:
+    room, lines = thread.room, list(afterwards)
+
+    def allow(steps: int | None) -> None:
+        if isinstance(store := room.app.store, _CrashingStore):
+            store.steps_left = steps
+
     while True:
         await recover()
         row = (await thread.record()).row
-        if row.status != "running":
+        if row.status == "paused" or not (row.wait or row.status == "running" or lines):
             return
-        assert row.wait, "The session is stuck."
-        store = room.app.store
-        if isinstance(store, _CrashingStore):
-            store.steps_left = None
+        if not row.wait:
+            assert row.status != "running", "The session is stuck."
+            allow(1)
+            await thread.say(lines.pop(0))
+            continue
+        allow(None)
         if people:
             await people(thread)
-        if isinstance(store, _CrashingStore):
-            store.steps_left = 1
+        allow(1)
         after = (await thread.record()).row.wait
         if after and after["key"] == row.wait["key"]:
             await thread.move_on()
 
 
 async def _saved_prompts(room: Room, session: str) -> Counter[str]:
-    saved = await room.app.store.run(tables.load, session)
-    assert saved
-    spell = speller(Record(saved), saved.pieces)
+    saved = await room.app.store.run(lookup.whole, session)
+    spell = prompt_reader(Record(saved), saved.pieces)
     return Counter(spell(call.user) for call in saved.calls)

@@ -1,7 +1,7 @@
 """A whole Panelist with a real archive, a scripted model, a fake clock, and people whom a test plays."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -9,13 +9,16 @@ from typing import Any, Self
 
 from panelist.app import Panelist
 from panelist.archive.record import Record
+from panelist.commands.command import Command
 from panelist.config import Config
 from panelist.events import Answers, Incoming, Invoked, Person, Place, Said, Start, Upload
-from panelist.hookspecs import hookimpl
 from panelist.methods import Method
 from panelist.models import Models
 from panelist.persona import Persona
+from panelist.plugin import hookimpl
 from panelist.registry import Registry
+from panelist.sessions.listeners import Listener
+from panelist.state import waits_from_json
 from panelist.testing.chat import MemoryChat
 from panelist.testing.clock import FakeClock
 from panelist.testing.model import ScriptedModel
@@ -67,9 +70,11 @@ class Room:
         await self.__aenter__()
         await self.settle()
 
-    async def install(self, *plugins: Method | Persona | object) -> None:
-        """Add plugin modules, or bare methods and personas."""
-        self._plugins += [_Bare(p) if isinstance(p, Method | Persona) else p for p in plugins]
+    async def install(self, *plugins: Method | Persona | Command | Listener | object) -> None:
+        """Add plugin modules, or bare methods, personas, commands and listeners."""
+        self._plugins += [
+            _Bare(p) if isinstance(p, Method | Persona | Command | Listener) else p for p in plugins
+        ]
         await self.restart()
 
     def person(self, who: str | Person) -> Person:
@@ -104,13 +109,16 @@ class Room:
         return await (await self.start(method, topic, **rest)).finish()
 
     async def thread(self, session: str) -> "Thread":
-        row = (await self.app.record(session)).row
-        return Thread(self, session, Place(row.platform, row.space, row.channel, row.thread, row.direct))
+        return Thread(self, session, (await self.app.record(session)).place)
 
     async def send(self, event: Incoming) -> Reply:
         reply = await self.app.router.handle(event)
         await self.settle()
         return reply
+
+    async def command(self, name: str, argument: str = "", *, by: str | Person = HOST) -> Reply:
+        """Use a slash command in the channel. In a thread, `say` it with `!`."""
+        return await self.send(Invoked(self.next_id(), self.place, self.person(by), name, argument))
 
     async def advance(self, seconds: float) -> None:
         self.clock.advance(seconds)
@@ -145,6 +153,11 @@ class Thread:
         return "\n\n".join(
             f"{post.speaker.name if post.speaker else 'Panelist'}: {post.text}" for post in self.posts
         )
+
+    @property
+    def live(self) -> list[Post]:
+        """The live posts, the board among them, as they read now."""
+        return [post for post in self.posts if post.live]
 
     @property
     def card(self) -> Card:
@@ -200,17 +213,37 @@ class Thread:
         form = await self.form(by=by)
         return await self._invoke(form, by, Answers(choices={"picks": _values(form, labels)}))
 
+    async def fill(self, button: str, values: Mapping[str, object], *, by: str | Person = HOST) -> Reply:
+        """Press a button, and send the form that it opens.
+
+        A field goes by its name or the start of its label. A choice takes one or a list of the same.
+        """
+        form = await self.press(button, by=by)
+        assert isinstance(form, Form), form
+        texts, choices = {}, {}
+        for name, value in values.items():
+            field = _named(name, [(f.name, f.label) for f in form.fields])
+            if options := next(
+                (f.options for f in form.fields if f.name == field and isinstance(f, Choice)), ()
+            ):
+                chosen = value if isinstance(value, list | tuple) else [value]
+                choices[field] = tuple(_named(str(one), options) for one in chosen)
+            else:
+                texts[field] = str(value)
+        return await self._invoke(form, by, Answers(texts, choices))
+
     async def move_on(self) -> None:
-        """Let the current wait run out."""
+        """Let the wait that ends soonest run out."""
         row = (await self.record()).row
         assert row.wait, f"The session is not waiting; it is {row.status}. {row.reason}"
-        await self.room.advance(max(row.wait["ends"] - self.room.clock.now(), 0))
+        ends = min(wait.ends for wait in waits_from_json(row.wait))
+        await self.room.advance(max(ends - self.room.clock.now(), 0))
 
     async def finish(self) -> Record:
-        """Let every remaining wait run out."""
+        """Let every remaining wait run out, those of actions too."""
         for _ in range(_MOST_WAITS):
             record = await self.record()
-            if record.row.status != "running":
+            if record.row.status == "paused" or not (record.is_open or record.row.wait):
                 return record
             await self.move_on()
         raise AssertionError("The session never ends.")
@@ -225,7 +258,7 @@ class Thread:
 
 
 class _Bare:
-    def __init__(self, item: Method | Persona) -> None:
+    def __init__(self, item: object) -> None:
         self._item = item
 
     @hookimpl
@@ -236,6 +269,14 @@ class _Bare:
     def register_personas(self) -> list[Persona]:
         return [self._item] if isinstance(self._item, Persona) else []
 
+    @hookimpl
+    def register_commands(self) -> list[Command]:
+        return [self._item] if isinstance(self._item, Command) else []
+
+    @hookimpl
+    def register_listeners(self) -> list[Listener]:
+        return [self._item] if isinstance(self._item, Listener) else []
+
 
 def _uploads(files: Iterable[tuple[str, bytes]]) -> tuple[Upload, ...]:
     return tuple(Upload.of(name, data) for name, data in files)
@@ -243,11 +284,11 @@ def _uploads(files: Iterable[tuple[str, bytes]]) -> tuple[Upload, ...]:
 
 def _values(form: Form, labels: Sequence[str]) -> tuple[str, ...]:
     [field] = (field for field in form.fields if isinstance(field, Choice))
+    return tuple(_named(label, field.options, by_value=False) for label in labels)
 
-    def value(wanted: str) -> str:
-        for option, label in field.options:
-            if f"{label} ".startswith(f"{wanted} ") or label.startswith(f"{wanted}:"):
-                return option
-        raise AssertionError(f"{wanted!r} is not among {[label for _, label in field.options]}.")
 
-    return tuple(map(value, labels))
+def _named(wanted: str, options: Sequence[tuple[str, str]], *, by_value: bool = True) -> str:
+    for value, label in options:
+        if f"{label} ".startswith((f"{wanted} ", f"{wanted}:")) or (by_value and value == wanted):
+            return value
+    raise AssertionError(f"{wanted!r} is not among {[label for _, label in options]}.")

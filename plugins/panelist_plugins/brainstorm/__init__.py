@@ -27,6 +27,7 @@ def _calls(size: int, options: Options) -> int:
         DECISION,
     ],
     calls=_calls,
+    role="default",
     menu="Brainstorm on this",
 )
 async def brainstorm(session: Session) -> Result:

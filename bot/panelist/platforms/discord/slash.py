@@ -11,7 +11,7 @@ from typing import Any
 
 import discord
 
-from panelist.commands import Command
+from panelist.commands.command import Command
 from panelist.methods import Method
 from panelist.options import Duration, Option
 from panelist.platforms.discord.drawing import one_line

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from panelist.clock import Clock
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Person, Place, Said, Upload
 from panelist.files.text import read_bytes
@@ -19,11 +19,9 @@ from panelist.platforms.terminal.forms import Filling
 from panelist.platforms.terminal.lines import Lines, Typed
 from panelist.platforms.terminal.render import Line, Mode
 from panelist.platforms.terminal.screen import Screen
-from panelist.sessions.listening import is_aside, spoken_command
+from panelist.routing.messages import is_aside, spoken_command
+from panelist.routing.router import Router
 from panelist.views import Button, Card, File, Form, Heard, Notice, Reply
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
 
 _OWN = {
     "**/say** *text*": "Speak to the whole panel, even while a private entry is open",
@@ -54,9 +52,12 @@ def _wait_on(card: Card | None, now: float) -> _Wait | None:
 
 
 class Dialogue:
-    def __init__(self, app: "Panelist", screen: Screen, lines: Lines, place: Place, person: Person) -> None:
-        self._app, self._screen, self._lines = app, screen, lines
+    def __init__(
+        self, router: Router, clock: Clock, screen: Screen, lines: Lines, place: Place, person: Person
+    ) -> None:
+        self._router, self._screen, self._lines = router, screen, lines
         self._place, self._person = place, person
+        self._clock = clock
         self.paused = False
         """The person paused it, as opposed to an outage."""
         self.leaving = False
@@ -99,7 +100,7 @@ class Dialogue:
     async def follow(self) -> None:
         """Catch up with the card: close the form of a wait that has ended, and open that of a new one."""
         card, before = self._screen.card, self._wait
-        wait = _wait_on(card, self._app.clock.now())
+        wait = _wait_on(card, self._clock.now())
         if wait == self._done_with:
             wait = None
         if wait == before or (card and card.status == "paused"):  # A pause only stops the clock.
@@ -196,7 +197,7 @@ class Dialogue:
             raise UsageError("Say what? As in: /say Assume there is no budget.")
         if is_aside(text):
             raise UsageError("That was not sent: a line in brackets, or after //, is an aside.")
-        reply = await self._app.router.handle(
+        reply = await self._router.handle(
             Said(secrets.token_hex(8), self._place, self._person, text, uploads, mentioned=self.over)
         )
         if isinstance(reply, Heard):
@@ -245,7 +246,7 @@ class Dialogue:
     async def _invoke(self, command: str, argument: str, answers: Answers | None = None) -> Reply:
         event = Invoked(secrets.token_hex(8), self._place, self._person, command, argument, answers)
         before = self._screen.card
-        reply = await self._app.router.handle(event)
+        reply = await self._router.handle(event)
         if (
             before
             and self._screen.card
@@ -292,7 +293,7 @@ class Dialogue:
     def _help(self) -> None:
         commands = {
             f"**/{c.name}**{f' *{c.argument}*' if c.argument else ''}": c.help
-            for c in self._app.router.commands.values()
+            for c in self._router.commands.values()
             if c.help and c.name not in ("help", "start")
         }
         rows = [f"- {usage}: {text}" for usage, text in (_OWN | commands).items()]

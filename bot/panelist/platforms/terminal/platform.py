@@ -2,13 +2,13 @@
 
 import asyncio
 
-from panelist.access import TERMINAL
 from panelist.events import Place
 from panelist.platforms import App, Opened, Platform
 from panelist.platforms.terminal import render
 from panelist.platforms.terminal.screen import Screen
 from panelist.views import Button, Card, Post, Preview
 
+TERMINAL = "terminal"
 _RECEIPT = "printed"
 
 

@@ -8,24 +8,30 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import redirect_stdout, suppress
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from panelist.access import TERMINAL
 from panelist.archive.record import Record, gist
+from panelist.clock import Clock
 from panelist.config import Config
 from panelist.errors import PanelistError
 from panelist.events import Person, Place, Start
+from panelist.platforms import App
 from panelist.platforms.terminal import render
 from panelist.platforms.terminal.dialogue import Dialogue
 from panelist.platforms.terminal.lines import Lines, Stream
-from panelist.platforms.terminal.platform import Terminal
+from panelist.platforms.terminal.platform import TERMINAL, Terminal
 from panelist.platforms.terminal.screen import Screen, is_pipe
-from panelist.sessions.drawing import draw_card, draw_post
-
-if TYPE_CHECKING:
-    from panelist.app import Panelist
+from panelist.sessions.manager import Manager
+from panelist.sessions.render import draw_card, draw_post
 
 INTERRUPTED = "Interrupted. Nothing is lost."
+
+
+class LocalApp(App, Protocol):
+    """A terminal also starts, pauses and replays its one session."""
+
+    manager: Manager
+    clock: Clock
 
 
 def operator(config: Config) -> Person:
@@ -62,7 +68,7 @@ class TerminalSession:
     """
 
     def __init__(
-        self, app: "Panelist", claim: Callable[[str], None], *, no_input: bool, reserved: bool
+        self, app: LocalApp, claim: Callable[[str], None], *, no_input: bool, reserved: bool
     ) -> None:
         self._app, self._claim = app, claim
         self._screen, self._lines = _equipment(no_input=no_input, reserved=reserved)
@@ -81,17 +87,16 @@ class TerminalSession:
 
     async def resume(self, record: Record, model: str = "") -> Record | None:
         """With `model`, an open session goes on with that one."""
-        row = record.row
-        place = Place(row.platform, row.space, row.channel, row.thread, row.direct)
+        row, place = record.row, record.place
 
         async def begin() -> None:
             async with self._app.manager.hold(row.id) as run:
-                ledger = run.ledger
-                if model and ledger.is_open:
-                    ledger.update(setup={**ledger.row.setup, "model": model, "chosen_model": model})
-                await self._terminal.open(place, draw_card(ledger, ()), again=True)
-                for saved in ledger.posts:
-                    if saved.receipt is not None and (post := draw_post(ledger, saved)):
+                state = run.state
+                if model and state.record.is_open:
+                    state.choose_model(model)
+                await self._terminal.open(place, draw_card(state), again=True)
+                for saved in state.posts:
+                    if saved.receipt is not None and (post := draw_post(state, saved)).text:
                         await self._terminal.send(place, post, again=True)
             await self._app.manager.resume(row.id)
 
@@ -146,7 +151,7 @@ class TerminalSession:
     async def _converse(self, lines: Lines, place: Place, person: Person) -> None:
         """Deal with the card, the session's end and the person's lines, one at a time."""
         terminal, spawn = self._terminal, self._app.manager.spawn
-        dialogue = Dialogue(self._app, self._screen, lines, place, person)
+        dialogue = Dialogue(self._app.router, self._app.clock, self._screen, lines, place, person)
         self._screen.mode = lambda: dialogue.mode() if self._present else None
         reading = spawn(lines.read())
         self._watch()

@@ -1,17 +1,17 @@
 """Getting one usable reply out of a persona: the prompt, the caps, the call, and one more try."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from panelist.config import ModelChoice
 from panelist.models import (
     CannotSee,
     Completion,
     ModelError,
+    Picture,
     Profile,
     Refusal,
     Request,
@@ -20,17 +20,18 @@ from panelist.models import (
 )
 from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
-from panelist.sessions.budget import CapReached, reserve
-from panelist.sessions.prompts import Prompt, Sight, build
+from panelist.sessions.budget import CapReached
+from panelist.sessions.job import Job
+from panelist.sessions.prompts import Prompt, PromptInputs, Style, build
+from panelist.sessions.tasks import session_log
+from panelist.state import Kind
 from panelist.turns import Audience, Turn, plain
 from panelist.views import Preview
-
-if TYPE_CHECKING:
-    from panelist.sessions.run import Run
 
 BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
 _PICTURE_TOKENS = 1000
+_MOST_PICTURES = 4
 _REFITS = 4
 _PREVIEW_SECONDS = 0.03
 """Tokens come in bursts, and no screen shows more than this."""
@@ -72,7 +73,7 @@ def _is_cancelled() -> bool:
 
 @dataclass
 class Caller:
-    run: "Run"
+    job: Job
     question: Question
     calls: list[tuple[Prompt, Completion]] = field(default_factory=list)
     """Every call made, to be saved with the step."""
@@ -80,17 +81,18 @@ class Caller:
     async def reply(self) -> str:
         """Raises `Pass`, `CapReached`, or an `Outage` of the model that the whole session depends on."""
         persona = self.question.persona
+        await self.job.links.sync()
         try:
             return await self._behave(persona.behaviour) if persona.behaviour else await self._ask_model("")
         except ModelError as error:
-            on_its_own = self._choice != self.run.choice and persona.id != self.run.chair.id
+            on_its_own = self._choice != self.job.seats.model and persona.id != self.job.seats.chair.id
             if isinstance(error, Refusal) or on_its_own:
                 raise Pass(str(error).rstrip(".")) from error
             raise
 
     @property
     def _choice(self) -> ModelChoice:
-        return self.run.choice_for(self.question.persona)
+        return self.job.seats.model_for(self.question.persona)
 
     async def _ask_model(self, context: str) -> str:
         correction = problem = ""
@@ -108,8 +110,8 @@ class Caller:
         raise Pass(problem)
 
     async def _behave(self, behaviour: Behaviour) -> str:
-        clock = self.run.app.clock
-        prompt = self._prompt(await self.run.app.models.profile(self._choice), "", "")
+        clock = self.job.clock
+        prompt = self._prompt(await self.job.models.profile(self._choice), "", "")
         try:
             async with asyncio.timeout(None) as limit:
                 timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
@@ -122,10 +124,10 @@ class Caller:
                     finally:
                         timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
 
-                instruction = self.run.ledger.resolve(self.question.prompt)
+                instruction = self.job.state.record.resolve(self.question.prompt)
                 try:
                     text = plain(
-                        await behaviour(Cue(self.run.ledger.topic, instruction, prompt.text, ask_model))
+                        await behaviour(Cue(self.job.state.record.topic, instruction, prompt.text, ask_model))
                     )
                 finally:
                     timer.cancel()
@@ -136,7 +138,7 @@ class Caller:
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if isinstance(error, asyncio.CancelledError) and _is_cancelled():
                 raise
-            self.run.log(logging.ERROR, "Persona %s failed.", self.question.persona.id, exc_info=True)
+            session_log(self.job.state.id).exception("Persona %s failed.", self.question.persona.id)
             raise Pass("its plugin failed") from None
         return self._checked(text)
 
@@ -152,12 +154,12 @@ class Caller:
         name = self.question.persona.name
         if self.question.schema:
             return plain(text)
-        return own_words(text, name, (other for other in self.run.names if other != name))
+        return own_words(text, name, (other for other in self.job.seats.names if other != name))
 
     async def _complete(self, context: str, correction: str, attempt: int) -> Completion:
         refits = 0
         while True:
-            profile = await self.run.app.models.profile(self._choice)
+            profile = await self.job.models.profile(self._choice)
             prompt = self._prompt(profile, context, correction)
             try:
                 completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
@@ -169,39 +171,42 @@ class Caller:
                 return completion
 
     def _limit(self, profile: Profile) -> int:
-        question, setup = self.question, self.run.ledger.row.setup
-        per_word = 1.6 if setup["language"] == "English" else 3.5
-        words = question.words or setup["options"]["length"]
-        # A slow model rambles past the length it is given, and each extra token is felt.
-        wanted = question.max_tokens or int(words * per_word * (1 if profile.small else 1.5)) + 24
-        return min(wanted, profile.context // 2)
+        per_word = 1.6 if self.job.state.setup.language == "English" else 3.5
+        slack = Style.of(small=profile.small).slack
+        return min(self.question.max_tokens or int(self._words * per_word * slack) + 24, profile.context // 2)
+
+    @property
+    def _words(self) -> int:
+        return int(self.question.words or self.job.state.setup.options["length"])
+
+    def _pictures(self, profile: Profile) -> tuple[Picture, ...]:
+        transcript = self.job.state.transcript
+        shown = [picture for n, picture in transcript.pictures.items() if not transcript.rows[n].removed]
+        return tuple(shown[-_MOST_PICTURES:]) if profile.vision else ()
 
     def _prompt(self, profile: Profile, context: str, correction: str) -> Prompt:
-        run, question = self.run, self.question
+        state, question = self.job.state, self.question
         instruction = f"{context}\n\n{question.prompt}" if context else question.prompt
         if not question.max_tokens:
-            instruction += (
-                f"\nUse at most {question.words or run.ledger.row.setup['options']['length']} words."
-            )
+            instruction += f"\nUse at most {self._words} words."
         seen = {turn.number for turn in (*question.seeing, *question.quoting)}
-        handed_out = run.method.reads_files and question.kind != "answer"
-        background = ("context",) if handed_out else ("context", "brief")
-        sight = Sight(
+        handed_out = self.job.method.reads_files and question.kind != Kind.ANSWER
+        inputs = PromptInputs(
             question.persona,
             instruction + correction,
-            briefs=run.ledger.of_kind(*background),
+            briefs=state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])),
             seeing=question.seeing,
-            remarks=[turn for turn in run.ledger.of_kind("remark") if turn.number not in seen],
+            remarks=[turn for turn in state.transcript.of_kind(Kind.REMARK) if turn.number not in seen],
             quoting=question.quoting,
             blind=question.blind,
+            constraints=state.transcript.of_kind(Kind.CONSTRAINT, core=True),
+            decisions=state.transcript.of_kind(Kind.DECISION, core=True),
         )
-        pictures = len(run.pictures(profile)) * _PICTURE_TOKENS
-        return build(
-            run.ledger, sight, profile.context - self._limit(profile) - pictures, small=profile.small
-        )
+        room = profile.context - self._limit(profile) - len(self._pictures(profile)) * _PICTURE_TOKENS
+        return build(state.record, inputs, room, Style.of(small=profile.small))
 
     def _request(self, profile: Profile, prompt: Prompt, attempt: int) -> Request:
-        question, options = self.question, self.run.ledger.row.setup["options"]
+        question, options = self.question, self.job.state.setup.options
         temperatures = (options["temperature"], question.temperature, question.persona.temperature)
         return Request(
             prompt.system,
@@ -210,28 +215,26 @@ class Caller:
             self._choice,
             temperature=next((value for value in temperatures if value is not None), None),
             top_p=options["top_p"],
-            seed=self.run.random(f"{question.key}/{attempt}").getrandbits(31) if options["seed"] else None,
+            seed=self.job.random(f"{question.key}/{attempt}").getrandbits(31) if options["seed"] else None,
             schema=question.schema,
-            pictures=self.run.pictures(profile),
-            lane=self.run.id,
+            pictures=self._pictures(profile),
+            lane=self.job.state.id,
         )
 
     async def _pay_for(self, request: Request, profile: Profile) -> Completion:
-        run, began, shown_at = self.run, False, 0.0
+        job, question, began, shown_at = self.job, self.question, False, 0.0
         reading = count_tokens(request.system + request.user) + len(request.pictures) * _PICTURE_TOKENS
         writing = min(request.max_tokens + profile.thinking, profile.context)
-        reservation = await reserve(
-            [run.account, *await run.app.budget.accounts(run.ledger.row)],
-            reading + writing,
-            profile.price(reading, writing) or 0.0,
-            closing=self.question.closing,
-        )
+        price = profile.price(reading, writing) or 0.0
+        reservation = await job.payer.reserve(reading + writing, price, closing=question.closing)
 
         def on_text(text: str) -> None:
             nonlocal began, shown_at
             if not began:
                 began = True
-                run.note_writing(self.question, True)
+                job.outbox.show_writer(
+                    question.key, "" if question.audience == "sealed" else question.persona.name
+                )
             if not text:
                 self.preview("")
             elif time.monotonic() - shown_at > _PREVIEW_SECONDS:
@@ -240,7 +243,7 @@ class Caller:
 
         spent = (0, 0.0)
         try:
-            completion = await run.app.models.complete(request, on_text)
+            completion = await job.models.complete(request, on_text)
         except asyncio.CancelledError:
             # The provider bills for the prompt, so starting and stopping must not be a way round the caps.
             spent = (reading, profile.price(reading, 0) or 0.0) if began else spent
@@ -249,13 +252,13 @@ class Caller:
             spent = (completion.input_tokens + completion.output_tokens, completion.cost or 0.0)
             return replace(completion, raw=plain(completion.raw))
         finally:
-            run.note_writing(self.question, False)
+            job.outbox.show_writer(question.key, None)
             for row in reservation.settle(*spent):
-                run.ledger.add(row)
+                job.state.save(row)
 
     def preview(self, text: str, *, done: bool = False) -> None:
         question = self.question
         if question.audience != "sealed" and not question.schema:
-            key = f"{self.run.id}:{question.key}"
+            key = f"{self.job.state.id}:{question.key}"
             shown = Preview(key, question.persona.speaker, text, question.audience == "room", done)
-            self.run.platform.preview(self.run.ledger.place, shown)
+            self.job.outbox.platform.preview(self.job.state.record.place, shown)

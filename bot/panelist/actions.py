@@ -1,0 +1,98 @@
+"""An action is something that people may ask of a session at any time, such as `!more #4`.
+
+It is declared once, as an async function. Its command, its button and its form derive from its signature.
+"""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from panelist.options import Duration, Option
+from panelist.turns import Item, Turn
+
+Perform = Callable[..., Awaitable[Turn | str | None]]
+"""Takes a `Session`, and then its arguments. Any text that it returns is posted."""
+
+
+class Takes(Enum):
+    WORDS = auto()
+    """The rest of the line, as a `Turn` by whoever asked."""
+    TEXT = auto()
+    """The rest of the line, as a `str`."""
+    ITEM = auto()
+    ITEMS = auto()
+    VALUE = auto()
+    """One word, which its `option` parses."""
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    takes: Takes
+    label: str
+    required: bool
+    option: Option
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    run: Perform
+    help: str
+    arguments: tuple[Argument, ...] = ()
+    button: str = ""
+    """Its button's label. With none, it can only be typed."""
+    who: Literal["anyone", "host"] = "anyone"
+    """The host includes admins."""
+
+    @property
+    def usage(self) -> str:
+        """What may follow its name, such as "[#4] [hint]"."""
+        examples = {Takes.ITEM: "#4", Takes.ITEMS: "#2 #7"}
+        words = ((examples.get(a.takes) or "|".join(a.option.choices) or a.name, a) for a in self.arguments)
+        return " ".join(word if argument.required else f"[{word}]" for word, argument in words)
+
+
+def action(
+    *, button: str = "", who: Literal["anyone", "host"] = "anyone", name: str = "", help: str = ""
+) -> Callable[[Perform], Action]:
+    """Make an `Action` of a function. Its name and its docstring's first line are what people see."""
+
+    def declare(run: Perform) -> Action:
+        if not inspect.iscoroutinefunction(run):
+            raise TypeError(f"The action {run.__name__} must be an async function.")
+        if who not in ("anyone", "host"):
+            raise TypeError(f'The action {run.__name__} has who="{who}". Use "anyone" or "host".')
+        hints = get_type_hints(run, include_extras=True)
+        _, *parameters = inspect.signature(run).parameters.values()
+        arguments = tuple(_argument(one, hints.get(one.name, str)) for one in parameters)
+        if any(argument.takes in (Takes.WORDS, Takes.TEXT) for argument in arguments[:-1]):
+            raise TypeError(
+                f"Only the last argument of {run.__name__} can be text: it takes the rest of the line."
+            )
+        summary = (run.__doc__ or "").strip().partition("\n")[0]
+        return Action(name or run.__name__.replace("_", "-"), run, help or summary, arguments, button, who)
+
+    return declare
+
+
+def _argument(parameter: inspect.Parameter, hint: Any) -> Argument:
+    name, label = parameter.name, parameter.name.replace("_", " ").capitalize()
+    while get_origin(hint) in (Annotated, Union, UnionType):
+        inner = [part for part in get_args(hint) if part is not NoneType]
+        if get_origin(hint) is Annotated:
+            label = str(inner.pop())
+        elif inner[1:]:
+            break
+        hint = inner[0]
+    choices = tuple(map(str, get_args(hint))) if get_origin(hint) is Literal else ()
+    known: dict[Any, Takes] = {Turn: Takes.WORDS, str: Takes.TEXT, Item: Takes.ITEM, list[Item]: Takes.ITEMS}
+    if not (choices or hint in (*known, int, float, bool, Duration)):
+        raise TypeError(
+            f'The argument "{name}" must be a Turn, Item, list[Item], str, int, float, bool, Duration or Literal.'
+        )
+    option = Option(name, "" if choices or hint in known else hint(), label, choices)
+    return Argument(name, known.get(hint, Takes.VALUE), label, parameter.default is parameter.empty, option)

@@ -1,0 +1,136 @@
+"""Asking for a method's action: by its button, by its form, or by typing it."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from panelist import limits
+from panelist.actions import Action, Argument, Takes
+from panelist.archive.record import Record, gist
+from panelist.commands.command import Command, Context, require_host, session_of
+from panelist.commands.forms import with_error
+from panelist.errors import UsageError
+from panelist.events import Answers, Invoked
+from panelist.sessions.actions import request_action
+from panelist.sessions.render import ACTION_COMMAND
+from panelist.sessions.transcript import author_of
+from panelist.sessions.uploads import check_length
+from panelist.state import Status
+from panelist.views import Choice, Field, Form, Heard, Notice, Reply, Text
+
+_NUMBER = r"#\s?\d+|\d+(?![^\s,])"
+_CHOICES = 100
+
+
+async def do_action(context: Context, event: Invoked) -> Reply:
+    """The argument is `SESSION:NAME`, and then whatever was typed after the name."""
+    async with session_of(context, event) as (run, rest):
+        state, (name, _, typed) = run.state, rest.partition(" ")
+        if not (action := context.methods.actions(state.row.method).get(name)):
+            raise UsageError(f'The {state.row.method} method has no action "{name}".')
+        if action.who == "host":
+            require_host(context, run, event.person, f"use `!{name}`")
+        await run.links.sync()
+        if not (event.answers or typed) and any(argument.required for argument in action.arguments):
+            return _form(state.record, action)
+        try:
+            texts = _filled(event.answers) if event.answers else _split(action, typed)
+            given = _values(state.record, action, texts)
+            if not state.note_event(event.id, "action", event.person):
+                return None
+            request_action(state, action, author_of(event.person), given)
+        except UsageError as error:
+            if event.answers and action.arguments:
+                return with_error(_form(state.record, action), event.answers, error)
+            raise UsageError(f"{error} Use: `{f'!{name} {action.usage}'.strip()}`") from None
+        run.wake()
+        if state.record.status is Status.PAUSED:
+            return Notice(
+                "The session is paused. This is kept, and will be done when it resumes.", public=True
+            )
+        return Heard()
+
+
+def _split(action: Action, typed: str) -> dict[str, str]:
+    """Each argument's share of a typed line, in order. An optional one that does not fit is passed over."""
+    texts, rest = {}, typed.strip()
+    for argument in action.arguments:
+        # Where the item is optional and words may follow, "more 3 cheap ones" does not mean #3.
+        number = _NUMBER if argument.required or argument is action.arguments[-1] else r"#\s?\d+|\d+$"
+        patterns = {
+            Takes.ITEM: number,
+            Takes.ITEMS: rf"(?:(?:{number})(?:[\s,+&]|and\b)*)+",
+            Takes.VALUE: r"\S+",
+        }
+        found = re.match(patterns.get(argument.takes, ".+"), rest, re.DOTALL)
+        if found and (argument.required or argument is action.arguments[-1] or _parses(argument, found[0])):
+            texts[argument.name], rest = found[0], rest[found.end() :].lstrip(" \n,:")
+    if rest and all(argument.name in texts for argument in action.arguments if argument.required):
+        raise UsageError(f'"{gist(rest, 40)}" is not something that this takes.')
+    return texts
+
+
+def _parses(argument: Argument, word: str) -> bool:
+    try:
+        argument.option.parse(word)
+    except UsageError:
+        return False
+    return True
+
+
+def _filled(answers: Answers) -> dict[str, str]:
+    return {**answers.texts, **{name: " ".join(values) for name, values in answers.choices.items()}}
+
+
+def _values(record: Record, action: Action, texts: Mapping[str, str]) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for argument in action.arguments:
+        name, text = argument.name, texts.get(argument.name, "").strip()
+        check_length(text, limits.MESSAGE_CHARACTERS, "That", name)
+        if text and argument.takes in (Takes.ITEM, Takes.ITEMS):
+            given[name] = _items(record, argument, text)
+        elif text:
+            given[name] = argument.option.parse(text)
+        elif argument.required:
+            raise UsageError(f"{argument.label.rstrip('?')} is missing.", name)
+    return given
+
+
+def _items(record: Record, argument: Argument, text: str) -> list[int]:
+    board = {str(row.item): row.number for row in record.turns.values() if row.item and not row.removed}
+    named = list(dict.fromkeys(re.findall(r"\d+", text)))
+    if not named or (named[1:] and argument.takes is Takes.ITEM):
+        raise UsageError("Name it by its number on the board, as in #4.", argument.name)
+    if unknown := [number for number in named if number not in board]:
+        raise UsageError(f"The board has no #{unknown[0]}.", argument.name)
+    return [board[number] for number in named]
+
+
+def _form(record: Record, action: Action) -> Form:
+    board = tuple((item.label, gist(f"{item.label} {item.text}", 300)) for item in record.board())
+
+    def field(argument: Argument) -> Field:
+        name, label, required = argument.name, argument.label, argument.required
+        choices = argument.option.choices or ("yes", "no") * isinstance(argument.option.default, bool)
+        if choices:
+            return Choice(name, label, tuple(zip(choices, choices, strict=True)), required=required)
+        if argument.takes not in (Takes.ITEM, Takes.ITEMS):
+            return Text(name, label, required=required, long=argument.takes is Takes.WORDS)
+        if required and not board:
+            raise UsageError("There is nothing on the board yet.")
+        if 0 < len(board) <= _CHOICES:
+            return Choice(
+                name, label, board, most=1 if argument.takes is Takes.ITEM else len(board), required=required
+            )
+        return Text(name, label, hint="By number, as in #4", required=required)
+
+    address = f"{record.row.id}:{action.name}"
+    return Form(
+        action.button or action.name.capitalize(),
+        ACTION_COMMAND,
+        address,
+        tuple(map(field, action.arguments)),
+    )
+
+
+COMMANDS = (Command(ACTION_COMMAND, do_action, opens_form=True),)

@@ -1,0 +1,50 @@
+"""What a person's message in a thread means."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from panelist.events import Said
+from panelist.persona import Persona
+
+_BARE = {
+    "stop": "stop",
+    "pause": "pause",
+    "resume": "resume",
+    "skip": "skip",
+    "wrap up": "wrapup",
+    "wrapup": "wrapup",
+}
+_SPOKEN = re.compile(
+    r"(?P<mark>[!/]?)(?P<word>wrap up\b|[\w-]+)[:,]?(?:\s+(?P<rest>.*))?", re.DOTALL | re.IGNORECASE
+)
+
+
+def is_aside(text: str) -> bool:
+    """Talk that is not meant for the panel: it starts with `//`, or is all in brackets."""
+    return text.startswith("//") or bool(re.fullmatch(r"\([^()]*\)|\(\(.*\)\)", text, re.DOTALL))
+
+
+def spoken_command(text: str, known: Collection[str], *, to_bot: bool) -> tuple[str, str] | None:
+    """A command and its argument. One needs `!`, `/` or a mention, bar a lone "stop" and its like."""
+    if bare := _BARE.get(text.casefold().strip("!/. ")):
+        return bare, ""
+    match = _SPOKEN.fullmatch(text)
+    if not match:
+        return None
+    word = match["word"].casefold().replace(" ", "")
+    # "@Panelist stop assuming a budget" is a remark.
+    meant = bool(match["mark"]) or (to_bot and word in known and word not in _BARE.values())
+    return (word, (match["rest"] or "").strip()) if meant else None
+
+
+def addressee(said: Said, personas: Iterable[Persona]) -> str:
+    """The id of the persona that a message opens with ("Ada, why?"), calls "@Ada", or is a reply to."""
+    names = {name: persona.id for persona in personas for name in (persona.name, persona.id)}
+    for text in (said.text, f"{said.replying_to},"):
+        for name in sorted(names, key=len, reverse=True):
+            spelt = re.escape(name)
+            if re.search(
+                rf"^\W{{0,4}}{spelt}\s*[,:，：、?]|(?<!\w)@{spelt}(?![A-Za-z0-9])", text, re.IGNORECASE
+            ):
+                return names[name]
+    return ""

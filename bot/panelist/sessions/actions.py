@@ -1,0 +1,78 @@
+"""Storing a request for an action, and carrying it out as keyed steps."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from panelist import limits
+from panelist.actions import Action, Argument, Takes
+from panelist.archive.board import Entry, entries
+from panelist.errors import PanelistError, UsageError
+from panelist.sessions.board import item_of
+from panelist.sessions.job import Job
+from panelist.sessions.session import Session
+from panelist.sessions.state import SessionState
+from panelist.state import ActionRequest, Kind
+from panelist.turns import Author, Turn, reference
+
+
+def request_action(state: SessionState, action: Action, asker: Author, given: Mapping[str, Any]) -> None:
+    """`given` holds text as it was written, board items as the numbers of their turns, and parsed values."""
+    transcript, values, shown = state.transcript, dict(given), [f"!{action.name}"]
+    waiting = sum(transcript.rows[request.turn].author_id == asker.id for request in state.requests)
+    if waiting >= limits.ACTIONS_WAITING_A_PERSON:
+        raise UsageError(f"{waiting} of your requests are not done yet. Ask again when they are.")
+    for argument in (argument for argument in action.arguments if argument.name in given):
+        name, value = argument.name, given[argument.name]
+        if argument.takes in (Takes.WORDS, Takes.TEXT):
+            values[name] = transcript.add(name, asker, value, key="/words", phase=action.name)
+            shown.append(reference("gist", values[name]))
+        elif argument.takes is Takes.VALUE:
+            shown.append(str(value))
+        else:
+            shown += [transcript.rows[number].label for number in value]
+    number = 1 + sum(row.kind == Kind.ACTION and not row.key for row in transcript.rows.values())
+    turn = transcript.add(Kind.ACTION, asker, " ".join(shown), phase=action.name)
+    state.queue_action(ActionRequest(number, action.name, turn, values))
+
+
+async def run_action(job: Job, request: ActionRequest) -> None:
+    """Run the action from the top, and post what it returns."""
+    action = next((action for action in job.method.actions if action.name == request.name), None)
+    if not action or job.method.version != job.state.row.method_version:
+        raise PanelistError(f"The {job.method.name} method has changed since this session began.")
+    try:
+        await job.take_floor()
+        await job.links.sync()
+        given = (argument for argument in action.arguments if argument.name in request.values)
+        values = {one.name: await _value(job, one, request.values[one.name]) for one in given}
+        outcome = await action.run(Session(job), **values)
+    finally:
+        job.yield_floor()
+    if not isinstance(outcome, Turn | str | None):
+        raise PanelistError("An action must return a Turn, a str or nothing.")
+    if isinstance(outcome, str) and outcome:
+        job.state.announce(outcome)
+    elif (
+        isinstance(outcome, Turn) and outcome and job.state.transcript.rows[outcome.number].audience != "room"
+    ):
+        job.state.announce(outcome.ref)
+
+
+async def _value(job: Job, argument: Argument, stored: Any) -> Any:
+    state = job.state
+    if argument.takes is Takes.VALUE:
+        return type(argument.option.default)(stored)
+    if argument.takes in (Takes.WORDS, Takes.TEXT):
+        turn = state.transcript.current(stored)
+        return turn if argument.takes is Takes.WORDS else turn.text
+
+    def read() -> list[dict[str, Any]]:
+        board = {entry.turn: entry for entry in entries(state.record)}
+        if gone := [state.transcript.rows[number].label for number in stored if number not in board]:
+            raise PanelistError(f"{gone[0]} has been removed.")
+        return [vars(board[number]) for number in stored]
+
+    items = [
+        item_of(state, Entry(**one)) for one in await job.step(job.key(f"/{argument.name}"), "board", read)
+    ]
+    return items if argument.takes is Takes.ITEMS else items[0]

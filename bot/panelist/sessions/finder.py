@@ -1,0 +1,55 @@
+"""Finding the session that a place is about."""
+
+from panelist.archive import lookup
+from panelist.archive.record import Record
+from panelist.events import Place
+from panelist.methods import Methods
+from panelist_storage import listings, tables
+from panelist_storage.rows import SessionRow
+from panelist_storage.store import Store
+
+
+class Finder:
+    def __init__(self, store: Store, methods: Methods) -> None:
+        self._store, self._methods = store, methods
+
+    async def record(self, session: str) -> Record:
+        return Record(await self._store.run(lookup.whole, session))
+
+    async def row(self, session: str) -> SessionRow | None:
+        return (await self._store.run(listings.sessions, [session])).get(session)
+
+    async def latest(self, place: Place) -> str | None:
+        """The id of a thread's open session, or else of its newest."""
+        if not place.thread:
+            return None
+        return await self._store.run(tables.latest_in, place.platform, place.channel, place.thread)
+
+    async def origin(self, place: Place) -> str | None:
+        """The id of the session that a thread is about, looking past a question that followed it."""
+        row = await self.row(latest) if (latest := await self.latest(place)) else None
+        return (row and self.asked_about(row)) or latest
+
+    async def thread(self, place: Place) -> list[SessionRow]:
+        """The sessions here that share a brief and a board with the latest, newest first."""
+        family = (
+            await self._store.run(listings.family, latest) if (latest := await self.latest(place)) else []
+        )
+        return [
+            row for row in reversed(family) if (row.platform, row.thread) == (place.platform, place.thread)
+        ]
+
+    async def offering(self, place: Place, action: str) -> str | None:
+        """The id of the thread's newest session whose method has this action."""
+        return next(
+            (row.id for row in await self.thread(place) if action in self._methods.actions(row.method)), None
+        )
+
+    async def seen(self, place: Place, event_id: str) -> str | None:
+        """The id of the session that has dealt with this event."""
+        event = await self._store.run(tables.event, place.platform, place.channel, event_id)
+        return event.session if event else None
+
+    def asked_about(self, row: SessionRow) -> str | None:
+        """If this session is a question about an earlier one, that one's id."""
+        return row.parent if row.method == self._methods.in_role("question") else None

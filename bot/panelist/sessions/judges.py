@@ -1,0 +1,41 @@
+"""The rules of any judging, by people or by the panel: no authors, an order of one's own, and never one's own entry."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from panelist.models import count_tokens
+from panelist.models.context import QUOTING_TOKENS, batches
+from panelist.persona import Persona
+from panelist.sessions.job import Job
+from panelist.sessions.model_calls import Question
+from panelist.sessions.persona_turns import ask
+from panelist.state import Kind
+from panelist.turns import Author, Turn
+
+T = TypeVar("T")
+
+
+async def shuffle(job: Job, key: str, items: Sequence[T]) -> list[T]:
+    order = await job.step(key, "shuffle", lambda: job.random(key).sample(range(len(items)), len(items)))
+    return [items[index] for index in order]
+
+
+async def deal(job: Job, key: str, judge: Persona, entries: Sequence[Turn]) -> list[Turn]:
+    """The entries that a persona may judge, in an order of its own."""
+    author = Author(judge.id, judge.name, "persona")
+    others = [entry for entry in entries if not job.state.transcript.wrote(author, entry.number)]
+    return await shuffle(job, f"{key}/order", others)
+
+
+def heats(job: Job, turns: Sequence[Turn]) -> list[list[Turn]]:
+    sizes = [count_tokens(turn.text) + QUOTING_TOKENS for turn in turns]
+    return [[turns[index] for index in group] for group in batches(sizes, job.state.setup.context // 2)]
+
+
+async def ballot(
+    job: Job, key: str, judge: Persona, prompt: str, entries: Sequence[Turn], **how: Any
+) -> Turn:
+    """Ask a judge about entries that go by their places, from 1."""
+    quoting = [entry.labelled(str(index)) for index, entry in enumerate(entries, 1)]
+    how |= {"blind": True, "audience": "backstage", "closing": True, "kind": Kind.BALLOT}
+    return await ask(job, Question(key, judge, prompt, job.phase, quoting=quoting, **how))

@@ -1,0 +1,67 @@
+"""Reading the messages that open sessions' threads got while the bot was down."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from functools import partial
+from typing import Any
+
+from panelist.archive.record import place_of
+from panelist.errors import PlatformError
+from panelist.events import Said
+from panelist.output import Output
+from panelist.sessions.outbox import with_retries
+from panelist.sessions.tasks import Tasks, session_log
+from panelist_storage import lookups
+from panelist_storage.database import StorageError
+from panelist_storage.store import Store
+
+_OVERLAP_SECONDS = 600.0
+"""How far before the last message heard to read a thread again, in case messages came out of order."""
+_READERS = 4
+_TRIES = 9
+
+Hear = Callable[[Said], Awaitable[None]]
+
+
+class MissedMessages:
+    def __init__(self, store: Store, tasks: Tasks) -> None:
+        self._store, self._tasks = store, tasks
+        self._unread: dict[str, Callable[[], Coroutine[Any, Any, None]]] = {}
+        self._reading: dict[str, asyncio.Task[None]] = {}
+
+    @property
+    def idle(self) -> bool:
+        return not (self._unread or self._reading)
+
+    def read(self, platform: Output, sessions: Sequence[str], hear: Hear) -> None:
+        async def reader() -> None:
+            for session in sessions:
+                if session in self._unread:
+                    await self.caught_up(session)
+
+        self._unread |= {
+            s: partial(self._read, platform, s, hear) for s in sessions if s not in self._reading
+        }
+        for _ in range(_READERS):
+            self._tasks.spawn(reader())
+
+    async def caught_up(self, session: str) -> None:
+        """Return once its messages have been dealt with. It goes ahead of the sessions that nobody needs yet."""
+        if session in self._unread:
+            self._reading[session] = self._tasks.spawn(self._unread.pop(session)())
+        if session in self._reading:
+            await asyncio.wait([self._reading[session]])
+
+    async def _read(self, platform: Output, session: str, hear: Hear) -> None:
+        try:
+            found = await self._store.run(lookups.last_heard, session)
+            if found and (row := found[0]).card is not None:
+                since = max(row.created, found[1] - _OVERLAP_SECONDS)
+                for said in await with_retries(
+                    session, lambda _: platform.history(place_of(row), since), _TRIES
+                ):
+                    await hear(said)
+        except (PlatformError, StorageError) as error:
+            session_log(session).warning("Missed messages could not be read: %s", error)
+        finally:
+            del self._reading[session]

@@ -1,0 +1,88 @@
+"""Asking a persona, as a saved step.
+
+A reply is saved as soon as it comes, but takes its place in the transcript only after the replies that
+were asked for before it. The transcript is then the same however the calls race, and after any crash.
+"""
+
+import asyncio
+from contextlib import nullcontext
+
+from panelist.sessions.budget import CapReached
+from panelist.sessions.job import Job
+from panelist.sessions.model_calls import Caller, Pass, Question
+from panelist.state import Kind, TurnSnapshot
+from panelist.turns import BOT, PASSED, Author, Turn
+
+TOO_LONG = "Some of the material is longer than the model can read at once, so it was shown only the opening."
+
+
+async def ask(job: Job, question: Question) -> Turn:
+    state, transcript = job.state, job.state.transcript
+    saved = job.claim(question.key, "ask")
+    author = Author(question.persona.id, question.persona.name, "persona")
+    with job.working(), job.queue_up(question.audience != "sealed") as ahead:
+        snapshot: TurnSnapshot | None = saved.result if saved else await _answer(job, question, author)
+        row = transcript.rows[snapshot[0]] if snapshot else None
+        unplaced = row is not None and row.position is None and row.audience != "sealed"
+        if row and unplaced:
+            if ahead and not ahead.is_set():
+                await state.commit()
+                await ahead.wait()
+            transcript.place(row.number)
+            if row.audience == "room":
+                state.post([row.number])
+    if unplaced or not saved:
+        await state.commit()
+    if not (snapshot and row) or row.author_kind == BOT.kind:
+        return Turn(PASSED, author, "", question.kind)
+    return transcript.turn(snapshot)
+
+
+async def _answer(job: Job, question: Question, author: Author) -> TurnSnapshot | None:
+    """Get the reply and store it. Work that the host or a cap cut off leaves no turn."""
+    state, transcript, caller = job.state, job.state.transcript, Caller(job, question)
+    key, phase = question.key, question.phase
+    text = problem = ""
+    try:
+        moot = question.about and transcript.rows[question.about.number].removed
+        if not moot and (question.closing or not job.cut_off(phase)):
+            async with asyncio.timeout(None) as limit:
+                with nullcontext() if question.closing else job.interruptible(limit, phase):
+                    text = await caller.reply()
+    except TimeoutError:
+        pass
+    except Pass as reason:
+        problem = str(reason)
+    except CapReached as cap:
+        if job.request:
+            raise
+        state.wrap_up(f"{cap} Wrapping up with what we have.")
+        job.nudge()
+    finally:
+        caller.preview(text, done=True)
+
+    number = None
+    if any(prompt.cut for prompt, _ in caller.calls) and "/too-long" not in state.steps:
+        state.add_step("/too-long", "notice", state.announce(TOO_LONG))
+    if text:
+        number = transcript.add(
+            question.kind,
+            author,
+            text,
+            question.audience,
+            key=key,
+            held=True,
+            phase=phase,
+            label=question.label,
+            about=question.about.number if question.about else None,
+            parents=[parent.number for parent in question.parents if parent],
+        )
+    for prompt, completion in caller.calls:
+        state.add_call((key, phase, author.id), prompt.system, prompt.pieces, completion, number)
+    if problem:
+        who = "A panelist" if question.audience == "sealed" else author.name
+        notice = f"{who} {'abstains' if question.kind == Kind.BALLOT else 'passes'}: {problem}."
+        number = transcript.add(Kind.PASS, BOT, notice, "room", key=key, held=True, phase=phase)
+    snapshot = None if number is None else transcript.snapshot(number)
+    state.add_step(key, "ask", snapshot)
+    return snapshot

@@ -1,0 +1,162 @@
+"""A session's state as neutral views. All that they say comes through the read path."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from panelist.actions import Action
+from panelist.archive import board
+from panelist.archive.record import Record, Shown, credit, gist, spending
+from panelist.sessions.state import SessionState
+from panelist.state import Kind, Status, Wait, WaitKind
+from panelist.views import Button, Card, OpenWait, Post, Speaker
+from panelist_storage.rows import PostRow
+
+ACTION_COMMAND = "do-action"
+_KINDS: dict[str, Literal["notice", "prompt", "result"]] = {
+    Kind.PROMPT: "prompt",
+    Kind.RESULT: "result",
+    Kind.NOTICE: "notice",
+    Kind.PASS: "notice",
+    Kind.RECALL: "notice",
+}
+
+
+def title(record: Record) -> str:
+    return record.row.method.replace("-", " ").capitalize()
+
+
+def speaker(data: dict[str, Any]) -> Speaker:
+    return Speaker(data["id"], data["name"], data["emoji"], data["picture"])
+
+
+def draw_post(state: SessionState, post: PostRow) -> Post:
+    """Its text is empty if all of its turns have been removed."""
+    record, first = state.record, state.record.turns[post.turns[0]]
+    buttons = tuple(Button(**button) for button in post.buttons)
+    # A blind entry is posted blind, even if the reveal has overtaken it in the queue.
+    named = first.author_kind == "persona" and not (first.anonymous or buttons)
+    who = next((speaker(p) for p in record.personas.values() if named and p["id"] == first.author_id), None)
+    shown = ((number, turn) for number in post.turns if (turn := record.show(number)))
+    parts = [
+        _headed(record, number, turn, named=first.anonymous or who is not None) for number, turn in shown
+    ]
+    if post.live == board.BOARD:
+        heading, _, footing = "".join(parts).partition("\n")
+        parts = [heading, board.draw(record), footing.strip()]
+    closed = first.kind == Kind.PROMPT and all(wait.prompt != first.number for wait in state.waits)
+    return Post(
+        f"{post.session}-{post.number}",
+        "\n\n".join(filter(None, parts)),
+        who,
+        _KINDS.get(first.kind, "turn"),
+        () if closed and post.receipt else buttons,
+        None if closed and post.receipt else post.deadline,
+        post.created,
+        f"{post.session}:{first.key}" if who else "",
+        bool(post.live),
+    )
+
+
+def _headed(record: Record, number: int, turn: Shown, *, named: bool) -> str:
+    row = record.turns[number]
+    subject = record.turns[row.about].label if row.about is not None else ""
+    label = turn.label or (f"On {subject}" if subject else "")
+    notes = []
+    if turn.speaker_kind in ("person", "persona") and not named:
+        notes.append(f"by {credit(turn.authors)}")
+    elif turn.authors[1:] and not row.anonymous:
+        notes.append(f"with {credit(turn.authors[1:])}")
+    if parents := [name for n in row.parents if (name := record.turns[n].label) not in ("", turn.label)]:
+        notes += [f"builds on {', '.join(parents)}"] if turn.kind != Kind.RESULT else []
+    head = " ".join(filter(None, (f"**{label}**" if label else "", f"({'; '.join(notes)})" if notes else "")))
+    if not head:
+        return turn.text
+    return f"{head}\n{turn.text}" if "\n" in turn.text or len(turn.text) > 400 else f"{head} {turn.text}"
+
+
+def draw_card(state: SessionState, writing: Sequence[str] = ()) -> Card:
+    """`writing` holds the names of those at work, with "" for each whose work is sealed."""
+    record, row, estimate = state.record, state.row, state.setup.estimate
+    waits = () if record.status is Status.PAUSED else state.waits
+    usage = str(record.usage)
+    if record.is_open and not record.usage.calls:
+        usage = f"about {spending(estimate.calls, estimate.tokens, estimate.cost)}"
+    shown = tuple(open_wait(state, wait) for wait in waits)
+    activity = " · ".join(filter(None, (_waiting_for(waits), _at_work(writing))))
+    return Card(
+        row.id,
+        title(record),
+        gist(record.topic, 300),
+        row.host_name,
+        tuple(speaker(record.personas[key]) for key in state.setup.panel),
+        row.status,
+        row.phase if record.is_open else "",
+        activity or row.reason,
+        min((wait.ends for wait in waits), default=None),
+        usage,
+        _buttons(record, shown),
+        row.created,
+        shown,
+    )
+
+
+def ticket(state: SessionState, wait: Wait) -> str:
+    """Names a wait in a button or a form, so that a late answer cannot land in the next one."""
+    return f"{state.transcript.rows[wait.prompt].position}{wait.tag}"
+
+
+def open_wait(state: SessionState, wait: Wait) -> OpenWait:
+    address = f"{state.id}:{ticket(state, wait)}"
+    answer = Button(wait.button, "answer", address, "primary", opens_form=True)
+    return OpenWait(
+        Button("Move on", "skip", address), None if wait.kind is WaitKind.HEAR else answer, wait.ends
+    )
+
+
+def action_buttons(session: str, actions: Iterable[Action]) -> list[Button]:
+    return [
+        Button(
+            one.button,
+            ACTION_COMMAND,
+            f"{session}:{one.name}",
+            opens_form=any(a.required for a in one.arguments),
+        )
+        for one in actions
+        if one.button
+    ]
+
+
+def closing_buttons(record: Record) -> tuple[Button, ...]:
+    row = record.row
+    hidden = not row.revealed and any(turn.anonymous and turn.key for turn in record.turns.values())
+    reveal = hidden and record.setup.options.get("reveal") != "never"
+    return (
+        *[Button("Reveal authors", "reveal", row.id)] * reveal,
+        Button("Record decision", "decide", row.id, opens_form=True),
+        Button("Export", "export", row.id),
+    )
+
+
+def _waiting_for(waits: Sequence[Wait]) -> str:
+    answered = len({person for wait in waits for person in wait.answered})
+    return f"Waiting for people{f' ({answered} answered)' if answered else ''}" if waits else ""
+
+
+def _at_work(writing: Sequence[str]) -> str:
+    names = list(dict.fromkeys(writing))
+    if "" in names:
+        return "The panel is writing in private"
+    return f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} writing" if names else ""
+
+
+def _buttons(record: Record, waits: Sequence[OpenWait]) -> tuple[Button, ...]:
+    session = record.row.id
+    stop = Button("Stop", "stop", session, "danger")
+    if record.status is Status.PAUSED:
+        return (Button("Resume", "resume", session, "primary"), stop)
+    # Each wait's own post has its "Move on". The card has the oldest one's.
+    now = (*(wait.answer for wait in waits[:5] if wait.answer), *(wait.move_on for wait in waits[:1]))
+    if not record.is_open:
+        return (*now, *closing_buttons(record))
+    now = now or (Button("Skip ahead", "skip", session),)
+    return (*now, Button("Pause", "pause", session), Button("Wrap up", "wrapup", session), stop)

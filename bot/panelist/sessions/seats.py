@@ -1,0 +1,52 @@
+"""Who sits in a session, and which model speaks for each."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from panelist.archive.record import Record
+from panelist.config import Config, ModelChoice
+from panelist.persona import Cue, Persona
+
+
+class Seats:
+    def __init__(self, record: Record, config: Config, installed: Mapping[str, Persona]) -> None:
+        self._record, self._config, self._installed = record, config, installed
+        self._revived: dict[str, Persona] = {}
+
+    @property
+    def panel(self) -> tuple[Persona, ...]:
+        return tuple(map(self._revive, self._record.setup.panel))
+
+    @property
+    def chair(self) -> Persona:
+        return self._revive(self._record.setup.chair)
+
+    @property
+    def names(self) -> list[str]:
+        return [persona.name for persona in (*self.panel, self.chair)] + [self._record.row.host_name]
+
+    @property
+    def model(self) -> ModelChoice:
+        """The one that the whole session depends on."""
+        default = self._config.default
+        return replace(default, model=self._record.setup.chosen_model or default.model)
+
+    def model_for(self, persona: Persona) -> ModelChoice:
+        own = self._config.personas.get(persona.id) or ModelChoice(persona.provider, persona.model)
+        if persona.id == self.chair.id and self._config.chair:
+            own = self._config.chair
+        if own.provider in ("", self.model.provider):
+            return replace(self.model, model=own.model or self.model.model)
+        return own
+
+    def _revive(self, key: str) -> Persona:
+        if key not in self._revived:
+            data = self._record.personas[key]
+            installed = self._installed.get(data["id"])
+            behaviour = (installed and installed.behaviour) or _uninstalled
+            self._revived[key] = Persona.from_data(data, behaviour if data["behaviour"] else None)
+        return self._revived[key]
+
+
+async def _uninstalled(cue: Cue) -> str:
+    raise LookupError("The plugin that gave this persona its behaviour is no longer installed.")

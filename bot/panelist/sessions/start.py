@@ -1,0 +1,255 @@
+"""From a request to a running session. All that can be refused is refused here, before any model call."""
+
+import asyncio
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+from panelist import limits
+from panelist.archive.record import TOPIC, Record
+from panelist.errors import PlatformError, UsageError
+from panelist.events import Start
+from panelist.methods import Method
+from panelist.models import Picture, Profile, count_tokens
+from panelist.models.language import detect_language
+from panelist.options import CONSTRAINTS, Options, parse_options
+from panelist.persona import Persona
+from panelist.personas.roster import Roster
+from panelist.sessions.budget import CapReached
+from panelist.sessions.constraints import add_constraints, listed, read_constraints
+from panelist.sessions.finder import Finder
+from panelist.sessions.follow_ups import Subject, carry_context, carry_topic, subject_of
+from panelist.sessions.links import Source, read_thread
+from panelist.sessions.manager import Manager
+from panelist.sessions.run import Services
+from panelist.sessions.state import persona_row
+from panelist.sessions.transcript import author_of
+from panelist.sessions.uploads import CANNOT_SEE, check_length, read_uploads
+from panelist.state import Estimate, Kind, Setup
+from panelist.turns import Author, Turn, plain
+from panelist_storage import listings, tables
+from panelist_storage.rows import SessionRow
+
+_ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
+_PROMPT_TOKENS = 250
+"""The rules, the persona and the instruction, for the estimate."""
+
+
+class _Brief(NamedTuple):
+    author: Author
+    text: str
+    picture: Picture | None = None
+
+
+class _Earlier(NamedTuple):
+    """What a follow-up follows."""
+
+    parent: Record
+    sources: Sequence[Source]
+    subject: Subject | None
+
+
+class Starter:
+    def __init__(self, services: Services, manager: Manager, finder: Finder, roster: Roster) -> None:
+        self._services, self._manager, self._finder, self._roster = services, manager, finder, roster
+        self._locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
+
+    async def start(self, event: Start, subject: int | None = None) -> str:
+        """Start a session and give its id. A repeat gives the same. `subject` is the parent's turn to follow up."""
+        place = event.place
+        async with self._locks.setdefault(
+            (place.platform, place.channel, place.thread or event.id), asyncio.Lock()
+        ):
+            if repeat := await self._finder.seen(place, event.id):
+                return repeat
+            event = replace(event, topic=plain(event.topic))
+            return await self._begin(event, await self._earlier(event, subject))
+
+    async def _earlier(self, event: Start, turn: int | None) -> _Earlier | None:
+        finder = self._finder
+        latest = await finder.row(found) if (found := await finder.latest(event.place)) else None
+        if latest and latest.ended is None:
+            raise UsageError("This thread already has an open session. Stop it, or start elsewhere.")
+        if not (followed := event.parent or (latest and (finder.asked_about(latest) or latest.id))):
+            return None
+        if (parent := await finder.record(followed)).is_open:
+            raise UsageError(f"Session {followed} has not ended yet.")
+        sources = await self._services.store.run(read_thread, followed, "")
+        records = [parent, *(source.record for source in sources)]
+        subject = subject_of(records, event.topic) if turn is None else Subject(parent, turn)
+        # A DM is one endless thread, so a session there is a follow-up only if it points back.
+        points_back = event.parent or subject or not (event.topic or event.uploads or event.quoted)
+        return _Earlier(parent, sources, subject) if points_back or not event.place.direct else None
+
+    async def _begin(self, event: Start, earlier: _Earlier | None) -> str:
+        services, place, host = self._services, event.place, author_of(event.person)
+        method, parent = services.methods.named(event.method), earlier.parent if earlier else None
+        check_length(event.topic, limits.TOPIC_CHARACTERS, "The topic", "topic")
+        options = parse_options(method.all_options, event.options, small=False)
+        constraints = options[CONSTRAINTS.name] if CONSTRAINTS in method.all_options else ""
+        read_constraints(constraints)
+        briefs = await _read_briefs(event)
+        if not (event.topic or parent or briefs):
+            raise UsageError(
+                f'Give a topic, as in: {method.name} "How do we keep new members coming back?"', "topic"
+            )
+        panel, chair, cast = await self._seat(event, method, options["panel"], parent)
+        if method.check:
+            texts = [(author, text) for author, text, _ in briefs if text]
+            texts += (
+                [(host, earlier.subject.record.text(earlier.subject.turn))]
+                if earlier and earlier.subject
+                else []
+            )
+            method.check(Options(**options), [Turn(0, author, text, Kind.BRIEF) for author, text in texts])
+        await self._check_limits(event)
+
+        chosen = event.model or (parent.setup.chosen_model if parent else "")
+        profile = await services.models.profile(
+            replace(services.config.default, model=chosen or services.config.default.model)
+        )
+        options = parse_options(method.all_options, event.options, small=profile.small)
+        options |= {CONSTRAINTS.name: ""} if constraints else {}  # Words are stored once, as turns.
+        sample = "\n".join([event.topic, *(brief.text[:1000] for brief in briefs)])
+        language = options["language"] or (parent.setup.language if parent else "")
+        *seated, chaired = personas = [persona_row(persona) for persona in (*panel, chair)]
+        setup = Setup(
+            options,
+            [persona.hash for persona in seated],
+            chaired.hash,
+            cast,
+            seed=options["seed"] or secrets.randbits(63),
+            language=language or await asyncio.to_thread(detect_language, sample),
+            model=profile.model,
+            chosen_model=chosen,
+            small=profile.small,
+            context=profile.context,
+            estimate=_estimate(method, len(panel) or cast, options, profile, briefs),
+        )
+        row = SessionRow(
+            "".join(secrets.choice(_ID_LETTERS) for _ in range(8)),
+            method.name,
+            method.version,
+            **asdict(place),
+            host_id=host.id,
+            host_name=host.name,
+            created=services.clock.now(),
+            setup=asdict(setup),
+            parent=parent.row.id if parent else None,
+            card="" if parent and not method.listed and place.thread else None,
+            url=parent.row.url if parent else "",
+        )
+        root = (await services.store.run(listings.family, parent.row.id))[0].id if parent else row.id
+
+        run = self._manager.create(tables.Saved(row, personas), root)
+        state, transcript = run.state, run.state.transcript
+        state.note_event(event.id, "start", event.person)
+        if earlier and (earlier.subject or not event.topic):
+            carry_topic(state, earlier.subject or Subject(earlier.parent, TOPIC))
+        else:
+            transcript.add(Kind.TOPIC, host, event.topic or "The attached material")
+        if earlier:
+            run.links.take(earlier.sources)
+            carry_context(
+                state,
+                run.links,
+                earlier.parent,
+                event.topic,
+                "" if method.listed or not panel else panel[0].id,
+            )
+        for author, text, picture in briefs:
+            transcript.add(Kind.BRIEF, author, plain(text), picture=picture)
+        if kept := add_constraints(transcript, host, constraints):
+            state.announce(listed(kept))
+        if any(brief.picture for brief in briefs) and not profile.vision:
+            state.announce(CANNOT_SEE)
+        return await self._launch(row.id)
+
+    async def _launch(self, session: str) -> str:
+        async with self._manager.hold(session) as run:
+            await run.state.commit()
+            if run.state.row.card is None:
+                try:
+                    await run.outbox.open(again=False)
+                except PlatformError as error:
+                    run.state.fail_to_open(str(error))
+                    raise
+            run.wake()
+        return session
+
+    async def _seat(
+        self, event: Start, method: Method, wanted: str, parent: Record | None
+    ) -> tuple[list[Persona], Persona, int]:
+        """The panel, the chair, and how many personas are still to be generated."""
+        catalogue = await self._roster.catalogue(event.place)
+        [chair] = catalogue.seat(["chair"])
+        names = [name.strip() for name in wanted.split(",") if name.strip()]
+        if [name.casefold() for name in names] == ["auto"]:
+            return [], chair, len(catalogue.seat(method.panel))
+        # The personas of the session before, as they were: they may have been generated, or changed since.
+        # Behaviour is code, which no snapshot holds.
+        coded = {key for key, persona in self._services.personas.items() if persona.behaviour}
+        before = {
+            persona.id: persona for persona in (parent.panel if parent else ()) if persona.id not in coded
+        }
+        try:
+            known = names and before.keys() >= set(names)
+            panel = [before[name] for name in names] if known else catalogue.seat(names or method.panel)
+        except UsageError as error:
+            raise UsageError(str(error), "panel") from error
+        if len(panel) < method.min_panel:
+            raise UsageError(
+                f"{method.name} needs at least {method.min_panel} personas, not {len(panel)}.", "panel"
+            )
+        if len(panel) > method.max_panel:
+            raise UsageError(
+                f"{method.name} takes at most {method.max_panel} on its panel, not {len(panel)}.", "panel"
+            )
+        return panel, chair, 0
+
+    async def _check_limits(self, event: Start) -> None:
+        place, host = event.place, event.person.id
+        if not self._manager.platform(place.platform).local:
+            in_space, hosted = await self._services.store.run(
+                tables.count_open, place.platform, place.space, host
+            )
+            if hosted >= limits.OPEN_SESSIONS_A_PERSON:
+                raise UsageError(f"You have {hosted} sessions open, which is the limit. Stop one first.")
+            if place.space and in_space >= limits.OPEN_SESSIONS_A_SPACE:
+                raise UsageError(f"There are {in_space} sessions open here, which is the limit.")
+        try:
+            for account in await self._services.budget.accounts(place, host):
+                account.check(_PROMPT_TOKENS, 0.0)
+        except CapReached as cap:
+            raise UsageError(
+                f"{cap} It starts afresh at midnight UTC, or the operator can raise it."
+            ) from cap
+
+
+async def _read_briefs(event: Start) -> list[_Brief]:
+    briefs = [_Brief(author_of(event.person), d.text, d.picture) for d in await read_uploads(event.uploads)]
+    for said in event.quoted:
+        briefs += [_Brief(author_of(said.person), said.text)] * bool(said.text.strip())
+        for upload in said.uploads[: limits.FILES]:
+            with suppress(
+                UsageError
+            ):  # Nobody chose these files for the panel, so one it cannot read is left out.
+                briefs += [
+                    _Brief(author_of(said.person), d.text, d.picture) for d in await read_uploads([upload])
+                ]
+    return briefs
+
+
+def _estimate(
+    method: Method, size: int, options: dict[str, Any], profile: Profile, briefs: list[_Brief]
+) -> Estimate:
+    """Rough: it takes each call to read about two turns and any briefs, and to write one."""
+    calls = method.calls(size, Options(**options)) if method.calls else size * options.get("rounds", 1) + 1
+    turn = int(options["length"] * 1.4)
+    reading = min(
+        _PROMPT_TOKENS + 2 * turn + sum(count_tokens(brief.text) for brief in briefs), profile.context
+    )
+    return Estimate(calls, round(calls * (reading + turn), -2), profile.price(calls * reading, calls * turn))

@@ -1,0 +1,256 @@
+"""A session in memory, and the named operations that change it. Each is saved at the next `commit`."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from panelist.archive.board import BOARD
+from panelist.archive.record import Record
+from panelist.archive.saved_prompts import Piece, Pieces
+from panelist.clock import Clock
+from panelist.events import Person
+from panelist.models import Completion
+from panelist.output import Opened
+from panelist.persona import Persona
+from panelist.sessions.transcript import Transcript
+from panelist.sessions.writer import Writer
+from panelist.state import ActionRequest, Kind, Setup, Status, Wait, waits_from_json, waits_to_json
+from panelist.turns import BOT, Author
+from panelist.views import Button
+from panelist_storage import rows
+from panelist_storage.store import Store
+from panelist_storage.tables import Saved
+
+
+def persona_row(persona: Persona) -> rows.PersonaRow:
+    data = json.dumps(persona.to_data(), sort_keys=True)
+    return rows.PersonaRow(hashlib.sha256(data.encode()).hexdigest()[:24], json.loads(data))
+
+
+class SessionState:
+    def __init__(
+        self, saved: Saved, store: Store, clock: Clock, listeners: Sequence[str], *, new: bool = False
+    ) -> None:
+        self.id = saved.session.id
+        self.record = Record(saved)
+        self.writer = Writer(self.record, store, new=new)
+        self.commit = self.writer.commit
+        self.transcript = Transcript(self.record, saved.pictures, self.save, clock)
+        self.steps = {step.key: step for step in saved.steps}
+        self.posts = list(saved.posts)
+        self.ballots = {(b.vote, b.voter_kind, b.voter_id): b for b in saved.ballots}
+        self.waits = waits_from_json(saved.session.wait)
+        self.requests = tuple(ActionRequest(**one) for one in saved.session.actions or ())
+        self._events = {event.id for event in saved.events}
+        self._pieces = Pieces(self.id, saved.pieces, self.save)
+        self._clock, self._listeners = clock, listeners
+        if new:
+            self.writer.pending += saved.personas
+            self.notify("status", detail=Status.RUNNING)
+
+    @property
+    def row(self) -> rows.SessionRow:
+        return self.record.row
+
+    @property
+    def setup(self) -> Setup:
+        return self.record.setup
+
+    def save(self, row: rows.Row) -> None:
+        self.writer.pending.append(row)
+
+    def notify(self, kind: str, turn: int | None = None, detail: str = "") -> None:
+        """Queue an event for plugins. It is saved with the change that it tells of."""
+        for listener in self._listeners:
+            self.save(rows.DeliveryRow(listener, self.id, kind, turn, str(detail)))
+
+    # Its course
+
+    def open_thread(self, opened: Opened) -> None:
+        self._set_up(private=opened.private)
+        self._set(channel=opened.place.channel, thread=opened.place.thread, card=opened.card, url=opened.url)
+
+    def fail_to_open(self, reason: str) -> None:
+        self._set(card="")
+        self.end(Status.FAILED, reason)
+        for post in self.posts:
+            self.mark_drawn(post.number, "", post.revision)
+
+    def seat(self, personas: Sequence[Persona]) -> None:
+        seated = [persona_row(persona) for persona in personas]
+        self.record.personas |= {row.hash: row.data for row in seated}
+        self.writer.pending += seated
+        self._set_up(panel=[row.hash for row in seated])
+
+    def choose_model(self, model: str) -> None:
+        self._set_up(model=model, chosen_model=model)
+
+    def begin_phase(self, name: str) -> None:
+        self._set(phase=name)
+
+    def skip_phase(self) -> None:
+        self._set(skipped=self.row.phase)
+
+    def wrap_up(self, notice: str) -> None:
+        if not self.row.wrapping_up:
+            self._set(wrapping_up=True)
+            self.announce(notice)
+
+    def reveal(self) -> None:
+        self._set(revealed=True)
+        self.redraw([post for post in self.posts if post.live])
+
+    def sleep_until(self, deadline: float | None) -> None:
+        """None means that it has work to do."""
+        if deadline != self.row.deadline:
+            self._set(deadline=deadline)
+
+    def pause(self, reason: str) -> None:
+        self._set(status=Status.PAUSED.value, reason=reason, paused_at=self._clock.now())
+        self.notify("status", detail=Status.PAUSED)
+
+    def resume(self) -> None:
+        lost = self._clock.now() - (self.row.paused_at or 0.0)
+        for wait in self.waits:
+            self.put_wait(replace(wait, deadline=wait.deadline + lost, ends=wait.ends + lost))
+        self._set(status=Status.RUNNING.value, reason="", paused_at=None)
+        self.notify("status", detail=Status.RUNNING)
+
+    def end(self, status: Status, reason: str = "") -> None:
+        self.close_waits([wait for wait in self.waits if wait.action is None])
+        self._set(status=status.value, reason=reason, deadline=None, ended=self._clock.now())
+        if reason:
+            self.announce(reason)
+        self.notify("status", detail=status)
+
+    # Waits and actions
+
+    def wait(self, key: str) -> Wait | None:
+        return next((wait for wait in self.waits if wait.key == key), None)
+
+    def put_wait(self, wait: Wait) -> None:
+        """Open a wait, or replace the one with its key."""
+        self.waits = tuple(({one.key: one for one in self.waits} | {wait.key: wait}).values())
+        self._set(wait=waits_to_json(self.waits))
+
+    def close_waits(self, closing: Sequence[Wait]) -> None:
+        if closing:
+            self.waits = tuple(wait for wait in self.waits if wait not in closing)
+            self._set(wait=waits_to_json(self.waits))
+            prompts = [[wait.prompt] for wait in closing]
+            self.redraw([post for post in self.posts if post.turns in prompts])
+
+    def queue_action(self, request: ActionRequest) -> None:
+        self.requests += (request,)
+        self._set(actions=[asdict(one) for one in self.requests])
+
+    def drop_action(self, request: ActionRequest) -> None:
+        self.close_waits([wait for wait in self.waits if wait.action == request.number])
+        self.requests = tuple(one for one in self.requests if one != request)
+        self._set(actions=[asdict(one) for one in self.requests] or None)
+
+    # Posts
+
+    def post(
+        self,
+        turns: Sequence[int],
+        buttons: Sequence[Button] = (),
+        deadline: float | None = None,
+        live: str = "",
+    ) -> None:
+        drawn = [asdict(button) for button in buttons]
+        now = self._clock.now()
+        self._put_post(rows.PostRow(self.id, len(self.posts), list(turns), drawn, deadline, now, live=live))
+        for number in turns:
+            self.notify("turn", number)
+
+    def announce(
+        self,
+        text: str,
+        buttons: Sequence[Button] = (),
+        kind: Kind = Kind.NOTICE,
+        data: dict[str, Any] | None = None,
+    ) -> int:
+        """Post as the bot."""
+        number = self.transcript.add(kind, BOT, text, "room", data=data)
+        self.post([number], buttons)
+        return number
+
+    def redraw(self, posts: Sequence[rows.PostRow], buttons: Sequence[Button] | None = None) -> None:
+        for post in posts:
+            drawn = post.buttons if buttons is None else [asdict(button) for button in buttons]
+            self._put_post(replace(post, buttons=drawn, revision=post.revision + 1))
+
+    def redraw_board(self) -> bool:
+        """False if this session has not posted it."""
+        self.redraw(posts := [post for post in self.posts if post.live == BOARD])
+        return bool(posts)
+
+    def mark_drawn(self, number: int, receipt: str, revision: int) -> None:
+        self._put_post(replace(self.posts[number], receipt=receipt, drawn=revision))
+
+    # What is saved beside the turns
+
+    def add_step(self, key: str, kind: str, result: Any) -> None:
+        self.steps[key] = rows.StepRow(self.id, key, str(kind), result)
+        self.save(self.steps[key])
+
+    def cast_ballot(self, vote: str, voter: Author, picks: Sequence[int]) -> None:
+        ballot = rows.BallotRow(self.id, vote, voter.kind, voter.id, voter.name, list(picks))
+        self.ballots[vote, voter.kind, voter.id] = ballot
+        self.save(ballot)
+
+    def add_call(
+        self,
+        step: tuple[str, str, str],
+        system: str,
+        user: Sequence[Piece],
+        done: Completion,
+        turn: int | None,
+    ) -> None:
+        """`step` is its key, phase and persona, and `turn` the one that its reply became."""
+        same = turn is not None and done.raw == self.record.wordings[turn][0]
+        call = rows.CallRow(
+            self.id,
+            self.record.usage.calls,
+            *step,
+            provider=done.provider,
+            model=done.model,
+            system=self._pieces.store([Piece(system)]),
+            user=self._pieces.store(user),
+            parameters=dict(done.parameters),
+            turn=turn,
+            reply=None if same else done.raw,
+            input_tokens=done.input_tokens,
+            output_tokens=done.output_tokens,
+            cached_tokens=done.cached_tokens,
+            cost=done.cost,
+            seconds=done.seconds,
+            created=self._clock.now(),
+        )
+        self.record.usage = self.record.usage.plus(call)
+        self.save(call)
+
+    def note_event(self, event_id: str, kind: str, person: Person) -> bool:
+        """Note an incoming event. False means that it is a repeat."""
+        if event_id in self._events:
+            return False
+        self._events.add(event_id)
+        row = self.row
+        self.save(
+            rows.EventRow(row.platform, row.channel, event_id, row.id, kind, person.id, self._clock.now())
+        )
+        return True
+
+    def _set(self, **changes: Any) -> None:
+        self.record.row = replace(self.row, **changes)
+
+    def _set_up(self, **changes: Any) -> None:
+        self.record.setup = replace(self.setup, **changes)
+        self._set(setup=asdict(self.setup))
+
+    def _put_post(self, post: rows.PostRow) -> None:
+        self.posts[post.number : post.number + 1] = [post]
+        self.save(post)

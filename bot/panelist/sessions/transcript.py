@@ -1,0 +1,167 @@
+"""A session's turns, sealed ones included, and the operations that change them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+from panelist.archive.board import role_of
+from panelist.archive.record import TOPIC, Record
+from panelist.clock import Clock
+from panelist.events import Person
+from panelist.models import Picture
+from panelist.state import Kind, TurnSnapshot
+from panelist.turns import Audience, Author, Turn, plain
+from panelist_storage.rows import PictureRow, Row, TurnRow, WordingRow
+
+
+def author_of(person: Person) -> Author:
+    return Author(person.id, plain(person.name), "person")
+
+
+class Transcript:
+    """Turns that the core made have no key, so whatever word a method files a turn under, it is not one."""
+
+    def __init__(
+        self, record: Record, pictures: Iterable[PictureRow], save: Callable[[Row], None], clock: Clock
+    ) -> None:
+        self.rows: Mapping[int, TurnRow] = record.turns
+        self.pictures = {p.turn: Picture(p.media_type, p.content) for p in pictures}
+        self._record, self._save, self._clock = record, save, clock
+        self._positions = 1 + max(
+            (t.position for t in self.rows.values() if t.position is not None), default=-1
+        )
+
+    @property
+    def topic(self) -> Turn:
+        return self.turn(TurnSnapshot(TOPIC, 0, "", ()))
+
+    def snapshot(self, number: int) -> TurnSnapshot:
+        row = self.rows[number]
+        return TurnSnapshot(number, len(self._record.wordings[number]) - 1, row.label, row.merged)
+
+    def turn(self, snapshot: TurnSnapshot) -> Turn:
+        number, version, label, merged = snapshot
+        row = self.rows[number]
+        author = Author(row.author_id, row.author_name, cast(Any, row.author_kind))
+        text, parents = self._record.wordings[number][version], tuple(row.parents)
+        return Turn(
+            number, author, text, role_of(row), label, row.about, parents, tuple(merged), row.addressee
+        )
+
+    def current(self, number: int) -> Turn:
+        return self.turn(self.snapshot(number))
+
+    def of_kind(self, *kinds: Kind, core: bool = False) -> list[Turn]:
+        """The one way to find turns by kind, so that no kind can bring out a sealed one."""
+        standing = (row for row in self.rows.values() if not row.removed and row.audience != "sealed")
+        return [
+            self.current(row.number) for row in standing if role_of(row) in kinds and not (core and row.key)
+        ]
+
+    def entered_in(self, key: str) -> list[Turn]:
+        """What people have written in answer to a wait."""
+        rows = (row for row in self.rows.values() if row.key == key and row.author_kind == "person")
+        return [self.current(row.number) for row in rows if not row.removed]
+
+    def wrote(self, who: Author, number: int) -> bool:
+        """Whether this is one of the turn's authors, counting duplicates merged into it."""
+        credited = (self.rows[n] for n in (number, *self.rows[number].merged))
+        return any((row.author_kind, row.author_id) == (who.kind, who.id) for row in credited)
+
+    def add(
+        self,
+        kind: str,
+        author: Author,
+        text: str,
+        audience: Audience = "backstage",
+        *,
+        key: str = "",
+        held: bool = False,
+        phase: str | None = None,
+        label: str = "",
+        about: int | None = None,
+        parents: Iterable[int] = (),
+        anonymous: bool = False,
+        to: str = "",
+        message: str | None = None,
+        picture: Picture | None = None,
+        data: dict[str, Any] | None = None,
+    ) -> int:
+        """Store a turn. Unless it is sealed or `held`, it takes the next place in the transcript."""
+        session, number = self._record.row, len(self.rows)
+        row = TurnRow(
+            session.id,
+            number,
+            key,
+            str(kind),
+            session.phase if phase is None else phase,
+            author.id,
+            author.name,
+            author.kind,
+            audience,
+            self._clock.now(),
+            anonymous,
+            None if held or audience == "sealed" else self._next_position(),
+            label,
+            about,
+            list(parents),
+            addressee=to,
+            message_id=message,
+            data=data,
+        )
+        self._put(row)
+        self.reword(number, text)
+        if picture:
+            self.pictures[number] = picture
+            self._save(PictureRow(session.id, number, picture.media_type, picture.data))
+        return number
+
+    def link(self, row: TurnRow, text: str) -> None:
+        """Store a link to another session's turn, or bring one up to date. Its words stay in memory."""
+        if row.number not in self.rows and row.position is not None:
+            row = replace(row, position=self._next_position())
+        if row != self.rows.get(row.number):
+            self._put(row)
+        self._record.wordings[row.number] = [text]
+
+    def reword(self, number: int, text: str) -> None:
+        versions = self._record.wordings.setdefault(number, [])
+        self._save(WordingRow(self._record.row.id, number, len(versions), text))
+        versions.append(text)
+
+    def place(self, number: int) -> None:
+        """Give a turn that was held its place."""
+        self._put(replace(self.rows[number], position=self._next_position()))
+
+    def publish(
+        self,
+        turn: Turn,
+        audience: Audience,
+        *,
+        anonymous: bool,
+        parents: Sequence[int],
+        phase: str,
+        item: int | None,
+    ) -> None:
+        row, position = self.rows[turn.number], self._next_position()
+        filing: dict[str, Any] = {"label": turn.label, "merged": list(turn.merged), "parents": list(parents)}
+        row = replace(row, anonymous=anonymous or row.anonymous, item=item or row.item, **filing)
+        self._put(replace(row, position=position, audience=audience, phase=phase))
+        for tally in [t for t in self.rows.values() if row.position is not None and t.kind == Kind.TALLY]:
+            # A count names its entries by their places in the transcript.
+            if tally.data and any(entry["id"] == row.position for entry in tally.data["entries"]):
+                entries = [
+                    e | {"id": position} if e["id"] == row.position else e for e in tally.data["entries"]
+                ]
+                self._put(replace(tally, data=tally.data | {"entries": entries}))
+
+    def remove(self, number: int) -> None:
+        self._put(replace(self.rows[number], removed=True))
+
+    def _put(self, row: TurnRow) -> None:
+        self._record.turns[row.number] = row
+        self._save(row)
+
+    def _next_position(self) -> int:
+        self._positions += 1
+        return self._positions - 1

@@ -1,0 +1,160 @@
+"""The typed parts of a session's state, and the JSON that each is stored as."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"
+    FINISHED = "finished"
+    STOPPED = "stopped"
+    FAILED = "failed"
+
+
+class Kind(StrEnum):
+    """The kinds of turn that the core acts on. A method may file its turns under any word."""
+
+    TOPIC = "topic"
+    BRIEF = "brief"
+    CONTEXT = "context"
+    """What a follow-up is told of the session before it."""
+    QUOTE = "quote"
+    """A turn of another session in the thread."""
+    CONSTRAINT = "constraint"
+    DECISION = "decision"
+    REMARK = "remark"
+    ANSWER = "answer"
+    ACTION = "action"
+    PROMPT = "prompt"
+    NOTICE = "notice"
+    PASS = "pass"
+    RECALL = "recall"
+    BALLOT = "ballot"
+    TALLY = "tally"
+    RESULT = "result"
+    # Notes on a board item.
+    THEME = "theme"
+    COMMENT = "comment"
+    SCORE = "score"
+    OWNER = "owner"
+    WARNING = "warning"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: int = 0
+    tokens: int = 0
+    cost: float | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What is fixed when a session starts."""
+
+    options: Mapping[str, Any] = field(default_factory=dict)
+    panel: Sequence[str] = ()
+    """The hashes of the personas as they were seated."""
+    chair: str = ""
+    cast: int = 0
+    """How many personas to generate, if the panel is empty."""
+    seed: int = 0
+    language: str = ""
+    model: str = ""
+    chosen_model: str = ""
+    """The operator's choice, if any."""
+    small: bool = False
+    context: int = 0
+    estimate: Estimate = Estimate()
+    private: bool = False
+    """Fewer people can read the thread than its channel."""
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        return cls(**{**data, "estimate": Estimate(**data["estimate"])})
+
+
+class TurnSnapshot(NamedTuple):
+    """A turn as a step returned it, so that a replay returns the same even after an edit."""
+
+    number: int
+    version: int
+    label: str
+    merged: Sequence[int]
+
+
+class WaitKind(StrEnum):
+    HEAR = "hear"
+    COLLECT = "collect"
+    VOTE = "vote"
+    POLL = "poll"
+    FORM = "form"
+
+
+@dataclass(frozen=True)
+class WaitField:
+    """One question of a form: a choice if it has options, and else text."""
+
+    name: str
+    label: str
+    options: Sequence[Sequence[str]] = ()
+    """Each a value and its label."""
+    most: int = 1
+    required: bool = True
+    long: bool = False
+    hint: str = ""
+    about: int | None = None
+    """The turn that it asks about. Its authors are not asked."""
+
+
+@dataclass(frozen=True)
+class Wait:
+    kind: WaitKind
+    key: str
+    button: str = ""
+    entry_kind: str = ""
+    many: bool = False
+    turns: Sequence[int] = ()
+    """The entries to vote on, or to write about."""
+    options: Sequence[str] = ()
+    picks: int = 1
+    among: Sequence[str] | None = None
+    """The only people who may answer."""
+    prompt: int = 0
+    """The turn that asked."""
+    seconds: float = 0.0
+    deadline: float = 0.0
+    ends: float = 0.0
+    """The deadline, or sooner once all have answered."""
+    joined: Sequence[str] = ()
+    answered: Sequence[str] = ()
+    fields: Sequence[WaitField] = ()
+    tag: str = ""
+    """Tells it from other waits that have no prompt."""
+    action: int | None = None
+    """The number of the request whose action opened it."""
+
+
+def waits_from_json(data: Mapping[str, Any] | None) -> tuple[Wait, ...]:
+    """The oldest wait is the object itself, and any others are under its `also`."""
+
+    def wait(kind: str, fields: Sequence[Any] = (), also: object = None, **rest: Any) -> Wait:
+        return Wait(WaitKind(kind), fields=[WaitField(**one) for one in fields], **rest)
+
+    return tuple(wait(**one) for one in (data, *data.get("also", ()))) if data else ()
+
+
+def waits_to_json(waits: Sequence[Wait]) -> dict[str, Any] | None:
+    return asdict(waits[0]) | {"also": [asdict(wait) for wait in waits[1:]]} if waits else None
+
+
+@dataclass(frozen=True)
+class ActionRequest:
+    number: int
+    name: str
+    turn: int
+    """The turn that says who asked."""
+    values: Mapping[str, Any]
+    """By argument. Words and board items are the numbers of their turns."""
