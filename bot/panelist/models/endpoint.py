@@ -10,6 +10,14 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception_type,
+    stop_before_delay,
+    wait_exponential,
+)
+
 from panelist.config import Provider
 from panelist.errors import UsageError, nearest
 from panelist.models import Completion, ModelError, Outage, Profile, Refusal, Request, catalogue
@@ -133,11 +141,9 @@ class Endpoint:
         raise Refusal(f"{model.profile.model} answers other requests, but not this one ({failure}).")
 
     async def _retrying(self, call: Callable[[], Awaitable[T]], seconds: float, most: int = 10) -> T:
-        loop = asyncio.get_running_loop()
-        deadline = loop.time() + seconds
-        attempt = 0
-        while True:
-            attempt += 1
+        deadline = asyncio.get_running_loop().time() + seconds
+
+        async def attempt() -> T:
             try:
                 async with asyncio.timeout_at(deadline):
                     result = await call()
@@ -145,17 +151,24 @@ class Endpoint:
                 raise Fault(Kind.PASSING, f"no full answer within {seconds:g} seconds") from None
             except Fault as fault:
                 self._reached |= fault.kind is not Kind.UNREACHABLE
-                backoff = min(FIRST_WAIT * 2 ** (attempt - 1), 16) * random.uniform(0.75, 1)
-                wait = max(fault.retry_after or 0, backoff)
-                # A server that was never there is a wrong address, not a passing fault.
-                allowed = min(most, ATTEMPTS.get(fault.kind, 1)) if self._reached else 1
-                if attempt >= allowed or loop.time() + wait >= deadline:
-                    raise
-                log.info("%s failed (%s); trying again in %.1f s", self._address, fault, wait)
-                await asyncio.sleep(wait)
-            else:
-                self._reached = True
-                return result
+                raise
+            self._reached = True
+            return result
+
+        def out_of_attempts(state: RetryCallState) -> bool:
+            # A server that was never there is a wrong address, not a passing fault.
+            return not self._reached or state.attempt_number >= min(most, ATTEMPTS.get(_fault(state).kind, 1))
+
+        def report(state: RetryCallState) -> None:
+            log.info("%s failed (%s); retrying in %.1f s", self._address, _fault(state), state.upcoming_sleep)
+
+        return await AsyncRetrying(
+            retry=retry_if_exception_type(Fault),
+            wait=_wait,
+            stop=lambda state: out_of_attempts(state) or stop_before_delay(seconds)(state),
+            before_sleep=report,
+            reraise=True,
+        )(attempt)
 
     def _connect(self) -> "Connection":
         from panelist.models.connection import Connection
@@ -246,6 +259,17 @@ class Endpoint:
                 return Outage(f"The {server} keeps failing ({fault}). Try again later.")
             case _:
                 return Refusal(f"{model} refused the request ({fault}).")
+
+
+def _fault(state: RetryCallState) -> Fault:
+    fault = state.outcome and state.outcome.exception()
+    assert isinstance(fault, Fault)
+    return fault
+
+
+def _wait(state: RetryCallState) -> float:
+    backoff = wait_exponential(FIRST_WAIT, max=16)(state) * random.uniform(0.75, 1)
+    return max(_fault(state).retry_after or 0, backoff)
 
 
 def _address(name: str, url: str) -> str:
