@@ -100,7 +100,7 @@ async def test_commands_are_registered_only_when_they_change(discord, idle_seam)
 async def test_a_press_is_acknowledged_while_the_core_is_busy(
     discord, seam, maya, prompt, button, monkeypatch
 ):
-    monkeypatch.setattr(interactions, "_MODAL_PATIENCE", 0.01)
+    monkeypatch.setattr(interactions, "_MODAL_TIMEOUT", 0.01)
 
     async def only_once_acknowledged(event):
         await discord.until(lambda: discord.backend.interactions[int(event.id)].responded)

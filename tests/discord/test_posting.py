@@ -126,7 +126,7 @@ async def test_a_local_image_is_uploaded_once_even_across_a_restart(discord, idl
 
 
 async def test_a_post_does_not_wait_out_a_long_limit_on_pictures(discord, seam, home, monkeypatch, tmp_path):
-    monkeypatch.setattr(pictures, "_PATIENCE", 0.05)
+    monkeypatch.setattr(pictures, "_UPLOAD_TIMEOUT", 0.05)
     Image.new("RGB", (9, 9)).save(tmp_path / "ada.png")
     discord.faults = Faults(retry_after=3600)
     discord.faults.next("POST /applications/*/emojis", "throttled")

@@ -8,7 +8,7 @@ PINGS = "@everyone <!channel> <@U0123>"
 
 
 def drawn(*fields):
-    view = modals.form(Form(PINGS * 3, "save", "x", fields, PINGS), modals.Envelope("C1"))
+    view = modals.form(Form(PINGS * 3, "save", "x", fields, PINGS), modals.Origin("C1"))
     blockkit.check_view(view)
     assert not blockkit.pings("", view["blocks"])
     return view
@@ -58,7 +58,7 @@ def test_inputs_that_slack_leaves_out_keep_what_they_began_with():
 
 
 def test_a_huge_notice_fits_a_modal_and_says_that_it_is_cut():
-    view = modals.notice(Notice("word " * 80_000), modals.Envelope("C1"))
+    view = modals.notice(Notice("word " * 80_000), modals.Origin("C1"))
     blockkit.check_view(view)
     assert "too long to show" in blockkit.read(view["blocks"])
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from panelist.platforms.slack import drawing, richtext
-from panelist.platforms.slack.reading import to_markdown
+from panelist.platforms.slack import layout, richtext
+from panelist.platforms.slack.reader import to_markdown
 from panelist.testing.slack import blockkit
 from panelist.views import Button, Card, Notice, Post, Speaker
 
@@ -72,26 +72,26 @@ def test_markup_in_code_is_untouched():
 @pytest.mark.parametrize("prose", [1900, 3300, 30_000])
 def test_a_long_reply_loses_nothing_and_keeps_its_code_whole(prose):
     code = "\n".join(f"line_{n:03} = 1 * 2" for n in range(38))
-    messages = drawing.post(Post("k", "word " * (prose // 5) + f"\n\n```py\n{code}\n```"))
+    messages = layout.post(Post("k", "word " * (prose // 5) + f"\n\n```py\n{code}\n```"))
     assert accepted(messages).count("word") == prose // 5
     blocks = [
         n for m in messages for n in blockkit.walk(m["blocks"]) if n["type"] == "rich_text_preformatted"
     ]
     assert [blockkit.read(block) for block in blocks] == [code]
-    assert len({drawing.key_of(message) for message in messages}) == len(messages)
+    assert len({layout.key_of(message) for message in messages}) == len(messages)
 
 
 def test_a_table_that_grows_when_drawn_still_fits():
     table = f"| {'a' * 200} | {'b' * 200} |\n|-|-|\n" + "".join(f"|r{n}|x|\n" for n in range(300))
-    seen = accepted(drawing.post(Post("k", table)))
+    seen = accepted(layout.post(Post("k", table)))
     assert all(f"r{n}" in seen for n in range(300))
 
 
 def test_nothing_pings_from_a_post_a_card_or_a_notice():
     speaker, buttons = Speaker("x", PINGS), (Button(PINGS, "stop"),)
     card = Card("s", PINGS, PINGS, PINGS, (speaker,), "running", PINGS, PINGS, 5.0, PINGS, buttons)
-    posts = drawing.post(Post("k", f"{PINGS}\n\n`{PINGS}` [{PINGS}](https://example.com)", speaker))
-    seen = accepted([drawing.card(card), *posts, *drawing.notice(Notice(PINGS, buttons))])
+    posts = layout.post(Post("k", f"{PINGS}\n\n`{PINGS}` [{PINGS}](https://example.com)", speaker))
+    seen = accepted([layout.card(card), *posts, *layout.notice(Notice(PINGS, buttons))])
     assert "@everyone <@&1> <!channel>" in seen.replace("\u200b", "")
     assert "<" not in posts[0]["username"]
 
@@ -111,7 +111,7 @@ def test_nothing_pings_from_a_post_a_card_or_a_notice():
     ],
 )
 def test_a_persona_appears_under_a_name_and_icon_that_slack_takes(speaker, shown):
-    (message,) = drawing.post(Post("k", "Hi", speaker))
+    (message,) = layout.post(Post("k", "Hi", speaker))
     assert {key: value for key, value in message.items() if key.startswith(("username", "icon"))} == shown
 
 
@@ -140,12 +140,12 @@ PIECES += ["<", "@U1>", "<!here>", "&lt;", "https://a.b", "x", "😀" * 900, "\u
 @settings(max_examples=150, derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_markdown_makes_messages_that_slack_takes(text):
-    assert accepted(drawing.post(Post("k", f"{text}\n\nend"))).count("end") == 1
+    assert accepted(layout.post(Post("k", f"{text}\n\nend"))).count("end") == 1
 
 
 @pytest.mark.parametrize("opening", [">", "- ", "*a **", "["])
 def test_absurd_nesting_is_still_drawn(opening):
-    assert "core" in accepted(drawing.post(Post("k", opening * 600 + "core")))
+    assert "core" in accepted(layout.post(Post("k", opening * 600 + "core")))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from panelist.config import Config
 from panelist.platforms import Platform
-from panelist.platforms.discord.installing import doctor, setup, token
+from panelist.platforms.discord.installation import doctor, setup, token
 from panelist.platforms.discord.platform import DiscordPlatform
 
 __all__ = ["create", "doctor", "setup"]

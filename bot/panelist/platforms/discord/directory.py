@@ -13,8 +13,8 @@ import discord
 
 from panelist.errors import UsageError
 from panelist.events import Person, Place, Said, Upload
-from panelist.platforms.discord import drawing, marks
-from panelist.platforms.discord.faults import FAILURES, persist
+from panelist.platforms.discord import layout, marks
+from panelist.platforms.discord.faults import FAILURES, with_retries
 
 NAME = "discord"
 
@@ -32,7 +32,7 @@ class Directory:
     async def channel(self, channel_id: int) -> Any:
         """An archived thread, or a DM after a restart, is not in discord.py's cache."""
         cached = self._client.get_channel(channel_id)
-        return cached or await persist(lambda: self._client.fetch_channel(channel_id))
+        return cached or await with_retries(lambda: self._client.fetch_channel(channel_id))
 
     def place(self, channel: Any) -> Place:
         here = str(channel.id)
@@ -82,7 +82,7 @@ class Directory:
             await self.text(message),
             tuple(self.upload(attachment.to_dict()) for attachment in attached),
             self.addresses_us(message),
-            replying_to=_speaker_of(message.reference and message.reference.resolved),
+            replying_to=_persona_name(message.reference and message.reference.resolved),
         )
 
     async def text(self, message: discord.Message) -> str:
@@ -106,7 +106,7 @@ class Directory:
 
         async def read() -> bytes:
             try:
-                return await persist(lambda: self._client.http.get_from_cdn(attachment["url"]))
+                return await with_retries(lambda: self._client.http.get_from_cdn(attachment["url"]))
             except FAILURES:
                 raise UsageError(f"{name} could not be fetched from Discord. Attach it again.") from None
 
@@ -124,7 +124,7 @@ class Directory:
             if not (held.view_channel and held.read_message_history):
                 return False
             if channel.type is discord.ChannelType.private_thread and not held.manage_threads:
-                await persist(lambda: channel.fetch_member(member.id))
+                await with_retries(lambda: channel.fetch_member(member.id))
         except (discord.NotFound, discord.Forbidden, discord.ClientException):
             return False
         return True
@@ -163,7 +163,7 @@ class Directory:
         until, member = self._members.get((guild.id, user), (0, None))
         if until <= time.monotonic():
             try:
-                member = await persist(lambda: guild.fetch_member(user))
+                member = await with_retries(lambda: guild.fetch_member(user))
             except discord.NotFound:
                 member = None
             self._remember(guild.id, user, member)
@@ -175,10 +175,12 @@ class Directory:
         self._members[guild, user] = (time.monotonic() + _MEMBER_SECONDS, member)
 
 
-def _speaker_of(message: object) -> str:
+def _persona_name(message: object) -> str:
     """The name of the persona whose post this is, if it is one."""
     if not (isinstance(message, discord.Message) and message.author.bot and marks.mark_of(message.content)):
         return ""
     return (
-        drawing.unrepaired(message.author.name) if message.webhook_id else drawing.unlabelled(message.content)
+        layout.original_name(message.author.name)
+        if message.webhook_id
+        else layout.name_in_label(message.content)
     )

@@ -14,8 +14,8 @@ from dataclasses import dataclass, field
 
 import discord
 
-from panelist.platforms.discord import drawing, marks
-from panelist.platforms.discord.faults import FAILURES, persist
+from panelist.platforms.discord import layout, marks
+from panelist.platforms.discord.faults import FAILURES, with_retries
 from panelist.platforms.splitting import split
 from panelist.views import Preview
 
@@ -29,7 +29,7 @@ _SHOWN = 4
 
 
 @dataclass
-class _Writing:
+class _ThreadDraft:
     previews: dict[str, tuple[Preview, float]] = field(default_factory=dict)
     """Each with when it last changed."""
     draft: discord.Message | None = None
@@ -44,14 +44,14 @@ class _Writing:
 class Drafts:
     def __init__(self, client: discord.Client, interval: float) -> None:
         self._client, self._interval = client, interval
-        self._threads: dict[int, _Writing] = {}
+        self._threads: dict[int, _ThreadDraft] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._swept: set[int] = set()
         self._next_call = 0.0
 
     def note(self, thread: int, preview: Preview) -> None:
         if thread not in self._threads:
-            self._threads[thread] = _Writing()
+            self._threads[thread] = _ThreadDraft()
             task = asyncio.create_task(self._follow(thread, self._threads[thread]))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
@@ -67,7 +67,7 @@ class Drafts:
             async with writing.lock:
                 await self._remove(writing)
 
-    def fresh(self, thread: int) -> None:
+    def mark_new(self, thread: int) -> None:
         """The thread is new, so no earlier process left a draft in it."""
         self._swept.add(thread)
 
@@ -87,7 +87,7 @@ class Drafts:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _follow(self, thread: int, writing: _Writing) -> None:
+    async def _follow(self, thread: int, writing: _ThreadDraft) -> None:
         channel = self._client.get_partial_messageable(thread)
         try:
             while writing.previews:
@@ -105,7 +105,7 @@ class Drafts:
             del self._threads[thread]
             await self._remove(writing)
 
-    async def _refresh(self, channel: discord.PartialMessageable, writing: _Writing) -> None:
+    async def _refresh(self, channel: discord.PartialMessageable, writing: _ThreadDraft) -> None:
         text = _text([preview for preview, _ in writing.previews.values()])
         if text:
             if (text != writing.shown or not writing.draft) and self._may_call():
@@ -123,25 +123,25 @@ class Drafts:
         self._next_call = max(self._next_call, now) + 1 / _CALLS_A_SECOND
         return True
 
-    async def _draw(self, channel: discord.PartialMessageable, writing: _Writing, text: str) -> None:
+    async def _draw(self, channel: discord.PartialMessageable, writing: _ThreadDraft, text: str) -> None:
         content = marks.marked(text, marks.DRAFT)
         if writing.draft:
-            await writing.draft.edit(content=content, suppress=True, allowed_mentions=drawing.NO_PINGS)
+            await writing.draft.edit(content=content, suppress=True, allowed_mentions=layout.NO_PINGS)
         else:
             # With one nonce, an attempt whose reply was lost is found again, not doubled.
             nonce = marks.nonce(f"{channel.id}/{time.time()}")
-            writing.draft = await persist(
+            writing.draft = await with_retries(
                 lambda: channel.send(
-                    content, nonce=nonce, silent=True, suppress_embeds=True, allowed_mentions=drawing.NO_PINGS
+                    content, nonce=nonce, silent=True, suppress_embeds=True, allowed_mentions=layout.NO_PINGS
                 )
             )
         writing.shown = text
 
-    async def _remove(self, writing: _Writing) -> None:
+    async def _remove(self, writing: _ThreadDraft) -> None:
         draft, writing.draft = writing.draft, None
         if draft:
             try:
-                await persist(draft.delete)
+                await with_retries(draft.delete)
             except FAILURES:
                 self._swept.discard(draft.channel.id)
 
@@ -151,7 +151,7 @@ def _text(previews: list[Preview]) -> str:
     public = [preview for preview in previews if preview.kept and preview.text.strip()][:_SHOWN]
     blocks = []
     for preview in public:
-        head = f"{drawing.label(preview.speaker)} is writing…\n"
-        room = (drawing.MESSAGE - marks.ROOM) // len(public) - len(head) - len(" ▌\n\n")
+        head = f"{layout.label(preview.speaker)} is writing…\n"
+        room = (layout.MESSAGE - marks.ROOM) // len(public) - len(head) - len(" ▌\n\n")
         blocks.append(f"{head}{split(preview.text, room)[-1]} ▌")
     return "\n\n".join(blocks)

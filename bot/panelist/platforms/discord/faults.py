@@ -34,25 +34,25 @@ class Code(IntEnum):
     BLOCKED_TITLE = 200001
 
 
-def passing(error: BaseException) -> bool:
+def is_temporary(error: BaseException) -> bool:
     if isinstance(error, discord.HTTPException):
         return error.status >= 500 or error.status == 429
     return isinstance(error, (PlatformError, *NETWORK)) and not isinstance(error, PlaceGone)
 
 
-def refused_text(error: discord.HTTPException) -> bool:
+def is_content_refused(error: discord.HTTPException) -> bool:
     """Whether Discord objects to this one message, rather than to our posting there."""
     return error.code == Code.BLOCKED_TEXT or (error.status == 400 and error.code != Code.THREAD_LOCKED)
 
 
 @contextmanager
-def translated() -> Iterator[None]:
+def platform_errors() -> Iterator[None]:
     """Raise what the core understands. No message holds an address, which may have a webhook's token."""
     try:
         yield
     except discord.HTTPException as error:
         # A token that was reset is no fault of this thread's.
-        if passing(error) or error.status == 401:
+        if is_temporary(error) or error.status == 401:
             raise PlatformError(f"Discord answered {error.status}.") from None
         if error.code == Code.UNKNOWN_CHANNEL:
             raise PlaceGone("The thread or its channel was deleted.") from None
@@ -61,25 +61,25 @@ def translated() -> Iterator[None]:
         if error.code == Code.THREAD_LOCKED:
             raise PlaceGone(LOCKED) from None
         raise PlaceGone(
-            f'Discord refused the bot here: "{error.text}". `panelist doctor` shows what to mend.'
+            f'Discord refused the bot here: "{error.text}". `panelist doctor` shows what to fix.'
         ) from None
     except NETWORK as error:
         raise PlatformError(f"Discord could not be reached ({type(error).__name__}).") from None
 
 
-async def persist(call: Callable[[], Awaitable[T]], pauses: tuple[float, ...] = (0, 0.2, 1, 3)) -> T:
+async def with_retries(call: Callable[[], Awaitable[T]], pauses: tuple[float, ...] = (0, 0.2, 1, 3)) -> T:
     """Repeat a call that is safe to repeat. discord.py itself gives up on a 503 or a closed connection."""
     for pause in pauses:
         try:
             return await call()
         except FAILURES as error:
-            if not passing(error):
+            if not is_temporary(error):
                 raise
         await asyncio.sleep(pause)
     return await call()
 
 
-async def unarchiving(client: discord.Client, thread: int, call: Callable[[], Awaitable[T]]) -> T:
+async def with_thread_unarchived(client: discord.Client, thread: int, call: Callable[[], Awaitable[T]]) -> T:
     """A quiet thread archives itself, and then refuses edits and reactions. Only a post would reopen it."""
     try:
         return await call()

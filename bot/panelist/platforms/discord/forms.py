@@ -11,7 +11,7 @@ from typing import Any
 
 import discord
 
-from panelist.platforms.discord.drawing import Action, Verb, one_line
+from panelist.platforms.discord.layout import Action, Verb, one_line
 from panelist.views import Attach, Choice, Field, Form, Text
 
 _CONTROLS, _OPTIONS, _TEXT = 5, 25, 4000

@@ -19,14 +19,14 @@ from panelist.options import split_options
 from panelist.platforms import App
 from panelist.platforms.discord import forms, permissions, slash
 from panelist.platforms.discord.directory import Directory
-from panelist.platforms.discord.drawing import Action, Verb
-from panelist.platforms.discord.faults import FAILURES, persist, translated
-from panelist.platforms.discord.replies import Filling, Replies
+from panelist.platforms.discord.faults import FAILURES, platform_errors, with_retries
+from panelist.platforms.discord.layout import Action, Verb
+from panelist.platforms.discord.replies import FormProgress, Replies
 from panelist.views import Button, Form, Notice, Reply
 
 log = logging.getLogger(__name__)
 
-_MODAL_PATIENCE = 1.5
+_MODAL_TIMEOUT = 1.5
 _OUT_OF_DATE = "That command is no longer installed. Type /panel to see those that are."
 
 
@@ -42,12 +42,14 @@ class Interactions:
             await self._suggest(interaction, data)
             return
         # The work goes ahead even if Discord has given up on the response: "stop" must stop.
-        work = asyncio.create_task(self._outcome(interaction, data))
+        work = asyncio.create_task(self._reply_to(interaction, data))
         try:
             if self._may_open_form(interaction, data):
-                await asyncio.wait([work], timeout=_MODAL_PATIENCE)
-                if work.done() and isinstance(form := work.result(), Form | Filling):
-                    await self._replies.open(interaction, Filling(form) if isinstance(form, Form) else form)
+                await asyncio.wait([work], timeout=_MODAL_TIMEOUT)
+                if work.done() and isinstance(form := work.result(), Form | FormProgress):
+                    await self._replies.open(
+                        interaction, FormProgress(form) if isinstance(form, Form) else form
+                    )
                     return
             await self._replies.acknowledge(interaction)
             await self._replies.complete(interaction, await work)
@@ -65,14 +67,14 @@ class Interactions:
             return bool(command and command.opens_form)
         return False
 
-    async def _outcome(self, interaction: discord.Interaction, data: Any) -> Reply | Filling:
+    async def _reply_to(self, interaction: discord.Interaction, data: Any) -> Reply | FormProgress:
         await self._ready()
         try:
-            with translated():
+            with platform_errors():
                 place = self._directory.place(interaction.channel)
                 person = await self._directory.person(interaction.user, place)
                 if "custom_id" in data:
-                    return await self._act(interaction, data, place, person)
+                    return await self._component(interaction, data, place, person)
                 read = self._menu if "target_id" in data else self._slash
                 return await self._app.router.handle(await read(interaction, data, place, person))
         except PanelistError as error:
@@ -114,15 +116,15 @@ class Interactions:
             interaction.channel_id or 0, guild_id=interaction.guild_id
         )
         try:
-            message = await persist(lambda: channel.fetch_message(int(data["target_id"])))
+            message = await with_retries(lambda: channel.fetch_message(int(data["target_id"])))
         except discord.NotFound:
             raise UsageError("That message is private, or has been deleted.") from None
         quoted = await self._directory.said(message, place)
         return Start(str(interaction.id), place, person, slash.MENUS[data["name"]], "", quoted=(quoted,))
 
-    async def _act(
+    async def _component(
         self, interaction: discord.Interaction, data: Any, place: Place, person: Person
-    ) -> Reply | Filling:
+    ) -> Reply | FormProgress:
         action = Action.parse(data["custom_id"])
         if action.verb is Verb.REVEAL:
             gone = Notice("That answer is someone else's, or has expired. Ask again.", error=True)
@@ -140,7 +142,7 @@ class Interactions:
                     return Notice("That form has expired, and was not sent.", (again,), error=True)
                 entered = (held.entered if page > 1 else {}) | entered
                 if page < pages:
-                    return Filling(held.form, page + 1, entered)
+                    return FormProgress(held.form, page + 1, entered)
             texts, choices, attachments = forms.by_field(entered)
             answers = Answers(texts, choices, tuple(map(self._directory.upload, attachments)))
             self._replies.forms.drop(*key)
@@ -151,11 +153,11 @@ class Interactions:
         typed = next(option["value"] for option in data["options"][0]["options"] if option.get("focused"))
         # After a failure the person has typed on, and another request is on its way.
         with suppress(*FAILURES):
-            lists = slash.suggestions(typed, await self._seatable(interaction))
+            lists = slash.suggestions(typed, await self._panel_choices(interaction))
             # Discord's clients send a choice's name for its value once the command is edited or pasted.
             await interaction.response.autocomplete([app_commands.Choice(name=s, value=s) for s in lists])
 
-    async def _seatable(self, interaction: discord.Interaction) -> dict[str, str]:
+    async def _panel_choices(self, interaction: discord.Interaction) -> dict[str, str]:
         place = self._directory.place(interaction.channel)
         return await self._app.router.seatable(await self._directory.person(interaction.user, place), place)
 
@@ -164,5 +166,5 @@ def _check_permissions(interaction: discord.Interaction) -> None:
     """Refuse before a session exists: this reply may be the only way the bot has to say what is wrong."""
     if interaction.guild_id and interaction.channel:
         wanted = permissions.needed(interaction.channel.type)
-        if complaint := permissions.complaint(interaction.app_permissions, wanted):
-            raise UsageError(complaint)
+        if missing := permissions.describe_missing(interaction.app_permissions, wanted):
+            raise UsageError(missing)

@@ -28,8 +28,8 @@ def needed(kind: discord.ChannelType) -> tuple[str, ...]:
     return (*_EVERYWHERE, "send_messages_in_threads")
 
 
-def complaint(held: discord.Permissions, wanted: tuple[str, ...]) -> str:
-    """What is missing and how to mend it, or nothing."""
+def describe_missing(held: discord.Permissions, wanted: tuple[str, ...]) -> str:
+    """What is missing and how to fix it, or nothing."""
     missing = [" ".join(PURPOSES[name]) for name in wanted if not getattr(held, name)]
     if not missing:
         return ""

@@ -15,13 +15,13 @@ from pathlib import Path
 import discord
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from panelist.platforms.discord.faults import FAILURES, passing, persist
+from panelist.platforms.discord.faults import FAILURES, is_temporary, with_retries
 from panelist.views import Speaker
 
 log = logging.getLogger(__name__)
 
 _SIDE = 128
-_PATIENCE = 5.0
+_UPLOAD_TIMEOUT = 5.0
 _FONTS = (("NotoColorEmoji.ttf", 109), ("Apple Color Emoji.ttc", 96), ("seguiemj.ttf", 109))
 """Colour fonts hold bitmaps, which load only at their own size."""
 
@@ -31,7 +31,7 @@ class Pictures:
         self._client = client
         self._addresses: dict[tuple[str, str], str] = {}
         self._pending: dict[tuple[str, str], asyncio.Task[None]] = {}
-        self._patient_until: dict[tuple[str, str], float] = {}
+        self._deadlines: dict[tuple[str, str], float] = {}
         self._uploaded: dict[str, str] = {}
         self._lock = asyncio.Lock()
 
@@ -45,10 +45,10 @@ class Pictures:
         if key not in self._addresses and key not in self._pending:
             self._pending[key] = asyncio.create_task(self._prepare(key, speaker))
             self._pending[key].add_done_callback(lambda _: self._pending.pop(key))
-            self._patient_until[key] = time.monotonic() + _PATIENCE
+            self._deadlines[key] = time.monotonic() + _UPLOAD_TIMEOUT
         if task := self._pending.get(key):
             # Uploads have a rate limit of their own, which can be long.
-            await asyncio.wait([task], timeout=self._patient_until[key] - time.monotonic())
+            await asyncio.wait([task], timeout=self._deadlines[key] - time.monotonic())
         return self._addresses.get(key, "")
 
     async def close(self) -> None:
@@ -60,9 +60,9 @@ class Pictures:
         async with self._lock:
             image = await asyncio.to_thread(draw, speaker)
             try:
-                self._addresses[key] = await persist(lambda: self._upload(image)) if image else ""
+                self._addresses[key] = await with_retries(lambda: self._upload(image)) if image else ""
             except FAILURES as error:
-                if not passing(error):
+                if not is_temporary(error):
                     log.warning("Discord refused the picture of %s: %s", speaker.name, error)
                     self._addresses[key] = ""
 

@@ -10,14 +10,19 @@ import discord
 from panelist.errors import PanelistError, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import App, Opened, Platform
-from panelist.platforms.discord import drawing, slash, webhooks
+from panelist.platforms.discord import layout, slash, webhooks
 from panelist.platforms.discord.directory import NAME
 from panelist.platforms.discord.drafts import Drafts
-from panelist.platforms.discord.faults import FAILURES, persist, translated
-from panelist.platforms.discord.installing import BAD_TOKEN, NO_INTENT, hush_voice_warnings, is_plausible
-from panelist.platforms.discord.listening import Listener, from_a_person
+from panelist.platforms.discord.faults import FAILURES, platform_errors, with_retries
+from panelist.platforms.discord.installation import (
+    BAD_TOKEN,
+    NO_INTENT,
+    is_well_formed,
+    silence_voice_warnings,
+)
+from panelist.platforms.discord.listener import Listener, from_a_person
 from panelist.platforms.discord.pictures import Pictures
-from panelist.platforms.discord.posting import Poster, messages_since
+from panelist.platforms.discord.posts import Poster, messages_since
 from panelist.views import Card, Post, Preview, Reply
 
 log = logging.getLogger(__name__)
@@ -37,7 +42,7 @@ class DiscordPlatform(Platform):
         self._token = token
 
     async def run(self, app: App) -> None:
-        hush_voice_warnings()
+        silence_voice_warnings()
         async with webhooks.session() as http, Listener(app, self.guild_wait) as client:
             self._client = client
             pictures = Pictures(client)
@@ -61,11 +66,11 @@ class DiscordPlatform(Platform):
 
     async def _serve(self, app: App) -> None:
         client = self._client
-        if not is_plausible(self._token):
+        if not is_well_formed(self._token):
             raise PanelistError(BAD_TOKEN)
-        with translated():
-            await persist(self._log_in)
-            tasks = [asyncio.create_task(client.connect()), asyncio.create_task(self._attend(app))]
+        with platform_errors():
+            await with_retries(self._log_in)
+            tasks = [asyncio.create_task(client.connect()), asyncio.create_task(self._attach(app))]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 done.pop().result()
@@ -85,7 +90,7 @@ class DiscordPlatform(Platform):
         except discord.GatewayNotFound:
             raise PlatformError("Discord's gateway is not answering.") from None
 
-    async def _attend(self, app: App) -> None:
+    async def _attach(self, app: App) -> None:
         client = self._client
         try:
             await slash.sync(client, slash.declare(app.router.methods.values(), app.router.commands.values()))
@@ -94,37 +99,37 @@ class DiscordPlatform(Platform):
         await client.wait_until_ready()
         log.info("Connected to Discord as %s, in %d servers.", client.user, len(client.guilds))
         while True:
-            client.behind.clear()
+            client.missed_messages.clear()
             await app.attach(self)
             client.attached.set()
-            await client.behind.wait()
+            await client.missed_messages.wait()
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
-        with self._calling():
+        with self._connection_errors():
             opened = await self._poster.open(place, card, again=again)
         if not place.thread:
-            self._drafts.fresh(int(opened.place.thread))
+            self._drafts.mark_new(int(opened.place.thread))
         return opened
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
-        with self._calling():
+        with self._connection_errors():
             receipt = await self._poster.send(place, post, again=again)
-        with suppress(PlatformError), self._calling():
+        with suppress(PlatformError), self._connection_errors():
             await self._drafts.posted(int(place.thread), post.preview)
             await self._drafts.sweep(int(place.thread))
         return receipt
 
     async def show(self, place: Place, receipt: str, card: Card) -> None:
-        with self._calling():
+        with self._connection_errors():
             await self._poster.show(receipt, card)
 
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
-        with self._calling():
+        with self._connection_errors():
             await self._poster.revise(place, post, receipt, [])
 
     async def revise(self, place: Place, post: Post, receipt: str) -> None:
-        with self._calling():
-            await self._poster.revise(place, post, receipt, drawing.parts(post))
+        with self._connection_errors():
+            await self._poster.revise(place, post, receipt, layout.parts(post))
 
     def preview(self, place: Place, preview: Preview) -> None:
         if place.thread and not self._client.is_closed():
@@ -134,24 +139,24 @@ class DiscordPlatform(Platform):
         channel = self._client.get_partial_messageable(
             int(place.thread), guild_id=int(place.space or 0) or None
         )
-        with self._calling():
+        with self._connection_errors():
             await self._drafts.sweep(channel.id)
             messages = await (messages_since(channel, since) if since else _latest(channel))
             return [await self._client.directory.said(m, place) for m in messages if from_a_person(m)]
 
     async def answer(self, said: Said, reply: Reply) -> None:
-        with self._calling():
+        with self._connection_errors():
             await self._client.replies.to_message(said, reply)
 
     async def can_read(self, person: Person, place: Place) -> bool:
-        with self._calling():
+        with self._connection_errors():
             return await self._client.directory.can_read(person, place)
 
     @contextmanager
-    def _calling(self) -> Iterator[None]:
+    def _connection_errors(self) -> Iterator[None]:
         """The core outlives the connection by a moment, and would give up on a post that failed oddly."""
         try:
-            with translated():
+            with platform_errors():
                 yield
         except Exception:
             if self._client.is_closed():

@@ -14,9 +14,9 @@ from typing import Any, Generic, TypeVar
 import discord
 
 from panelist.events import Said
-from panelist.platforms.discord import drawing, forms, marks
-from panelist.platforms.discord.drawing import NO_PINGS, Action, Verb
-from panelist.platforms.discord.faults import Code, persist, unarchiving
+from panelist.platforms.discord import forms, layout, marks
+from panelist.platforms.discord.faults import Code, with_retries, with_thread_unarchived
+from panelist.platforms.discord.layout import NO_PINGS, Action, Verb
 from panelist.platforms.splitting import split
 from panelist.views import Form, Heard, Notice, Reply
 
@@ -46,7 +46,7 @@ class Held(Generic[T]):
 
 
 @dataclass(frozen=True)
-class Filling:
+class FormProgress:
     """A form that someone has yet to finish: the page that comes next, and what the earlier ones said."""
 
     form: Form
@@ -57,31 +57,31 @@ class Filling:
 class Replies:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
-        self.forms: Held[Filling] = Held()
+        self.forms: Held[FormProgress] = Held()
         self.notices: Held[Notice] = Held()
 
     async def acknowledge(self, interaction: discord.Interaction) -> None:
         await _first_response(partial(interaction.response.defer, ephemeral=True, thinking=True))
 
-    async def open(self, interaction: discord.Interaction, filling: Filling) -> None:
+    async def open(self, interaction: discord.Interaction, progress: FormProgress) -> None:
         """Answer an interaction that has not been acknowledged with a modal."""
-        self._hold(str(interaction.user.id), filling)
-        modal = forms.modal(filling.form, filling.page)
+        self._hold(str(interaction.user.id), progress)
+        modal = forms.modal(progress.form, progress.page)
         await _first_response(partial(interaction.response.send_modal, modal))
 
-    async def complete(self, interaction: discord.Interaction, reply: Reply | Filling) -> None:
+    async def complete(self, interaction: discord.Interaction, reply: Reply | FormProgress) -> None:
         """Answer an acknowledged interaction."""
         match reply:
             case Form():
-                await self.complete(interaction, Filling(reply))
-            case Filling():
+                await self.complete(interaction, FormProgress(reply))
+            case FormProgress():
                 text, view = self._offer(str(interaction.user.id), reply)
-                await _privately(interaction, Notice(text), view)
+                await _send_ephemeral(interaction, Notice(text), view)
             case Notice():
-                await _privately(interaction, reply, drawing.buttons(reply.buttons))
+                await _send_ephemeral(interaction, reply, layout.buttons(reply.buttons))
             case _:
                 with suppress(discord.NotFound):
-                    await persist(interaction.delete_original_response)
+                    await with_retries(interaction.delete_original_response)
 
     async def to_message(self, said: Said, reply: Reply) -> None:
         """Answer something typed. Everyone there can see the answer, so a private one is only offered."""
@@ -90,27 +90,31 @@ class Replies:
         match reply:
             case Heard():
                 with suppress(discord.Forbidden, discord.NotFound):
-                    await persist(
-                        lambda: unarchiving(self._client, channel.id, lambda: message.add_reaction("✅"))
+                    await with_retries(
+                        lambda: with_thread_unarchived(
+                            self._client, channel.id, lambda: message.add_reaction("✅")
+                        )
                     )
             case Form():
                 await _reply(
-                    message, Notice("This goes in a form."), self._offer(said.person.id, Filling(reply))[1]
+                    message,
+                    Notice("This goes in a form."),
+                    self._offer(said.person.id, FormProgress(reply))[1],
                 )
             case Notice() if reply.error or reply.public or said.place.direct:
-                await _reply(message, reply, drawing.buttons(reply.buttons))
+                await _reply(message, reply, layout.buttons(reply.buttons))
             case Notice():
                 self.notices.put(reply, said.person.id, said.id)
-                show = drawing.view(("Show me", Action(Verb.REVEAL, "", said.id), "primary"))
+                show = layout.view(("Show me", Action(Verb.REVEAL, "", said.id), "primary"))
                 await _reply(message, Notice("The answer is private."), show)
 
-    def _hold(self, person: str, filling: Filling) -> None:
-        self.forms.put(filling, person, filling.form.command, filling.form.argument)
+    def _hold(self, person: str, progress: FormProgress) -> None:
+        self.forms.put(progress, person, progress.form.command, progress.form.argument)
 
-    def _offer(self, person: str, filling: Filling) -> tuple[str, discord.ui.View]:
-        self._hold(person, filling)
-        form = filling.form
-        if filling.page > 1:
+    def _offer(self, person: str, progress: FormProgress) -> tuple[str, discord.ui.View]:
+        self._hold(person, progress)
+        form = progress.form
+        if progress.page > 1:
             text, label = "There is another page. Nothing is sent until the last one.", "Continue"
         elif problems := forms.errors(form):
             text, label = (
@@ -119,21 +123,21 @@ class Replies:
             )
         else:
             text, label = form.title, "Open the form"
-        return text, drawing.view((label, Action(Verb.REOPEN, form.command, form.argument), "primary"))
+        return text, layout.view((label, Action(Verb.REOPEN, form.command, form.argument), "primary"))
 
 
 async def _first_response(respond: Any) -> None:
     try:
-        await persist(respond, pauses=(0, 0.1, 0.3))
+        await with_retries(respond, pauses=(0, 0.1, 0.3))
     except discord.HTTPException as error:
         # An earlier attempt arrived, though its reply did not.
         if error.code != Code.ALREADY_ACKNOWLEDGED:
             raise
 
 
-async def _privately(interaction: discord.Interaction, notice: Notice, view: discord.ui.View) -> None:
+async def _send_ephemeral(interaction: discord.Interaction, notice: Notice, view: discord.ui.View) -> None:
     first, *rest = _parts(notice)
-    await persist(
+    await with_retries(
         lambda: interaction.edit_original_response(
             content=first,
             attachments=_files(notice),
@@ -143,7 +147,7 @@ async def _privately(interaction: discord.Interaction, notice: Notice, view: dis
     )
     for n, text in enumerate(rest, 1):
         last = view if n == len(rest) else discord.utils.MISSING
-        await persist(
+        await with_retries(
             partial(interaction.followup.send, text, view=last, ephemeral=True, allowed_mentions=NO_PINGS)
         )
 
@@ -159,7 +163,7 @@ async def _reply(message: discord.PartialMessage, notice: Notice, view: discord.
         await message.channel.send(
             parts[n],
             files=_files(notice) if last else [],
-            view=view if last else drawing.view(),
+            view=view if last else layout.view(),
             reference=reference,
             nonce=marks.nonce(str(message.id), n),
             suppress_embeds=True,
@@ -167,7 +171,7 @@ async def _reply(message: discord.PartialMessage, notice: Notice, view: discord.
         )
 
     for n in range(len(parts)):
-        await persist(partial(send, n))
+        await with_retries(partial(send, n))
 
 
 def _parts(notice: Notice) -> list[str]:
@@ -175,7 +179,7 @@ def _parts(notice: Notice) -> list[str]:
     for file in notice.files:
         if len(file.data) > _FILE_BYTES:
             lines.append(f"{file.name} is over Discord's 10 MiB. The operator can run `panelist export`.")
-    return split("\n".join(lines), drawing.MESSAGE) or ["Done."]
+    return split("\n".join(lines), layout.MESSAGE) or ["Done."]
 
 
 def _files(notice: Notice) -> list[discord.File]:

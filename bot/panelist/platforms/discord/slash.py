@@ -14,8 +14,8 @@ import discord
 from panelist.commands.command import Command
 from panelist.methods import Method
 from panelist.options import Duration, Option
-from panelist.platforms.discord.drawing import one_line
-from panelist.platforms.discord.faults import persist
+from panelist.platforms.discord.faults import with_retries
+from panelist.platforms.discord.layout import one_line
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _RARE = ("temperature", "top_p", "seed")
 _MOST, _SIZE = 25, 8000
 _SUBCOMMAND, _STRING, _INTEGER, _BOOLEAN, _NUMBER, _ATTACHMENT = 1, 3, 4, 5, 10, 11
 _CHAT_INPUT, _MESSAGE_MENU = 1, 3
-_WHERE = {"contexts": [0, 1], "integration_types": [0]}
+_CONTEXTS = {"contexts": [0, 1], "integration_types": [0]}
 """In servers and the bot's DMs. Not on a person's own account, which would reach servers that the bot is not in."""
 _ABOUT = "Think with a panel of AI personas"
 
@@ -54,27 +54,27 @@ def declare(methods: Iterable[Method], commands: Iterable[Command]) -> list[Payl
         for n, group in enumerate(groups, 1)
     ]
     declared += [{"type": _MESSAGE_MENU, "name": name} for name, method in MENUS.items() if method in listed]
-    return [command | _WHERE for command in declared]
+    return [command | _CONTEXTS for command in declared]
 
 
 async def sync(client: discord.Client, wanted: list[Payload]) -> None:
     """Register the commands unless Discord has them already. It allows only so many changes a day."""
     application: Any = client.application_id
-    registered = await persist(lambda: client.http.get_global_commands(application))
-    if _essence(registered) != _essence(wanted):
+    registered = await with_retries(lambda: client.http.get_global_commands(application))
+    if _comparable(registered) != _comparable(wanted):
         payload: Any = wanted
-        await persist(lambda: client.http.bulk_upsert_global_commands(application, payload))
+        await with_retries(lambda: client.http.bulk_upsert_global_commands(application, payload))
         log.info("Registered the Discord commands.")
 
 
-def _essence(commands: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def _comparable(commands: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """Discord adds ids and defaults to what it is given, and drops what is false or empty."""
-    ours = ("type", "name", "description", "required", "autocomplete", "min_value", "max_value", *_WHERE)
+    ours = ("type", "name", "description", "required", "autocomplete", "min_value", "max_value", *_CONTEXTS)
     return {
         node["name"]: (
             [(key, node[key]) for key in ours if node.get(key) or (key.endswith("_value") and key in node)],
             [choice["value"] for choice in node.get("choices") or ()],
-            list(_essence(node.get("options") or ()).items()),
+            list(_comparable(node.get("options") or ()).items()),
         )
         for node in commands
     }
@@ -136,7 +136,9 @@ def suggestions(typed: str, known: Mapping[str, str]) -> list[str]:
     """Complete the last of a list of personas and panels. `known` describes each id."""
     *chosen, last = (word.strip() for word in typed.split(","))
     last = last.casefold()
-    apt = [key for key, about in known.items() if key not in chosen and last in f"{key} {about}".casefold()]
-    apt.sort(key=lambda key: not key.startswith(last))
-    lists = (", ".join([*filter(None, chosen), key]) for key in apt)
+    matches = [
+        key for key, about in known.items() if key not in chosen and last in f"{key} {about}".casefold()
+    ]
+    matches.sort(key=lambda key: not key.startswith(last))
+    lists = (", ".join([*filter(None, chosen), key]) for key in matches)
     return [whole for whole in lists if len(whole) <= 100][:_MOST]

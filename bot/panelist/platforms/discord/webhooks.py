@@ -9,7 +9,7 @@ import aiohttp
 import discord
 
 from panelist.errors import PlatformError
-from panelist.platforms.discord.faults import passing, persist
+from panelist.platforms.discord.faults import is_temporary, with_retries
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +49,9 @@ class Webhooks:
             # Discord bans an address that is refused too often.
             if channel not in self._hooks and self._refused.get(channel, 0) <= time.monotonic():
                 try:
-                    self._hooks[channel] = await persist(lambda: self._find_or_make(channel))
+                    self._hooks[channel] = await with_retries(lambda: self._find_or_make(channel))
                 except discord.HTTPException as error:
-                    if passing(error):
+                    if is_temporary(error):
                         raise
                     log.warning("No webhook in channel %s (%s): posts will be labelled.", channel, error.text)
                     self._refused[channel] = time.monotonic() + _ASK_AGAIN_AFTER

@@ -1,7 +1,7 @@
 """Slack, on slack-bolt. The SDK is imported only once Slack is asked for.
 
 `platform` is what the core calls. `messages` and `interactions` hear Slack, and `screen` shows their
-replies. `richtext`, `drawing`, `modals` and `home` draw, and are pure. Every call goes through `api`.
+replies. `richtext`, `layout`, `modals` and `home` draw, and are pure. Every call goes through `api`.
 """
 
 from collections.abc import Sequence
@@ -38,6 +38,6 @@ async def doctor(config: Config, channel: str, live: bool) -> Sequence[Check]:
         return [Check(False, "Slack settings", str(error))]
     if not settings.wanted:
         return []
-    from panelist.platforms.slack.checks import examine
+    from panelist.platforms.slack.checks import run_checks
 
-    return [check async for check in examine(settings, channel, live)]
+    return [check async for check in run_checks(settings, channel, live)]

@@ -61,7 +61,7 @@ METHODS: Mapping[str, Method] = {
 
 _ATTEMPTS = 4
 _FIRST_BACKOFF = 0.25
-_PASSING = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+_TEMPORARY = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
 _REINSTALL = "Slack refused the token. Install the app again and copy its tokens; see `panelist setup slack`."
 _ADVICE = {
     "not_in_channel": "I am not in this channel. Type `/invite @{name}` here, and try again.",
@@ -238,6 +238,6 @@ class Api:
         if not isinstance(body, dict) or "error" not in body:
             return f"HTTP {getattr(error.response, 'status_code', 'error')}"
         code = str(body["error"])
-        if code in _PASSING or error.response.status_code >= 500:
+        if code in _TEMPORARY or error.response.status_code >= 500:
             return code
         raise self.refusal(method, body) from None

@@ -9,7 +9,7 @@ from panelist.config import Config
 from panelist.errors import PanelistError
 from panelist.events import Place
 from panelist.platforms import Check
-from panelist.platforms.slack import drawing, manifest, modals, threads
+from panelist.platforms.slack import layout, manifest, modals, threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.settings import EVENTS_PATH, Settings
 from panelist.views import Attach, Button, Card, Choice, Form, Post, Speaker, Text
@@ -71,7 +71,7 @@ def instructions(config: Config) -> str:
     )
 
 
-async def examine(settings: Settings, channel: str, live: bool) -> AsyncIterator[Check]:
+async def run_checks(settings: Settings, channel: str, live: bool) -> AsyncIterator[Check]:
     if problems := settings.problems():
         for problem in problems:
             yield Check(False, "Slack tokens", problem)
@@ -93,7 +93,7 @@ async def examine(settings: Settings, channel: str, live: bool) -> AsyncIterator
             return
         yield (joined := await _check("Slack channel", lambda: _joined(api, channel)))
         if live and joined.ok:
-            async for check in _Trial(api, channel).run():
+            async for check in _LiveChecks(api, channel).run():
                 yield check
 
 
@@ -129,7 +129,7 @@ async def _joined(api: Api, channel: str) -> str:
 
 
 @dataclass
-class _Trial:
+class _LiveChecks:
     """Asks Slack itself what no fake can answer. It leaves one short thread in the channel."""
 
     api: Api
@@ -151,33 +151,33 @@ class _Trial:
         options = (("a", "One"), ("b", "Two"))
         fields = (Text("t", "Text", "x"), Choice("c", "One", options), Choice("m", "Many", options, most=2))
         form = Form("Test", "help", "", (*fields, Attach("f", "File")))
-        view = modals.form(form, modals.Envelope(self.channel), ask_where=True)
+        view = modals.form(form, modals.Origin(self.channel), ask_channel=True)
         await self.api.call("blocks.validate", view=view)
-        for message in (drawing.card(_card("running")), *drawing.post(Post("test", _SAMPLE))):
+        for message in (layout.card(_card("running")), *layout.post(Post("test", _SAMPLE))):
             await self.api.call("blocks.validate", blocks=message["blocks"])
         return "a form, a card and a post"
 
     async def _card(self) -> str:
         self.thread = await threads.deliver(
-            self.api, self._place, [drawing.card(_card("running"))], since=None
+            self.api, self._place, [layout.card(_card("running"))], since=None
         )
         await self.api.call(
-            "chat.update", channel=self.channel, ts=self.thread, **drawing.card(_card("finished"))
+            "chat.update", channel=self.channel, ts=self.thread, **layout.card(_card("finished"))
         )
         return ""
 
     async def _persona(self) -> str:
-        seen = await self._round_trip(*drawing.post(Post("test", _SAMPLE, _TESTER)))
+        seen = await self._round_trip(*layout.post(Post("test", _SAMPLE, _TESTER)))
         if seen.get("username") != _TESTER.name:
             raise PanelistError("The name was ignored. The app needs the chat:write.customize scope.")
-        if drawing.key_of(seen) != "test/0":
+        if layout.key_of(seen) != "test/0":
             raise PanelistError("Its key did not come back, so a post may be doubled after a crash.")
         return (
             "metadata comes back" if "metadata" in seen else "metadata does not come back, but block ids do"
         )
 
     async def _our_mentions(self) -> str:
-        seen = await self._round_trip(*drawing.post(Post("mention", f"Only text: <@{self.api.me.user}>")))
+        seen = await self._round_trip(*layout.post(Post("mention", f"Only text: <@{self.api.me.user}>")))
         if _mentions(seen["blocks"]):
             raise PanelistError("Slack made a mention of it, so a model could ping people.")
         return ""

@@ -14,7 +14,7 @@ _MOST_REMEMBERED = 10_000
 _NO_GROUPS = ("paid_teams_only", "plan_upgrade_required")
 
 
-class _Memory(Generic[T]):
+class _Cache(Generic[T]):
     """Callers who ask at the same time share one look-up. A failure is not remembered."""
 
     def __init__(self, look_up: Callable[[str], Coroutine[Any, Any, T]], seconds: float) -> None:
@@ -44,10 +44,10 @@ def _failed(task: asyncio.Task[Any]) -> bool:
 class Directory:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._users = _Memory(self._user, 300)
-        self._groups = _Memory(self._all_groups, 60)
-        self._members = _Memory(self._all_members, 30)
-        self._channels = _Memory(self._channel, 300)
+        self._users = _Cache(self._user, 300)
+        self._groups = _Cache(self._all_groups, 60)
+        self._members = _Cache(self._all_members, 30)
+        self._channels = _Cache(self._channel, 300)
 
     async def person(self, user_id: str) -> Person:
         """Raises when Slack cannot say, because a guess could let in someone who is denied."""

@@ -25,7 +25,7 @@ def uploads(api: Api, files: Sequence[Json]) -> tuple[Upload, ...]:
     )
 
 
-async def described(api: Api, files: Sequence[Json]) -> list[Json]:
+async def with_details(api: Api, files: Sequence[Json]) -> list[Json]:
     """A file from another workspace arrives as a bare id."""
     return [
         (await api.call("files.info", file=file["id"]))["file"]
@@ -35,7 +35,7 @@ async def described(api: Api, files: Sequence[Json]) -> list[Json]:
     ]
 
 
-async def give(api: Api, user: str, files: Sequence[File]) -> None:
+async def send_by_dm(api: Api, user: str, files: Sequence[File]) -> None:
     """Send files by direct message: Slack has no file that only one member of a channel can see."""
     channel = (await api.call("conversations.open", users=user))["channel"]["id"]
     sent = []

@@ -14,17 +14,17 @@ from panelist import limits
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Said
 from panelist.platforms import App
-from panelist.platforms.slack import drawing, files, home, modals, threads
+from panelist.platforms.slack import files, home, layout, modals, threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
-from panelist.platforms.slack.modals import START, Envelope
-from panelist.platforms.slack.reading import Reader
-from panelist.platforms.slack.screen import REOPEN, Screen, Shelf
+from panelist.platforms.slack.modals import START, Origin
+from panelist.platforms.slack.reader import Reader
+from panelist.platforms.slack.replies import REOPEN, Responder, Shelf
 from panelist.views import Attach, Form, Heard, Notice, Reply, Text
 
 log = logging.getLogger(__name__)
-_PATIENCE = 0.7
-_A_SLIP = 0.8
+_MODAL_TIMEOUT = 0.7
+_TYPO_CUTOFF = 0.8
 """How like a command a word must be to be taken for it: "reveiw" is, and "what" is not "chat"."""
 
 
@@ -38,62 +38,66 @@ class Interactions:
         self._ready = ready
 
     async def slash(self, body: Json) -> None:
-        envelope = Envelope(body["channel_id"], response_url=body["response_url"])
-        screen = Screen(self._api, self._shelf, body["user_id"], envelope, body["trigger_id"])
+        origin = Origin(body["channel_id"], response_url=body["response_url"])
+        responder = Responder(self._api, self._shelf, body["user_id"], origin, body["trigger_id"])
         word, rest = self._command_in(body.get("text", ""))
         command = self._app.router.commands.get(word.casefold())
 
         async def work() -> Reply:
             argument = await self._reader.text(rest)
-            reply = await self._invoke(screen, body["trigger_id"], word, argument)
+            reply = await self._invoke(responder, body["trigger_id"], word, argument)
             return Notice("Done.") if isinstance(reply, Heard) else reply
 
-        await self._answer(screen, work(), modal=bool(command and command.opens_form))
+        await self._answer(responder, work(), modal=bool(command and command.opens_form))
 
     async def press(self, body: Json) -> None:
-        button, thread = drawing.pressed(body["actions"][0])
+        button, thread = layout.pressed(body["actions"][0])
         view = body.get("view", {})
         if view:
-            envelope = Envelope.of(view)
+            origin = Origin.of(view)
         else:
-            envelope = _around(body, body["message"]) if "message" in body else _whispered(body, thread)
-        screen = Screen(self._api, self._shelf, body["user"]["id"], envelope, body["trigger_id"])
-        screen.modal = view["id"] if view.get("type") == "modal" else ""
+            origin = (
+                _origin_of_message(body, body["message"])
+                if "message" in body
+                else _origin_of_ephemeral(body, thread)
+            )
+        responder = Responder(self._api, self._shelf, body["user"]["id"], origin, body["trigger_id"])
+        responder.modal_id = view["id"] if view.get("type") == "modal" else ""
         if button.command != REOPEN:
-            work = self._invoke(screen, body["trigger_id"], button.command, button.argument)
-            await self._answer(screen, work, modal=button.opens_form)
-        elif shelved := self._shelf.get(screen.user, button.argument):
-            form, screen.envelope = shelved
-            await screen.show(form)
+            work = self._invoke(responder, body["trigger_id"], button.command, button.argument)
+            await self._answer(responder, work, modal=button.opens_form)
+        elif shelved := self._shelf.get(responder.user, button.argument):
+            form, responder.origin = shelved
+            await responder.show(form)
         else:
-            await screen.show(Notice("That form has expired. Ask for it again.", error=True))
+            await responder.show(Notice("That form has expired. Ask for it again.", error=True))
 
     async def shortcut(self, body: Json) -> None:
-        envelope = replace(_around(body, body["message"]), quoted=body["message"]["ts"])
-        screen = Screen(self._api, self._shelf, body["user"]["id"], envelope, body["trigger_id"])
-        await self._answer(screen, self._invoke(screen, body["trigger_id"], START, ""), modal=True)
+        origin = replace(_origin_of_message(body, body["message"]), quoted=body["message"]["ts"])
+        responder = Responder(self._api, self._shelf, body["user"]["id"], origin, body["trigger_id"])
+        await self._answer(responder, self._invoke(responder, body["trigger_id"], START, ""), modal=True)
 
     async def submit(self, body: Json, ack: Callable[[Json], None]) -> None:
         view = body["view"]
-        screen = Screen(self._api, self._shelf, body["user"]["id"], Envelope.of(view))
+        responder = Responder(self._api, self._shelf, body["user"]["id"], Origin.of(view))
         event_id = body.get("trigger_id") or f"{view['id']}:{view['hash']}"
         async with asyncio.TaskGroup() as group:
-            work = group.create_task(self._safely(self._take(screen, event_id, view)))
-            await asyncio.wait([work], timeout=_PATIENCE)
+            work = group.create_task(self._safely(self._submission_reply(responder, event_id, view)))
+            await asyncio.wait([work], timeout=_MODAL_TIMEOUT)
             if not work.done():
                 # Going on top of the form, rather than in its place, keeps what was typed.
-                action = "update" if screen.envelope.stacked else "push"
-                screen.envelope, screen.external = replace(screen.envelope, stacked=True), event_id
-                waiting = modals.waiting(screen.envelope) | {"external_id": event_id}
+                action = "update" if responder.origin.stacked else "push"
+                responder.origin, responder.external_id = replace(responder.origin, stacked=True), event_id
+                waiting = modals.waiting(responder.origin) | {"external_id": event_id}
                 ack({"response_action": action, "view": waiting})
-            elif answer := _in_the_form(screen, work.result(), view):
+            elif answer := _form_response(responder, work.result(), view):
                 ack(answer)
                 return
             else:
                 ack({"response_action": "clear"})
-        await screen.show(work.result())
-        if screen.envelope.home:
-            await self._publish_home(screen.user, screen.envelope.channel)
+        await responder.show(work.result())
+        if responder.origin.home:
+            await self._publish_home(responder.user, responder.origin.channel)
 
     async def home_opened(self, event: Json) -> None:
         if event.get("tab") == "home":
@@ -103,21 +107,21 @@ class Interactions:
         """The command and its argument. A topic with no method opens the form, unless it looks like a slip."""
         word, *rest = typed.split(maxsplit=1) or [START]
         known = [*self._app.router.methods, *self._app.router.commands]
-        if rest and not get_close_matches(word.casefold(), known, cutoff=_A_SLIP):
+        if rest and not get_close_matches(word.casefold(), known, cutoff=_TYPO_CUTOFF):
             return START, typed
         return word, "".join(rest)
 
     async def _publish_home(self, user: str, direct: str) -> None:
         view = await self._app.router.home(await self._directory.person(user), self._reader.place(direct))
-        await self._api.call("views.publish", user_id=user, view=home.draw(view, Envelope(direct, home=True)))
+        await self._api.call("views.publish", user_id=user, view=home.draw(view, Origin(direct, home=True)))
 
-    async def _answer(self, screen: Screen, work: Awaitable[Reply], *, modal: bool) -> None:
+    async def _answer(self, responder: Responder, work: Awaitable[Reply], *, modal: bool) -> None:
         async with asyncio.TaskGroup() as group:
             reply = group.create_task(self._safely(work))
-            await asyncio.wait([reply], timeout=_PATIENCE)
+            await asyncio.wait([reply], timeout=_MODAL_TIMEOUT)
             if modal and not reply.done():
-                await screen.hold()
-        await screen.show(reply.result())
+                await responder.show_waiting()
+        await responder.show(reply.result())
 
     async def _safely(self, work: Awaitable[Reply]) -> Reply:
         try:
@@ -132,65 +136,63 @@ class Interactions:
 
     async def _invoke(
         self,
-        screen: Screen,
+        responder: Responder,
         event_id: str,
         command: str,
         argument: str,
         answers: Answers | None = None,
         where: str = "",
     ) -> Reply:
-        envelope = screen.envelope
-        place = self._reader.place(where) if where else self._reader.place(envelope.channel, envelope.thread)
-        person = await self._directory.person(screen.user)
+        origin = responder.origin
+        place = self._reader.place(where) if where else self._reader.place(origin.channel, origin.thread)
+        person = await self._directory.person(responder.user)
         if command.casefold() in (START, *self._app.router.methods):
             # Say that the bot needs inviting before a form is filled in, or a session is saved.
             await self._directory.require_bot_in(place.channel)
         await self._ready.wait()
         reply = await self._app.router.handle(Invoked(event_id, place, person, command, argument, answers))
-        return _start_form(reply, envelope) if isinstance(reply, Form) and reply.command == START else reply
+        return _start_form(reply, origin) if isinstance(reply, Form) and reply.command == START else reply
 
-    async def _take(self, screen: Screen, event_id: str, view: Json) -> Reply:
-        envelope, filled = screen.envelope, modals.filled(view)
+    async def _submission_reply(self, responder: Responder, event_id: str, view: Json) -> Reply:
+        origin, filled = responder.origin, modals.filled(view)
         if filled.where:
             await self._directory.require_bot_in(filled.where)
-            if not await self._directory.is_member(screen.user, filled.where):
+            if not await self._directory.is_member(responder.user, filled.where):
                 raise UsageError("Join that channel first.")
-        uploads = files.uploads(self._api, await files.described(self._api, filled.files))
-        quoted = (await self._quoted(envelope),) if envelope.quoted else ()
+        uploads = files.uploads(self._api, await files.with_details(self._api, filled.files))
+        quoted = (await self._quoted(origin),) if origin.quoted else ()
         answers = Answers(filled.texts, filled.choices, uploads, quoted=quoted)
-        return await self._invoke(
-            screen, event_id, envelope.command, envelope.argument, answers, filled.where
-        )
+        return await self._invoke(responder, event_id, origin.command, origin.argument, answers, filled.where)
 
-    async def _quoted(self, envelope: Envelope) -> Said:
-        place = self._reader.place(envelope.channel, envelope.thread)
-        if message := await threads.find(self._api, place, envelope.quoted):
-            return await self._reader.quoted(envelope.channel, message)
+    async def _quoted(self, origin: Origin) -> Said:
+        place = self._reader.place(origin.channel, origin.thread)
+        if message := await threads.find(self._api, place, origin.quoted):
+            return await self._reader.quoted(origin.channel, message)
         raise UsageError("That message has been deleted.")
 
 
-def _around(body: Json, message: Json) -> Envelope:
+def _origin_of_message(body: Json, message: Json) -> Origin:
     thread = message.get("thread_ts") or message["ts"]
-    beside = "" if thread == message["ts"] else thread
-    return Envelope(body["channel"]["id"], thread, beside, body.get("response_url", ""))
+    ephemeral_thread = "" if thread == message["ts"] else thread
+    return Origin(body["channel"]["id"], thread, ephemeral_thread, body.get("response_url", ""))
 
 
-def _whispered(body: Json, thread: str) -> Envelope:
-    return Envelope(body["channel"]["id"], thread, thread, body.get("response_url", ""))
+def _origin_of_ephemeral(body: Json, thread: str) -> Origin:
+    return Origin(body["channel"]["id"], thread, thread, body.get("response_url", ""))
 
 
-def _in_the_form(screen: Screen, reply: Reply, view: Json) -> Json | None:
+def _form_response(responder: Responder, reply: Reply, view: Json) -> Json | None:
     """The acknowledgement that shows a reply in the modal that was sent, if that is where it belongs."""
     if not isinstance(reply, Form | Notice):
         return None
     if errors := modals.errors(reply, view):
         return {"response_action": "errors", "errors": errors}
-    return {"response_action": "update", "view": screen.form(reply)} if isinstance(reply, Form) else None
+    return {"response_action": "update", "view": responder.form(reply)} if isinstance(reply, Form) else None
 
 
-def _start_form(form: Form, envelope: Envelope) -> Form:
+def _start_form(form: Form, origin: Origin) -> Form:
     """A slash command cannot carry a file, so the form does, unless a message is the brief."""
-    if not envelope.quoted:
+    if not origin.quoted:
         return replace(
             form, fields=(*form.fields, Attach("file", "Files for the panel to read", limits.FILES))
         )

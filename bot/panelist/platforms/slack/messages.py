@@ -9,13 +9,13 @@ from panelist.platforms import App
 from panelist.platforms.slack import threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
-from panelist.platforms.slack.modals import Envelope
-from panelist.platforms.slack.reading import Reader
-from panelist.platforms.slack.screen import Screen, Shelf
+from panelist.platforms.slack.modals import Origin
+from panelist.platforms.slack.reader import Reader
+from panelist.platforms.slack.replies import Responder, Shelf
 from panelist.views import Heard, Notice
 
 _MOST_RECENT = 10_000
-_ENDINGS = {
+_GONE_REASONS = {
     "archive": "The channel was archived.",
     "deleted": "The channel was deleted.",
     "left": "The bot was removed from the channel.",
@@ -40,22 +40,24 @@ class Messages:
                 self._directory.members_changed(event["channel"])
             case ["user", "change"]:
                 self._directory.user_changed(event["user"]["id"])
-            case ["channel" | "group", ending] if ending in _ENDINGS:
+            case ["channel" | "group", ending] if ending in _GONE_REASONS:
                 self._directory.members_changed(event["channel"])
-                await self._app.router.handle(Gone(self._reader.place(event["channel"]), _ENDINGS[ending]))
+                await self._app.router.handle(
+                    Gone(self._reader.place(event["channel"]), _GONE_REASONS[ending])
+                )
 
     async def _message(self, channel: str, event: Json) -> None:
         if event.get("subtype") in ("message_changed", "message_deleted"):
             await self._changed(channel, event.get("previous_message", {}), event.get("message"))
         # An edit that adds a mention comes as app_mention too, and is not a new request.
-        elif self._reader.is_spoken(event) and "edited" not in event:
+        elif self._reader.is_from_person(event) and "edited" not in event:
             asked = channel.startswith("D") or self._reader.mentions_us(event)
             if (asked or "thread_ts" in event) and self._is_new(channel, event["ts"]):
                 await self._said(channel, event, asked)
 
     async def _said(self, channel: str, message: Json, asked: bool) -> None:
         place = self._reader.place(channel, message.get("thread_ts", ""))
-        async with self._line(channel, message):
+        async with self._thread_lock(channel, message):
             if not (asked or await self._app.router.latest(place)):
                 return
             try:
@@ -63,10 +65,10 @@ class Messages:
             except PlatformError as error:
                 reply = Notice(f"I did not catch that; please say it again. {error}", error=True)
         if isinstance(reply, Heard):
-            await threads.tick(self._api, channel, message["ts"])
+            await threads.acknowledge(self._api, channel, message["ts"])
         else:
-            envelope = Envelope(channel, place.thread, place.thread)
-            await Screen(self._api, self._shelf, message["user"], envelope).show(reply)
+            origin = Origin(channel, place.thread, place.thread)
+            await Responder(self._api, self._shelf, message["user"], origin).show(reply)
 
     async def _changed(self, channel: str, before: Json, after: Json | None) -> None:
         # A deleted message that has replies leaves a tombstone.
@@ -76,10 +78,10 @@ class Messages:
             return
         ts = message["ts"]
         place = self._reader.place(channel, message.get("thread_ts") or ts)
-        async with self._line(channel, message):
+        async with self._thread_lock(channel, message):
             if not await self._app.router.latest(place):
                 return
-            if not self._reader.is_spoken(message):
+            if not self._reader.is_from_person(message):
                 if deleted and place.thread == ts and message.get("bot_id") == self._api.me.bot:
                     await self._app.router.handle(Gone(place, "The session's card was deleted."))
             elif deleted:
@@ -88,7 +90,7 @@ class Messages:
                 text = await self._reader.text(message.get("text", ""))
                 await self._app.router.handle(Edited(ts, place, text))
 
-    def _line(self, channel: str, message: Json) -> asyncio.Lock:
+    def _thread_lock(self, channel: str, message: Json) -> asyncio.Lock:
         """Keeps a thread's events in order, though each takes its own time to look people up."""
         return self._lines.setdefault((channel, message.get("thread_ts") or message["ts"]), asyncio.Lock())
 

@@ -8,30 +8,30 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 
-from panelist.platforms.slack import drawing, emoji, richtext
-from panelist.platforms.slack.drawing import clip, plain
+from panelist.platforms.slack import emoji, layout, richtext
+from panelist.platforms.slack.layout import clip, plain
 from panelist.platforms.slack.richtext import Json, run
 from panelist.views import Attach, Choice, Field, Form, Notice, Text
 
 CALLBACK = "panelist_form"
 START = "start"
 """The core's command for the form that starts a session."""
-_WHERE = "@where"
+_CHANNEL_FIELD = "@where"
 _CONTINUED = "+"
-_TYPED = 3_000
+_INPUT_LENGTH = 3_000
 _OPTION = 75
-_WORTH_REPEATING = 100
+_LONG_LABEL = 100
 _MOST_BLOCKS = 100
 
 
 @dataclass(frozen=True)
-class Envelope:
+class Origin:
     """Where an interaction began, and what its form is for."""
 
     channel: str
     thread: str = ""
-    beside: str = ""
-    """The thread to whisper in. Empty for a card in a channel, as the person may not have its thread open."""
+    ephemeral_thread: str = ""
+    """Where a private reply goes. Empty for a card in a channel, as its thread may not be open."""
     response_url: str = ""
     home: bool = False
     quoted: str = ""
@@ -44,10 +44,13 @@ class Envelope:
     """Options' values that are too long for Slack, which the options refer to by position."""
 
     @classmethod
-    def of(cls, view: Json) -> "Envelope":
-        return cls(**json.loads(view["private_metadata"]))
+    def of(cls, view: Json) -> "Origin":
+        stored = json.loads(view["private_metadata"])
+        if "beside" in stored:  # The name in a modal that 0.1.0 opened.
+            stored["ephemeral_thread"] = stored.pop("beside")
+        return cls(**stored)
 
-    def sealed(self) -> str:
+    def to_metadata(self) -> str:
         return json.dumps({key: value for key, value in asdict(self).items() if value or key == "channel"})
 
 
@@ -60,38 +63,38 @@ class Filled:
     """The channel chosen on a form that asked for one."""
 
 
-def form(view: Form, envelope: Envelope, *, ask_where: bool = False) -> Json:
+def form(view: Form, origin: Origin, *, ask_channel: bool = False) -> Json:
     options = [value for f in view.fields if isinstance(f, Choice) for value, _ in f.options]
     long_values = [value for value in options if clip(value, _OPTION - 1) != value]
-    envelope = replace(envelope, command=view.command, argument=view.argument, long_values=long_values)
+    origin = replace(origin, command=view.command, argument=view.argument, long_values=long_values)
     blocks = [block for f in view.fields for block in _field(f, long_values)]
     if clip(view.title, 24) != view.title:
-        blocks.insert(0, drawing.rich(run(clip(view.title, 500), "bold")))
-    if ask_where:
+        blocks.insert(0, layout.rich(run(clip(view.title, 500), "bold")))
+    if ask_channel:
         kinds = {"include": ["public", "private"]}
         picker = {"type": "conversations_select", "action_id": "value", "filter": kinds}
         blocks.append(
-            _input(_WHERE, "Channel", picker, False, "Leave it empty to work with the panel alone.")
+            _input(_CHANNEL_FIELD, "Channel", picker, False, "Leave it empty to work with the panel alone.")
         )
-    return _modal(view.title, blocks, envelope) | {
+    return _modal(view.title, blocks, origin) | {
         "callback_id": CALLBACK,
         "submit": plain(view.submit, 24),
         "close": plain("Cancel", 24),
     }
 
 
-def notice(view: Notice, envelope: Envelope) -> Json:
-    blocks = [block for message in drawing.notice(view) for block in message["blocks"]]
+def notice(view: Notice, origin: Origin) -> Json:
+    blocks = [block for message in layout.notice(view) for block in message["blocks"]]
     if len(blocks) > _MOST_BLOCKS:
-        blocks[_MOST_BLOCKS - 5 : -4] = drawing.context("The rest is too long to show here.")
+        blocks[_MOST_BLOCKS - 5 : -4] = layout.context("The rest is too long to show here.")
     # After an error, the form underneath still holds what was typed.
-    back = view.error and envelope.stacked
+    back = view.error and origin.stacked
     closing = {"close": plain("Back" if back else "Close", 24), "clear_on_close": not back}
-    return _modal("Panelist", blocks, envelope) | closing
+    return _modal("Panelist", blocks, origin) | closing
 
 
-def waiting(envelope: Envelope) -> Json:
-    return notice(Notice("One moment…"), envelope)
+def waiting(origin: Origin) -> Json:
+    return notice(Notice("One moment…"), origin)
 
 
 def filled(view: Json) -> Filled:
@@ -99,7 +102,7 @@ def filled(view: Json) -> Filled:
     choices: dict[str, tuple[str, ...]] = {}
     files: list[Json] = []
     where = ""
-    long_values = Envelope.of(view).long_values
+    long_values = Origin.of(view).long_values
     for name, state in _states(view):
         match state["type"]:
             case "plain_text_input":
@@ -139,21 +142,21 @@ def errors(reply: Form | Notice, view: Json) -> dict[str, str]:
     names = [block["block_id"] for block in _inputs(view)]
     if isinstance(reply, Notice):
         wrong = reply.error and names and not reply.buttons
-        found = {_WHERE if _WHERE in names else names[0]: reply.text} if wrong else {}
-    elif reply.command == Envelope.of(view).command and all(f.name in names for f in reply.fields):
+        found = {_CHANNEL_FIELD if _CHANNEL_FIELD in names else names[0]: reply.text} if wrong else {}
+    elif reply.command == Origin.of(view).command and all(f.name in names for f in reply.fields):
         found = {f.name: f.error for f in reply.fields if f.error}
     else:
         found = {}
-    return {name: clip(richtext.defuse(error), 1_000) for name, error in found.items()}
+    return {name: clip(richtext.break_mentions(error), 1_000) for name, error in found.items()}
 
 
-def _modal(title: str, blocks: list[Json], envelope: Envelope) -> Json:
+def _modal(title: str, blocks: list[Json], origin: Origin) -> Json:
     return {
         "type": "modal",
         "title": plain(title, 24),
         "blocks": blocks,
-        "private_metadata": envelope.sealed(),
-        "clear_on_close": envelope.stacked,
+        "private_metadata": origin.to_metadata(),
+        "clear_on_close": origin.stacked,
     }
 
 
@@ -174,12 +177,12 @@ def _text(view: Text, error: str) -> Iterator[Json]:
     rest, n = view.value, 0
     while rest or not n:
         piece = rest
-        if clip(rest, _TYPED) != rest:
-            room = len(clip(rest, _TYPED - 500)) - 1
+        if clip(rest, _INPUT_LENGTH) != rest:
+            room = len(clip(rest, _INPUT_LENGTH - 500)) - 1
             piece = rest[
                 : rest.rfind("\n", room // 2, room) + 1 or rest.rfind(" ", room // 2, room) + 1 or room
             ]
-        element: Json = {"type": "plain_text_input", "action_id": _action(piece), "max_length": _TYPED}
+        element: Json = {"type": "plain_text_input", "action_id": _action(piece), "max_length": _INPUT_LENGTH}
         element["multiline"] = view.long or "\n" in piece
         if piece:
             element["initial_value"] = piece
@@ -209,9 +212,9 @@ def _choice(view: Choice, error: str, long_values: list[str]) -> Iterator[Json]:
     yield _input(view.name, view.label, element, view.required, error)
     # Nobody should have to vote on the first few words of an idea.
     labels = [clip(label, 600) for _, label in view.options[:100]]
-    if any(len(label) > _WORTH_REPEATING for label in labels):
+    if any(len(label) > _LONG_LABEL for label in labels):
         for at in range(0, len(labels), 10):
-            yield drawing.rich(run("\n\n".join(labels[at : at + 10])))
+            yield layout.rich(run("\n\n".join(labels[at : at + 10])))
 
 
 def _input(name: str, label: str, element: Json, required: bool, hint: str) -> Json:

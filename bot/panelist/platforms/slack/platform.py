@@ -11,13 +11,13 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from panelist.errors import PlaceGone, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import App, Opened, Platform
-from panelist.platforms.slack import drawing, emoji, manifest, modals, threads, transport
+from panelist.platforms.slack import emoji, layout, manifest, modals, threads, transport
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.interactions import Interactions
 from panelist.platforms.slack.messages import Messages
-from panelist.platforms.slack.reading import PLATFORM, Reader
-from panelist.platforms.slack.screen import Shelf
+from panelist.platforms.slack.reader import PLATFORM, Reader
+from panelist.platforms.slack.replies import Shelf
 from panelist.platforms.slack.settings import Settings
 from panelist.views import Card, Post, Reply
 
@@ -46,7 +46,7 @@ class Slack(Platform):
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         since = card.created if again else None
-        ts = await threads.deliver(self._api, place, [drawing.card(card)], since=since)
+        ts = await threads.deliver(self._api, place, [layout.card(card)], since=since)
         home = Reader(self._api, self._directory).place(place.channel, place.thread or ts)
         url = f"{self._api.me.url}archives/{place.channel}/p{ts.replace('.', '')}"
         return Opened(home, ts, f"{url}?thread_ts={home.thread}&cid={place.channel}")
@@ -57,7 +57,7 @@ class Slack(Platform):
         )
 
     async def show(self, place: Place, receipt: str, card: Card) -> None:
-        there = await threads.update(self._api, place, receipt, drawing.card(card))
+        there = await threads.update(self._api, place, receipt, layout.card(card))
         # A card deleted from someone else's thread leaves the thread, and so the session, standing.
         if not there and receipt == place.thread:
             raise PlaceGone("The session's card was deleted.")
@@ -79,11 +79,13 @@ class Slack(Platform):
         reader = Reader(self._api, self._directory)
         messages = await threads.read(self._api, place, since)
         return [
-            await reader.said(place.channel, message) for message in messages if reader.is_spoken(message)
+            await reader.said(place.channel, message)
+            for message in messages
+            if reader.is_from_person(message)
         ]
 
     async def answer(self, said: Said, reply: Reply) -> None:
-        await threads.tick(self._api, said.place.channel, said.id)
+        await threads.acknowledge(self._api, said.place.channel, said.id)
 
     async def can_read(self, person: Person, place: Place) -> bool:
         here = (place.platform, place.space) == (self.name, self._api.me.team)
@@ -104,7 +106,7 @@ class Slack(Platform):
             log.warning("The Slack app lacks %s; see `panelist doctor`.", ", ".join(sorted(missing)))
         attached, reconnected = asyncio.Event(), asyncio.Event()
         # Listen first, so that nothing falls between catching up and hearing events.
-        async with transport.listening(self._api, self._bolt(app, attached), url, reconnected):
+        async with transport.listen(self._api, self._bolt(app, attached), url, reconnected):
             while True:
                 await app.attach(self)
                 attached.set()
@@ -117,7 +119,7 @@ class Slack(Platform):
         messages = Messages(app, self._api, self._directory, shelf)
         interactions = Interactions(app, self._api, self._directory, shelf, attached)
 
-        def at_once(handle: Callable[[Json], Coroutine[Any, Any, None]]) -> Callable[..., Awaitable[None]]:
+        def ack_first(handle: Callable[[Json], Coroutine[Any, Any, None]]) -> Callable[..., Awaitable[None]]:
             async def listener(body: Json, ack: AsyncAck) -> None:
                 await ack()
                 self._begin(handle(body))
@@ -139,10 +141,10 @@ class Slack(Platform):
 
         bolt = transport.bolt_app(self._api)
         for name in {name.partition(".")[0] for name in manifest.EVENTS}:
-            bolt.event(name)(at_once(event))
-        bolt.command(re.compile(""))(at_once(interactions.slash))
-        bolt.action(re.compile(f"^{drawing.PRESS}"))(at_once(interactions.press))
-        bolt.shortcut(manifest.SHORTCUT)(at_once(interactions.shortcut))
+            bolt.event(name)(ack_first(event))
+        bolt.command(re.compile(""))(ack_first(interactions.slash))
+        bolt.action(re.compile(f"^{layout.PRESS}"))(ack_first(interactions.press))
+        bolt.shortcut(manifest.SHORTCUT)(ack_first(interactions.shortcut))
         bolt.view(modals.CALLBACK)(submission)
         return bolt
 
@@ -168,4 +170,4 @@ class Slack(Platform):
 
 
 async def _drawn(post: Post) -> list[Json]:
-    return await asyncio.to_thread(drawing.post, post) if len(post.text) > 4_000 else drawing.post(post)
+    return await asyncio.to_thread(layout.post, post) if len(post.text) > 4_000 else layout.post(post)

@@ -31,14 +31,14 @@ _MISSED_BOLD = re.compile(r"\*\*(?=\S)([^*]+?)(?<=\S)\*\*")
 _BARE_URL = re.compile(r"(https?://[^\s<>\u3000-\u303f\uff00-\uffef]*[\w/=#])")
 
 
-def defuse(text: str) -> str:
+def break_mentions(text: str) -> str:
     """Break anything shaped like a mention with a zero-width space, in case some client reads it as one."""
     return _MENTION.sub("\\g<0>\u200b", text.encode(errors="replace").decode())
 
 
 def escape(text: str) -> str:
     """Text for a field that Slack reads as mrkdwn."""
-    return defuse(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return break_mentions(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
 def parts(markdown: str, limit: int = _PART) -> list[Json]:
@@ -72,7 +72,7 @@ def words(element: Json) -> str:
 
 def run(text: str, *styles: str) -> Json:
     styled = {"style": dict.fromkeys(styles, True)} if styles else {}
-    return {"type": "text", "text": defuse(text), **styled}
+    return {"type": "text", "text": break_mentions(text), **styled}
 
 
 def section(*runs: Json) -> Json:

@@ -6,7 +6,7 @@ from typing import Any
 
 from panelist.errors import PlaceGone
 from panelist.events import Place
-from panelist.platforms.slack import drawing
+from panelist.platforms.slack import layout
 from panelist.platforms.slack.api import Api, Json, Refused
 
 log = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ _BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long")
 
 async def deliver(api: Api, place: Place, messages: Sequence[Json], *, since: float | None) -> str:
     """Post messages in order and return the first one's ts. With `since`, some may be there already."""
-    keys = [drawing.key_of(message) for message in messages]
+    keys = [layout.key_of(message) for message in messages]
     there = {} if since is None else await _posted(api, place, keys, since)
     for key, message in zip(keys, messages, strict=True):
         if key not in there:
@@ -26,9 +26,9 @@ async def deliver(api: Api, place: Place, messages: Sequence[Json], *, since: fl
 
 async def redraw(api: Api, place: Place, key: str, first: str, messages: Sequence[Json]) -> None:
     """Make the post with this key, which begins at the ts `first`, read as `messages`. Spare parts go."""
-    wanted = {drawing.key_of(message): message for message in messages}
+    wanted = {layout.key_of(message): message for message in messages}
     for old in await read(api, place, float(first) - 1):
-        part = drawing.key_of(old)
+        part = layout.key_of(old)
         if old.get("bot_id") != api.me.bot or part.rpartition("/")[0] != key:
             continue
         if part in wanted:
@@ -67,7 +67,7 @@ async def find(api: Api, place: Place, ts: str) -> Json | None:
     return next((m for m in found["messages"] if m["ts"] == ts and m.get("subtype") != "tombstone"), None)
 
 
-async def tick(api: Api, channel: str, ts: str) -> None:
+async def acknowledge(api: Api, channel: str, ts: str) -> None:
     """Show that a message was taken as input."""
     try:
         await api.call("reactions.add", channel=channel, timestamp=ts, name="white_check_mark")
@@ -84,7 +84,7 @@ async def _write(api: Api, method: str, message: Json, **arguments: Any) -> Json
             raise
         # It would be refused every time, and so hold up its session for good.
         log.warning("Slack refused a message's formatting (%s), so it goes as plain text.", refusal.code)
-        return await api.call(method, parse="none", **arguments, **drawing.unstyled(message))
+        return await api.call(method, parse="none", **arguments, **layout.unstyled(message))
 
 
 async def _post(api: Api, place: Place, message: Json) -> str:
@@ -102,7 +102,7 @@ async def _post(api: Api, place: Place, message: Json) -> str:
 async def _posted(api: Api, place: Place, keys: Sequence[str], since: float) -> dict[str, str]:
     there: dict[str, str] = {}
     for message in await read(api, place, since - _CLOCK_SKEW):
-        if message.get("bot_id") != api.me.bot or (key := drawing.key_of(message)) not in keys:
+        if message.get("bot_id") != api.me.bot or (key := layout.key_of(message)) not in keys:
             continue
         if key in there:
             await _delete(api, place, message["ts"])

@@ -47,7 +47,7 @@ def bolt_app(api: Api) -> AsyncApp:
     )
 
 
-def listening(
+def listen(
     api: Api, bolt: AsyncApp, socket_url: str, reconnected: asyncio.Event
 ) -> AbstractAsyncContextManager[None]:
     """The caller gets the first `socket_url`, since the SDK would try a wrong token for ever."""

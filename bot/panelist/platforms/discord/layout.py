@@ -72,11 +72,11 @@ def username(speaker: Speaker, *, pictured: bool) -> str:
     return f"{name}." if name.casefold() in ("everyone", "here") else name
 
 
-def unrepaired(name: str) -> str:
+def original_name(name: str) -> str:
     return re.sub(r"(?i)(?<=dis)·(?=cord)|(?<=cl)·(?=yde)", "", name)
 
 
-def unlabelled(content: str) -> str:
+def name_in_label(content: str) -> str:
     """The name in the label that a message opens with."""
     return re.sub(r"\\(.)", r"\1", found[1]) if (found := re.match(r"\*\*(.+?)\*\*", content)) else ""
 
@@ -89,12 +89,12 @@ def parts(post: Post) -> list[str]:
     """The post's messages, with room for a mark and a label, so that every attempt splits it alike."""
     text = post.text
     if post.deadline:
-        text += f"\n-# Closes {moment(post.deadline)}"
+        text += f"\n-# Closes {timestamp(post.deadline)}"
     room = MESSAGE - marks.ROOM - (len(label(post.speaker)) + 1 if post.speaker else 0)
     return split(text, room) or ["…"]
 
 
-def moment(seconds: float) -> str:
+def timestamp(seconds: float) -> str:
     """Each reader's client counts down to it, in their own language."""
     return f"<t:{int(seconds)}:R>"
 
@@ -132,7 +132,7 @@ def embed(card: Card) -> discord.Embed:
     fields = (
         ("Panel", escape_markdown(", ".join(one_line(str(speaker), 60) for speaker in card.panel)), False),
         ("Status", " · ".join(filter(None, (card.status.capitalize(), card.phase))), True),
-        ("Closes", moment(card.deadline) if card.deadline else "", True),
+        ("Closes", timestamp(card.deadline) if card.deadline else "", True),
         ("Now", card.activity, False),
     )
     for name, value, inline in fields:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from panelist.errors import PlatformError
-from panelist.platforms.slack import drawing, files, modals
+from panelist.platforms.slack import files, layout, modals
 from panelist.platforms.slack.api import Api, Json, Refused
-from panelist.platforms.slack.modals import Envelope
+from panelist.platforms.slack.modals import Origin
 from panelist.views import Button, Form, Notice, Reply
 
 log = logging.getLogger(__name__)
@@ -22,58 +22,58 @@ class Shelf:
     """Forms waiting for a press. A modal opens only on a press or a slash command, never on a message."""
 
     def __init__(self) -> None:
-        self._forms: dict[tuple[str, str], tuple[Form, Envelope]] = {}
+        self._forms: dict[tuple[str, str], tuple[Form, Origin]] = {}
 
-    def put(self, user: str, form: Form, envelope: Envelope) -> Notice:
+    def put(self, user: str, form: Form, origin: Origin) -> Notice:
         ticket = secrets.token_hex(8)
-        self._forms[user, ticket] = form, envelope
+        self._forms[user, ticket] = form, origin
         if len(self._forms) > _MOST_SHELVED:
             del self._forms[next(iter(self._forms))]
         return Notice(form.title, (Button("Open the form", REOPEN, ticket, "primary", opens_form=True),))
 
-    def get(self, user: str, ticket: str) -> tuple[Form, Envelope] | None:
+    def get(self, user: str, ticket: str) -> tuple[Form, Origin] | None:
         return self._forms.get((user, ticket))
 
 
 @dataclass
-class Screen:
+class Responder:
     api: Api
     shelf: Shelf
     user: str
-    envelope: Envelope
+    origin: Origin
     trigger: str = ""
-    modal: str = ""
+    modal_id: str = ""
     """The id of an open modal to draw in."""
-    external: str = ""
-    """The external id of one whose id we were never told, as when our acknowledgement opened it."""
+    external_id: str = ""
+    """Names an open modal whose id Slack never gave us, as when our acknowledgement opened it."""
 
-    async def hold(self) -> None:
+    async def show_waiting(self) -> None:
         """Spend the trigger, which lasts three seconds, on a modal to fill in later."""
-        if not self.modal:
-            await self._in_modal(modals.waiting(self.envelope))
+        if not self.modal_id:
+            await self._in_modal(modals.waiting(self.origin))
 
     async def show(self, reply: Reply) -> None:
         if isinstance(reply, Form):
             if await self._in_modal(self.form(reply)):
                 return
-            reply = self.shelf.put(self.user, reply, replace(self.envelope, stacked=False))
+            reply = self.shelf.put(self.user, reply, replace(self.origin, stacked=False))
         notice = await self._with_files_sent(reply) if isinstance(reply, Notice) else None
-        in_modal = self.modal or self.external or (notice and self.envelope.home)
-        if in_modal and await self._in_modal(modals.notice(notice or Notice("Done."), self.envelope)):
+        in_modal = self.modal_id or self.external_id or (notice and self.origin.home)
+        if in_modal and await self._in_modal(modals.notice(notice or Notice("Done."), self.origin)):
             return
         if notice:
-            for message in drawing.notice(notice, self.envelope.beside):
-                await self._whisper(message)
+            for message in layout.notice(notice, self.origin.ephemeral_thread):
+                await self._send_ephemeral(message)
 
     def form(self, form: Form) -> Json:
-        return modals.form(form, self.envelope, ask_where=self.envelope.home and form.command == modals.START)
+        return modals.form(form, self.origin, ask_channel=self.origin.home and form.command == modals.START)
 
     async def _with_files_sent(self, notice: Notice) -> Notice:
         if not notice.files:
             return notice
         names = ", ".join(f"`{file.name}`" for file in notice.files)
         try:
-            await files.give(self.api, self.user, notice.files)
+            await files.send_by_dm(self.api, self.user, notice.files)
         except PlatformError as error:
             return Notice(f"I could not send you {names}. {error}", error=True)
         return replace(notice, text=f"{notice.text}\n\nI sent you {names} in a direct message.", files=())
@@ -81,7 +81,7 @@ class Screen:
     async def _in_modal(self, view: Json) -> bool:
         """False if there is none: the trigger ran out, or the person closed it."""
         try:
-            if self.modal or self.external:
+            if self.modal_id or self.external_id:
                 await self._update(view)
             elif self.trigger:
                 await self._open(view)
@@ -89,7 +89,7 @@ class Screen:
                 return False
         except PlatformError as error:
             log.info("Could not use a modal: %s", error)
-            self.modal = self.external = ""
+            self.modal_id = self.external_id = ""
             return False
         return True
 
@@ -99,29 +99,33 @@ class Screen:
             opened = await self.api.call(
                 "views.open", trigger_id=trigger, view=view | {"external_id": trigger}
             )
-            self.modal = opened["view"]["id"]
+            self.modal_id = opened["view"]["id"]
         except Refused as refusal:
             if refusal.code != "exchanged_trigger_id":
                 raise
-            self.external = trigger  # An earlier attempt opened it, and its reply was lost.
+            self.external_id = trigger  # An earlier attempt opened it, and its reply was lost.
 
     async def _update(self, view: Json) -> None:
         # Slack may not yet have acted on the acknowledgement that opens the modal.
-        for delay in _PUSH_DELAYS if self.external else ():
+        for delay in _PUSH_DELAYS if self.external_id else ():
             try:
-                await self.api.call("views.update", external_id=self.external, view=view)
+                await self.api.call("views.update", external_id=self.external_id, view=view)
                 return
             except Refused as refusal:
                 if refusal.code != "not_found":
                     raise
             await asyncio.sleep(delay)
-        await self.api.call("views.update", view_id=self.modal, external_id=self.external, view=view)
+        await self.api.call("views.update", view_id=self.modal_id, external_id=self.external_id, view=view)
 
-    async def _whisper(self, message: Json) -> None:
-        where = self.envelope
+    async def _send_ephemeral(self, message: Json) -> None:
+        where = self.origin
         with suppress(PlatformError):
             await self.api.call(
-                "chat.postEphemeral", channel=where.channel, thread_ts=where.beside, user=self.user, **message
+                "chat.postEphemeral",
+                channel=where.channel,
+                thread_ts=where.ephemeral_thread,
+                user=self.user,
+                **message,
             )
             return
         if where.response_url:

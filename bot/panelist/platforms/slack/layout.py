@@ -11,7 +11,7 @@ from panelist.views import Button, Card, Notice, Post, Speaker
 
 PRESS = "press:"
 """How the action id of every button begins."""
-_KEYED = "panelist_post"
+_EVENT_TYPE = "panelist_post"
 _BUTTONS_A_ROW = 25
 _MOST_BUTTONS = 100
 _FALLBACK = 3_500
@@ -28,7 +28,11 @@ def clip(text: str, limit: int) -> str:
 
 
 def plain(text: str, limit: int) -> Json:
-    return {"type": "plain_text", "text": clip(richtext.defuse(text.strip()), limit) or "…", "emoji": True}
+    return {
+        "type": "plain_text",
+        "text": clip(richtext.break_mentions(text.strip()), limit) or "…",
+        "emoji": True,
+    }
 
 
 def context(*lines: str) -> list[Json]:
@@ -66,10 +70,10 @@ def post(view: Post) -> list[Json]:
     """The messages that make up a post, each with a key of its own."""
     bodies = [[block] for block in richtext.parts(view.text) or [rich(run("…"))]]
     if view.deadline:
-        bodies[-1].append(rich(run("Open until ", "italic"), moment(view.deadline)))
+        bodies[-1].append(rich(run("Open until ", "italic"), timestamp(view.deadline)))
     bodies[-1] += actions(view.buttons)
     identity = _identity(view.speaker) if view.speaker else {}
-    return [_keyed(_message(blocks), f"{view.key}/{n}") | identity for n, blocks in enumerate(bodies)]
+    return [_with_key(_message(blocks), f"{view.key}/{n}") | identity for n, blocks in enumerate(bodies)]
 
 
 def card(view: Card) -> Json:
@@ -79,7 +83,7 @@ def card(view: Card) -> Json:
     if view.activity:
         status.append(run("\n" + clip(view.activity, 1_000)))
     if view.deadline:
-        status += [run(" · until "), moment(view.deadline)]
+        status += [run(" · until "), timestamp(view.deadline)]
     blocks = [
         rich(run(clip(view.title, 150) or "Panel", "bold"), run(f"\n{topic}")),
         *context(", ".join(map(str, view.panel))),
@@ -87,7 +91,7 @@ def card(view: Card) -> Json:
         *context(" · ".join(filter(None, (view.host and f"Host: {view.host}", view.usage, view.session)))),
         *actions(view.buttons),
     ]
-    return _keyed(_message(blocks), f"card/{view.session}")
+    return _with_key(_message(blocks), f"card/{view.session}")
 
 
 def notice(view: Notice, thread: str = "") -> list[Json]:
@@ -108,13 +112,13 @@ def unstyled(message: Json) -> Json:
             blocks += [{"type": "section", "text": plain(piece, _SECTION)} for piece in pieces]
         else:
             blocks.append(block)
-    return _keyed(message | {"blocks": blocks}, key_of(message))
+    return _with_key(message | {"blocks": blocks}, key_of(message))
 
 
 def key_of(message: Json) -> str:
     """The key of a message of ours. It is written twice, as Slack may not give metadata back."""
     metadata = message.get("metadata") or {}
-    if metadata.get("event_type") == _KEYED:
+    if metadata.get("event_type") == _EVENT_TYPE:
         return str(metadata["event_payload"]["key"])
     return str((message.get("blocks") or [{}])[0].get("block_id", ""))
 
@@ -125,12 +129,12 @@ def _message(blocks: list[Json]) -> Json:
     return {"blocks": blocks, "text": text if text.strip() else "…"}
 
 
-def _keyed(message: Json, key: str) -> Json:
+def _with_key(message: Json, key: str) -> Json:
     message["blocks"][0]["block_id"] = key
-    return message | {"metadata": {"event_type": _KEYED, "event_payload": {"key": key}}}
+    return message | {"metadata": {"event_type": _EVENT_TYPE, "event_payload": {"key": key}}}
 
 
-def moment(at: float, clock: str = "{time_secs}") -> Json:
+def timestamp(at: float, clock: str = "{time_secs}") -> Json:
     """A time that each reader sees in their own zone."""
     return {
         "type": "date",
@@ -150,4 +154,4 @@ def _identity(speaker: Speaker) -> Json:
     else:
         name = str(speaker)
     name = " ".join(name.replace("<", "‹").replace(">", "›").split())
-    return {"username": clip(richtext.defuse(name), 80) or "Persona", **icon}
+    return {"username": clip(richtext.break_mentions(name), 80) or "Persona", **icon}

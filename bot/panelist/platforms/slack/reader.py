@@ -9,7 +9,7 @@ from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 
 PLATFORM = "slack"
-_SPOKEN = (None, "file_share", "thread_broadcast", "me_message")
+_PERSON_SUBTYPES = (None, "file_share", "thread_broadcast", "me_message")
 _NAMED = re.compile(r"<(?:[@#]|!subteam\^)(\w+)")
 _ANGLED = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.DOTALL)
@@ -51,12 +51,12 @@ class Reader:
     def place(self, channel: str, thread: str = "") -> Place:
         return Place(PLATFORM, self._api.me.team, channel, thread, direct=channel.startswith("D"))
 
-    def is_spoken(self, message: Json) -> bool:
+    def is_from_person(self, message: Json) -> bool:
         """Whether a person wrote it, rather than a bot or Slack itself."""
         human = message.get("user") not in (None, "USLACKBOT", self._api.me.user) and not message.get(
             "bot_id"
         )
-        return human and message.get("subtype") in _SPOKEN
+        return human and message.get("subtype") in _PERSON_SUBTYPES
 
     def mentions_us(self, message: Json) -> bool:
         return bool(self._us.search(message.get("text", "")))
@@ -66,7 +66,7 @@ class Reader:
 
     async def quoted(self, channel: str, message: Json) -> Said:
         """A message that someone picked as a brief, which may be an app's, such as an alert."""
-        if self.is_spoken(message):
+        if self.is_from_person(message):
             return await self.said(channel, message)
         name = message.get("username") or message.get("bot_profile", {}).get("name", "An app")
         attached = [a.get("text") or a.get("fallback", "") for a in message.get("attachments", ())]
@@ -79,7 +79,7 @@ class Reader:
             place=self.place(channel, message.get("thread_ts", "")),
             person=person,
             text=await self.text(message.get("text", "")),
-            uploads=files.uploads(self._api, await files.described(self._api, message.get("files", ()))),
+            uploads=files.uploads(self._api, await files.with_details(self._api, message.get("files", ()))),
             mentioned=self.mentions_us(message),
         )
 

@@ -15,10 +15,17 @@ import discord
 from panelist.errors import PlaceGone, PlatformError
 from panelist.events import Place
 from panelist.platforms import Opened
-from panelist.platforms.discord import drawing, marks, permissions
+from panelist.platforms.discord import layout, marks, permissions
 from panelist.platforms.discord.directory import Directory
-from panelist.platforms.discord.drawing import NO_PINGS
-from panelist.platforms.discord.faults import FAILURES, LOCKED, Code, persist, refused_text, unarchiving
+from panelist.platforms.discord.faults import (
+    FAILURES,
+    LOCKED,
+    Code,
+    is_content_refused,
+    with_retries,
+    with_thread_unarchived,
+)
+from panelist.platforms.discord.layout import NO_PINGS
 from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.webhooks import Webhooks
 from panelist.views import Card, Post, Speaker
@@ -36,16 +43,16 @@ async def messages_since(channel: discord.PartialMessageable, since: float) -> l
     async def read() -> list[discord.Message]:
         return [message async for message in channel.history(limit=None, after=start)]
 
-    return await persist(read)
+    return await with_retries(read)
 
 
-def _within(place: Place) -> Any:
+def _thread_argument(place: Place) -> Any:
     """A webhook belongs to a channel, and has to be told of a thread."""
     return discord.Object(place.thread) if place.thread != place.channel else discord.utils.MISSING
 
 
 def _labelled(post: Post, content: str) -> str:
-    return f"{drawing.label(post.speaker)}\n{content}" if post.speaker else content
+    return f"{layout.label(post.speaker)}\n{content}" if post.speaker else content
 
 
 class Poster:
@@ -54,7 +61,7 @@ class Poster:
     ) -> None:
         self._client, self._directory, self._webhooks = client, directory, webhooks
         self._pictures = pictures
-        self._undrawn: dict[int, tuple[str, Card]] = {}
+        self._stale_cards: dict[int, tuple[str, Card]] = {}
         """By thread, a card inside it that could not be edited, as when the thread is locked."""
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
@@ -64,8 +71,8 @@ class Poster:
         )
         message = None
         if again:
-            ours = await self._ours(channel, card.created)
-            message = next((found for found in ours if drawing.is_card(found, card)), None)
+            ours = await self._own_messages(channel, card.created)
+            message = next((found for found in ours if layout.is_card(found, card)), None)
         message = message or await self._post_card(channel, card)
         if not place.thread:
             await self._start_thread(message, card)
@@ -77,26 +84,28 @@ class Poster:
     async def show(self, receipt: str, card: Card) -> None:
         channel, message_id = map(int, receipt.split("/"))
         message = self._client.get_partial_messageable(channel).get_partial_message(message_id)
-        drawn: dict[str, Any] = {"embed": drawing.embed(card), "view": drawing.buttons(card.buttons)}
-        self._undrawn.pop(channel, None)
+        drawn: dict[str, Any] = {"embed": layout.embed(card), "view": layout.buttons(card.buttons)}
+        self._stale_cards.pop(channel, None)
         try:
-            await unarchiving(self._client, channel, lambda: message.edit(**drawn, allowed_mentions=NO_PINGS))
+            await with_thread_unarchived(
+                self._client, channel, lambda: message.edit(**drawn, allowed_mentions=NO_PINGS)
+            )
         except discord.HTTPException as error:
             # A session can go on in its thread without a card.
-            if error.code != Code.UNKNOWN_MESSAGE and not refused_text(error):
-                self._undrawn[channel] = (receipt, card)
+            if error.code != Code.UNKNOWN_MESSAGE and not is_content_refused(error):
+                self._stale_cards[channel] = (receipt, card)
                 raise
 
     async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
         """Once a thread is unlocked, its card has to say that the session paused, and offer Resume."""
-        if event.thread_id in self._undrawn and not event.data["thread_metadata"].get("locked"):
+        if event.thread_id in self._stale_cards and not event.data["thread_metadata"].get("locked"):
             with suppress(*FAILURES):
-                await self.show(*self._undrawn[event.thread_id])
+                await self.show(*self._stale_cards[event.thread_id])
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
         channel = await self._writable(place)
-        parts = drawing.parts(post)
-        ours = await self._ours(channel, post.created) if again else []
+        parts = layout.parts(post)
+        ours = await self._own_messages(channel, post.created) if again else []
         arrived = {marks.mark_of(message.content): message.id for message in ours}
         ids = []
         for n, text in enumerate(parts):
@@ -109,9 +118,9 @@ class Poster:
         thread = int(place.thread)
         for n, message in enumerate(map(int, receipt.split(","))):
             content = marks.marked(parts[n], marks.mark(post.key, n)) if n < len(parts) else ""
-            view = drawing.buttons(post.buttons if n == len(parts) - 1 else ())
+            view = layout.buttons(post.buttons if n == len(parts) - 1 else ())
             with suppress(discord.NotFound):
-                await unarchiving(
+                await with_thread_unarchived(
                     self._client, thread, partial(self._change, place, post, message, content, view)
                 )
 
@@ -125,10 +134,10 @@ class Poster:
             hook = await self._webhooks.of(int(place.channel))
             if hook and hook.id == author and content:
                 await hook.edit_message(
-                    message_id, content=content, thread=_within(place), allowed_mentions=NO_PINGS
+                    message_id, content=content, thread=_thread_argument(place), allowed_mentions=NO_PINGS
                 )
             elif hook and hook.id == author:
-                await hook.delete_message(message_id, thread=_within(place))
+                await hook.delete_message(message_id, thread=_thread_argument(place))
         elif content:
             await message.edit(content=_labelled(post, content), view=view, allowed_mentions=NO_PINGS)
         else:
@@ -144,18 +153,18 @@ class Poster:
             if getattr(channel, "locked", False):
                 raise PlaceGone(LOCKED)
             held = channel.permissions_for(channel.guild.me)
-            if complaint := permissions.complaint(held, permissions.needed(channel.type)):
-                raise PlaceGone(complaint)
+            if missing := permissions.describe_missing(held, permissions.needed(channel.type)):
+                raise PlaceGone(missing)
         return self._client.get_partial_messageable(here, guild_id=int(place.space) if place.space else None)
 
-    async def _ours(self, channel: discord.PartialMessageable, since: float) -> list[discord.Message]:
+    async def _own_messages(self, channel: discord.PartialMessageable, since: float) -> list[discord.Message]:
         messages = await messages_since(channel, since - _CLOCK_SKEW)
         return [message for message in messages if message.webhook_id or message.author == self._client.user]
 
     async def _post_card(self, channel: discord.PartialMessageable, card: Card) -> discord.Message:
         return await channel.send(
-            embed=drawing.embed(card),
-            view=drawing.buttons(card.buttons),
+            embed=layout.embed(card),
+            view=layout.buttons(card.buttons),
             nonce=marks.nonce(card.session),
             allowed_mentions=NO_PINGS,
         )
@@ -167,7 +176,7 @@ class Poster:
                 await self._client.http.start_thread_with_message(
                     message.channel.id,
                     message.id,
-                    name=drawing.one_line(name, 100),
+                    name=layout.one_line(name, 100),
                     auto_archive_duration=_A_WEEK,
                 )
                 return
@@ -181,7 +190,7 @@ class Poster:
         try:
             return await self._message(place, post, n, text, last)
         except discord.HTTPException as error:
-            if not refused_text(error):
+            if not is_content_refused(error):
                 raise
             # Trying again would hold up every later post.
             log.warning("Discord refused a post in %s: %s", place.thread, error.text)
@@ -202,7 +211,7 @@ class Poster:
             return sent
         message = await self._client.get_partial_messageable(int(place.thread)).send(
             _labelled(post, content),
-            view=drawing.buttons(post.buttons if last else ()),
+            view=layout.buttons(post.buttons if last else ()),
             nonce=marks.nonce(f"{place.thread}/{post.key}", n),
             suppress_embeds=True,
             allowed_mentions=NO_PINGS,
@@ -220,9 +229,9 @@ class Poster:
             try:
                 message = await hook.send(
                     content,
-                    username=drawing.username(speaker, pictured=bool(picture)),
+                    username=layout.username(speaker, pictured=bool(picture)),
                     avatar_url=picture or discord.utils.MISSING,
-                    thread=_within(place),
+                    thread=_thread_argument(place),
                     suppress_embeds=True,
                     allowed_mentions=NO_PINGS,
                     wait=True,
@@ -231,7 +240,7 @@ class Poster:
             except discord.HTTPException as error:
                 if error.code == Code.UNKNOWN_WEBHOOK:
                     self._webhooks.forget(channel, hook)
-                elif error.code != Code.BLOCKED_TEXT and refused_text(error):
+                elif error.code != Code.BLOCKED_TEXT and is_content_refused(error):
                     break
                 else:
                     raise

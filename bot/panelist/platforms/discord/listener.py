@@ -12,9 +12,9 @@ import discord
 from panelist.events import Deleted, Edited, Gone, Place
 from panelist.platforms import App
 from panelist.platforms.discord.directory import NAME, Directory
-from panelist.platforms.discord.drawing import NO_PINGS
-from panelist.platforms.discord.faults import FAILURES, passing
+from panelist.platforms.discord.faults import FAILURES, is_temporary
 from panelist.platforms.discord.interactions import Interactions
+from panelist.platforms.discord.layout import NO_PINGS
 from panelist.platforms.discord.replies import Replies
 
 log = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class Listener(discord.AutoShardedClient):
         self._app = app
         self.attached = asyncio.Event()
         """Events wait for this: the core can act on one only once it can post."""
-        self.behind = asyncio.Event()
+        self.missed_messages = asyncio.Event()
         """Messages may have been missed: a shard began a new session, or one could not be read."""
         self.directory = Directory(self)
         self.replies = Replies(self)
@@ -50,7 +50,7 @@ class Listener(discord.AutoShardedClient):
         await asyncio.gather(*self._working, return_exceptions=True)
 
     async def on_shard_ready(self, _: int) -> None:
-        self.behind.set()
+        self.missed_messages.set()
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         self._track()
@@ -60,15 +60,15 @@ class Listener(discord.AutoShardedClient):
         if not from_a_person(message):
             return
         try:
-            async with self._in_turn(message.channel.id):
+            async with self._in_order(message.channel.id):
                 place = await self._locate(message)
                 if not (place.thread or self.directory.addresses_us(message)):
                     return
                 said = await self.directory.said(message, place)
         except FAILURES as error:
             log.warning("Could not read message %s in %s: %s", message.id, message.channel.id, error)
-            if passing(error):
-                self.behind.set()
+            if is_temporary(error):
+                self.missed_messages.set()
             return
         reply = await self._app.router.handle(said)
         try:
@@ -81,7 +81,7 @@ class Listener(discord.AutoShardedClient):
         # Discord also reports a link's preview arriving as an update.
         if not (from_a_person(message) and message.edited_at):
             return
-        async with self._in_turn(message.channel.id):
+        async with self._in_order(message.channel.id):
             edited = Edited(str(message.id), await self._locate(message), await self.directory.text(message))
         await self._app.router.handle(edited)
 
@@ -105,20 +105,20 @@ class Listener(discord.AutoShardedClient):
             )
 
     async def _deleted(self, messages: Iterable[int], channel: int, guild: int | None) -> None:
-        async with self._in_turn(channel):
+        async with self._in_order(channel):
             place = await self.directory.locate(channel, guild)
         for message in messages:
             await self._app.router.handle(Deleted(str(message), place))
 
     async def _gone(self, place: Place, reason: str) -> None:
-        async with self._in_turn(int(place.thread or place.channel)):
+        async with self._in_order(int(place.thread or place.channel)):
             await self._app.router.handle(Gone(place, reason))
 
     async def _locate(self, message: discord.Message) -> Place:
         return await self.directory.locate(message.channel.id, message.guild.id if message.guild else None)
 
     @asynccontextmanager
-    async def _in_turn(self, channel: int) -> AsyncIterator[None]:
+    async def _in_order(self, channel: int) -> AsyncIterator[None]:
         """Each event has its own task, and reading one may need a call: keep a channel's in order."""
         self._track()
         async with self._queues.setdefault(channel, asyncio.Lock()):

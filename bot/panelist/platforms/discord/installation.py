@@ -11,8 +11,8 @@ from panelist.config import Config
 from panelist.errors import PlatformError
 from panelist.platforms import Check
 from panelist.platforms.discord import permissions
-from panelist.platforms.discord.drawing import NO_PINGS
-from panelist.platforms.discord.faults import translated
+from panelist.platforms.discord.faults import platform_errors
+from panelist.platforms.discord.layout import NO_PINGS
 
 PORTAL = "https://discord.com/developers/applications"
 BAD_TOKEN = f"Discord refused DISCORD_TOKEN. At {PORTAL}, open Bot → Reset Token, and set the new one."
@@ -27,12 +27,12 @@ def token(config: Config) -> str:
     return config.environ.get("DISCORD_TOKEN", "").strip().strip("\"'").removeprefix("Bot ").strip()
 
 
-def is_plausible(secret: str) -> bool:
+def is_well_formed(secret: str) -> bool:
     """Anything else could not even be sent as a header."""
     return bool(re.fullmatch(r"[!-~]+", secret))
 
 
-def hush_voice_warnings() -> None:
+def silence_voice_warnings() -> None:
     """The bot uses no voice, so discord.py's warnings about those libraries would only mislead."""
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
@@ -72,11 +72,11 @@ def _application_id(secret: str) -> str:
 async def doctor(config: Config, channel: str, live: bool) -> Sequence[Check]:
     if not token(config):
         return ()
-    if not is_plausible(token(config)):
+    if not is_well_formed(token(config)):
         return [Check(False, "Discord token", BAD_TOKEN)]
     checks: list[Check] = []
     try:
-        with translated():
+        with platform_errors():
             async with _logged_in(token(config)) as client:
                 checks += await _check_application(client)
                 async for check in _check_channel(client, channel, live):
@@ -90,7 +90,7 @@ async def doctor(config: Config, channel: str, live: bool) -> Sequence[Check]:
 
 @asynccontextmanager
 async def _logged_in(secret: str) -> AsyncIterator[discord.Client]:
-    hush_voice_warnings()
+    silence_voice_warnings()
     async with discord.Client(intents=discord.Intents(guilds=True)) as client:
         await client.login(secret)
         yield client
@@ -107,8 +107,8 @@ async def _check_application(client: discord.Client) -> list[Check]:
         Check(bool(servers), "Discord servers", ", ".join(servers) or f"Invite it: {invite(application.id)}"),
     ]
     if application.interactions_endpoint_url:
-        mend = f"Commands go there, not here. At {PORTAL}, clear it under General Information."
-        checks.append(Check(False, "Discord Interactions Endpoint URL", mend))
+        fix = f"Commands go there, not here. At {PORTAL}, clear it under General Information."
+        checks.append(Check(False, "Discord Interactions Endpoint URL", fix))
     return checks
 
 
@@ -140,8 +140,8 @@ async def _check_channel(client: discord.Client, given: str, live: bool) -> Asyn
         channel.parent_id or 0 if isinstance(channel, discord.Thread) else channel.id
     )
     held = parent.permissions_for(await guild.fetch_member(client.user.id if client.user else 0))
-    complaint = permissions.complaint(held, tuple(permissions.PURPOSES))
-    yield Check(not complaint, f"Discord permissions in #{channel.name}", complaint)
+    missing = permissions.describe_missing(held, tuple(permissions.PURPOSES))
+    yield Check(not missing, f"Discord permissions in #{channel.name}", missing)
     if live:
         yield await _check_posting(channel)
 
@@ -157,5 +157,5 @@ async def _check_posting(channel: object) -> Check:
         finally:
             await message.delete()
     except discord.Forbidden as error:
-        return Check(False, what, f'Discord said "{error.text}". Mend the permissions above.')
+        return Check(False, what, f'Discord said "{error.text}". Fix the permissions above.')
     return Check(True, what, "posted, edited and removed")
