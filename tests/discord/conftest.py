@@ -70,8 +70,10 @@ class Seam:
         self.attaches = 0
         self.config = Config(Path())
         self.methods = {
-            "brainstorm": Method("brainstorm", None, "Find ideas", (), (ROUNDS,)),
-            "critique": Method("critique", None, "Review a piece", (), reads_files=True),
+            "brainstorm": Method("brainstorm", None, "Find ideas", (), (ROUNDS,), menu="Brainstorm on this"),
+            "critique": Method(
+                "critique", None, "Review a piece", (), reads_files=True, menu="Critique this"
+            ),
         }
         self.commands = {
             "search": Command("search", None, "Search", "the words to find", slash=True),

@@ -9,7 +9,6 @@ import pytest
 
 from panelist.errors import PlatformError
 from panelist.events import Place
-from panelist.platforms.slack.pacing import Gate
 from panelist.testing.slack import blockkit
 from panelist.testing.slack.transport import signed
 from panelist.views import Card, Post, Speaker
@@ -48,7 +47,7 @@ async def test_a_long_post_cut_short_is_completed(office, metadata_comes_back):
         del message.extra["metadata"]
     receipt = await office.platform.send(place, post, again=True)
     assert [message.text[:6] for message in card.replies[before:]] == ["Part 0", "Part 1", "Part 2"]
-    assert receipt == card.replies[before].ts
+    assert receipt.split(",") == [message.ts for message in card.replies[before:]]
 
 
 async def test_a_post_whose_rich_text_is_refused_goes_as_plain_text(office, monkeypatch):
@@ -217,16 +216,3 @@ async def test_a_crowded_channel_does_not_hold_up_a_quiet_one(office):
     await asyncio.gather(*(send(office.channel, f"busy{n}") for n in range(20)), send(quiet, "quiet"))
     assert len(office.channel.messages) == 20
     assert quiet.messages[0].ts < office.channel.messages[10].ts
-
-
-async def test_a_gate_paces_callers_in_order_and_honours_a_hold():
-    gate, passed, began = Gate(per_second=100, burst=2), [], time.monotonic()
-
-    async def call(n):
-        await gate.enter()
-        passed.append((n, time.monotonic() - began))
-
-    gate.hold(0.05)
-    await asyncio.gather(*map(call, range(5)))
-    assert [n for n, _ in passed] == list(range(5))
-    assert all(at >= 0.049 + n / 100 for n, at in passed)

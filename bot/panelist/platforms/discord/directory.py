@@ -4,7 +4,6 @@ The bot has no members intent, so it knows a member only from their own events o
 """
 
 import re
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -15,19 +14,19 @@ from panelist.errors import UsageError
 from panelist.events import Person, Place, Said, Upload
 from panelist.platforms.discord import layout, marks
 from panelist.platforms.discord.faults import FAILURES, with_retries
+from panelist.platforms.kit import Held
 
 NAME = "discord"
 
 _TOKEN = re.compile(r"<(@!?|@&|#)(\d+)>|<a?(:\w+:)\d+>")
 _MEMBER_SECONDS, _TRUST_SECONDS = 10.0, 300.0
-_MOST_REMEMBERED = 10_000
 
 
 class Directory:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
-        self._members: dict[tuple[int, int], tuple[float, discord.Member | None]] = {}
-        self._trusted_until: dict[int, float] = {}
+        self._members: Held[tuple[int, int], discord.Member | None] = Held(_MEMBER_SECONDS)
+        self._trusted_guilds: Held[int, None] = Held(_TRUST_SECONDS)
 
     async def channel(self, channel_id: int) -> Any:
         """An archived thread, or a DM after a restart, is not in discord.py's cache."""
@@ -54,7 +53,7 @@ class Directory:
         if guild is None:
             return Person(str(user.id), user.display_name, trusted=user.id in self._operators())
         if isinstance(user, discord.Member):
-            self._remember(guild.id, user.id, user)
+            self._members.put((guild.id, user.id), user)
         member = await self._member(guild, user.id)
         trusted = user.id in self._operators() or await self._has_an_operator(guild)
         if member is None:
@@ -151,28 +150,21 @@ class Directory:
         return [member.id for member in application.team.members if member.membership_state is accepted]
 
     async def _has_an_operator(self, guild: discord.Guild) -> bool:
-        if self._trusted_until.get(guild.id, 0) > time.monotonic():
+        if guild.id in self._trusted_guilds:
             return True
         for operator in self._operators():
             if await self._member(guild, operator):
-                self._trusted_until[guild.id] = time.monotonic() + _TRUST_SECONDS
+                self._trusted_guilds.put(guild.id, None)
                 return True
         return False
 
     async def _member(self, guild: discord.Guild, user: int) -> discord.Member | None:
-        until, member = self._members.get((guild.id, user), (0, None))
-        if until <= time.monotonic():
-            try:
+        member = self._members.get((guild.id, user))
+        if member is None and (guild.id, user) not in self._members:
+            with suppress(discord.NotFound):
                 member = await with_retries(lambda: guild.fetch_member(user))
-            except discord.NotFound:
-                member = None
-            self._remember(guild.id, user, member)
+            self._members.put((guild.id, user), member)
         return member
-
-    def _remember(self, guild: int, user: int, member: discord.Member | None) -> None:
-        if len(self._members) >= _MOST_REMEMBERED:
-            self._members.clear()
-        self._members[guild, user] = (time.monotonic() + _MEMBER_SECONDS, member)
 
 
 def _persona_name(message: object) -> str:

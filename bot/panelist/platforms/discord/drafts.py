@@ -1,4 +1,4 @@
-"""Show that a slow model is alive: typing, and then the words so far.
+"""Stream a slow reply: the typing indicator, and then the words so far.
 
 A thread has at most one draft, a silent message of the bot's own that is edited and finally deleted. It does
 not go through the webhook, whose small allowance is shared by every session in the channel: streaming never
@@ -16,7 +16,7 @@ import discord
 
 from panelist.platforms.discord import layout, marks
 from panelist.platforms.discord.faults import FAILURES, with_retries
-from panelist.platforms.splitting import split
+from panelist.platforms.kit import Gate, Tasks, split
 from panelist.views import Preview
 
 log = logging.getLogger(__name__)
@@ -45,16 +45,14 @@ class Drafts:
     def __init__(self, client: discord.Client, interval: float) -> None:
         self._client, self._interval = client, interval
         self._threads: dict[int, _ThreadDraft] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks = Tasks()
         self._swept: set[int] = set()
-        self._next_call = 0.0
+        self._gate = Gate(_CALLS_A_SECOND, burst=_CALLS_A_SECOND)
 
     def note(self, thread: int, preview: Preview) -> None:
         if thread not in self._threads:
             self._threads[thread] = _ThreadDraft()
-            task = asyncio.create_task(self._follow(thread, self._threads[thread]))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            self._tasks.start(self._follow(thread, self._threads[thread]))
         previews = self._threads[thread].previews
         previews[preview.key] = (preview, time.monotonic())
         if preview.done and not (preview.kept and preview.text):
@@ -83,9 +81,7 @@ class Drafts:
         self._swept.add(thread)
 
     async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._tasks.close()
 
     async def _follow(self, thread: int, writing: _ThreadDraft) -> None:
         channel = self._client.get_partial_messageable(thread)
@@ -108,20 +104,13 @@ class Drafts:
     async def _refresh(self, channel: discord.PartialMessageable, writing: _ThreadDraft) -> None:
         text = _text([preview for preview, _ in writing.previews.values()])
         if text:
-            if (text != writing.shown or not writing.draft) and self._may_call():
+            if (text != writing.shown or not writing.draft) and self._gate.try_enter():
                 await self._draw(channel, writing, text)
             return
         await self._remove(writing)
-        if writing.previews and time.monotonic() > writing.typed + _TYPING_SECONDS and self._may_call():
+        if writing.previews and time.monotonic() > writing.typed + _TYPING_SECONDS and self._gate.try_enter():
             writing.typed = time.monotonic()
             await channel.typing()
-
-    def _may_call(self) -> bool:
-        now = time.monotonic()
-        if self._next_call > now + 1:
-            return False
-        self._next_call = max(self._next_call, now) + 1 / _CALLS_A_SECOND
-        return True
 
     async def _draw(self, channel: discord.PartialMessageable, writing: _ThreadDraft, text: str) -> None:
         content = marks.marked(text, marks.DRAFT)

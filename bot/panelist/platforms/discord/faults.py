@@ -1,6 +1,5 @@
-"""Discord's failures, sorted into those that may pass and those that will not."""
+"""Discord's failures, sorted into temporary and permanent."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
@@ -10,6 +9,7 @@ import aiohttp
 import discord
 
 from panelist.errors import PlaceGone, PlatformError
+from panelist.platforms.kit import retry
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ def is_content_refused(error: discord.HTTPException) -> bool:
 
 @contextmanager
 def platform_errors() -> Iterator[None]:
-    """Raise what the core understands. No message holds an address, which may have a webhook's token."""
+    """Raise failures as `PlatformError` or `PlaceGone`, without the URL, which may hold a webhook's token."""
     try:
         yield
     except discord.HTTPException as error:
@@ -69,14 +69,7 @@ def platform_errors() -> Iterator[None]:
 
 async def with_retries(call: Callable[[], Awaitable[T]], pauses: tuple[float, ...] = (0, 0.2, 1, 3)) -> T:
     """Repeat a call that is safe to repeat. discord.py itself gives up on a 503 or a closed connection."""
-    for pause in pauses:
-        try:
-            return await call()
-        except FAILURES as error:
-            if not is_temporary(error):
-                raise
-        await asyncio.sleep(pause)
-    return await call()
+    return await retry(call, when=is_temporary, pauses=pauses)
 
 
 async def with_thread_unarchived(client: discord.Client, thread: int, call: Callable[[], Awaitable[T]]) -> T:

@@ -7,11 +7,12 @@ sense without the form, even to a process that never showed it.
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import discord
 
-from panelist.platforms.discord.layout import Action, Verb, one_line
+from panelist.platforms.kit import Payload, Verb, one_line
 from panelist.views import Attach, Choice, Field, Form, Text
 
 _CONTROLS, _OPTIONS, _TEXT = 5, 25, 4000
@@ -21,13 +22,41 @@ Filled = dict[str, Any]
 """What was entered, by control id: a text, or a list of values or of attachments."""
 
 
+@dataclass(frozen=True)
+class FormProgress:
+    """A form that someone has yet to finish."""
+
+    form: Form
+    remaining: tuple[int, ...]
+    """The pages still to show, numbered from 1."""
+    entered: Filled
+    """What each control holds: the form's own value, until its page is submitted."""
+    started: bool = False
+
+    @classmethod
+    def of(cls, form: Form, *, every_page: bool = False) -> "FormProgress":
+        """A form with errors shows only the pages that have one, or that ask for files, which are not kept."""
+        controls = [(field, control) for field in form.fields for control in _controls(field)]
+        every_page = every_page or not any(field.error for field, _ in controls)
+        pages = {
+            n // _CONTROLS + 1
+            for n, (field, _) in enumerate(controls)
+            if every_page or field.error or isinstance(field, Attach)
+        }
+        return cls(form, tuple(sorted(pages)) or (1,), dict(_initial(control) for _, control in controls))
+
+    def after(self, page: int, entered: Filled) -> "FormProgress":
+        remaining = tuple(other for other in self.remaining if other != page)
+        return replace(self, remaining=remaining, entered=self.entered | entered, started=True)
+
+
 def modal(form: Form, page: int = 1) -> discord.ui.Modal:
     controls = [control for field in form.fields for control in _controls(field)]
     pages = -(-len(controls) // _CONTROLS)
     counter = f" ({page}/{pages})" if pages > 1 else ""
     drawn = discord.ui.Modal(
         title=(one_line(form.title, 45 - len(counter)) or "Panelist") + counter,
-        custom_id=str(Action(Verb.SUBMIT, form.command, form.argument, f"{page}/{pages}")),
+        custom_id=str(Payload(Verb.SUBMIT, form.command, form.argument, f"{page}/{pages}")),
     )
     for control in controls[(page - 1) * _CONTROLS : page * _CONTROLS]:
         drawn.add_item(control)
@@ -51,6 +80,16 @@ def _controls(field: Field) -> Iterator[_Label]:
                 custom_id=f"0|{field.name}", required=False, min_values=0, max_values=min(field.most, 10)
             )
             yield _labelled(field, upload)
+
+
+def _initial(label: _Label) -> tuple[str, Any]:
+    """A control's id, and what it would submit if left alone."""
+    control: Any = label.component
+    if isinstance(control, discord.ui.TextInput):
+        return control.custom_id, control.default or ""
+    return control.custom_id, [
+        option.value[1:] for option in getattr(control, "options", ()) if option.default
+    ]
 
 
 def _boxes(field: Text) -> Iterator[_Label]:

@@ -13,15 +13,16 @@ from typing import Any
 import discord
 from discord import InteractionType, app_commands
 
-from panelist.errors import PanelistError, UsageError
+from panelist.errors import UsageError
 from panelist.events import Answers, Invoked, Person, Place, Start
 from panelist.options import split_options
 from panelist.platforms import App
 from panelist.platforms.discord import forms, permissions, slash
 from panelist.platforms.discord.directory import Directory
 from panelist.platforms.discord.faults import FAILURES, platform_errors, with_retries
-from panelist.platforms.discord.layout import Action, Verb
-from panelist.platforms.discord.replies import FormProgress, Replies
+from panelist.platforms.discord.forms import FormProgress
+from panelist.platforms.discord.replies import EVERY_PAGE, Replies
+from panelist.platforms.kit import Payload, Verb, or_notice
 from panelist.views import Button, Form, Notice, Reply
 
 log = logging.getLogger(__name__)
@@ -42,13 +43,13 @@ class Interactions:
             await self._suggest(interaction, data)
             return
         # The work goes ahead even if Discord has given up on the response: "stop" must stop.
-        work = asyncio.create_task(self._reply_to(interaction, data))
+        work = asyncio.create_task(or_notice(self._reply_to(interaction, data)))
         try:
             if self._may_open_form(interaction, data):
                 await asyncio.wait([work], timeout=_MODAL_TIMEOUT)
                 if work.done() and isinstance(form := work.result(), Form | FormProgress):
                     await self._replies.open(
-                        interaction, FormProgress(form) if isinstance(form, Form) else form
+                        interaction, FormProgress.of(form) if isinstance(form, Form) else form
                     )
                     return
             await self._replies.acknowledge(interaction)
@@ -69,19 +70,13 @@ class Interactions:
 
     async def _reply_to(self, interaction: discord.Interaction, data: Any) -> Reply | FormProgress:
         await self._ready()
-        try:
-            with platform_errors():
-                place = self._directory.place(interaction.channel)
-                person = await self._directory.person(interaction.user, place)
-                if "custom_id" in data:
-                    return await self._component(interaction, data, place, person)
-                read = self._menu if "target_id" in data else self._slash
-                return await self._app.router.handle(await read(interaction, data, place, person))
-        except PanelistError as error:
-            return Notice(str(error), error=True)
-        except Exception:
-            log.exception("An interaction failed.")
-            return Notice("Something went wrong. The operator's log has the details.", error=True)
+        with platform_errors():
+            place = self._directory.place(interaction.channel)
+            person = await self._directory.person(interaction.user, place)
+            if "custom_id" in data:
+                return await self._component(interaction, data, place, person)
+            read = self._menu if "target_id" in data else self._slash
+            return await self._app.router.handle(await read(interaction, data, place, person))
 
     async def _slash(
         self, interaction: discord.Interaction, data: Any, place: Place, person: Person
@@ -109,7 +104,8 @@ class Interactions:
         return Start(str(interaction.id), place, person, name, topic, inline | more | typed, tuple(uploads))
 
     async def _menu(self, interaction: discord.Interaction, data: Any, place: Place, person: Person) -> Start:
-        if data["name"] not in slash.MENUS:
+        method = slash.menus(self._app.router.methods.values()).get(data["name"])
+        if method is None:
             raise UsageError(_OUT_OF_DATE)
         _check_permissions(interaction)
         channel = interaction.client.get_partial_messageable(
@@ -120,33 +116,34 @@ class Interactions:
         except discord.NotFound:
             raise UsageError("That message is private, or has been deleted.") from None
         quoted = await self._directory.said(message, place)
-        return Start(str(interaction.id), place, person, slash.MENUS[data["name"]], "", quoted=(quoted,))
+        return Start(str(interaction.id), place, person, method.name, "", quoted=(quoted,))
 
     async def _component(
         self, interaction: discord.Interaction, data: Any, place: Place, person: Person
     ) -> Reply | FormProgress:
-        action = Action.parse(data["custom_id"])
-        if action.verb is Verb.REVEAL:
+        payload = Payload.parse(data["custom_id"])
+        if payload.verb is Verb.REVEAL:
             gone = Notice("That answer is someone else's, or has expired. Ask again.", error=True)
-            return self._replies.notices.get(person.id, action.argument) or gone
-        key = (person.id, action.command, action.argument)
-        held, answers = self._replies.forms.get(*key), None
-        if action.verb is Verb.REOPEN and held:
-            return held
-        if action.verb is Verb.SUBMIT:
-            page, pages = map(int, action.position.split("/"))
+            return self._replies.notices.get((person.id, payload.argument)) or gone
+        key = (person.id, payload.command, payload.argument)
+        held, answers = self._replies.forms.get(key), None
+        if payload.verb is Verb.REOPEN and held:
+            return FormProgress.of(held.form, every_page=True) if payload.context == EVERY_PAGE else held
+        if payload.verb is Verb.SUBMIT:
+            page, pages = map(int, payload.context.split("/"))
             entered = forms.filled(data)
             if pages > 1:
-                if held is None or 1 < page != held.page:
-                    again = Button("Open the form", action.command, action.argument, opens_form=True)
+                if held is None:
+                    again = Button("Open the form", payload.command, payload.argument, opens_form=True)
                     return Notice("That form has expired, and was not sent.", (again,), error=True)
-                entered = (held.entered if page > 1 else {}) | entered
-                if page < pages:
-                    return FormProgress(held.form, page + 1, entered)
+                held = held.after(page, entered)
+                if held.remaining:
+                    return held
+                entered = held.entered
             texts, choices, attachments = forms.by_field(entered)
             answers = Answers(texts, choices, tuple(map(self._directory.upload, attachments)))
-            self._replies.forms.drop(*key)
-        event = Invoked(str(interaction.id), place, person, action.command, action.argument, answers)
+            self._replies.forms.drop(key)
+        event = Invoked(str(interaction.id), place, person, payload.command, payload.argument, answers)
         return await self._app.router.handle(event)
 
     async def _suggest(self, interaction: discord.Interaction, data: Any) -> None:

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import StrEnum
 
 import discord
 from discord.utils import escape_markdown
 
 from panelist.platforms.discord import marks
-from panelist.platforms.splitting import split
+from panelist.platforms.kit import Payload, one_line, shorten, split
 from panelist.views import Button, Card, Post, Speaker
 
 MESSAGE = 2000
@@ -25,45 +23,6 @@ _COLOURS = {"running": 0x5865F2, "paused": 0xF0B232, "finished": 0x23A55A, "fail
 _GREY = 0x80848E
 
 
-class Verb(StrEnum):
-    PRESS = "p"
-    OPEN = "o"
-    """A press that a form may answer."""
-    REOPEN = "r"
-    """Show the form that is being held for this person."""
-    REVEAL = "v"
-    """Show the notice that is being held for this person."""
-    SUBMIT = "s"
-
-
-@dataclass(frozen=True)
-class Action:
-    """What a button or modal means. All of it is in the custom id, so it outlives the process."""
-
-    verb: Verb
-    command: str
-    argument: str = ""
-    position: str = ""
-    """Tells apart two buttons that mean the same, or the pages of a form."""
-
-    def __str__(self) -> str:
-        return f"{self.verb}{self.position}|{self.command}|{self.argument}"
-
-    @classmethod
-    def parse(cls, custom_id: str) -> "Action":
-        head, command, argument = custom_id.split("|", 2)
-        return cls(Verb(head[0]), command, argument, head[1:])
-
-
-def shorten(text: str, limit: int) -> str:
-    text = text.strip()
-    return text if len(text) <= limit else f"{text[: limit - 1].rstrip()}…"
-
-
-def one_line(text: str, limit: int) -> str:
-    return shorten(" ".join(text.split()), limit)
-
-
 def username(speaker: Speaker, *, pictured: bool) -> str:
     """A name that Discord accepts for a webhook's post. With no picture, the emoji goes in the name."""
     name = speaker.name if pictured or speaker.emoji.startswith("<") else str(speaker)
@@ -73,6 +32,7 @@ def username(speaker: Speaker, *, pictured: bool) -> str:
 
 
 def original_name(name: str) -> str:
+    """Undo what `username` does to the words that Discord bars."""
     return re.sub(r"(?i)(?<=dis)·(?=cord)|(?<=cl)·(?=yde)", "", name)
 
 
@@ -100,23 +60,15 @@ def timestamp(seconds: float) -> str:
 
 
 def buttons(offered: Sequence[Button]) -> discord.ui.View:
-    return view(
-        *(
-            (
-                b.label,
-                Action(Verb.OPEN if b.opens_form else Verb.PRESS, b.command, b.argument, str(n)),
-                b.style,
-            )
-            for n, b in enumerate(offered[:25])
-        )
-    )
+    """Custom ids must differ, so each holds its button's position."""
+    return view(*((b.label, Payload.of(b, str(n)), b.style) for n, b in enumerate(offered[:25])))
 
 
-def view(*offered: tuple[str, Action, str]) -> discord.ui.View:
+def view(*offered: tuple[str, Payload, str]) -> discord.ui.View:
     drawn = discord.ui.View(timeout=None)
-    for text, action, style in offered:
+    for text, payload, style in offered:
         drawn.add_item(
-            discord.ui.Button(label=one_line(text, 80) or "…", custom_id=str(action), style=_STYLES[style])
+            discord.ui.Button(label=one_line(text, 80) or "…", custom_id=str(payload), style=_STYLES[style])
         )
     # Presses are routed by custom id. discord.py would keep a live view in memory for ever.
     drawn.stop()
@@ -126,7 +78,7 @@ def view(*offered: tuple[str, Action, str]) -> discord.ui.View:
 def embed(card: Card) -> discord.Embed:
     drawn = discord.Embed(
         title=one_line(card.title, 256),
-        description=shorten(card.topic, 600),
+        description=shorten(card.topic.strip(), 600),
         colour=_COLOURS.get(card.status, _GREY),
     )
     fields = (
@@ -137,7 +89,7 @@ def embed(card: Card) -> discord.Embed:
     )
     for name, value, inline in fields:
         if value.strip():
-            drawn.add_field(name=name, value=shorten(value, 1024), inline=inline)
+            drawn.add_field(name=name, value=shorten(value.strip(), 1024), inline=inline)
     about = (f"Host: {one_line(card.host, 80)}", one_line(card.usage, 200), card.session)
     return drawn.set_footer(text=" · ".join(filter(None, about)))
 

@@ -4,8 +4,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from typing import Any
-from weakref import WeakValueDictionary
 
 import discord
 
@@ -16,6 +14,7 @@ from panelist.platforms.discord.faults import FAILURES, is_temporary
 from panelist.platforms.discord.interactions import Interactions
 from panelist.platforms.discord.layout import NO_PINGS
 from panelist.platforms.discord.replies import Replies
+from panelist.platforms.kit import Locks, Tasks
 
 log = logging.getLogger(__name__)
 
@@ -40,20 +39,15 @@ class Listener(discord.AutoShardedClient):
         self.directory = Directory(self)
         self.replies = Replies(self)
         self._interactions = Interactions(app, self.directory, self.replies, self.attached.wait)
-        self._queues: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
-        self._working: set[asyncio.Task[Any]] = set()
-
-    async def finish(self) -> None:
-        """End the handlers, which discord.py starts and then forgets."""
-        for task in self._working:
-            task.cancel()
-        await asyncio.gather(*self._working, return_exceptions=True)
+        self.handlers = Tasks()
+        """discord.py starts a task for each event, and never ends it."""
+        self._locks = Locks()
 
     async def on_shard_ready(self, _: int) -> None:
         self.missed_messages.set()
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
-        self._track()
+        self.handlers.adopt_current()
         await self._interactions.handle(interaction)
 
     async def on_message(self, message: discord.Message) -> None:
@@ -120,12 +114,7 @@ class Listener(discord.AutoShardedClient):
     @asynccontextmanager
     async def _in_order(self, channel: int) -> AsyncIterator[None]:
         """Each event has its own task, and reading one may need a call: keep a channel's in order."""
-        self._track()
-        async with self._queues.setdefault(channel, asyncio.Lock()):
+        self.handlers.adopt_current()
+        async with self._locks[channel]:
             await self.attached.wait()
             yield
-
-    def _track(self) -> None:
-        if task := asyncio.current_task():
-            self._working.add(task)
-            task.add_done_callback(self._working.discard)

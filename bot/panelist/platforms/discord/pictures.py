@@ -16,6 +16,7 @@ import discord
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from panelist.platforms.discord.faults import FAILURES, is_temporary, with_retries
+from panelist.platforms.kit import Tasks
 from panelist.views import Speaker
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,7 @@ class Pictures:
         self._deadlines: dict[tuple[str, str], float] = {}
         self._uploaded: dict[str, str] = {}
         self._lock = asyncio.Lock()
+        self._tasks = Tasks()
 
     async def address(self, speaker: Speaker) -> str:
         """Empty if there is no picture to be had. A post never fails, or waits long, for want of one."""
@@ -43,7 +45,7 @@ class Pictures:
             return discord.PartialEmoji.from_str(speaker.emoji).url
         key = (speaker.picture, speaker.emoji)
         if key not in self._addresses and key not in self._pending:
-            self._pending[key] = asyncio.create_task(self._prepare(key, speaker))
+            self._pending[key] = self._tasks.start(self._prepare(key, speaker))
             self._pending[key].add_done_callback(lambda _: self._pending.pop(key))
             self._deadlines[key] = time.monotonic() + _UPLOAD_TIMEOUT
         if task := self._pending.get(key):
@@ -52,9 +54,7 @@ class Pictures:
         return self._addresses.get(key, "")
 
     async def close(self) -> None:
-        for task in self._pending.values():
-            task.cancel()
-        await asyncio.gather(*self._pending.values(), return_exceptions=True)
+        await self._tasks.close()
 
     async def _prepare(self, key: tuple[str, str], speaker: Speaker) -> None:
         async with self._lock:

@@ -10,7 +10,7 @@ import discord
 from panelist.errors import PanelistError, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import App, Opened, Platform
-from panelist.platforms.discord import layout, slash, webhooks
+from panelist.platforms.discord import slash, webhooks
 from panelist.platforms.discord.directory import NAME
 from panelist.platforms.discord.drafts import Drafts
 from panelist.platforms.discord.faults import FAILURES, platform_errors, with_retries
@@ -59,7 +59,7 @@ class DiscordPlatform(Platform):
                 why = f"Discord closed the connection for good, with code {closed.code}."
                 raise PanelistError(BAD_TOKEN if closed.code == _BAD_TOKEN_CLOSE else why) from None
             finally:
-                await client.finish()
+                await client.handlers.close()
                 await pictures.close()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._drafts.close(), 2)
@@ -125,11 +125,11 @@ class DiscordPlatform(Platform):
 
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
         with self._connection_errors():
-            await self._poster.revise(place, post, receipt, [])
+            await self._poster.retract(place, post, receipt)
 
-    async def revise(self, place: Place, post: Post, receipt: str) -> None:
+    async def revise(self, place: Place, post: Post, receipt: str) -> str | None:
         with self._connection_errors():
-            await self._poster.revise(place, post, receipt, layout.parts(post))
+            return await self._poster.revise(place, post, receipt)
 
     def preview(self, place: Place, preview: Preview) -> None:
         if place.thread and not self._client.is_closed():
@@ -154,7 +154,7 @@ class DiscordPlatform(Platform):
 
     @contextmanager
     def _connection_errors(self) -> Iterator[None]:
-        """The core outlives the connection by a moment, and would give up on a post that failed oddly."""
+        """After shutdown any failure is a `PlatformError`, since the core drops a post that raises anything else."""
         try:
             with platform_errors():
                 yield

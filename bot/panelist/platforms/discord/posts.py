@@ -1,10 +1,7 @@
-"""Cards and posts, each exactly once.
-
-Any call may take effect and lose its reply. So a second attempt first reads the thread, and sends only the
-parts whose marks are not there.
-"""
+"""Cards and posts as Discord messages. After a lost reply or a crash, their marks find them again."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -28,6 +25,7 @@ from panelist.platforms.discord.faults import (
 from panelist.platforms.discord.layout import NO_PINGS
 from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.webhooks import Webhooks
+from panelist.platforms.kit import Delivery, one_line
 from panelist.views import Card, Post, Speaker
 
 log = logging.getLogger(__name__)
@@ -46,13 +44,11 @@ async def messages_since(channel: discord.PartialMessageable, since: float) -> l
     return await with_retries(read)
 
 
-def _thread_argument(place: Place) -> Any:
-    """A webhook belongs to a channel, and has to be told of a thread."""
-    return discord.Object(place.thread) if place.thread != place.channel else discord.utils.MISSING
-
-
-def _labelled(post: Post, content: str) -> str:
-    return f"{layout.label(post.speaker)}\n{content}" if post.speaker else content
+async def _own_messages(
+    client: discord.Client, channel: discord.PartialMessageable, since: float
+) -> list[discord.Message]:
+    messages = await messages_since(channel, since - _CLOCK_SKEW)
+    return [message for message in messages if message.webhook_id or message.author == client.user]
 
 
 class Poster:
@@ -61,6 +57,7 @@ class Poster:
     ) -> None:
         self._client, self._directory, self._webhooks = client, directory, webhooks
         self._pictures = pictures
+        self._delivery = Delivery()
         self._stale_cards: dict[int, tuple[str, Card]] = {}
         """By thread, a card inside it that could not be edited, as when the thread is locked."""
 
@@ -71,7 +68,7 @@ class Poster:
         )
         message = None
         if again:
-            ours = await self._own_messages(channel, card.created)
+            ours = await _own_messages(self._client, channel, card.created)
             message = next((found for found in ours if layout.is_card(found, card)), None)
         message = message or await self._post_card(channel, card)
         if not place.thread:
@@ -103,45 +100,17 @@ class Poster:
                 await self.show(*self._stale_cards[event.thread_id])
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
-        channel = await self._writable(place)
-        parts = layout.parts(post)
-        ours = await self._own_messages(channel, post.created) if again else []
-        arrived = {marks.mark_of(message.content): message.id for message in ours}
-        ids = []
-        for n, text in enumerate(parts):
-            last = n == len(parts) - 1
-            ids.append(arrived.get(marks.mark(post.key, n)) or await self._part(place, post, n, text, last))
-        return ",".join(map(str, ids))
+        await self._writable(place)
+        return await self._delivery.send(self._parts(place, post), again=again)
 
-    async def revise(self, place: Place, post: Post, receipt: str, parts: list[str]) -> None:
-        """Make a post's messages read as `parts`, and delete those that are left over."""
-        thread = int(place.thread)
-        for n, message in enumerate(map(int, receipt.split(","))):
-            content = marks.marked(parts[n], marks.mark(post.key, n)) if n < len(parts) else ""
-            view = layout.buttons(post.buttons if n == len(parts) - 1 else ())
-            with suppress(discord.NotFound):
-                await with_thread_unarchived(
-                    self._client, thread, partial(self._change, place, post, message, content, view)
-                )
+    async def revise(self, place: Place, post: Post, receipt: str) -> str | None:
+        return await self._delivery.revise(self._parts(place, post), receipt)
 
-    async def _change(
-        self, place: Place, post: Post, message_id: int, content: str, view: discord.ui.View
-    ) -> None:
-        """With no content, delete it."""
-        message = self._client.get_partial_messageable(int(place.thread)).get_partial_message(message_id)
-        if post.speaker and (author := (await message.fetch()).webhook_id):
-            # Without Manage Messages, only the webhook that made a post can touch it.
-            hook = await self._webhooks.of(int(place.channel))
-            if hook and hook.id == author and content:
-                await hook.edit_message(
-                    message_id, content=content, thread=_thread_argument(place), allowed_mentions=NO_PINGS
-                )
-            elif hook and hook.id == author:
-                await hook.delete_message(message_id, thread=_thread_argument(place))
-        elif content:
-            await message.edit(content=_labelled(post, content), view=view, allowed_mentions=NO_PINGS)
-        else:
-            await message.delete()
+    async def retract(self, place: Place, post: Post, receipt: str) -> None:
+        await self._delivery.retract(self._parts(place, post), receipt)
+
+    def _parts(self, place: Place, post: Post) -> "_Parts":
+        return _Parts(self._client, self._webhooks, self._pictures, place, post)
 
     async def _writable(self, place: Place) -> discord.PartialMessageable:
         """A webhook obeys no permissions, so without this personas would talk on where the bot is barred."""
@@ -156,10 +125,6 @@ class Poster:
             if missing := permissions.describe_missing(held, permissions.needed(channel.type)):
                 raise PlaceGone(missing)
         return self._client.get_partial_messageable(here, guild_id=int(place.space) if place.space else None)
-
-    async def _own_messages(self, channel: discord.PartialMessageable, since: float) -> list[discord.Message]:
-        messages = await messages_since(channel, since - _CLOCK_SKEW)
-        return [message for message in messages if message.webhook_id or message.author == self._client.user]
 
     async def _post_card(self, channel: discord.PartialMessageable, card: Card) -> discord.Message:
         return await channel.send(
@@ -176,7 +141,7 @@ class Poster:
                 await self._client.http.start_thread_with_message(
                     message.channel.id,
                     message.id,
-                    name=layout.one_line(name, 100),
+                    name=one_line(name, 100),
                     auto_archive_duration=_A_WEEK,
                 )
                 return
@@ -186,41 +151,100 @@ class Poster:
                 if error.code != Code.BLOCKED_TITLE or name == card.title:
                     raise
 
-    async def _part(self, place: Place, post: Post, n: int, text: str, last: bool) -> int:
+
+class _Parts:
+    """One post's messages, for `Delivery`."""
+
+    def __init__(
+        self, client: discord.Client, webhooks: Webhooks, pictures: Pictures, place: Place, post: Post
+    ) -> None:
+        self._client, self._webhooks, self._pictures = client, webhooks, pictures
+        self._place, self._post, self._texts = place, post, layout.parts(post)
+        self._channel = client.get_partial_messageable(
+            int(place.thread), guild_id=int(place.space or 0) or None
+        )
+        # A webhook belongs to a channel, and has to be told of a thread.
+        self._thread: Any = self._channel if place.thread != place.channel else discord.utils.MISSING
+        self.key, self.count, self.live = f"{place.thread}/{post.key}", len(self._texts), post.live
+
+    async def find(self) -> list[tuple[int, str]]:
+        ours = await _own_messages(self._client, self._channel, self._post.created)
+        # A mark is a hash, and the post may once have had more parts than it has now.
+        numbers = {marks.mark(self._post.key, n): n for n in range(self.count + len(ours))}
+        return [(numbers[mark], str(m.id)) for m in ours if (mark := marks.mark_of(m.content)) in numbers]
+
+    async def create(self, number: int) -> str:
+        return str(await self._write(number, partial(self._send, number)))
+
+    async def edit(self, number: int, message: str) -> bool:
         try:
-            return await self._message(place, post, n, text, last)
+            await self._write(number, partial(self._edit, number, int(message)))
+        except discord.NotFound:
+            return False
+        return True
+
+    async def delete(self, message: str) -> None:
+        target = self._channel.get_partial_message(int(message))
+        with suppress(discord.NotFound):
+            if not (author := await self._webhook_id(target)):
+                await with_thread_unarchived(self._client, self._channel.id, target.delete)
+            elif hook := await self._own_webhook(author):
+                remove = partial(hook.delete_message, target.id, thread=self._thread)
+                await with_thread_unarchived(self._client, self._channel.id, remove)
+
+    async def _write(self, number: int, write: Callable[[str], Awaitable[int]]) -> int:
+        """If Discord refuses the text, a note takes its place: a retry would hold up every later post."""
+
+        def attempt(text: str) -> Awaitable[int]:
+            content = marks.marked(text, marks.mark(self._post.key, number))
+            return with_thread_unarchived(self._client, self._channel.id, partial(write, content))
+
+        try:
+            return await attempt(self._texts[number])
         except discord.HTTPException as error:
             if not is_content_refused(error):
                 raise
-            # Trying again would hold up every later post.
-            log.warning("Discord refused a post in %s: %s", place.thread, error.text)
-            why = (
-                "this server's AutoMod blocked it"
-                if error.code == Code.BLOCKED_TEXT
-                else "Discord refused it"
-            )
-            return await self._message(place, post, n, f"*Not shown: {why}. It is in the export.*", last)
+            log.warning("Discord refused a post in %s: %s", self._channel.id, error.text)
+            blocked = error.code == Code.BLOCKED_TEXT
+            why = "this server's AutoMod blocked it" if blocked else "Discord refused it"
+            return await attempt(f"*Not shown: {why}. It is in the export.*")
 
-    async def _message(self, place: Place, post: Post, n: int, text: str, last: bool) -> int:
-        content = marks.marked(text, marks.mark(post.key, n))
-        if (
-            post.speaker
-            and not place.direct
-            and (sent := await self._as_persona(place, post.speaker, content))
-        ):
+    async def _send(self, number: int, content: str) -> int:
+        speaker = self._post.speaker
+        if speaker and not self._place.direct and (sent := await self._as_persona(speaker, content)):
             return sent
-        message = await self._client.get_partial_messageable(int(place.thread)).send(
-            _labelled(post, content),
-            view=layout.buttons(post.buttons if last else ()),
-            nonce=marks.nonce(f"{place.thread}/{post.key}", n),
-            suppress_embeds=True,
-            allowed_mentions=NO_PINGS,
-        )
+        # A live post's part may be deleted and posted anew, and a repeated nonce would return the dead one.
+        nonce: Any = None if self.live else marks.nonce(self.key, number)
+        message = await self._channel.send(**self._as_bot(number, content), nonce=nonce, suppress_embeds=True)
         return message.id
 
-    async def _as_persona(self, place: Place, speaker: Speaker, content: str) -> int | None:
+    async def _edit(self, number: int, message: int, content: str) -> int:
+        target = self._channel.get_partial_message(message)
+        if not (author := await self._webhook_id(target)):
+            await target.edit(**self._as_bot(number, content))
+        elif hook := await self._own_webhook(author):
+            await hook.edit_message(message, content=content, thread=self._thread, allowed_mentions=NO_PINGS)
+        return message
+
+    def _as_bot(self, number: int, content: str) -> dict[str, Any]:
+        post = self._post
+        return {
+            "content": f"{layout.label(post.speaker)}\n{content}" if post.speaker else content,
+            "view": layout.buttons(post.buttons if number == self.count - 1 else ()),
+            "allowed_mentions": NO_PINGS,
+        }
+
+    async def _webhook_id(self, message: discord.PartialMessage) -> int | None:
+        return (await message.fetch()).webhook_id if self._post.speaker else None
+
+    async def _own_webhook(self, author: int) -> discord.Webhook | None:
+        """Without Manage Messages, only the webhook that made a message can change it."""
+        hook = await self._webhooks.of(int(self._place.channel))
+        return hook if hook and hook.id == author else None
+
+    async def _as_persona(self, speaker: Speaker, content: str) -> int | None:
         """None if it has to be a labelled post."""
-        channel = int(place.channel)
+        channel = int(self._place.channel)
         # The second time round is for a webhook that someone has deleted.
         for _ in range(2):
             if (hook := await self._webhooks.of(channel)) is None:
@@ -231,7 +255,7 @@ class Poster:
                     content,
                     username=layout.username(speaker, pictured=bool(picture)),
                     avatar_url=picture or discord.utils.MISSING,
-                    thread=_thread_argument(place),
+                    thread=self._thread,
                     suppress_embeds=True,
                     allowed_mentions=NO_PINGS,
                     wait=True,

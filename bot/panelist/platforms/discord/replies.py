@@ -5,60 +5,33 @@ shown on the spot is held in memory behind a button.
 """
 
 import io
-import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import discord
 
 from panelist.events import Said
 from panelist.platforms.discord import forms, layout, marks
 from panelist.platforms.discord.faults import Code, with_retries, with_thread_unarchived
-from panelist.platforms.discord.layout import NO_PINGS, Action, Verb
-from panelist.platforms.splitting import split
+from panelist.platforms.discord.forms import FormProgress
+from panelist.platforms.discord.layout import NO_PINGS
+from panelist.platforms.kit import Held, Payload, Verb, split
 from panelist.views import Form, Heard, Notice, Reply
 
-T = TypeVar("T")
-
-_HELD_SECONDS = 3600.0
+EVERY_PAGE = "all"
+"""The context of the button that reopens a refused form from its start."""
 _FILE_BYTES, _FILES = 10 * 2**20, 10
-
-
-class Held(Generic[T]):
-    """Values that wait an hour for a person's press."""
-
-    def __init__(self) -> None:
-        self._values: dict[tuple[str, ...], tuple[float, T]] = {}
-
-    def put(self, value: T, *key: str) -> None:
-        now = time.monotonic()
-        self._values = {old: kept for old, kept in self._values.items() if kept[0] > now}
-        self._values[key] = (now + _HELD_SECONDS, value)
-
-    def get(self, *key: str) -> T | None:
-        until, value = self._values.get(key, (0, None))
-        return value if until > time.monotonic() else None
-
-    def drop(self, *key: str) -> None:
-        self._values.pop(key, None)
-
-
-@dataclass(frozen=True)
-class FormProgress:
-    """A form that someone has yet to finish: the page that comes next, and what the earlier ones said."""
-
-    form: Form
-    page: int = 1
-    entered: forms.Filled = field(default_factory=dict)
 
 
 class Replies:
     def __init__(self, client: discord.Client) -> None:
         self._client = client
-        self.forms: Held[FormProgress] = Held()
-        self.notices: Held[Notice] = Held()
+        self.forms: Held[tuple[str, str, str], FormProgress] = Held()
+        """By person, command and argument."""
+        self.notices: Held[tuple[str, str], Notice] = Held()
+        """By person, and the id of the message that asked."""
 
     async def acknowledge(self, interaction: discord.Interaction) -> None:
         await _first_response(partial(interaction.response.defer, ephemeral=True, thinking=True))
@@ -66,14 +39,14 @@ class Replies:
     async def open(self, interaction: discord.Interaction, progress: FormProgress) -> None:
         """Answer an interaction that has not been acknowledged with a modal."""
         self._hold(str(interaction.user.id), progress)
-        modal = forms.modal(progress.form, progress.page)
+        modal = forms.modal(progress.form, progress.remaining[0])
         await _first_response(partial(interaction.response.send_modal, modal))
 
     async def complete(self, interaction: discord.Interaction, reply: Reply | FormProgress) -> None:
         """Answer an acknowledged interaction."""
         match reply:
             case Form():
-                await self.complete(interaction, FormProgress(reply))
+                await self.complete(interaction, FormProgress.of(reply))
             case FormProgress():
                 text, view = self._offer(str(interaction.user.id), reply)
                 await _send_ephemeral(interaction, Notice(text), view)
@@ -99,31 +72,31 @@ class Replies:
                 await _reply(
                     message,
                     Notice("This goes in a form."),
-                    self._offer(said.person.id, FormProgress(reply))[1],
+                    self._offer(said.person.id, FormProgress.of(reply))[1],
                 )
             case Notice() if reply.error or reply.public or said.place.direct:
                 await _reply(message, reply, layout.buttons(reply.buttons))
             case Notice():
-                self.notices.put(reply, said.person.id, said.id)
-                show = layout.view(("Show me", Action(Verb.REVEAL, "", said.id), "primary"))
+                self.notices.put((said.person.id, said.id), reply)
+                show = layout.view(("Show me", Payload(Verb.REVEAL, "", said.id), "primary"))
                 await _reply(message, Notice("The answer is private."), show)
 
     def _hold(self, person: str, progress: FormProgress) -> None:
-        self.forms.put(progress, person, progress.form.command, progress.form.argument)
+        self.forms.put((person, progress.form.command, progress.form.argument), progress)
 
     def _offer(self, person: str, progress: FormProgress) -> tuple[str, discord.ui.View]:
         self._hold(person, progress)
         form = progress.form
-        if progress.page > 1:
-            text, label = "There is another page. Nothing is sent until the last one.", "Continue"
-        elif problems := forms.errors(form):
-            text, label = (
-                "\n".join(["⚠️ That was not sent. What you entered is kept.", *problems]),
-                "Correct it",
-            )
-        else:
-            text, label = form.title, "Open the form"
-        return text, layout.view((label, Action(Verb.REOPEN, form.command, form.argument), "primary"))
+        reopen = Payload(Verb.REOPEN, form.command, form.argument)
+        if progress.started:
+            text = "There is another page. Nothing is sent until the last one."
+            return text, layout.view(("Continue", reopen, "primary"))
+        if not (problems := forms.errors(form)):
+            return form.title, layout.view(("Open the form", reopen, "primary"))
+        offered = [("Correct it", reopen, "primary")]
+        if progress.remaining != FormProgress.of(form, every_page=True).remaining:
+            offered.append(("Review every page", replace(reopen, context=EVERY_PAGE), "plain"))
+        return "\n".join(["⚠️ That was not sent. What you entered is kept.", *problems]), layout.view(*offered)
 
 
 async def _first_response(respond: Any) -> None:

@@ -15,19 +15,19 @@ from panelist.commands.command import Command
 from panelist.methods import Method
 from panelist.options import Duration, Option
 from panelist.platforms.discord.faults import with_retries
-from panelist.platforms.discord.layout import one_line
+from panelist.platforms.kit import one_line
 
 log = logging.getLogger(__name__)
 
-Payload = dict[str, Any]
+Json = dict[str, Any]
 
-MENUS = {"Brainstorm on this": "brainstorm", "Critique this": "critique"}
 TOPIC, TEXT, MORE = "topic", "text", "options"
 _FILES = ("file", "file2", "file3")
 _RARE = ("temperature", "top_p", "seed")
 """Typed under `options`, which leaves the command's 8,000 characters for what people use."""
 
 _MOST, _SIZE = 25, 8000
+_MOST_MENUS, _MENU_LENGTH = 15, 32
 _SUBCOMMAND, _STRING, _INTEGER, _BOOLEAN, _NUMBER, _ATTACHMENT = 1, 3, 4, 5, 10, 11
 _CHAT_INPUT, _MESSAGE_MENU = 1, 3
 _CONTEXTS = {"contexts": [0, 1], "integration_types": [0]}
@@ -35,15 +35,19 @@ _CONTEXTS = {"contexts": [0, 1], "integration_types": [0]}
 _ABOUT = "Think with a panel of AI personas"
 
 
-def declare(methods: Iterable[Method], commands: Iterable[Command]) -> list[Payload]:
-    listed = {method.name: method for method in methods if method.listed}
-    # Commands go first, so that plugins never push /panel help somewhere else.
-    subcommands = [_command(command) for command in commands if command.slash]
-    subcommands += [_method(method) for method in listed.values()]
-    groups: list[list[Payload]] = [[]]
-    for subcommand in subcommands:
+def declare(methods: Iterable[Method], commands: Iterable[Command]) -> list[Json]:
+    methods = list(methods)
+    listed = [_method(method) for method in methods if method.listed]
+    # The router reads a name as a method first, and Discord refuses the whole list if a name repeats.
+    names = {method.name for method in methods}
+    slashed = [_command(command) for command in commands if command.slash and command.name not in names]
+    groups: list[list[Json]] = [[]]
+    # The core's commands come first and take under half of /panel, so that plugins of one kind never push
+    # help or the first methods somewhere else.
+    for subcommand in (*slashed[: _MOST // 2], *listed, *slashed[_MOST // 2 :]):
         if not _valid(subcommand["name"]):
-            log.warning('"%s" cannot be a Discord command; start it with a mention.', subcommand["name"])
+            rule = "a name is 1 to 32 lower-case letters, digits, - or _"
+            log.warning('"%s" cannot be a Discord command: %s.', subcommand["name"], rule)
             continue
         size = len("panel-99" + _ABOUT) + sum(map(_size, (*groups[-1], subcommand)))
         if len(groups[-1]) == _MOST or size > _SIZE:
@@ -53,11 +57,29 @@ def declare(methods: Iterable[Method], commands: Iterable[Command]) -> list[Payl
         _node(_CHAT_INPUT, "panel" if n == 1 else f"panel-{n}", _ABOUT, options=group)
         for n, group in enumerate(groups, 1)
     ]
-    declared += [{"type": _MESSAGE_MENU, "name": name} for name, method in MENUS.items() if method in listed]
+    offered = menus(methods)
+    for method in methods:
+        if _menu_name(method) and method not in offered.values():
+            rule = f"Discord allows {_MOST_MENUS}, each with a name of its own"
+            log.warning('The menu entry "%s" of %s is left out: %s.', method.menu, method.name, rule)
+    declared += [{"type": _MESSAGE_MENU, "name": name} for name in offered]
     return [command | _CONTEXTS for command in declared]
 
 
-async def sync(client: discord.Client, wanted: list[Payload]) -> None:
+def menus(methods: Iterable[Method]) -> dict[str, Method]:
+    """The entries of a message's context menu, by name. The first methods to ask get them."""
+    offered: dict[str, Method] = {}
+    for method in methods:
+        if (name := _menu_name(method)) and len(offered) < _MOST_MENUS:
+            offered.setdefault(name, method)
+    return offered
+
+
+def _menu_name(method: Method) -> str:
+    return one_line(method.menu or "", _MENU_LENGTH) if method.listed else ""
+
+
+async def sync(client: discord.Client, wanted: list[Json]) -> None:
     """Register the commands unless Discord has them already. It allows only so many changes a day."""
     application: Any = client.application_id
     registered = await with_retries(lambda: client.http.get_global_commands(application))
@@ -80,12 +102,12 @@ def _comparable(commands: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     }
 
 
-def _command(command: Command) -> Payload:
+def _command(command: Command) -> Json:
     options = [_node(_STRING, TEXT, command.argument)] if command.argument else []
     return _node(_SUBCOMMAND, command.name, command.help, options=options)
 
 
-def _method(method: Method) -> Payload:
+def _method(method: Method) -> Json:
     # A method that reads files can take its whole brief from one.
     topic = _node(_STRING, TOPIC, "The question or brief", required=not method.reads_files)
     files = [_node(_ATTACHMENT, name, "A file to read") for name in _FILES[: 3 if method.reads_files else 1]]
@@ -101,7 +123,7 @@ def _method(method: Method) -> Payload:
     return _node(_SUBCOMMAND, method.name, method.help, options=[topic, *own, *files, more])
 
 
-def _option(option: Option) -> Payload:
+def _option(option: Option) -> Json:
     name, default = option.name, option.default
     if name == "panel":
         return _node(_STRING, name, option.help, autocomplete=True)
@@ -119,15 +141,15 @@ def _option(option: Option) -> Payload:
     return _node(kind, name, option.help, **given)
 
 
-def _node(kind: int, name: str, description: str, **rest: Any) -> Payload:
-    return {"type": kind, "name": name, "description": one_line(description, 100) or name, **rest}
+def _node(kind: int, name: str, description: str, **rest: Any) -> Json:
+    return {"type": kind, "name": name, "description": one_line(description or "", 100) or name, **rest}
 
 
 def _valid(name: str) -> bool:
     return bool(re.fullmatch(r"[-\w]{1,32}", name)) and name == name.lower()
 
 
-def _size(node: Payload) -> int:
+def _size(node: Json) -> int:
     choices = sum(len(choice["name"]) + len(choice["value"]) for choice in node.get("choices", ()))
     return len(node["name"] + node["description"]) + choices + sum(map(_size, node.get("options", ())))
 

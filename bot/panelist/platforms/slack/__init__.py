@@ -1,7 +1,7 @@
 """Slack, on slack-bolt. The SDK is imported only once Slack is asked for.
 
-`platform` is what the core calls. `messages` and `interactions` hear Slack, and `screen` shows their
-replies. `richtext`, `layout`, `modals` and `home` draw, and are pure. Every call goes through `api`.
+`platform` is what the core calls. `messages` and `interactions` handle what Slack sends, and `replies` shows
+the answers. `richtext`, `layout`, `modals` and `home` build blocks, with no I/O. Every call goes through `api`.
 """
 
 from collections.abc import Sequence

@@ -3,10 +3,10 @@
 Only the methods in `METHODS` can be called, and the manifest's scopes are derived from it.
 """
 
-import asyncio
 import json
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from types import TracebackType
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from panelist.errors import PanelistError, PlaceGone, PlatformError
-from panelist.platforms.slack.pacing import Gate
+from panelist.platforms.kit import Gate, retry
 from panelist.platforms.slack.settings import Settings
 
 Json = dict[str, Any]
@@ -59,9 +59,8 @@ METHODS: Mapping[str, Method] = {
     "views.update": Method(100),
 }
 
-_ATTEMPTS = 4
-_FIRST_BACKOFF = 0.25
-_TEMPORARY = ("internal_error", "fatal_error", "service_unavailable", "request_timeout")
+_PAUSES = (0.25, 0.5, 1.0)
+_TEMPORARY = ("internal_error", "fatal_error", "service_unavailable", "request_timeout", "update_failed")
 _REINSTALL = "Slack refused the token. Install the app again and copy its tokens; see `panelist setup slack`."
 _ADVICE = {
     "not_in_channel": "I am not in this channel. Type `/invite @{name}` here, and try again.",
@@ -82,11 +81,15 @@ _ADVICE = {
 
 
 class Refused(PlaceGone):
-    """Slack understood and said no, as it would again."""
+    """A permanent error from Slack, with its code."""
 
     def __init__(self, message: str, code: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+class _RateLimited(Exception):
+    """The call had no effect, so even a post can be repeated."""
 
 
 @dataclass(frozen=True)
@@ -197,30 +200,36 @@ class Api:
             for name, value in arguments.items()
             if value not in (None, "")
         }
+        attempt = partial(self._attempt, method, form, token)
+        return await retry(
+            # A 429 uses up no attempt, and its wait is the gate's.
+            lambda: retry(
+                attempt, when=lambda error: isinstance(error, _RateLimited), pauses=(0,), forever=True
+            ),
+            when=lambda error: isinstance(error, PlatformError) and not isinstance(error, Refused),
+            pauses=[pause / self.settings.speed for pause in _PAUSES if METHODS[method].repeatable],
+        )
+
+    async def _attempt(self, method: str, form: Json, token: str) -> tuple[Json, Mapping[str, str]]:
         gates = self._gates_for(method, form.get("channel", ""))
-        failures = 0
-        while True:
-            for gate in gates:
-                await gate.enter()
-            try:
-                reply = await self.client.api_call(
-                    method, data=form, headers={"Authorization": f"Bearer {token}"}
-                )
-            except SlackApiError as error:
-                if getattr(error.response, "status_code", 0) == 429:
-                    gates[0].hold(float(error.response.headers.get("Retry-After", 1)))
-                    continue
-                cause = self._cause(method, error)
-            except (aiohttp.ClientError, TimeoutError) as error:
-                cause = str(error) or type(error).__name__
-            else:
-                if isinstance(reply.data, dict) and reply.data.get("ok"):
-                    return reply.data, reply.headers
-                cause = "the reply was not Slack's"
-            failures += 1
-            if failures == _ATTEMPTS or not METHODS[method].repeatable:
-                raise PlatformError(f"Slack did not answer {method} ({cause}).")
-            await asyncio.sleep(_FIRST_BACKOFF * 2 ** (failures - 1) / self.settings.speed)
+        for gate in gates:
+            await gate.enter()
+        try:
+            reply = await self.client.api_call(
+                method, data=form, headers={"Authorization": f"Bearer {token}"}
+            )
+        except SlackApiError as error:
+            if getattr(error.response, "status_code", 0) == 429:
+                gates[0].hold(float(error.response.headers.get("Retry-After", 1)))
+                raise _RateLimited from None
+            cause = self._cause(method, error)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            cause = str(error) or type(error).__name__
+        else:
+            if isinstance(reply.data, dict) and reply.data.get("ok"):
+                return reply.data, reply.headers
+            cause = "the reply was not Slack's"
+        raise PlatformError(f"Slack did not answer {method} ({cause}).")
 
     def _gates_for(self, method: str, channel: str) -> list[Gate]:
         """The narrowest first, so that a crowded channel queues at its own gate and not the workspace's."""
@@ -233,7 +242,7 @@ class Api:
         return [self._gates[key] for key in limits]
 
     def _cause(self, method: str, error: SlackApiError) -> str:
-        """Name a fault that may pass, or raise `Refused`."""
+        """Name a temporary fault, or raise `Refused`."""
         body = getattr(error.response, "data", None)
         if not isinstance(body, dict) or "error" not in body:
             return f"HTTP {getattr(error.response, 'status_code', 'error')}"

@@ -158,9 +158,7 @@ class _LiveChecks:
         return "a form, a card and a post"
 
     async def _card(self) -> str:
-        self.thread = await threads.deliver(
-            self.api, self._place, [layout.card(_card("running"))], since=None
-        )
+        self.thread = await threads.post(self.api, self._place, layout.card(_card("running")))
         await self.api.call(
             "chat.update", channel=self.channel, ts=self.thread, **layout.card(_card("finished"))
         )
@@ -211,7 +209,7 @@ class _LiveChecks:
         return Place("slack", self.api.me.team, self.channel, self.thread)
 
     async def _round_trip(self, message: Json) -> Json:
-        return await self._read(await threads.deliver(self.api, self._place, [message], since=None))
+        return await self._read(await threads.post(self.api, self._place, message))
 
     async def _read(self, ts: str) -> Json:
         for message in await threads.read(self.api, self._place, 0):

@@ -1,16 +1,15 @@
 """Who people are and which channels they are in, remembered briefly to spare Slack's rate limits."""
 
 import asyncio
-import time
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
 from panelist.errors import PlatformError
 from panelist.events import Person
+from panelist.platforms.kit import Held
 from panelist.platforms.slack.api import Api, Json, Refused
 
 T = TypeVar("T")
-_MOST_REMEMBERED = 10_000
 _NO_GROUPS = ("paid_teams_only", "plan_upgrade_required")
 
 
@@ -19,22 +18,18 @@ class _Cache(Generic[T]):
 
     def __init__(self, look_up: Callable[[str], Coroutine[Any, Any, T]], seconds: float) -> None:
         self._look_up = look_up
-        self._seconds = seconds
-        self._known: dict[str, tuple[float, asyncio.Task[T]]] = {}
+        self._known: Held[str, asyncio.Task[T]] = Held(seconds)
 
     async def get(self, key: str) -> T:
-        expires, task = self._known.get(key, (0.0, None))
-        if task is None or (task.done() and (expires < time.monotonic() or _failed(task))):
+        task = self._known.get(key)
+        if task is None or (task.done() and _failed(task)):
             task = asyncio.create_task(self._look_up(key))
             task.add_done_callback(_failed)
-            self.forget(key)
-            self._known[key] = time.monotonic() + self._seconds, task
-            if len(self._known) > _MOST_REMEMBERED:
-                self.forget(next(iter(self._known)))
+            self._known.put(key, task)
         return await asyncio.shield(task)
 
     def forget(self, key: str) -> None:
-        self._known.pop(key, None)
+        self._known.drop(key)
 
 
 def _failed(task: asyncio.Task[Any]) -> bool:

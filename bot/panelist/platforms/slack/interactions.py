@@ -5,41 +5,42 @@ modal that says to wait, and the reply is drawn into it later.
 """
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from difflib import get_close_matches
 
 from panelist import limits
-from panelist.errors import PanelistError, UsageError
+from panelist.errors import UsageError
 from panelist.events import Answers, Invoked, Said
 from panelist.platforms import App
+from panelist.platforms.kit import Verb, or_notice
 from panelist.platforms.slack import files, home, layout, modals, threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.modals import START, Origin
 from panelist.platforms.slack.reader import Reader
-from panelist.platforms.slack.replies import REOPEN, Responder, Shelf
+from panelist.platforms.slack.replies import REOPEN, HeldForms, Responder
 from panelist.views import Attach, Form, Heard, Notice, Reply, Text
 
-log = logging.getLogger(__name__)
 _MODAL_TIMEOUT = 0.7
 _TYPO_CUTOFF = 0.8
 """How like a command a word must be to be taken for it: "reveiw" is, and "what" is not "chat"."""
 
 
 class Interactions:
-    def __init__(self, app: App, api: Api, directory: Directory, shelf: Shelf, ready: asyncio.Event) -> None:
+    def __init__(
+        self, app: App, api: Api, directory: Directory, forms: HeldForms, ready: asyncio.Event
+    ) -> None:
         self._app = app
         self._api = api
         self._directory = directory
         self._reader = Reader(api, directory)
-        self._shelf = shelf
+        self._forms = forms
         self._ready = ready
 
     async def slash(self, body: Json) -> None:
         origin = Origin(body["channel_id"], response_url=body["response_url"])
-        responder = Responder(self._api, self._shelf, body["user_id"], origin, body["trigger_id"])
+        responder = Responder(self._api, self._forms, body["user_id"], origin, body["trigger_id"])
         word, rest = self._command_in(body.get("text", ""))
         command = self._app.router.commands.get(word.casefold())
 
@@ -51,38 +52,38 @@ class Interactions:
         await self._answer(responder, work(), modal=bool(command and command.opens_form))
 
     async def press(self, body: Json) -> None:
-        button, thread = layout.pressed(body["actions"][0])
+        button = layout.pressed(body["actions"][0])
         view = body.get("view", {})
         if view:
             origin = Origin.of(view)
-        else:
-            origin = (
-                _origin_of_message(body, body["message"])
-                if "message" in body
-                else _origin_of_ephemeral(body, thread)
+        elif "message" in body:
+            origin = _origin_of_message(body, body["message"])
+        else:  # An ephemeral message, whose thread only its button knows.
+            origin = Origin(
+                body["channel"]["id"], button.context, button.context, body.get("response_url", "")
             )
-        responder = Responder(self._api, self._shelf, body["user"]["id"], origin, body["trigger_id"])
+        responder = Responder(self._api, self._forms, body["user"]["id"], origin, body["trigger_id"])
         responder.modal_id = view["id"] if view.get("type") == "modal" else ""
         if button.command != REOPEN:
             work = self._invoke(responder, body["trigger_id"], button.command, button.argument)
-            await self._answer(responder, work, modal=button.opens_form)
-        elif shelved := self._shelf.get(responder.user, button.argument):
-            form, responder.origin = shelved
+            await self._answer(responder, work, modal=button.verb is Verb.OPEN)
+        elif held := self._forms.get((responder.user, button.argument)):
+            form, responder.origin = held
             await responder.show(form)
         else:
             await responder.show(Notice("That form has expired. Ask for it again.", error=True))
 
     async def shortcut(self, body: Json) -> None:
         origin = replace(_origin_of_message(body, body["message"]), quoted=body["message"]["ts"])
-        responder = Responder(self._api, self._shelf, body["user"]["id"], origin, body["trigger_id"])
+        responder = Responder(self._api, self._forms, body["user"]["id"], origin, body["trigger_id"])
         await self._answer(responder, self._invoke(responder, body["trigger_id"], START, ""), modal=True)
 
     async def submit(self, body: Json, ack: Callable[[Json], None]) -> None:
         view = body["view"]
-        responder = Responder(self._api, self._shelf, body["user"]["id"], Origin.of(view))
+        responder = Responder(self._api, self._forms, body["user"]["id"], Origin.of(view))
         event_id = body.get("trigger_id") or f"{view['id']}:{view['hash']}"
         async with asyncio.TaskGroup() as group:
-            work = group.create_task(self._safely(self._submission_reply(responder, event_id, view)))
+            work = group.create_task(or_notice(self._submission_reply(responder, event_id, view)))
             await asyncio.wait([work], timeout=_MODAL_TIMEOUT)
             if not work.done():
                 # Going on top of the form, rather than in its place, keeps what was typed.
@@ -104,7 +105,7 @@ class Interactions:
             await self._publish_home(event["user"], event["channel"])
 
     def _command_in(self, typed: str) -> tuple[str, str]:
-        """The command and its argument. A topic with no method opens the form, unless it looks like a slip."""
+        """The command and its argument. A topic with no method opens the form, unless it looks like a typo."""
         word, *rest = typed.split(maxsplit=1) or [START]
         known = [*self._app.router.methods, *self._app.router.commands]
         if rest and not get_close_matches(word.casefold(), known, cutoff=_TYPO_CUTOFF):
@@ -117,22 +118,11 @@ class Interactions:
 
     async def _answer(self, responder: Responder, work: Awaitable[Reply], *, modal: bool) -> None:
         async with asyncio.TaskGroup() as group:
-            reply = group.create_task(self._safely(work))
+            reply = group.create_task(or_notice(work))
             await asyncio.wait([reply], timeout=_MODAL_TIMEOUT)
             if modal and not reply.done():
                 await responder.show_waiting()
         await responder.show(reply.result())
-
-    async def _safely(self, work: Awaitable[Reply]) -> Reply:
-        try:
-            return await work
-        except PanelistError as error:
-            return Notice(str(error), error=True)
-        except Exception:
-            log.exception("Something from Slack could not be read.")
-            return Notice(
-                "Something went wrong in Panelist. Its operator will find it in the log.", error=True
-            )
 
     async def _invoke(
         self,
@@ -175,10 +165,6 @@ def _origin_of_message(body: Json, message: Json) -> Origin:
     thread = message.get("thread_ts") or message["ts"]
     ephemeral_thread = "" if thread == message["ts"] else thread
     return Origin(body["channel"]["id"], thread, ephemeral_thread, body.get("response_url", ""))
-
-
-def _origin_of_ephemeral(body: Json, thread: str) -> Origin:
-    return Origin(body["channel"]["id"], thread, thread, body.get("response_url", ""))
 
 
 def _form_response(responder: Responder, reply: Reply, view: Json) -> Json | None:

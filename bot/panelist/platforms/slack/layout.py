@@ -4,9 +4,9 @@ import json
 import time
 from collections.abc import Sequence
 
+from panelist.platforms.kit import Payload, shorten, split
 from panelist.platforms.slack import emoji, richtext
 from panelist.platforms.slack.richtext import Json, run, section
-from panelist.platforms.splitting import split
 from panelist.views import Button, Card, Notice, Post, Speaker
 
 PRESS = "press:"
@@ -14,17 +14,15 @@ PRESS = "press:"
 _EVENT_TYPE = "panelist_post"
 _BUTTONS_A_ROW = 25
 _MOST_BUTTONS = 100
-_FALLBACK = 3_500
+_FALLBACK_BYTES = 3_500
+"""An edit is refused if its `text` is over 4,000 bytes of UTF-8, even beside blocks."""
 _SECTION = 3_000
 _TOPIC = 600
 
 
 def clip(text: str, limit: int) -> str:
     """Shorten to a limit that Slack may count in UTF-16 units."""
-    encoded = text.encode("utf-16-le", "replace")
-    if len(encoded) <= 2 * limit:
-        return text
-    return encoded[: 2 * (limit - 1)].decode("utf-16-le", "ignore").rstrip() + "…"
+    return shorten(text, limit, "utf-16")
 
 
 def plain(text: str, limit: int) -> Json:
@@ -51,7 +49,7 @@ def actions(buttons: Sequence[Button], thread: str = "") -> list[Json]:
             "type": "button",
             "action_id": f"{PRESS}{n}",
             "text": plain(button.label, 75),
-            "value": json.dumps([button.command, button.argument, button.opens_form, thread]),
+            "value": str(Payload.of(button, thread)),
             **({} if button.style == "plain" else {"style": button.style}),
         }
         for n, button in enumerate(buttons[:_MOST_BUTTONS])
@@ -60,10 +58,12 @@ def actions(buttons: Sequence[Button], thread: str = "") -> list[Json]:
     return [{"type": "actions", "elements": drawn[at : at + _BUTTONS_A_ROW]} for at in rows]
 
 
-def pressed(action: Json) -> tuple[Button, str]:
-    """The button and thread that `actions` drew."""
-    command, argument, opens_form, thread = json.loads(action["value"])
-    return Button("", command, argument, opens_form=opens_form), thread
+def pressed(action: Json) -> Payload:
+    """What `actions` drew. Its context is the thread."""
+    if not action["value"].startswith("["):
+        return Payload.parse(action["value"])
+    command, argument, opens_form, thread = json.loads(action["value"])  # As 0.1.0 posted it.
+    return Payload.of(Button("", command, argument, opens_form=opens_form), thread)
 
 
 def post(view: Post) -> list[Json]:
@@ -106,9 +106,8 @@ def unstyled(message: Json) -> Json:
     blocks: list[Json] = []
     for block in message["blocks"]:
         if block["type"] == "rich_text":
-            pieces = split(richtext.words(block), _SECTION // 2) or [
-                "…"
-            ]  # Slack may count a character as two.
+            # Slack may count a character as two.
+            pieces = split(richtext.words(block), _SECTION // 2) or ["…"]
             blocks += [{"type": "section", "text": plain(piece, _SECTION)} for piece in pieces]
         else:
             blocks.append(block)
@@ -123,9 +122,17 @@ def key_of(message: Json) -> str:
     return str((message.get("blocks") or [{}])[0].get("block_id", ""))
 
 
+def part_number(key: str, first: str) -> int | None:
+    """Which part a key names of the card or post whose first key is `first`. None if it is another's."""
+    if key == first:
+        return 0
+    post_key, _, number = key.rpartition("/")
+    return int(number) if f"{post_key}/0" == first and number.isdecimal() else None
+
+
 def _message(blocks: list[Json]) -> Json:
     """`text` is what notifications and screen readers get."""
-    text = clip(richtext.escape(richtext.words(blocks[0])), _FALLBACK)
+    text = shorten(richtext.escape(richtext.words(blocks[0])), _FALLBACK_BYTES, "bytes")
     return {"blocks": blocks, "text": text if text.strip() else "…"}
 
 

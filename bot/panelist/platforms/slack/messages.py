@@ -1,20 +1,19 @@
 """Slack's events: what people say, change and delete, and what happens to channels."""
 
 import asyncio
-from weakref import WeakValueDictionary
 
 from panelist.errors import PlatformError
 from panelist.events import Deleted, Edited, Gone
 from panelist.platforms import App
+from panelist.platforms.kit import Held, Locks
 from panelist.platforms.slack import threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.modals import Origin
 from panelist.platforms.slack.reader import Reader
-from panelist.platforms.slack.replies import Responder, Shelf
+from panelist.platforms.slack.replies import HeldForms, Responder
 from panelist.views import Heard, Notice
 
-_MOST_RECENT = 10_000
 _GONE_REASONS = {
     "archive": "The channel was archived.",
     "deleted": "The channel was deleted.",
@@ -23,14 +22,14 @@ _GONE_REASONS = {
 
 
 class Messages:
-    def __init__(self, app: App, api: Api, directory: Directory, shelf: Shelf) -> None:
+    def __init__(self, app: App, api: Api, directory: Directory, forms: HeldForms) -> None:
         self._app = app
         self._api = api
         self._directory = directory
         self._reader = Reader(api, directory)
-        self._shelf = shelf
-        self._lines: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
-        self._recent: dict[tuple[str, str], None] = {}
+        self._forms = forms
+        self._locks = Locks()
+        self._recent: Held[tuple[str, str], None] = Held()
 
     async def event(self, event: Json) -> None:
         match event["type"].split("_"):
@@ -68,7 +67,7 @@ class Messages:
             await threads.acknowledge(self._api, channel, message["ts"])
         else:
             origin = Origin(channel, place.thread, place.thread)
-            await Responder(self._api, self._shelf, message["user"], origin).show(reply)
+            await Responder(self._api, self._forms, message["user"], origin).show(reply)
 
     async def _changed(self, channel: str, before: Json, after: Json | None) -> None:
         # A deleted message that has replies leaves a tombstone.
@@ -92,12 +91,10 @@ class Messages:
 
     def _thread_lock(self, channel: str, message: Json) -> asyncio.Lock:
         """Keeps a thread's events in order, though each takes its own time to look people up."""
-        return self._lines.setdefault((channel, message.get("thread_ts") or message["ts"]), asyncio.Lock())
+        return self._locks[channel, message.get("thread_ts") or message["ts"]]
 
     def _is_new(self, channel: str, ts: str) -> bool:
         """The core drops repeats of what it stores, but a request for help, say, is stored nowhere."""
         new = (channel, ts) not in self._recent
-        self._recent[channel, ts] = None
-        if len(self._recent) > _MOST_RECENT:
-            del self._recent[next(iter(self._recent))]
+        self._recent.put((channel, ts), None)
         return new

@@ -5,7 +5,7 @@ A modal carries all that its submission needs, so a form opened before a restart
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from panelist.platforms.slack import emoji, layout, richtext
@@ -65,9 +65,9 @@ class Filled:
 
 def form(view: Form, origin: Origin, *, ask_channel: bool = False) -> Json:
     options = [value for f in view.fields if isinstance(f, Choice) for value, _ in f.options]
-    long_values = [value for value in options if clip(value, _OPTION - 1) != value]
+    long_values = [value for value in dict.fromkeys(options) if clip(value, _OPTION - 1) != value]
     origin = replace(origin, command=view.command, argument=view.argument, long_values=long_values)
-    blocks = [block for f in view.fields for block in _field(f, long_values)]
+    blocks = _fields(view.fields, long_values)
     if clip(view.title, 24) != view.title:
         blocks.insert(0, layout.rich(run(clip(view.title, 500), "bold")))
     if ask_channel:
@@ -160,13 +160,36 @@ def _modal(title: str, blocks: list[Json], origin: Origin) -> Json:
     }
 
 
+def _fields(fields: Sequence[Field], long_values: list[str]) -> list[Json]:
+    """The inputs and, while the modal has room, each list of long options in full under its first menu."""
+    inputs = [list(_field(view, long_values)) for view in fields]
+    room = _MOST_BLOCKS - sum(map(len, inputs)) - 2  # The title and the channel picker.
+    blocks: list[Json] = []
+    listed: list[list[Json]] = []
+    for view, drawn in zip(fields, inputs, strict=True):
+        blocks += drawn
+        if isinstance(view, Choice) and (labels := _full_labels(view)) not in listed and len(labels) <= room:
+            listed.append(labels)
+            blocks += labels
+            room -= len(labels)
+    return blocks
+
+
+def _full_labels(view: Choice) -> list[Json]:
+    """A menu cuts its options short, and nobody should have to vote on the first few words of an idea."""
+    labels = [clip(label, 600) for _, label in view.options[:100]]
+    if all(len(label) <= _LONG_LABEL for label in labels):
+        return []
+    return [layout.rich(run("\n\n".join(labels[at : at + 10]))) for at in range(0, len(labels), 10)]
+
+
 def _field(view: Field, long_values: list[str]) -> Iterator[Json]:
     error = view.error and f"⚠️ {view.error}"
     match view:
         case Text():
             yield from _text(view, error)
         case Choice() if view.options:
-            yield from _choice(view, error, long_values)
+            yield _choice(view, error, long_values)
         case Attach():
             element = {"type": "file_input", "action_id": "value", "max_files": min(view.most, 10)}
             yield _input(view.name, view.label, element, False, error)
@@ -193,7 +216,7 @@ def _text(view: Text, error: str) -> Iterator[Json]:
         rest, n = rest[len(piece) :], n + 1
 
 
-def _choice(view: Choice, error: str, long_values: list[str]) -> Iterator[Json]:
+def _choice(view: Choice, error: str, long_values: list[str]) -> Json:
     options = {
         value: {
             "text": plain(" ".join(label.split()), _OPTION),
@@ -209,12 +232,7 @@ def _choice(view: Choice, error: str, long_values: list[str]) -> Iterator[Json]:
     else:
         element["type"] = "static_select"
         element |= {"initial_option": initial[0]} if initial else {}
-    yield _input(view.name, view.label, element, view.required, error)
-    # Nobody should have to vote on the first few words of an idea.
-    labels = [clip(label, 600) for _, label in view.options[:100]]
-    if any(len(label) > _LONG_LABEL for label in labels):
-        for at in range(0, len(labels), 10):
-            yield layout.rich(run("\n\n".join(labels[at : at + 10])))
+    return _input(view.name, view.label, element, view.required, error)
 
 
 def _input(name: str, label: str, element: Json, required: bool, hint: str) -> Json:

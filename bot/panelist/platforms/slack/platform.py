@@ -11,18 +11,19 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from panelist.errors import PlaceGone, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import App, Opened, Platform
+from panelist.platforms.kit import Delivery, Held, Tasks, retry
 from panelist.platforms.slack import emoji, layout, manifest, modals, threads, transport
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.interactions import Interactions
 from panelist.platforms.slack.messages import Messages
 from panelist.platforms.slack.reader import PLATFORM, Reader
-from panelist.platforms.slack.replies import Shelf
+from panelist.platforms.slack.replies import HeldForms
 from panelist.platforms.slack.settings import Settings
 from panelist.views import Card, Post, Reply
 
 log = logging.getLogger(__name__)
-_LONGEST_RETRY = 60
+_SIGN_IN_PAUSES = (1, 2, 4, 8, 16, 32, 60)
 _GRACE = 2
 
 
@@ -34,7 +35,8 @@ class Slack(Platform):
         self.card_interval = 3 / settings.speed
         self._api = Api(settings)
         self._directory = Directory(self._api)
-        self._work: set[asyncio.Task[None]] = set()
+        self._delivery = Delivery()
+        self._tasks = Tasks()
 
     async def run(self, app: App) -> None:
         await asyncio.to_thread(emoji.tables)
@@ -42,19 +44,18 @@ class Slack(Platform):
             try:
                 await self._serve(app)
             finally:
-                await self._wind_down()
+                # Slack will not send again what has been acknowledged, so give it a moment to be stored.
+                await self._tasks.close(_GRACE)
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
-        since = card.created if again else None
-        ts = await threads.deliver(self._api, place, [layout.card(card)], since=since)
+        parts = threads.MessageParts(self._api, place, [layout.card(card)], card.created)
+        ts = await self._delivery.send(parts, again=again)
         home = Reader(self._api, self._directory).place(place.channel, place.thread or ts)
         url = f"{self._api.me.url}archives/{place.channel}/p{ts.replace('.', '')}"
         return Opened(home, ts, f"{url}?thread_ts={home.thread}&cid={place.channel}")
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
-        return await threads.deliver(
-            self._api, place, await _drawn(post), since=post.created if again else None
-        )
+        return await self._delivery.send(await self._parts(place, post), again=again)
 
     async def show(self, place: Place, receipt: str, card: Card) -> None:
         there = await threads.update(self._api, place, receipt, layout.card(card))
@@ -62,18 +63,14 @@ class Slack(Platform):
         if not there and receipt == place.thread:
             raise PlaceGone("The session's card was deleted.")
 
-    async def revise(self, place: Place, post: Post, receipt: str) -> None:
+    async def revise(self, place: Place, post: Post, receipt: str) -> str | None:
         if post.speaker:  # An edit may lose the persona's name.
-            return
-        messages = await _drawn(post)
-        if post.kind == "prompt" and len(messages) == 1:  # It only loses its buttons, so spare a read.
-            await threads.update(self._api, place, receipt, messages[0])
-        else:
-            await threads.redraw(self._api, place, post.key, receipt, messages)
+            return None
+        return await self._delivery.revise(await self._parts(place, post), receipt)
 
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
         if not post.speaker:  # Slack may not let a persona's post be deleted.
-            await threads.redraw(self._api, place, post.key, receipt, ())
+            await self._delivery.retract(await self._parts(place, post), receipt)
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         reader = Reader(self._api, self._directory)
@@ -91,17 +88,23 @@ class Slack(Platform):
         here = (place.platform, place.space) == (self.name, self._api.me.team)
         return here and await self._directory.is_member(person.id, place.channel)
 
+    async def _parts(self, place: Place, post: Post) -> threads.MessageParts:
+        messages = await asyncio.to_thread(layout.post, post) if len(post.text) > 4_000 else layout.post(post)
+        return threads.MessageParts(self._api, place, messages, post.created, live=post.live)
+
+    async def _sign_in(self) -> str:
+        """Returns the socket's address, or nothing for HTTP."""
+        await self._api.sign_in()
+        return await self._api.socket_url() if self._api.settings.app_token else ""
+
     async def _serve(self, app: App) -> None:
-        pause = 1.0
-        while True:
-            try:
-                await self._api.sign_in()
-                url = await self._api.socket_url() if self._api.settings.app_token else ""
-                break
-            except PlatformError as error:
-                log.warning("%s Trying again in %g s.", error, pause)
-                await asyncio.sleep(pause / self._api.settings.speed)
-                pause = min(2 * pause, _LONGEST_RETRY)
+        url = await retry(
+            self._sign_in,
+            when=lambda error: isinstance(error, PlatformError),
+            pauses=[pause / self._api.settings.speed for pause in _SIGN_IN_PAUSES],
+            forever=True,
+            log=log,
+        )
         if missing := set(manifest.scopes()) - self._api.me.scopes:
             log.warning("The Slack app lacks %s; see `panelist doctor`.", ", ".join(sorted(missing)))
         attached, reconnected = asyncio.Event(), asyncio.Event()
@@ -115,14 +118,14 @@ class Slack(Platform):
                 reconnected.clear()
 
     def _bolt(self, app: App, attached: asyncio.Event) -> AsyncApp:
-        shelf = Shelf()
-        messages = Messages(app, self._api, self._directory, shelf)
-        interactions = Interactions(app, self._api, self._directory, shelf, attached)
+        forms: HeldForms = Held()
+        messages = Messages(app, self._api, self._directory, forms)
+        interactions = Interactions(app, self._api, self._directory, forms, attached)
 
         def ack_first(handle: Callable[[Json], Coroutine[Any, Any, None]]) -> Callable[..., Awaitable[None]]:
             async def listener(body: Json, ack: AsyncAck) -> None:
                 await ack()
-                self._begin(handle(body))
+                self._tasks.start(handle(body))
 
             return listener
 
@@ -133,7 +136,7 @@ class Slack(Platform):
 
         async def submission(body: Json, ack: AsyncAck) -> None:
             answer: asyncio.Future[Json] = asyncio.get_running_loop().create_future()
-            work: asyncio.Future[Any] = self._begin(interactions.submit(body, answer.set_result))
+            work: asyncio.Future[Any] = self._tasks.start(interactions.submit(body, answer.set_result))
             await asyncio.wait([answer, work], return_when=asyncio.FIRST_COMPLETED)
             # Left unacknowledged, the form stays open, and Slack says that it could not be sent.
             if answer.done():
@@ -147,27 +150,3 @@ class Slack(Platform):
         bolt.shortcut(manifest.SHORTCUT)(ack_first(interactions.shortcut))
         bolt.view(modals.CALLBACK)(submission)
         return bolt
-
-    def _begin(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._work.add(task)
-        task.add_done_callback(self._finished)
-        return task
-
-    def _finished(self, task: asyncio.Task[None]) -> None:
-        self._work.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            unforeseen = None if isinstance(error, PlatformError) else error
-            log.warning("Could not finish with something from Slack: %s", error, exc_info=unforeseen)
-
-    async def _wind_down(self) -> None:
-        """Slack will not send again what has been acknowledged, so give it a moment to be stored."""
-        if self._work:
-            await asyncio.wait(self._work, timeout=_GRACE)
-        for task in self._work:
-            task.cancel()
-        await asyncio.gather(*self._work, return_exceptions=True)
-
-
-async def _drawn(post: Post) -> list[Json]:
-    return await asyncio.to_thread(layout.post, post) if len(post.text) > 4_000 else layout.post(post)

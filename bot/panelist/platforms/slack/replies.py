@@ -1,12 +1,12 @@
-"""Show a reply to the one person who asked, by whichever way is still open."""
+"""Show a reply to the one person who asked, in a modal, an ephemeral message or a DM."""
 
-import asyncio
 import logging
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from panelist.errors import PlatformError
+from panelist.platforms.kit import Held, retry
 from panelist.platforms.slack import files, layout, modals
 from panelist.platforms.slack.api import Api, Json, Refused
 from panelist.platforms.slack.modals import Origin
@@ -14,31 +14,16 @@ from panelist.views import Button, Form, Notice, Reply
 
 log = logging.getLogger(__name__)
 REOPEN = "slack:reopen"
-_MOST_SHELVED = 1_000
 _PUSH_DELAYS = (0.2, 0.5, 1.0, 2.0)
 
-
-class Shelf:
-    """Forms waiting for a press. A modal opens only on a press or a slash command, never on a message."""
-
-    def __init__(self) -> None:
-        self._forms: dict[tuple[str, str], tuple[Form, Origin]] = {}
-
-    def put(self, user: str, form: Form, origin: Origin) -> Notice:
-        ticket = secrets.token_hex(8)
-        self._forms[user, ticket] = form, origin
-        if len(self._forms) > _MOST_SHELVED:
-            del self._forms[next(iter(self._forms))]
-        return Notice(form.title, (Button("Open the form", REOPEN, ticket, "primary", opens_form=True),))
-
-    def get(self, user: str, ticket: str) -> tuple[Form, Origin] | None:
-        return self._forms.get((user, ticket))
+HeldForms = Held[tuple[str, str], tuple[Form, Origin]]
+"""By person and ticket, forms that wait for a press: a typed message cannot open a modal."""
 
 
 @dataclass
 class Responder:
     api: Api
-    shelf: Shelf
+    forms: HeldForms
     user: str
     origin: Origin
     trigger: str = ""
@@ -48,7 +33,7 @@ class Responder:
     """Names an open modal whose id Slack never gave us, as when our acknowledgement opened it."""
 
     async def show_waiting(self) -> None:
-        """Spend the trigger, which lasts three seconds, on a modal to fill in later."""
+        """Open a modal to update later, since the trigger lasts only three seconds."""
         if not self.modal_id:
             await self._in_modal(modals.waiting(self.origin))
 
@@ -56,7 +41,11 @@ class Responder:
         if isinstance(reply, Form):
             if await self._in_modal(self.form(reply)):
                 return
-            reply = self.shelf.put(self.user, reply, replace(self.origin, stacked=False))
+            ticket = secrets.token_hex(8)
+            self.forms.put((self.user, ticket), (reply, replace(self.origin, stacked=False)))
+            reply = Notice(
+                reply.title, (Button("Open the form", REOPEN, ticket, "primary", opens_form=True),)
+            )
         notice = await self._with_files_sent(reply) if isinstance(reply, Notice) else None
         in_modal = self.modal_id or self.external_id or (notice and self.origin.home)
         if in_modal and await self._in_modal(modals.notice(notice or Notice("Done."), self.origin)):
@@ -106,16 +95,14 @@ class Responder:
             self.external_id = trigger  # An earlier attempt opened it, and its reply was lost.
 
     async def _update(self, view: Json) -> None:
-        # Slack may not yet have acted on the acknowledgement that opens the modal.
-        for delay in _PUSH_DELAYS if self.external_id else ():
-            try:
-                await self.api.call("views.update", external_id=self.external_id, view=view)
-                return
-            except Refused as refusal:
-                if refusal.code != "not_found":
-                    raise
-            await asyncio.sleep(delay)
-        await self.api.call("views.update", view_id=self.modal_id, external_id=self.external_id, view=view)
+        await retry(
+            lambda: self.api.call(
+                "views.update", view_id=self.modal_id, external_id=self.external_id, view=view
+            ),
+            # Slack may not yet have acted on the acknowledgement that opens the modal.
+            when=lambda error: isinstance(error, Refused) and error.code == "not_found",
+            pauses=_PUSH_DELAYS if self.external_id else (),
+        )
 
     async def _send_ephemeral(self, message: Json) -> None:
         where = self.origin

@@ -12,7 +12,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from panelist.platforms.splitting import SMALLEST_LIMIT, split
+from panelist.platforms.kit import SMALLEST_LIMIT, split
 
 Json = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""Write a session's thread so that nothing is lost or doubled, and read it back."""
+"""Write to a session's thread, and read it back."""
 
 import logging
 from collections.abc import Sequence
@@ -14,27 +14,32 @@ _CLOCK_SKEW = 120
 _BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long")
 
 
-async def deliver(api: Api, place: Place, messages: Sequence[Json], *, since: float | None) -> str:
-    """Post messages in order and return the first one's ts. With `since`, some may be there already."""
-    keys = [layout.key_of(message) for message in messages]
-    there = {} if since is None else await _posted(api, place, keys, since)
-    for key, message in zip(keys, messages, strict=True):
-        if key not in there:
-            there[key] = await _post(api, place, message)
-    return there[keys[0]]
+class MessageParts:
+    """A card's or a post's messages, for `Delivery`. Each holds a key, by which it is found again."""
 
+    def __init__(
+        self, api: Api, place: Place, messages: Sequence[Json], created: float, *, live: bool = False
+    ) -> None:
+        self._api, self._place, self._messages, self._created = api, place, messages, created
+        self._first = layout.key_of(messages[0])
+        self.key, self.count, self.live = f"{place.channel}/{self._first}", len(messages), live
 
-async def redraw(api: Api, place: Place, key: str, first: str, messages: Sequence[Json]) -> None:
-    """Make the post with this key, which begins at the ts `first`, read as `messages`. Spare parts go."""
-    wanted = {layout.key_of(message): message for message in messages}
-    for old in await read(api, place, float(first) - 1):
-        part = layout.key_of(old)
-        if old.get("bot_id") != api.me.bot or part.rpartition("/")[0] != key:
-            continue
-        if part in wanted:
-            await update(api, place, old["ts"], wanted[part])
-        else:
-            await _delete(api, place, old["ts"])
+    async def find(self) -> list[tuple[int, str]]:
+        messages = await read(self._api, self._place, self._created - _CLOCK_SKEW)
+        ours = [message for message in messages if message.get("bot_id") == self._api.me.bot]
+        numbered = [
+            (layout.part_number(layout.key_of(message), self._first), message["ts"]) for message in ours
+        ]
+        return [(number, ts) for number, ts in numbered if number is not None]
+
+    async def create(self, number: int) -> str:
+        return await post(self._api, self._place, self._messages[number])
+
+    async def edit(self, number: int, message: str) -> bool:
+        return await update(self._api, self._place, message, self._messages[number])
+
+    async def delete(self, message: str) -> None:
+        await _delete(self._api, self._place, message)
 
 
 async def update(api: Api, place: Place, ts: str, message: Json) -> bool:
@@ -87,7 +92,7 @@ async def _write(api: Api, method: str, message: Json, **arguments: Any) -> Json
         return await api.call(method, parse="none", **arguments, **layout.unstyled(message))
 
 
-async def _post(api: Api, place: Place, message: Json) -> str:
+async def post(api: Api, place: Place, message: Json) -> str:
     quiet = {"unfurl_links": False, "unfurl_media": False}
     sent = await _write(
         api, "chat.postMessage", message, channel=place.channel, thread_ts=place.thread, **quiet
@@ -97,18 +102,6 @@ async def _post(api: Api, place: Place, message: Json) -> str:
         await _delete(api, place, sent["ts"])
         raise PlaceGone("The thread was deleted.")
     return str(sent["ts"])
-
-
-async def _posted(api: Api, place: Place, keys: Sequence[str], since: float) -> dict[str, str]:
-    there: dict[str, str] = {}
-    for message in await read(api, place, since - _CLOCK_SKEW):
-        if message.get("bot_id") != api.me.bot or (key := layout.key_of(message)) not in keys:
-            continue
-        if key in there:
-            await _delete(api, place, message["ts"])
-        else:
-            there[key] = message["ts"]
-    return there
 
 
 async def _delete(api: Api, place: Place, ts: str) -> None:

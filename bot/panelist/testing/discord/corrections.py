@@ -95,6 +95,9 @@ class Corrected:
     def _register(self, call: RequestContext) -> Any:
         commands = call.json or []
         _require(len(commands) <= 100, "at most 100 commands")
+        names = [(command.get("type", 1), command["name"]) for command in commands]
+        _require(len(set(names)) == len(names), "two commands of one type share a name")
+        _require(sum(kind == 3 for kind, _ in names) <= 15, "at most 15 message menus")
         for command in commands:
             _require(sum(map(len, _checked_texts(command))) <= 8000, "a command has at most 8000 characters")
         return self._simcord(call)

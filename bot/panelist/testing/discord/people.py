@@ -133,10 +133,13 @@ class Human:
         actor, where = self._at(channel)
         return await self._answer(await actor.context_menu(where, command, self._handle(channel, message)))
 
-    async def press(self, message: Seen, label: str) -> Answer:
+    async def press(self, message: Seen, label: str, nth: int | None = None) -> Answer:
+        """`nth` picks among buttons with the same label, from 0."""
         actor, _ = self._at(message.channel)
         target = self._handle(message.channel, message.id)
-        return await self._answer(await _component_click(actor, target, label=label, custom_id=None))
+        parts = walk_components(target._message.components)
+        custom_id = None if nth is None else [p["custom_id"] for p in parts if p.get("label") == label][nth]
+        return await self._answer(await _component_click(actor, target, label=label, custom_id=custom_id))
 
     async def submit(self, shown: Answer, values: dict[str, Any]) -> Answer:
         """Fill in a modal by label: text, a list of options' labels, or a list of `(name, bytes)` files.

@@ -139,6 +139,9 @@ def _update(space: Workspace, args: Json) -> Json:
     message = _message(space, args)
     if message.user != BOT_USER:
         raise Refusal("cant_update_message")
+    # Unlike a post's, an edit's text is counted in bytes, even beside blocks.
+    if len(args.get("text", "").encode()) > 4_000:
+        raise Refusal("msg_too_long")
     fresh = draft(
         space, message.channel, {key: args[key] for key in ("text", "blocks", "metadata") if key in args}
     )

@@ -108,8 +108,10 @@ class Member:
         await self._slack.emit(event)
         return await self._slack.until(lambda: self._user.home)
 
-    async def press(self, on: Message | View, label: str) -> None:
-        about: Json = {"actions": [on.buttons[label] | {"action_ts": self._space.new_ts()}]}
+    async def press(self, on: Message | View, label: str, nth: int | None = None) -> None:
+        """`nth` picks among buttons with the same label, from 0."""
+        button = on.buttons[label] if nth is None else [b for text, b in on.all_buttons if text == label][nth]
+        about: Json = {"actions": [button | {"action_ts": self._space.new_ts()}]}
         if isinstance(on, View):
             about |= {"container": {"type": "view", "view_id": on.id}, "view": on.data | {"id": on.id}}
             await self._interact("block_actions", None, about)

@@ -25,8 +25,15 @@ class Drawn:
 
     @property
     def buttons(self) -> dict[str, Json]:
-        """By label."""
-        return {node["text"]["text"]: node for node in blockkit.walk(self.blocks) if node["type"] == "button"}
+        """By label. Of several with one label, the last."""
+        return dict(self.all_buttons)
+
+    @property
+    def all_buttons(self) -> list[tuple[str, Json]]:
+        """Each with its label, in order."""
+        return [
+            (node["text"]["text"], node) for node in blockkit.walk(self.blocks) if node["type"] == "button"
+        ]
 
 
 @dataclass(eq=False)

@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from panelist.platforms.splitting import split
+from panelist.platforms.kit import split
 
 
 def fences(part):
