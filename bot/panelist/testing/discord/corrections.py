@@ -153,6 +153,8 @@ class Corrected:
             raise BackendError(400, 50083, "Thread is archived")
         if state and state.locked and call.method == "PATCH":
             raise BackendError(403, 160005, "Thread is locked")
+        if call.method == "PATCH":
+            self._moderate(call.body().get("content"), 200000)
 
     def _start_thread(self, call: RequestContext, channel_id: int, message_id: int) -> Any:
         _require(1 <= len(call.body()["name"].strip()) <= 100, "a thread's name is 1 to 100 characters")

@@ -1,0 +1,263 @@
+"""The conformance test passes a correct platform, and each of its checks catches a faulty one."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import count
+
+import pytest
+
+from panelist.events import Person, Place, Said
+from panelist.output import Output
+from panelist.platforms.kit import Delivery, Opened, split
+from panelist.testing.chat import MemoryChat
+from panelist.testing.conformance import PLATFORM_CHECKS, ShownMessage, check_platform
+
+MAYA = Person("1", "Maya")
+CHANNEL = Place("wall", "", "general")
+
+
+@dataclass
+class Note:
+    text: str
+    buttons: tuple
+    mark: tuple | None
+    at: float
+
+
+class Wall:
+    """A small chat service, which is also the test's reader."""
+
+    def __init__(self):
+        self.threads, self.pinged, self._ids = defaultdict(dict), [], count()
+
+    def write(self, thread, text, buttons=(), mark=None, over=None):
+        assert len(text) <= 3000
+        self.pinged += [text] * ("@everyone" in text)
+        key = over or str(next(self._ids))
+        self.threads[thread][key] = Note(text, tuple(b.label for b in buttons), mark, time.time())
+        return key
+
+    async def messages(self, place):
+        return [ShownMessage(key, n.text, n.buttons) for key, n in self.threads[place.thread].items()]
+
+    async def pings(self):
+        return list(self.pinged)
+
+    async def say(self, place, text):
+        self.write(place.thread, text)
+
+    async def delete(self, place, message):
+        del self.threads[place.thread][message.id]
+
+
+def quiet(text):
+    return text.replace("@", "@\u200b")
+
+
+class WallParts:
+    def __init__(self, wall, place, post):
+        self.wall, self.thread, self.post = wall, place.thread, post
+        self.notes, self.texts = wall.threads[place.thread], split(quiet(post.text), 3000)
+        self.key, self.count, self.live = post.key, len(self.texts), post.live
+
+    async def find(self):
+        return [(n.mark[1], key) for key, n in self.notes.items() if n.mark and n.mark[0] == self.key]
+
+    async def create(self, number, over=None):
+        buttons = self.post.buttons * (number == self.count - 1)
+        return self.wall.write(self.thread, self.texts[number], buttons, (self.key, number), over)
+
+    async def edit(self, number, message):
+        return message in self.notes and bool(await self.create(number, message))
+
+    async def delete(self, message):
+        self.notes.pop(message, None)
+
+
+class Minimal(Output):
+    name = "wall"
+    parts = WallParts
+
+    def __init__(self, wall):
+        self.wall, self.delivery = wall, Delivery()
+
+    async def open(self, place, card, *, again):
+        earlier = [key for key, note in self.wall.threads[""].items() if note.mark == (card.session, 0)]
+        key = (
+            earlier[0] if again and earlier else self.wall.write("", quiet(card.topic), (), (card.session, 0))
+        )
+        return Opened(replace(place, thread=key), key)
+
+    async def show(self, place, receipt, card):
+        self.wall.write("", quiet(f"{card.topic} {card.activity}"), card.buttons, (card.session, 0), receipt)
+
+    async def send(self, place, post, *, again):
+        return await self.delivery.send(self.parts(self.wall, place, post), again=again)
+
+
+class Correct(Minimal):
+    async def revise(self, place, post, receipt):
+        return await self.delivery.revise(self.parts(self.wall, place, post), receipt)
+
+    async def retract(self, place, post, receipt):
+        await self.delivery.retract(self.parts(self.wall, place, post), receipt)
+
+    async def history(self, place, since):
+        notes = self.wall.threads[place.thread].items()
+        return [Said(key, place, MAYA, n.text) for key, n in notes if not n.mark and n.at >= since]
+
+
+def faulty(**verbs):
+    return type("Faulty", (Correct,), verbs)
+
+
+def faulty_parts(**verbs):
+    return faulty(parts=type("FaultyParts", (WallParts,), verbs))
+
+
+def sends(change):
+    return faulty(send=lambda self, place, post, again: Correct.send(self, place, change(post), again=again))
+
+
+async def nothing(*_):
+    return []
+
+
+async def finds_by_text(self):
+    return [(self.texts.index(n.text), key) for key, n in self.notes.items() if n.text in self.texts]
+
+
+async def posts_on_top(self, place, post, *, again):
+    receipt = await Correct.send(self, place, post, again=again)
+    self.wall.threads[place.thread] = dict(reversed(self.wall.threads[place.thread].items()))
+    return receipt
+
+
+async def keeps_buttons(self, number, message):
+    self.notes[message].text = self.texts[number]
+    return True
+
+
+async def ignores_deletion(self, number, message):
+    return await WallParts.edit(self, number, message) or True
+
+
+async def edits_unescaped(self, number, message):
+    return bool(self.wall.write(self.thread, self.post.text, over=message))
+
+
+async def reposts(self, place, post, receipt):
+    await self.retract(place, post, receipt)
+    return await self.send(place, post, again=False)
+
+
+async def newest_first(self, place, since):
+    return (await Correct.history(self, place, since))[::-1]
+
+
+async def hears_itself(self, place, since):
+    return [Said(key, place, MAYA, note.text) for key, note in self.wall.threads[place.thread].items()]
+
+
+FAULTS = [
+    ("open once", faulty(open=lambda self, place, card, again: Correct.open(self, place, card, again=False))),
+    ("card", faulty(show=nothing)),
+    ("send once", faulty_parts(find=nothing)),
+    ("send again", faulty_parts(find=finds_by_text)),
+    ("long text", sends(lambda post: replace(post, text=post.text[:3000]))),
+    ("order", faulty(send=posts_on_top)),
+    ("many buttons", sends(lambda post: replace(post, buttons=post.buttons[:5]))),
+    ("no pings", faulty_parts(edit=edits_unescaped)),
+    ("revise", faulty_parts(delete=nothing)),
+    ("retract", faulty(retract=lambda self, at, post, ids: Correct.revise(self, at, post, ids))),
+    (
+        "live size",
+        faulty(revise=lambda s, at, post, ids: Correct.revise(s, at, replace(post, live=False), ids)),
+    ),
+    ("live size", faulty(revise=reposts)),
+    ("live buttons", faulty_parts(edit=keeps_buttons)),
+    ("live repeat", faulty_parts(find=nothing)),
+    ("live resend", sends(lambda post: replace(post, live=False))),
+    ("live deleted", faulty_parts(edit=ignores_deletion)),
+    ("history", faulty(history=newest_first)),
+    ("history", faulty(history=hears_itself)),
+    ("history since", faulty(history=lambda self, place, since: Correct.history(self, place, 0))),
+]
+
+
+async def run(kind, **how):
+    wall = Wall()
+    return await check_platform(kind(wall), CHANNEL, wall, **how)
+
+
+async def test_a_platform_built_on_the_kit_passes_every_check():
+    assert await run(Correct) == list(PLATFORM_CHECKS)
+
+
+@pytest.mark.parametrize(("check", "kind"), FAULTS)
+async def test_a_faulty_platform_fails_the_check_for_its_fault(check, kind):
+    with pytest.raises(AssertionError, match=f"contract:\n{check}: .*(should|left)"):
+        await run(kind, checks=[check])
+
+
+def test_every_check_has_a_fault_that_it_catches():
+    assert {check for check, _ in FAULTS} == set(PLATFORM_CHECKS)
+
+
+async def test_all_failures_are_reported_together():
+    with pytest.raises(AssertionError, match=r"(?s)send once: .*repeated.*live repeat: "):
+        await run(faulty_parts(find=nothing))
+
+
+async def test_checks_of_verbs_that_a_platform_lacks_are_left_out_of_the_result():
+    assert await run(Minimal) == list(PLATFORM_CHECKS[: PLATFORM_CHECKS.index("revise")])
+
+
+async def test_a_misspelt_check_is_refused():
+    with pytest.raises(ValueError, match='no check "lve size"'):
+        await run(Correct, checks=["lve size"])
+
+
+class MemoryReader:
+    def __init__(self, chat):
+        self.chat = chat
+
+    async def messages(self, place):
+        cards = [
+            (key, f"{c[-1].topic} {c[-1].activity}", c[-1].buttons) for key, c in self.chat.cards.items()
+        ]
+        posts = [(post.key, post.text, post.buttons) for post in self.chat.posts[place.thread]]
+        shown = posts if place.thread else cards
+        return [ShownMessage(key, text, tuple(b.label for b in buttons)) for key, text, buttons in shown]
+
+    async def pings(self):
+        return []  # It has nobody to notify.
+
+    async def say(self, place, text):
+        self.chat.said[place.thread].append(Said(text, place, MAYA, text))
+
+    async def delete(self, place, message):
+        self.chat.posts[place.thread] = [p for p in self.chat.posts[place.thread] if p.key != message.id]
+
+
+MEMORY_GAPS = {
+    "revise": "it keeps a closed prompt's buttons, so that a test can press one too late",
+    "live buttons": "it keeps the old buttons",
+    "live resend": "it keeps the first text",
+    "live deleted": "it does not post again",
+    "history since": "its messages have no time",
+}
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        pytest.param(name, marks=[pytest.mark.xfail(reason=MEMORY_GAPS[name])] if name in MEMORY_GAPS else [])
+        for name in PLATFORM_CHECKS
+        if name != "no pings"
+    ],
+)
+async def test_memory_chat(check):
+    chat = MemoryChat()
+    assert await check_platform(chat, Place("memory", "", "c"), MemoryReader(chat), checks=[check]) == [check]
