@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from dataclasses import fields
 from pathlib import Path
 
@@ -27,6 +29,15 @@ def load(tmp_path, monkeypatch):
 
 def test_with_nothing_set_the_embedded_model_is_the_default(load):
     assert load(OPENAI_API_KEY=" ").default == ModelChoice("local")
+
+
+def test_with_no_config_file_no_slow_library_is_loaded(tmp_path):
+    probe = (
+        "import sys, panelist.files.settings as s; s.load_config({'PANELIST_HOME': '.'}); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", probe], cwd=tmp_path, text=True).split()
+    assert "panelist.config" in loaded
+    assert not {"pydantic", "chardet"} & set(loaded)
 
 
 def test_a_key_or_an_address_makes_openai_the_default(load):
@@ -124,6 +135,9 @@ def test_ids_may_be_numbers_or_stand_alone(load):
         (f"{GROQ}concurrency = 0", "line 3: .*1 or more"),
         ('[access.deny]\nchannels = ["#general"]', "line 2: .*not names"),
         ("[access.deny]\npeople = [8.13e16]", "line 2"),
+        ('[Providers."My Server"]\nurl = "http://a"\nTime-Out = 0', 'line 3: "Time-Out" .*0.01 or more'),
+        ('[access.deny]\n\nusers = "@maya"', "line 3: .*not names"),
+        ("[local]\nretention_days = 5", "line 2: .*belongs at the top"),
         ("caps = 5", "must be a section"),
     ],
 )

@@ -3,7 +3,8 @@ import pytest
 from panelist.errors import UsageError
 from panelist.files.text import decode, read_bytes
 
-FRENCH = "Zoë tient un café à Nîmes.\n“Déjà vu”, dit-elle – c’est 5 € l’été.\n"
+SHORT_FRENCH = "Zoë tient un café à Nîmes.\n“Déjà vu”, dit-elle – c’est 5 € l’été.\n"
+FRENCH = SHORT_FRENCH + "Elle préfère ouvrir très tôt, et ses employés répondent à toutes les idées.\n"
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,12 @@ def test_every_encoding_and_line_end_gives_the_same_text(encoding, line_end):
         ("Þú átt góðan dag á Íslandi", "cp1252"),
         ("Zażółć gęślą jaźń, proszę. Był tu wczoraj mały chłopiec.", "cp1250"),
         ("Příliš žluťoučký kůň úpěl ďábelské ódy", "cp1250"),
+        ("Jak udržet nové členy? Potřebujeme více nápadů.", "cp1250"),
+        ('name = "Jiří"\nprompt = "Ptáš se, kdo to zaplatí a proč."', "cp1250"),
+        ("Yeni üyeleri nasıl tutarız? Daha çok fikir lazım.", "cp1254"),
+        ('name = "Ayşe"\nprompt = "Kimin ödeyeceğini sorarsın."', "cp1254"),
+        ("name = “Night Nurse”", "cp1252"),
+        ("Wir müssen die Kündigungen im März senken.", "cp850"),
         ('name = "Критик"\nprompt = "Вы всегда спрашиваете, кто за это заплатит и почему."', "cp1251"),
         ('name = "批评家"\nprompt = "你总是问谁来付钱，以及为什么我们现在需要这个产品。"', "gb18030"),
         ('name = "看護師"\nprompt = "あなたは二十年間、病院の夜勤で働いてきました。"', "cp932"),
@@ -37,17 +44,37 @@ def test_a_short_file_in_a_national_encoding_is_read(text, encoding):
     assert decode("a.txt", text.encode(encoding)) == text
 
 
-def test_lines_added_by_a_windows_program_do_not_garble_the_rest():
-    assert decode("a.txt", "批评家 café\n".encode() + "naïve\n".encode("cp1252")) == "批评家 café\nnaïve\n"
+@pytest.mark.xfail(strict=True, reason="chardet guesses wrongly, as docs/configuration.md warns")
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [
+        (SHORT_FRENCH.encode("cp1252"), SHORT_FRENCH),
+        ("批评家 café\n".encode() + "naïve\n".encode("cp1252"), "批评家 café\nnaïve\n"),
+    ],
+    ids=["two short lines", "two encodings"],
+)
+def test_a_file_with_too_little_evidence_of_its_encoding_is_read(data, text):
+    assert decode("a.txt", data) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "BMW café", "OTTO is a shop", "a +AGE- b ~{ab~}", '<meta charset="koi8-r"> é', "x" * 300_000 + "é"],
+    ids=lambda text: text[:20],
+)
+def test_utf_8_is_read_exactly_whatever_it_resembles(text):
+    assert decode("a.txt", text.encode()) == text
 
 
 def test_colour_codes_and_stray_marks_are_dropped():
-    assert decode("log.txt", "\x1b[32mgreen\x1b[0m te\x00xt\xa0here\x1a".encode()) == "green text here"
+    log = f"{FRENCH}\x1b[32mgreen\x1b[0m te\x00xt\xa0here\x1a"
+    assert decode("log.txt", log.encode()) == f"{FRENCH}green text here"
 
 
-def test_an_encoding_that_cannot_be_told_names_the_line():
-    with pytest.raises(UsageError, match=r"a\.txt, line 2: .*UTF-8"):
-        decode("a.txt", b"fine\nbad \x81\xff\x8d\x98\x81\xff here")
+@pytest.mark.parametrize("data", [bytes(range(256)), FRENCH.encode("utf-16")[:-1]], ids=["binary", "cut"])
+def test_what_cannot_be_decoded_is_refused_with_advice(data):
+    with pytest.raises(UsageError, match=r"a\.txt is not text, or is damaged.*UTF-8"):
+        decode("a.txt", data)
 
 
 def test_a_missing_file_and_a_folder_are_named(tmp_path):

@@ -4,8 +4,10 @@ import tomllib
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 from panelist.errors import UsageError
+from panelist.files.schema import Flag, Number, Text, Whole, many, section, validate
 from panelist.files.toml import read_toml
 from panelist.files.toml_repair import repair
 
@@ -66,7 +68,7 @@ def test_a_file_from_a_word_processor_or_a_chat_reads_like_the_clean_one(read, t
     ],
 )
 def test_what_is_inside_a_string_survives(read, line, value):
-    assert read(line).text("a") == value
+    assert read(line).values["a"] == value
 
 
 def test_two_values_on_a_line_are_not_taken_for_one(read):
@@ -93,25 +95,53 @@ def test_a_syntax_error_names_the_file_the_line_and_the_cause(read, text, messag
         read(text)
 
 
+def values(file, **types):
+    return validate(file, TypeAdapter(section(dict, **types)))
+
+
 def test_keys_match_in_any_case_and_style(read):
-    assert read('[Caps]\nBase-URL = "x"').expect(["caps"]).table("caps").expect(["base_url"]).text("base_url")
+    file = read('[Caps]\nBase-URL = "x"')
+    assert values(file, caps=section(dict, base_url=Text)) == {"caps": {"base_url": "x"}}
 
 
 def test_one_key_in_two_cases_is_ambiguous(read):
     with pytest.raises(UsageError, match='line 2: "Name" and "name" mean the same'):
-        read('name = "a"\nName = "b"').expect(["name"])
+        values(read('name = "a"\nName = "b"'), name=Text)
 
 
 def test_an_error_finds_its_line_past_lookalikes(read):
-    table = read('p = """\nn = 1\n"""\n[[x]]\nn = 1\n[[x]]\n# n = 2\n\nn = [\n"two"]\nz = 1')
-    with pytest.raises(UsageError, match='line 9: "n" must be a number'):
-        table.tables("x")[1].number("n")
+    file = read('p = """\nn = 1\n"""\n[[X]]\nn = 1\n[[X]]\n# n = 2\n\nN = [\n"two"]\nz = 1')
+    with pytest.raises(UsageError, match='line 9: "N" must be a number'):
+        values(file, p=Text, x=many(section(dict, n=Number, z=Number)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "written", "value"),
+    [
+        (Number, '"$0,50"', 0.5),
+        (Whole, '" 12 "', 12),
+        (Flag, '" Yes"', True),
+        (Flag, "0", False),
+        (Text, "4", "4"),
+        (many(Text), '"one"', ("one",)),
+        (many(Text), '["one", " "]', ("one",)),
+    ],
+)
+def test_a_value_with_one_meaning_is_accepted(read, kind, written, value):
+    assert values(read(f"a = {written}"), a=kind) == {"a": value}
 
 
 @pytest.mark.parametrize("written", ["500.000", '"500,000"', '"1,5"', "true", "nan", "-1"])
 def test_a_doubtful_whole_number_is_refused(read, written):
-    with pytest.raises(UsageError, match="line 1"):
-        read(f"tokens = {written}").whole("tokens")
+    with pytest.raises(UsageError, match='line 1: "tokens" must be a whole number'):
+        values(read(f"tokens = {written}"), tokens=Whole)
+
+
+@pytest.mark.parametrize("kind", [Number, Whole, Flag, section(dict), many(section(dict))])
+def test_an_error_never_repeats_the_value(read, kind):
+    with pytest.raises(UsageError, match='line 1: "a" must be') as caught:
+        values(read('a = "hunter2"'), a=kind)
+    assert "hunter2" not in str(caught.value)
 
 
 @settings(max_examples=200, deadline=None, derandomize=True, database=None)

@@ -40,7 +40,7 @@ def _load() -> tuple[Config, Catalogue]:
     return config, asyncio.run(Roster(config.home, registry.personas, registry.panels, None).catalogue(None))
 
 
-def _tell(message: str) -> None:
+def _notify(message: str) -> None:
     click.echo(message, err=True)
 
 
@@ -61,7 +61,7 @@ def list_(as_json: bool) -> None:
             out.write_dl([(panel.id, ", ".join(panel.personas)) for panel in catalogue.panels.values()])
         click.echo(f"{out.getvalue()}\nYour own go in {config.home / 'personas'}")
     for problem in catalogue.problems:
-        _tell(problem)
+        _notify(problem)
 
 
 def _summary(persona: Persona) -> str:
@@ -185,7 +185,7 @@ def new(description: tuple[str, ...], files: tuple[Path, ...], model: str, key: 
     config, catalogue = _load()
     key = key and _free_id(key, catalogue, force)
     notes = [_notes(path) for path in files]
-    _tell("Drafting…")
+    _notify("Drafting…")
     persona = asyncio.run(_draft(config, model, wanted, notes))
     if not key:
         replacing = force and persona.id in catalogue.personas
@@ -202,12 +202,12 @@ def _notes(path: Path) -> str:
 
 async def _draft(config: Config, model: str, description: str, notes: Sequence[str]) -> Persona:
     from panelist.models.pool import ModelPool
-    from panelist.personas.from_description import draft_persona
+    from panelist.personas.drafter import draft_persona
 
-    models = ModelPool(config, _tell)
+    models = ModelPool(config, _notify)
     try:
         choice = replace(config.default, model=model or config.default.model)
-        return await draft_persona(models, choice, description, notes, _tell)
+        return await draft_persona(models, choice, description, notes, _notify)
     finally:
         await models.close()
 

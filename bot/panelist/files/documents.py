@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from panelist import limits
 from panelist.errors import UsageError
-from panelist.files.text import check_size, decode, unfenced
+from panelist.files.text import check_size, decode, strip_code_fence
 from panelist.models import Picture
 from panelist.turns import plain
 
@@ -71,11 +71,9 @@ def _text(name: str, data: bytes) -> str:
         return _pdf(name, data)
     if data.startswith(b"PK\x03\x04"):
         return _zipped(name, data)
-    if len(data) > 4 * limits.FILE_CHARACTERS + 4 and b"\0" not in data:  # Too long in any encoding.
-        _check_length(name, len(data))
     text = decode(name, data)
     _check_length(name, len(text))
-    return _table(unfenced(text)) if name.lower().endswith((".csv", ".tsv")) else text
+    return _table(strip_code_fence(text)) if name.lower().endswith((".csv", ".tsv")) else text
 
 
 def _zipped(name: str, data: bytes) -> str:
@@ -139,8 +137,8 @@ def _table(text: str) -> str:
     if hint := re.match(r'"?sep=(.)"?\n', text, re.IGNORECASE):
         delimiters, text = hint[1], text[hint.end() :]
     readings = [rows for delimiter in delimiters if (rows := _rows(text, delimiter))]
-    rows = max(readings, key=_evenness, default=[])
-    if _evenness(rows)[0] * 2 <= len(rows):  # One column, in which a semicolon is only punctuation.
+    rows = max(readings, key=_commonest_width, default=[])
+    if _commonest_width(rows)[0] * 2 <= len(rows):  # One column, in which a semicolon is only punctuation.
         return text
     written = io.StringIO()
     for row in rows:
@@ -158,7 +156,7 @@ def _rows(text: str, delimiter: str) -> list[list[str]]:
         return []
 
 
-def _evenness(rows: list[list[str]]) -> tuple[int, int]:
+def _commonest_width(rows: list[list[str]]) -> tuple[int, int]:
     """How many rows share the commonest width above one, and that width."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))

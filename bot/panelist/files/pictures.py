@@ -1,4 +1,4 @@
-"""Pictures, made fit to send to a model: upright, of a modest size, and with no metadata."""
+"""Preparing a picture for a model: rotated upright, scaled down, and stripped of metadata."""
 
 import io
 

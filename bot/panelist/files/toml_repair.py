@@ -25,7 +25,7 @@ def repair(text: str) -> str:
     at, depth, in_value = 0, 0, False
     while at < len(text):
         ending = _ITEM_END if depth else _LINE_END if in_value else _KEY_END
-        if found := _string(text, at, ending):
+        if found := _repair_string(text, at, ending):
             piece, at = found
             pieces.append(piece)
             continue
@@ -37,11 +37,11 @@ def repair(text: str) -> str:
             in_value = False
         elif in_value and piece in ("[", "{", "]", "}"):
             depth = max(0, depth + (1 if piece in "[{" else -1))
-        pieces.append(_bare(piece, in_value))
+        pieces.append(_repair_token(piece, in_value))
     return "".join(pieces)
 
 
-def _bare(piece: str, in_value: bool) -> str:
+def _repair_token(piece: str, in_value: bool) -> str:
     if piece in _INVISIBLE:
         return ""
     if piece.isspace() and piece != "\n":
@@ -53,7 +53,7 @@ def _bare(piece: str, in_value: bool) -> str:
     return piece
 
 
-def _string(text: str, at: int, ending: str) -> tuple[str, int] | None:
+def _repair_string(text: str, at: int, ending: str) -> tuple[str, int] | None:
     """The string that opens here, in straight quotes, and where it ends.
 
     A quote closes it only where a string can end, so quotations and apostrophes inside it survive.
@@ -64,15 +64,14 @@ def _string(text: str, at: int, ending: str) -> tuple[str, int] | None:
     character = r"(?:\\.|[^\\])" if quotes == _DOUBLE else "."
     block = re.compile(rf"[{quotes}]{{3}}({character}*?)[{quotes}]{{3}}(?={ending})", re.DOTALL)
     line = re.compile(rf"[{quotes}]([^\n]*?)[{quotes}](?={ending})")
-    if sound := re.compile(rf"""("(?:{_ESCAPE.pattern}|[^"\\\n])*"|'[^'\n]*')(?={ending})""").match(text, at):
-        return sound[0], sound.end()
+    if valid := re.compile(rf"""("(?:{_ESCAPE.pattern}|[^"\\\n])*"|'[^'\n]*')(?={ending})""").match(text, at):
+        return valid[0], valid.end()
     match = block.match(text, at) or line.match(text, at)
     if not match or (match.re is line and _RUN_ON.search(match[1])):
         return None
     body = match[1] if text[at].isascii() else straightened(match[1])
-    if quotes == _SINGLE or "\\" in _ESCAPE.sub(
-        "", body
-    ):  # One stray backslash shows that none is an escape.
+    # One stray backslash shows that none is an escape.
+    if quotes == _SINGLE or "\\" in _ESCAPE.sub("", body):
         body = "\n".join(json.dumps(part, ensure_ascii=False)[1:-1] for part in body.split("\n"))
     else:
         body = re.sub(r'\\.|"', lambda found: '\\"' if found[0] == '"' else found[0], body)

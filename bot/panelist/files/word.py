@@ -13,8 +13,8 @@ from zipfile import ZipFile
 from panelist.errors import UsageError
 from panelist.files.archives import read_member
 
-_UNSEEN = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "instrText", "rt"})
-_MOST_TAGS = 2_000_000
+_SKIPPED_TAGS = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "instrText", "rt"})
+_MAX_TAGS = 2_000_000
 """A parsed tag takes far more memory than its bytes. This many is thousands of pages."""
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SHIFTED = {
@@ -32,7 +32,7 @@ def main_part(archive: ZipFile) -> str:
 def read_word(name: str, archive: ZipFile) -> str:
     def part(member: str) -> Element:
         data = read_member(name, archive, member) if member in archive.namelist() else b"<none/>"
-        if data.count(b"<") > _MOST_TAGS:
+        if data.count(b"<") > _MAX_TAGS:
             raise UsageError(f"{name} is too large or intricate to read. Send a part of it.")
         if b"<!DOCTYPE" in data:  # Word writes none, and entities could inflate past the limit.
             raise ParseError
@@ -72,11 +72,11 @@ def _within(parent: Element, *tags: str) -> Iterator[Element]:
     for child in parent:
         if child.tag in tags:
             yield child
-        elif child.tag not in _UNSEEN:
+        elif child.tag not in _SKIPPED_TAGS:
             yield from _within(child, *tags)
 
 
-def _runs_on(paragraph: Element) -> bool:
+def _joins_next(paragraph: Element) -> bool:
     """A drop cap is a paragraph of its own, and so is one whose end was deleted as a tracked change."""
     dropped = paragraph.find("pPr/framePr[@dropCap]")
     ended = _setting("pPr/rPr/del", paragraph) or _setting("pPr/rPr/moveFrom", paragraph)
@@ -114,7 +114,7 @@ class _Reader:
                 continue
             style = self._styles.get(_setting("pPr/pStyle", block) or "")
             runs += (self._run(run, style) for run in _within(block, "r"))
-            if not _runs_on(block):
+            if not _joins_next(block):
                 text, runs = _marked(runs).strip(), []
                 yield text and self._marker(block, style) + text
         yield _marked(runs).strip()
@@ -149,7 +149,7 @@ class _Reader:
         return mark, "".join(self._content(child, shift) for child in run)
 
     def _content(self, element: Element, shift: dict[int, int]) -> str:
-        if element.tag in _UNSEEN:
+        if element.tag in _SKIPPED_TAGS:
             return ""
         if element.tag == "t":
             return (element.text or "").translate(shift)

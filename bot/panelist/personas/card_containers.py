@@ -14,7 +14,7 @@ from typing import Any
 from panelist import limits
 from panelist.errors import UsageError
 from panelist.files.archives import open_zip, read_member
-from panelist.files.text import check_size, decode, unfenced
+from panelist.files.text import check_size, decode, strip_code_fence
 
 _PNG = b"\x89PNG\r\n\x1a\n"
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
@@ -50,7 +50,7 @@ def unpack(name: str, data: bytes) -> Unpacked:
 def _json(name: str, data: bytes) -> dict[str, Any]:
     expected = "A character card is a JSON, PNG or CHARX file."
     try:
-        card = json.loads(unfenced(decode(name, data)), strict=False)
+        card = json.loads(strip_code_fence(decode(name, data)), strict=False)
     except json.JSONDecodeError as error:
         raise UsageError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}). {expected}") from None
     except (RecursionError, ValueError):

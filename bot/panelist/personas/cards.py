@@ -1,4 +1,4 @@
-"""A character card (V1, V2, V3 or the older form) as a persona, with an account of what did not carry over.
+"""A character card (V1, V2, V3 or the older form) as a persona, with a list of what was left out.
 
 A card's system prompt only describes the persona. It never replaces the panel's rules.
 """
@@ -18,7 +18,7 @@ from panelist.personas.card_containers import Unpacked, unpack
 from panelist.personas.knowledge import split
 from panelist.turns import plain
 
-_OLDER = {
+_LEGACY_KEYS = {
     "char_name": "name",
     "char_persona": "description",
     "char_greeting": "first_mes",
@@ -82,13 +82,13 @@ def import_card(name: str, data: bytes) -> Imported:
 
 def _fields(card: Mapping[str, Any]) -> dict[str, Any]:
     """Keys in `data` win over the V1 copies beside it, and those over the older names."""
-    flat = _lowered(card)
-    older = {new: flat[old] for old, new in _OLDER.items() if old in flat and not flat.get(new)}
+    flat = _lowercase_keys(card)
+    older = {new: flat[old] for old, new in _LEGACY_KEYS.items() if old in flat and not flat.get(new)}
     nested = flat["data"] if isinstance(flat.get("data"), dict) else {}
-    return flat | older | _lowered(nested)
+    return flat | older | _lowercase_keys(nested)
 
 
-def _lowered(fields: Mapping[str, Any]) -> dict[str, Any]:
+def _lowercase_keys(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {key.lower(): value for key, value in fields.items() if value is not None}
 
 
@@ -100,7 +100,7 @@ def _text(value: object) -> str:
 
 def _records(value: object) -> list[dict[str, Any]]:
     items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return [_lowered(item) for item in items if isinstance(item, dict)]
+    return [_lowercase_keys(item) for item in items if isinstance(item, dict)]
 
 
 def _true(value: object) -> bool:
@@ -173,7 +173,7 @@ class _Reader:
         return tuple(kept)
 
     def lore(self, book: object) -> list[Passage]:
-        entries = _records(_lowered(book).get("entries") if isinstance(book, dict) else book)
+        entries = _records(_lowercase_keys(book).get("entries") if isinstance(book, dict) else book)
         return [passage for entry in sorted(entries, key=_order) if (passage := self._passage(entry))]
 
     def _passage(self, entry: Mapping[str, Any]) -> Passage | None:

@@ -1,4 +1,4 @@
-"""Who can be seated in one place, and how names become a panel."""
+"""The personas and panels available in one place, and looking them up by name."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from itertools import chain, count
 
 from panelist.errors import UsageError, nearest
-from panelist.files.names import LONGEST, slug
+from panelist.files.names import MAX_ID_LENGTH, slug
 from panelist.persona import Panel, Persona
 from panelist.personas.toml_files import PANELS
 
 RESERVED = ("auto", PANELS)
-"""Ids that mean something else."""
+"""Ids that no persona may have."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Catalogue:
     """The error of each file that cannot be read, by the id that it would have had."""
 
     def under(self, other: "Catalogue") -> "Catalogue":
-        """Both together, where `other` wins. A broken file hides what it was meant to replace."""
+        """The two merged, with `other` winning a clash. A broken file hides what it was meant to replace."""
         personas = {key: persona for key, persona in self.personas.items() if key not in other.broken}
         broken = {key: error for key, error in self.broken.items() if key not in other.personas}
         return Catalogue(
@@ -35,6 +35,7 @@ class Catalogue:
         return tuple(dict.fromkeys([*self.broken.values(), *self.unseatable(self.panels.values())]))
 
     def unseatable(self, panels: Iterable[Panel]) -> Iterator[str]:
+        """A message for each panel that has an unknown member, includes itself or has a persona's id."""
         for panel in panels:
             if panel.id in self.personas:
                 yield f'The panel "{panel.id}" is hidden by the persona of that name. Rename one.'
@@ -52,11 +53,11 @@ class Catalogue:
         return key in (*RESERVED, *self.personas, *self.panels, *self.broken)
 
     def free_id(self, wanted: str, *besides: str) -> str:
-        keys = chain([wanted], (f"{wanted[: LONGEST - 4]}-{n}" for n in count(2)))
+        keys = chain([wanted], (f"{wanted[: MAX_ID_LENGTH - 4]}-{n}" for n in count(2)))
         return next(key for key in keys if key not in besides and not self.is_taken(key))
 
     def admitting(self, personas: Sequence[Persona]) -> list[Persona]:
-        """Those that are not here yet, each under an id that displaces nobody."""
+        """The personas that are not in the catalogue yet, each given an unused id."""
         admitted: list[Persona] = []
         for persona in personas:
             if all(replace(known, id=persona.id) != persona for known in self.personas.values()):

@@ -1,4 +1,4 @@
-"""What a model is asked for when it makes up a persona, and how its answer is made fit to use.
+"""The form that a model fills in to generate a persona, and the cleaning of its answers.
 
 The form asks for a role and its concerns, and has no place for a name, an age, a gender or an origin,
 which is where models reach for stereotypes. Its answers are phrases, so a small model cannot get the

@@ -1,4 +1,4 @@
-"""The user's personas folder, read again only where it has changed."""
+"""The user's personas folder, cached so that only changed files are read again."""
 
 import threading
 from dataclasses import dataclass
@@ -9,34 +9,34 @@ from panelist.personas.catalogue import Catalogue
 from panelist.personas.knowledge import relevant
 from panelist.personas.toml_files import PANELS, file_id, read_panels, read_persona, toml_files
 
-_Stamp = tuple[int, ...]
+_FileVersion = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class _Reading:
-    stamps: dict[Path, _Stamp]
-    """Of the file and of all that it names, each taken before the read so that no edit is missed."""
+class _CachedFile:
+    versions: dict[Path, _FileVersion]
+    """Of the file and of those that it refers to. Each is taken before the read, so no edit is missed."""
     catalogue: Catalogue
 
 
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._readings: dict[Path, _Reading] = {}
+        self._cache: dict[Path, _CachedFile] = {}
         self._lock = threading.Lock()
 
     def read(self) -> Catalogue:
         """Blocks, and never raises: what cannot be read is in the catalogue's `broken`."""
         with self._lock:
             try:
-                self._readings = {path: self._current(path) for path in toml_files(self.path)}
+                self._cache = {path: self._current(path) for path in toml_files(self.path)}
             except UsageError as error:
                 return Catalogue(broken={self.path.name: str(error)})
             seen: dict[str, Path] = {}
             found: dict[str, Catalogue] = {}
-            for path, reading in self._readings.items():
+            for path, cached in self._cache.items():
                 key = file_id(path)
-                found[key] = reading.catalogue
+                found[key] = cached.catalogue
                 if (first := seen.setdefault(key, path)) != path:
                     clash = f'{first} and {path.name} are both "{key}". Rename one.'
                     found[key] = Catalogue(broken={key: clash})
@@ -46,27 +46,27 @@ class Folder:
             {key: error for one in found.values() for key, error in one.broken.items()},
         )
 
-    def _current(self, path: Path) -> _Reading:
-        last = self._readings.get(path)
-        if last and all(_stamp(file) == stamp for file, stamp in last.stamps.items()):
+    def _current(self, path: Path) -> _CachedFile:
+        last = self._cache.get(path)
+        if last and all(_version(file) == version for file, version in last.versions.items()):
             return last
-        stamps = {path: _stamp(path)}
-        return _Reading(stamps, read_file(path, stamps))
+        versions = {path: _version(path)}
+        return _CachedFile(versions, read_file(path, versions))
 
 
-def read_file(path: Path, stamps: dict[Path, _Stamp]) -> Catalogue:
-    """What one file holds. Every other file that it names is added to `stamps`."""
+def read_file(path: Path, versions: dict[Path, _FileVersion]) -> Catalogue:
+    """What one file holds. Every other file that it names is added to `versions`."""
     try:
         if file_id(path) == PANELS:
             return Catalogue(panels={panel.id: panel for panel in read_panels(path)})
-        persona = read_persona(path, lambda file: stamps.setdefault(file, _stamp(file)))
+        persona = read_persona(path, lambda file: versions.setdefault(file, _version(file)))
     except UsageError as error:
         return Catalogue(broken={file_id(path): str(error)})
     relevant(persona.knowledge, "", 0)  # Indexes it here, and not on the event loop at its first turn.
     return Catalogue({persona.id: persona})
 
 
-def _stamp(path: Path) -> _Stamp:
+def _version(path: Path) -> _FileVersion:
     try:
         status = path.stat()
     except OSError:

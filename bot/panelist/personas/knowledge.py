@@ -10,9 +10,9 @@ from panelist.models import count_tokens
 from panelist.persona import Passage
 
 _PASSAGE_BYTES = 600
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"(?=([{_UNSPACED}]{{2}}))|([^\W_{_UNSPACED}]{{3,}})")
-_COMMON = re.compile(
+_UNSPACED_SCRIPTS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"(?=([{_UNSPACED_SCRIPTS}]{{2}}))|([^\W_{_UNSPACED_SCRIPTS}]{{3,}})")
+_STOP_WORDS = re.compile(
     "the|and|for|are|but|not|you|your|our|was|were|has|had|have|how|what|when|where|which|who|why|with|that|"
     "this|these|those|they|them|their|there|from|into|about|can|could|should|would|will|does|did|its|than|"
     "then|any|all|one|more|most|some|each|out|get|been|only|also|just"
@@ -20,7 +20,7 @@ _COMMON = re.compile(
 
 
 def relevant(passages: Sequence[Passage], text: str, tokens: int) -> list[str]:
-    """What fits in `tokens`: constant passages, then those whose key is in `text`, then the most apt."""
+    """What fits in `tokens`: constant passages, then those whose key is in `text`, then the best matches."""
     if not passages:
         return []
     folded = text.casefold()
@@ -59,15 +59,15 @@ def _occurs(key: str, text: str) -> bool:
     """As a word or its plural, so "art" is not found in "start". Some scripts have no word boundaries."""
     if not key or key not in text:
         return False
-    letter = rf"[^\W{_UNSPACED}]"
+    letter = rf"[^\W{_UNSPACED_SCRIPTS}]"
     whole = rf"(?<!{letter}){re.escape(key)}(e?s)?(?!{letter})"
-    return bool(re.search(f"[{_UNSPACED}]", key) or re.search(whole, text))
+    return bool(re.search(f"[{_UNSPACED_SCRIPTS}]", key) or re.search(whole, text))
 
 
 def _terms(folded: str) -> list[str]:
     """Pairs of characters where words are not spaced. Elsewhere a word's opening stands in for its stem."""
     words = (pair or word for pair, word in _WORD.findall(folded))
-    return [re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", w)[:6] for w in words if not _COMMON.fullmatch(w)]
+    return [re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", w)[:6] for w in words if not _STOP_WORDS.fullmatch(w)]
 
 
 @lru_cache(maxsize=32)
@@ -86,7 +86,7 @@ def _index(passages: tuple[str, ...]) -> dict[str, list[tuple[int, float]]]:
 
 
 def _ranked(passages: tuple[str, ...], folded: str) -> list[str]:
-    """Best first, without those that fall far behind the best."""
+    """By BM25 score, best first, without those that score under a third of the best."""
     if not passages:
         return []
     index = _index(passages)

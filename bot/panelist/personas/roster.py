@@ -1,4 +1,4 @@
-"""Every source of personas. Plugins give way to the personas folder, and that to a server's own."""
+"""Every source of personas. A server's own override the personas folder, which overrides plugins."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -29,12 +29,12 @@ class Roster:
         self._store = store
 
     async def catalogue(self, place: Place | None) -> Catalogue:
-        """Who can be seated here, as of now."""
+        """The personas and panels available in this place now."""
         shared = self._plugins.under(await asyncio.to_thread(self._folder.read))
         return shared.under(await self.own(place)) if place else shared
 
     async def own(self, place: Place) -> Catalogue:
-        """What this server or workspace made in chat."""
+        """The personas and panels that this server or workspace created in chat."""
         if not self._store or not place.space:
             return Catalogue()
         saved = (await self._store.run(tables.settings, _scope(place))).values()
@@ -48,17 +48,17 @@ class Roster:
         )
 
     async def add(self, place: Place, made: Sequence[Persona | Panel], most: int) -> None:
-        """Give a server all of these or, if an id is taken or it would own more than `most`, none."""
-        await self._archive.run(_add, _scope(place), made, most)
+        """Save all of these for a server, or none if an id is taken or it would have over `most`."""
+        await self._writable_store.run(_add, _scope(place), made, most)
 
     async def keep(self, place: Place, changed: Persona | Panel) -> None:
-        await self._archive.run(_put, _scope(place), changed)
+        await self._writable_store.run(_put, _scope(place), changed)
 
     async def remove(self, place: Place, key: str) -> None:
-        await self._archive.run(tables.set_setting, _scope(place), key, None)
+        await self._writable_store.run(tables.set_setting, _scope(place), key, None)
 
     @property
-    def _archive(self) -> "Store":
+    def _writable_store(self) -> "Store":
         assert self._store, "Only a running bot changes a server's personas."
         return self._store
 
@@ -68,7 +68,7 @@ def _scope(place: Place) -> str:
 
 
 def _add(db: "Database", scope: str, made: Sequence[Persona | Panel], most: int) -> None:
-    """One job, so that two people who submit at once cannot overwrite each other."""
+    """One database job, so that two people who submit at once cannot overwrite each other."""
     owned = tables.settings(db, scope)
     if len(owned) + len(made) > most:
         raise UsageError(f"There can be at most {most} personas and panels made here. Remove one first.")

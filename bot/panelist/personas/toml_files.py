@@ -4,29 +4,62 @@ import os
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, TypeAdapter
 
 from panelist import limits
 from panelist.errors import UsageError
 from panelist.files.documents import read_document
 from panelist.files.names import slug
+from panelist.files.schema import (
+    CommaList,
+    FileName,
+    FileNames,
+    Flag,
+    Id,
+    Number,
+    Text,
+    by_id,
+    many,
+    section,
+    validate,
+)
 from panelist.files.text import read_bytes
-from panelist.files.toml import Table, read_toml
+from panelist.files.toml import TomlFile, read_toml
 from panelist.persona import Panel, Passage, Persona
 from panelist.personas.knowledge import split
 
 PANELS = "panels"
 """The one file name that is not a persona's."""
 
-_KEYS = (
-    *("name", "prompt", "emoji", "speciality", "biography", "traits", "voice", "examples", "picture"),
-    *("provider", "model", "temperature", "knowledge", "passages", "generated"),
-)
 _SUFFIX = re.compile(r"\.toml(\.txt|\.rtf)?$", re.IGNORECASE)
-_ALIASES = {"specialty": "speciality", "bio": "biography", "avatar": "picture"}
+_SYNONYMS = {"specialty": "speciality", "bio": "biography", "avatar": "picture", "members": "personas"}
+_PERSONA: TypeAdapter[dict[str, Any]] = TypeAdapter(
+    section(
+        dict,
+        **dict.fromkeys(("name", "prompt", "emoji", "speciality", "biography", "voice", "model"), Text),
+        traits=CommaList,
+        examples=many(Text),
+        picture=FileName,
+        provider=Id,
+        temperature=Annotated[Number, Field(ge=0, le=2)],
+        knowledge=FileNames,
+        passages=many(section(partial(Passage, text=""), text=Text, keys=CommaList, constant=Flag)),
+        generated=Flag,
+    )
+)
+_PANEL: Any = Annotated[
+    section(partial(Panel, "", personas=()), personas=CommaList, description=Text),
+    BeforeValidator(lambda value: value if isinstance(value, dict) else {"personas": value}),
+]
+_PANELS: TypeAdapter[dict[str, Panel]] = TypeAdapter(by_id(_PANEL))
 
 Watch = Callable[[Path], object]
-"""Told of each file or folder that a persona depends on, before it is read."""
+"""Called with each file or folder that a persona depends on, before it is read."""
 
 
 def load_personas(folder: Path) -> list[Persona]:
@@ -40,7 +73,7 @@ def load_panels(folder: Path) -> list[Panel]:
 
 
 def toml_files(folder: Path) -> list[Path]:
-    """Editors' lock files and backups are passed over. Notepad adds .txt to a name, and TextEdit .rtf."""
+    """Editors' lock files and backups are skipped. Notepad adds .txt to a name, and TextEdit .rtf."""
     try:
         paths = sorted(folder.iterdir())
     except FileNotFoundError:
@@ -55,42 +88,32 @@ def file_id(path: Path) -> str:
 
 
 def read_persona(path: Path, watch: Watch = lambda path: None) -> Persona:
-    table = read_toml(path).expect(_KEYS, _ALIASES)
+    file = read_toml(path, _SYNONYMS)
+    values = validate(file, _PERSONA)
     if not file_id(path):
         raise UsageError(f"{path}: the file's name is the persona's id, so it needs a letter or a digit.")
-    persona = Persona(
-        id=file_id(path),
-        name=" ".join(table.text("name").split()),
-        prompt=table.text("prompt"),
-        emoji=table.text("emoji"),
-        speciality=table.text("speciality"),
-        biography=table.text("biography"),
-        traits=table.texts("traits", commas=True),
-        voice=table.text("voice"),
-        examples=table.texts("examples"),
-        picture=_picture(table, watch),
-        provider=slug(table.text("provider")),
-        model=table.text("model"),
-        temperature=table.number("temperature", 0, 2),
-        knowledge=(*map(_passage, table.tables("passages")), *_knowledge(table, watch)),
-        generated=bool(table.flag("generated")),
-    )
+    passages = values.pop("passages", ())
+    for number, passage in enumerate(passages):
+        if not passage.text:
+            raise file.error('this passage has no "text".', "passages", number, "text")
+    values["name"] = " ".join(values.get("name", "").split())
+    values["picture"] = _picture(file, values.get("picture", ""), watch)
+    values["knowledge"] = (*passages, *_knowledge(file, values.get("knowledge", ()), watch))
+    persona = Persona(file_id(path), **values)
     if not persona.name:
-        raise table.error("name", '"name" is missing; add a line such as name = "Night Nurse".')
+        raise file.error('"name" is missing; add a line such as name = "Night Nurse".', "name")
     if not (persona.prompt or persona.speciality or persona.biography):
-        raise table.error("prompt", '"prompt" is missing; add a line such as prompt = "You ask who pays."')
+        raise file.error('"prompt" is missing; add a line such as prompt = "You ask who pays."', "prompt")
     if len(persona.describe()) > limits.MESSAGE_CHARACTERS:
         advice = 'move the detail to a "knowledge" file'
-        raise table.error(
-            "prompt", f"the persona is over {limits.MESSAGE_CHARACTERS:,} characters; {advice}."
-        )
+        raise file.error(f"the persona is over {limits.MESSAGE_CHARACTERS:,} characters; {advice}.", "prompt")
     if persona.emoji and not is_emoji(persona.emoji):
-        raise table.error("emoji", '"emoji" must be one emoji, such as "🌙", in a file saved as UTF-8.')
+        raise file.error('"emoji" must be one emoji, such as "🌙", in a file saved as UTF-8.', "emoji")
     return persona
 
 
 def is_emoji(text: str) -> bool:
-    """Loosely, since new ones appear every year. An encoding that has no emoji leaves "??" in their place."""
+    """A loose test, since new emoji appear every year. It catches the "??" of a lossy encoding."""
     kinds = {unicodedata.category(c) for c in text.replace("ℹ", "")}
     pictured = "\ufe0f" in text or not kinds.isdisjoint(("So", "Cn"))
     return (
@@ -99,68 +122,52 @@ def is_emoji(text: str) -> bool:
 
 
 def read_panels(path: Path) -> list[Panel]:
-    top = read_toml(path)
-    top = top.named({key: slug(key) for key in top.values})
-    panels = []
-    for name, value in top.values.items():
-        if isinstance(value, dict):
-            table = top.table(name).expect(("personas", "description"), {"members": "personas"})
-            panel = Panel(name, table.texts("personas", commas=True), table.text("description"))
-        else:
-            panel = Panel(name, top.texts(name, commas=True))
+    file = read_toml(path, _SYNONYMS)
+    panels = validate(file, _PANELS)
+    for name, panel in panels.items():
         if not 0 < len(panel.personas) <= limits.PANEL:
-            raise top.error(
-                name, f'panel "{name}" needs 1 to {limits.PANEL} personas, like ["artist", "skeptic"].'
-            )
-        panels.append(panel)
-    return panels
+            cause = f'panel "{name}" needs 1 to {limits.PANEL} personas, like ["artist", "skeptic"].'
+            raise file.error(cause, name)
+    return [replace(panel, id=name) for name, panel in panels.items()]
 
 
-def _passage(table: Table) -> Passage:
-    table = table.expect(("text", "keys", "constant"))
-    if not table.text("text"):
-        raise table.error("text", 'this passage has no "text".')
-    return Passage(table.text("text"), table.texts("keys", commas=True), bool(table.flag("constant")))
-
-
-def _beside(table: Table, key: str, name: str, watch: Watch) -> Path:
+def _local_path(file: TomlFile, key: str, name: str, watch: Watch) -> Path:
     """Persona files get passed around, so one may not reach outside its folder for, say, a .env file."""
-    folder = Path(os.path.normpath(table.path.parent.absolute()))
+    folder = Path(os.path.normpath(file.path.parent.absolute()))
     path = Path(os.path.normpath(folder / name.replace("\\", "/")))
     if name.startswith("~") or folder not in path.parents:
-        raise table.error(key, f'"{key}" must name a file inside {folder}; copy or link it there.')
+        raise file.error(f'"{key}" must name a file inside {folder}; copy or link it there.', key)
     watch(path)
     return path
 
 
-def _picture(table: Table, watch: Watch) -> str:
-    name = next(iter(table.paths("picture")), "")
+def _picture(file: TomlFile, name: str, watch: Watch) -> str:
     if not name or name.lower().startswith("https://"):
         return name
     if "://" in name:
-        raise table.error("picture", '"picture" must be an https address or the name of a file.')
-    path = _beside(table, "picture", name, watch)
+        raise file.error('"picture" must be an https address or the name of a file.', "picture")
+    path = _local_path(file, "picture", name, watch)
     try:
         if not read_document(name, read_bytes(path)).picture:
             raise UsageError(f"{name} is not a picture.")
     except UsageError as error:
-        raise table.error("picture", f'"picture": {error}') from None
+        raise file.error(f'"picture": {error}', "picture") from None
     return str(path)
 
 
-def _knowledge(table: Table, watch: Watch) -> list[Passage]:
+def _knowledge(file: TomlFile, names: tuple[str, ...], watch: Watch) -> list[Passage]:
     passages = []
-    for name in table.paths("knowledge"):
-        path = _beside(table, "knowledge", name, watch)
+    for name in names:
+        path = _local_path(file, "knowledge", name, watch)
         try:
-            for file in _files_at(path):
-                watch(file)
-                document = read_document(file.name, read_bytes(file))
+            for source in _files_at(path):
+                watch(source)
+                document = read_document(source.name, read_bytes(source))
                 if document.picture:
-                    raise UsageError(f"{file.name} is a picture, and knowledge must be text.")
+                    raise UsageError(f"{source.name} is a picture, and knowledge must be text.")
                 passages += split(document.text)
         except UsageError as error:
-            raise table.error("knowledge", f'"knowledge": {error}') from None
+            raise file.error(f'"knowledge": {error}', "knowledge") from None
     return passages
 
 

@@ -35,7 +35,7 @@ def save_persona(folder: Path, persona: Persona, picture: Picture | None = None)
 
 
 def _write(path: Path, data: bytes) -> None:
-    """Whole or not at all, since a running bot may read the folder at any moment."""
+    """Atomic, since a running bot may read the folder at any moment."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     draft.write_bytes(data)
@@ -45,11 +45,11 @@ def _write(path: Path, data: bytes) -> None:
 def to_toml(persona: Persona) -> str:
     values = asdict(replace(persona, behaviour=None, bundled=False))
     del values["id"]
-    passages = [_written(passage) for passage in values.pop("knowledge")]
-    return tomlkit.dumps(_written(values) | ({"passages": passages} if passages else {}))
+    passages = [_set_values(passage) for passage in values.pop("knowledge")]
+    return tomlkit.dumps(_set_values(values) | ({"passages": passages} if passages else {}))
 
 
-def _written(values: dict[str, Any]) -> dict[str, Any]:
+def _set_values(values: dict[str, Any]) -> dict[str, Any]:
     """Without what is unset. A temperature of 0 is set."""
     return {key: _item(value) for key, value in values.items() if value or isinstance(value, float)}
 

@@ -21,7 +21,7 @@ SAMPLED = (
 )
 
 _REPLY_TOKENS = 300
-_MOST_READ = 30_000
+_MAX_NOTE_TOKENS = 30_000
 
 
 async def draft_persona(
@@ -31,7 +31,7 @@ async def draft_persona(
     task = f"{FROM_NOTES} {description}" if notes else FROM_DESCRIPTION.format(description=description)
     task += f"\n{FAIRLY} Write in the language of the material.\nReply only with JSON: {shape.sketch}"
     profile = await models.profile(choice)
-    room = min(profile.context // 2, _MOST_READ) - count_tokens(task)
+    room = min(profile.context // 2, _MAX_NOTE_TOKENS) - count_tokens(task)
     cap = fair_cap([count_tokens(text) for text in notes], room)
     read = [_sample(text, cap) for text in notes]
     if read != list(notes):
