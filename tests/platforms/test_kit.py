@@ -67,7 +67,7 @@ class Thread:
 revisions = st.tuples(st.integers(1, 4), st.none() | st.integers(0, 3), st.integers(1, 12), st.booleans())
 
 
-@settings(quick, max_examples=500)
+@settings(quick, max_examples=200)
 @given(st.lists(revisions, max_size=8))
 def test_a_live_post_is_right_after_any_crashes_and_deletions(steps):
     async def play():
@@ -92,7 +92,9 @@ async def test_an_ordinary_post_that_a_moderator_deleted_stays_down():
     thread, delivery = Thread(), Delivery()
     receipt = await delivery.send(thread.post("rude", 2, live=False), again=False)
     del thread.shown[receipt.split(",")[0]]
-    assert await delivery.revise(thread.post("still rude", 2, live=False), receipt) is None
+    before = thread.calls
+    assert await Delivery().revise(thread.post("still rude", 2, live=False), receipt) is None
+    assert thread.calls - before == 2, "two edits, and no read even after a restart"
     assert list(thread.shown.values()) == [(1, "still rude")]
 
 

@@ -1,4 +1,4 @@
-"""Who people are, where things are, and who may read what.
+"""Discord's users, channels and messages as the core's values, and who may read a thread.
 
 The bot has no members intent, so it knows a member only from their own events or by asking.
 """
@@ -64,7 +64,7 @@ class Directory:
         )
 
     def addresses_us(self, message: discord.Message) -> bool:
-        """By name or by the bot's own role, which looks the same. @everyone and replies do not count."""
+        """Whether it mentions the bot or the bot's own role. @everyone and replies do not count."""
         return any(
             int(found[2] or 0) in self._own_ids(message.guild) for found in _TOKEN.finditer(message.content)
         )
@@ -85,14 +85,14 @@ class Directory:
         )
 
     async def text(self, message: discord.Message) -> str:
-        """With the words of any message that it forwards."""
+        """The message's text, with that of any message that it forwards."""
         words = [marks.unmarked(message.content), *(part.content for part in message.message_snapshots)]
         return await self.readable("\n\n".join(filter(None, words)), message.guild, message.mentions)
 
     async def readable(
         self, text: str, guild: discord.Guild | None, known: Iterable[discord.User | discord.Member] = ()
     ) -> str:
-        """Mentions as names, and any of the bot cut out."""
+        """Replace mentions with names, and remove mentions of the bot."""
         names = {user.id: f"@{user.display_name}" for user in known} | dict.fromkeys(self._own_ids(guild), "")
         mentioned = {int(found[2]): found[1] for found in _TOKEN.finditer(text) if found[2]}
         for target, kind in list(mentioned.items())[:25]:

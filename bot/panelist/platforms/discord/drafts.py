@@ -22,7 +22,7 @@ from panelist.views import Preview
 log = logging.getLogger(__name__)
 
 _CALLS_A_SECOND = 10
-"""Of the 50 that Discord allows the whole bot."""
+"""The drafts' share of the 50 calls a second that Discord allows the bot."""
 _TYPING_SECONDS = 8.0
 _ABANDONED_SECONDS = 300.0
 _SHOWN = 4
@@ -31,7 +31,7 @@ _SHOWN = 4
 @dataclass
 class _ThreadDraft:
     previews: dict[str, tuple[Preview, float]] = field(default_factory=dict)
-    """Each with when it last changed."""
+    """By key, each with the time at which it last changed."""
     draft: discord.Message | None = None
     shown: str = ""
     typed: float = float("-inf")

@@ -23,12 +23,12 @@ NO_INTENT = (
 
 
 def token(config: Config) -> str:
-    """As people paste it: perhaps in quotes, or with the scheme from an example request."""
+    """DISCORD_TOKEN, without any quotes or "Bot " that were pasted with it."""
     return config.environ.get("DISCORD_TOKEN", "").strip().strip("\"'").removeprefix("Bot ").strip()
 
 
 def is_well_formed(secret: str) -> bool:
-    """Anything else could not even be sent as a header."""
+    """Whether the token can be sent in an HTTP header."""
     return bool(re.fullmatch(r"[!-~]+", secret))
 
 

@@ -99,7 +99,7 @@ class Interactions:
         topic = await self._directory.readable(topic, interaction.guild)
         unknown, more = split_options(typed.pop(slash.MORE, ""), method.all_options)
         if unknown:
-            # The core has the words for an option that does not exist, and the nearest one that does.
+            # Pass it on: the core's error names the unknown option and suggests the nearest one.
             more[unknown.partition("=")[0]] = unknown.partition("=")[2]
         return Start(str(interaction.id), place, person, name, topic, inline | more | typed, tuple(uploads))
 

@@ -55,7 +55,7 @@ def parts(post: Post) -> list[str]:
 
 
 def timestamp(seconds: float) -> str:
-    """Each reader's client counts down to it, in their own language."""
+    """A relative timestamp, which each reader's client counts down in their own language."""
     return f"<t:{int(seconds)}:R>"
 
 

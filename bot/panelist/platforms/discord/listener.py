@@ -33,7 +33,7 @@ class Listener(discord.AutoShardedClient):
         )
         self._app = app
         self.attached = asyncio.Event()
-        """Events wait for this: the core can act on one only once it can post."""
+        """Set once the platform is attached. Events wait for it, since the core must be able to post."""
         self.missed_messages = asyncio.Event()
         """Messages may have been missed: a shard began a new session, or one could not be read."""
         self.directory = Directory(self)
@@ -113,7 +113,7 @@ class Listener(discord.AutoShardedClient):
 
     @asynccontextmanager
     async def _in_order(self, channel: int) -> AsyncIterator[None]:
-        """Each event has its own task, and reading one may need a call: keep a channel's in order."""
+        """Keep a channel's events in order, though each has its own task and may need an API call."""
         self.handlers.adopt_current()
         async with self._locks[channel]:
             await self.attached.wait()

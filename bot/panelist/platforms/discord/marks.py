@@ -38,4 +38,4 @@ def unmarked(content: str) -> str:
 
 
 DRAFT = _DIGITS[0] * _LENGTH
-"""On a reply that is still being written."""
+"""The mark of a reply that is still being written."""

@@ -20,7 +20,7 @@ _EVERYWHERE = ("view_channel", "embed_links", "read_message_history")
 
 
 def needed(kind: discord.ChannelType) -> tuple[str, ...]:
-    """What a session cannot do without, in a channel of this kind."""
+    """The permissions that a session requires in a channel of this kind."""
     if kind in (discord.ChannelType.text, discord.ChannelType.news):
         return (*_EVERYWHERE, "send_messages", "create_public_threads", "send_messages_in_threads")
     if kind in (discord.ChannelType.voice, discord.ChannelType.stage_voice):
@@ -29,7 +29,7 @@ def needed(kind: discord.ChannelType) -> tuple[str, ...]:
 
 
 def describe_missing(held: discord.Permissions, wanted: tuple[str, ...]) -> str:
-    """What is missing and how to fix it, or nothing."""
+    """An error that names the missing permissions and the fix. Empty if none is missing."""
     missing = [" ".join(PURPOSES[name]) for name in wanted if not getattr(held, name)]
     if not missing:
         return ""

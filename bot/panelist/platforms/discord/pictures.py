@@ -38,7 +38,7 @@ class Pictures:
         self._tasks = Tasks()
 
     async def address(self, speaker: Speaker) -> str:
-        """Empty if there is no picture to be had. A post never fails, or waits long, for want of one."""
+        """The picture's URL, or empty. A missing picture never fails a post, or delays it for long."""
         if speaker.picture.startswith("https://") and len(speaker.picture) <= 2048:
             return speaker.picture
         if not speaker.picture and re.fullmatch(r"<a?:\w+:\d+>", speaker.emoji):

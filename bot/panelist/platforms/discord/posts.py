@@ -113,7 +113,7 @@ class Poster:
         return _Parts(self._client, self._webhooks, self._pictures, place, post)
 
     async def _writable(self, place: Place) -> discord.PartialMessageable:
-        """A webhook obeys no permissions, so without this personas would talk on where the bot is barred."""
+        """Check the bot's permissions first: a webhook ignores them, so personas could post regardless."""
         here = int(place.thread or place.channel)
         if not place.direct:
             channel = await self._directory.channel(here)
@@ -243,7 +243,7 @@ class _Parts:
         return hook if hook and hook.id == author else None
 
     async def _as_persona(self, speaker: Speaker, content: str) -> int | None:
-        """None if it has to be a labelled post."""
+        """Post through the channel's webhook. None if the bot has to post it, with a label."""
         channel = int(self._place.channel)
         # The second time round is for a webhook that someone has deleted.
         for _ in range(2):

@@ -90,7 +90,7 @@ async def sync(client: discord.Client, wanted: list[Json]) -> None:
 
 
 def _comparable(commands: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """Discord adds ids and defaults to what it is given, and drops what is false or empty."""
+    """Only the fields that we set: Discord adds ids and defaults, and drops what is false or empty."""
     ours = ("type", "name", "description", "required", "autocomplete", "min_value", "max_value", *_CONTEXTS)
     return {
         node["name"]: (

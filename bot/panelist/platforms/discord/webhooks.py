@@ -44,7 +44,7 @@ class Webhooks:
         self._locks: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def of(self, channel: int) -> discord.Webhook | None:
-        """Ours in that channel, made if need be. None without the permission, or if the channel is full."""
+        """The bot's webhook there, created if need be. None without the permission, or room for one."""
         async with self._locks[channel]:
             # Discord bans an address that is refused too often.
             if channel not in self._hooks and self._refused.get(channel, 0) <= time.monotonic():

@@ -1,8 +1,8 @@
 """Send, revise and retract a post of several messages, so that none is lost or doubled.
 
-Any call may take effect and lose its reply, and the process may die before a receipt is saved. So a receipt
-is trusted only if this process issued it, and has neither posted nor deleted any of that post since.
-Otherwise the thread is read first.
+Any call may take effect and lose its reply, and the process may die before a receipt is saved. So a live
+post's receipt is trusted only if this process issued it, and has neither posted nor deleted any of that post
+since. Otherwise the thread is read first.
 """
 
 import math
@@ -38,7 +38,9 @@ class Parts(Protocol):
 class Delivery:
     """A platform keeps one. A receipt is the ids of a post's messages, with commas between."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, partial_receipts: bool = False) -> None:
+        """With `partial_receipts`, any stored receipt may name only the first of its messages."""
+        self._partial_receipts = partial_receipts
         self._trusted: Held[str, str] = Held(seconds=math.inf)
         self._locks = Locks()
 
@@ -69,7 +71,7 @@ class Delivery:
 
     async def _ids(self, parts: Parts, receipt: str) -> dict[int, str]:
         ids = dict(enumerate(receipt.split(","))) if receipt else {}
-        if self._trusted.get(parts.key) == receipt:
+        if self._trusted.get(parts.key) == receipt or not (parts.live or self._partial_receipts):
             return ids
         self._trusted.drop(parts.key)
         return ids | await _find(parts)

@@ -27,7 +27,7 @@ class Method:
     per_minute: int
     scopes: tuple[str, ...] = ()
     repeatable: bool = True
-    """Doing it twice is harmless, so a call whose fate is unknown can be made again."""
+    """It is idempotent, so it can be retried when the reply is lost."""
 
 
 _KINDS = ("channels", "groups", "im", "mpim")
@@ -232,7 +232,7 @@ class Api:
         raise PlatformError(f"Slack did not answer {method} ({cause}).")
 
     def _gates_for(self, method: str, channel: str) -> list[Gate]:
-        """The narrowest first, so that a crowded channel queues at its own gate and not the workspace's."""
+        """The call's rate limiters. The channel's is first, so a busy one does not hold up the others."""
         per_minute = METHODS[method].per_minute
         limits = {(method, channel): (1.0, 3)} if method == "chat.postMessage" else {}
         limits[method, ""] = (per_minute / 60, per_minute // 5)

@@ -26,7 +26,7 @@ def uploads(api: Api, files: Sequence[Json]) -> tuple[Upload, ...]:
 
 
 async def with_details(api: Api, files: Sequence[Json]) -> list[Json]:
-    """A file from another workspace arrives as a bare id."""
+    """Look up any file that arrived as a bare id, as one from another workspace does."""
     return [
         (await api.call("files.info", file=file["id"]))["file"]
         if file.get("file_access") == "check_file_info"

@@ -24,7 +24,7 @@ from panelist.views import Attach, Form, Heard, Notice, Reply, Text
 
 _MODAL_TIMEOUT = 0.7
 _TYPO_CUTOFF = 0.8
-"""How like a command a word must be to be taken for it: "reveiw" is, and "what" is not "chat"."""
+"""The similarity at which a word is a mistyped command: "reveiw" is one, but "what" is not "chat"."""
 
 
 class Interactions:

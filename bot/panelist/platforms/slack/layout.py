@@ -123,7 +123,7 @@ def key_of(message: Json) -> str:
 
 
 def part_number(key: str, first: str) -> int | None:
-    """Which part a key names of the card or post whose first key is `first`. None if it is another's."""
+    """The part number in a key. None unless it belongs to the card or post whose first key is `first`."""
     if key == first:
         return 0
     post_key, _, number = key.rpartition("/")

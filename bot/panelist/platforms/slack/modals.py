@@ -138,7 +138,7 @@ def _inputs(view: Json) -> list[Json]:
 
 
 def errors(reply: Form | Notice, view: Json) -> dict[str, str]:
-    """What to mark on the form that was sent, if that is all the reply has to say."""
+    """The reply as errors by block id. Empty if it needs more than marking the submitted form."""
     names = [block["block_id"] for block in _inputs(view)]
     if isinstance(reply, Notice):
         wrong = reply.error and names and not reply.buttons

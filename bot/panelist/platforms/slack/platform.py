@@ -1,4 +1,4 @@
-"""Slack as the core sees it."""
+"""The Slack `Platform`, and the life of its connection."""
 
 import asyncio
 import logging
@@ -35,7 +35,7 @@ class Slack(Platform):
         self.card_interval = 3 / settings.speed
         self._api = Api(settings)
         self._directory = Directory(self._api)
-        self._delivery = Delivery()
+        self._delivery = Delivery(partial_receipts=True)  # 0.1.0 stored only a post's first ts.
         self._tasks = Tasks()
 
     async def run(self, app: App) -> None:

@@ -16,7 +16,7 @@ _TOKENS = {"SLACK_BOT_TOKEN": "xoxb-", "SLACK_APP_TOKEN": "xapp-"}
 class Settings:
     bot_token: str = field(repr=False)
     app_token: str = field(repr=False)
-    """With one, Socket Mode; without, HTTP."""
+    """If set, the bot uses Socket Mode, and otherwise HTTP."""
     signing_secret: str = field(repr=False)
     api_url: URL
     host: str

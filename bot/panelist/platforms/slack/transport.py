@@ -50,7 +50,7 @@ def bolt_app(api: Api) -> AsyncApp:
 def listen(
     api: Api, bolt: AsyncApp, socket_url: str, reconnected: asyncio.Event
 ) -> AbstractAsyncContextManager[None]:
-    """The caller gets the first `socket_url`, since the SDK would try a wrong token for ever."""
+    """The caller fetches the first `socket_url`, since the SDK would retry a wrong token for ever."""
     return _socket(api, bolt, socket_url, reconnected) if socket_url else _http(api, bolt)
 
 
