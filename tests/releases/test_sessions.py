@@ -167,6 +167,12 @@ async def test_a_ballot_cast_before_the_upgrade_can_be_changed(opened):
         assert peoples_votes(await old.thread.finish()) == {"#1": 1, "#2": 1, "#3": 1, "#6": 2}
 
 
+@pytest.mark.parametrize("name", ["post-not-sent", "post-without-receipt"])
+async def test_a_post_that_was_on_its_way_arrives_once(name, opened):
+    async with opened(name) as old:
+        assert old.thread.text.count("Lend out telescopes") == 1
+
+
 async def test_a_paused_session_stays_paused(opened):
     async with opened("paused-ideas", down_for=86_400) as old:
         assert (await old.thread.record()).row.status == "paused"
