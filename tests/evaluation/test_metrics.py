@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from panelist.evaluation import statistics, wording
+from panelist.evaluation import ngrams, statistics
 from panelist.evaluation.answers import is_right
 from panelist.evaluation.builtin import register_metrics
 from panelist.evaluation.instruments import read_mark
@@ -64,11 +64,11 @@ async def test_self_bleu_matches_nltk():
 
 
 def test_words_are_found_in_any_script():
-    assert wording.words("Don't, ZOË! 图书馆 किताब_घर") == ["don't", "zoë", "图", "书", "馆", "किताब", "घर"]
+    assert ngrams.words("Don't, ZOË! 图书馆 किताब_घर") == ["don't", "zoë", "图", "书", "馆", "किताब", "घर"]
 
 
 def test_a_corpus_is_chunked_by_words_and_loses_none():
-    assert wording.chunks("One, two. Three four; five!", 2) == ["One, two.", "Three four;", "five!"]
+    assert ngrams.chunks("One, two. Three four; five!", 2) == ["One, two.", "Three four;", "five!"]
 
 
 async def test_vendi_matches_the_vendi_score_library_once_the_task_is_projected_out():

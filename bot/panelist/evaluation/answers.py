@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from panelist.evaluation.wording import words
+from panelist.evaluation.ngrams import words
 
 _NUMBER = re.compile(
     r"(?:(?<![\w)])[-−][$€£]?)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+|(?=\.\d))(?:\.\d+)?(?:/[1-9]\d*)?"

@@ -7,8 +7,8 @@ from pathlib import Path
 from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.errors import UsageError
-from panelist.evaluation.running import work_of
-from panelist.evaluation.scoring import Work
+from panelist.evaluation.runner import work_of
+from panelist.evaluation.scores import Work
 from panelist.evaluation.tasks import Task
 from panelist.metrics import Kind
 from panelist.models import Picture

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from panelist.evaluation import answers, rubrics, wording
+from panelist.evaluation import answers, ngrams, rubrics
 from panelist.evaluation.rubrics import Rubric
 from panelist.metrics import Instruments, Marks, Metric, Sample, Vectors
 from panelist.plugin import hookimpl
@@ -19,15 +19,15 @@ def register_metrics() -> Iterator[Metric]:
     )
     for n in (1, 2, 3):
         for name, measure, meaning in (
-            ("distinct", wording.distinct, f"The share of {n}-grams that differ"),
-            ("entropy", wording.entropy, f"The entropy of the {n}-grams, in nats"),
+            ("distinct", ngrams.distinct, f"The share of {n}-grams that differ"),
+            ("entropy", ngrams.entropy, f"The entropy of the {n}-grams, in nats"),
         ):
             score = partial(_of_words, partial(measure, n=n))
             yield Metric(f"{name}-{n}", meaning, score, Metric.kinds if n == 2 else ())
     yield Metric(
         "self-bleu",
         "Each item's BLEU-4 against the others",
-        partial(_of_words, wording.self_bleu),
+        partial(_of_words, ngrams.self_bleu),
         higher_is_better=False,
     )
 
@@ -83,7 +83,7 @@ async def _relevance(sample: Sample, instruments: Instruments) -> Marks:
 
 
 async def _kl(sample: Sample, instruments: Instruments) -> Marks:
-    return await _of_words(partial(wording.kl_divergence, corpus=instruments.corpus), sample, instruments)
+    return await _of_words(partial(ngrams.kl_divergence, corpus=instruments.corpus), sample, instruments)
 
 
 async def _with_corpus(sample: Sample, instruments: Instruments) -> tuple[Vectors, Vectors]:

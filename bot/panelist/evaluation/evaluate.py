@@ -15,8 +15,8 @@ from panelist.evaluation.contenders import Contender, parse_contenders
 from panelist.evaluation.instruments import Bench, read_corpus
 from panelist.evaluation.notebook import open_notebook
 from panelist.evaluation.report import Report, build_report
-from panelist.evaluation.running import Runner
-from panelist.evaluation.scoring import Scored, Work, choose_metrics, levelled, score, shortfall
+from panelist.evaluation.runner import Runner
+from panelist.evaluation.scores import Scored, Work, choose_metrics, levelled, score, shortfall
 from panelist.evaluation.tasks import Suite, Task, load_suite
 from panelist.metrics import Kind, Metric
 from panelist.models.pool import ModelPool

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from panelist.config import ModelChoice
 from panelist.errors import PanelistError, UsageError
-from panelist.evaluation import rubrics, wording
+from panelist.evaluation import ngrams, rubrics
 from panelist.evaluation.notebook import Notebook, key_for
 from panelist.files.documents import read_document
 from panelist.files.text import read_bytes
@@ -27,7 +27,7 @@ def read_corpus(paths: Sequence[Path]) -> list[str]:
     for path in paths:
         inside = (f for f in path.rglob("*") if not any(p.startswith(".") for p in f.relative_to(path).parts))
         for file in sorted(filter(Path.is_file, inside)) if path.is_dir() else [path]:
-            corpus += wording.chunks(read_document(str(file), read_bytes(file)).text, CHUNK_WORDS)
+            corpus += ngrams.chunks(read_document(str(file), read_bytes(file)).text, CHUNK_WORDS)
     if paths and not corpus:
         raise UsageError(f"There are no words in the corpus, {', '.join(map(str, paths))}.")
     return corpus

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from panelist.evaluation.report import Report, Summary
-from panelist.evaluation.scoring import Scored
+from panelist.evaluation.scores import Scored
 from panelist.evaluation.tables import conditions, figure, tables
 from panelist.evaluation.tasks import Task
 from panelist.metrics import Metric

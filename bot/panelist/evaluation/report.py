@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from panelist.evaluation import statistics
 from panelist.evaluation.agreement import Agreement
-from panelist.evaluation.scoring import Scored
+from panelist.evaluation.ngrams import words
+from panelist.evaluation.scores import Scored
 from panelist.evaluation.statistics import Estimate
 from panelist.evaluation.tasks import Task
-from panelist.evaluation.wording import words
 from panelist.metrics import Metric
 
 

@@ -17,7 +17,7 @@ from panelist.errors import PanelistError, UsageError
 from panelist.evaluation.answers import read_answer
 from panelist.evaluation.contenders import Contender
 from panelist.evaluation.notebook import key_for
-from panelist.evaluation.scoring import Work
+from panelist.evaluation.scores import Work
 from panelist.evaluation.tasks import Task
 from panelist.events import Person, Place, Start
 from panelist.methods import Method
