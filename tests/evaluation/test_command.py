@@ -32,6 +32,11 @@ def judged(server):
     return [body for body in server.requests if "rubric" in body["messages"][0]["content"]]
 
 
+def full_marks(body):
+    count = re.search(r"one line for each of the (\d+) ideas", prompt(body))
+    return count and "\n".join(f"{n + 1}, 5, 5, -" for n in range(int(count[1])))
+
+
 def numbered(*ideas):
     return "\n".join(f"{n}. {idea}" for n, idea in enumerate(ideas, 1))
 
@@ -48,6 +53,7 @@ def home_file(name, text):
 
 async def test_it_writes_a_table_json_and_a_page_and_leaves_the_archive_alone(panelist):
     result = await panelist("eval", "topics", "--limit", 1)
+    assert result.stdout.startswith("Nobody has rated these ideas yet. To count keepers, send")
     assert re.search(r"brainstorm +rival +solo\nvendi", result.stdout)
     assert all(cost in result.stdout for cost in ("words an item", "tokens", "calls", "seconds"))
     assert "solo ran on test-model" in result.stdout
@@ -72,7 +78,7 @@ async def test_methods_are_scored_on_the_same_number_of_ideas_and_a_real_gap_get
     ]
 
 
-async def test_the_rival_spends_at_least_as_much_and_gets_the_same_selection(report, server):
+async def test_the_matched_baseline_spends_at_least_as_much_and_gets_the_same_selection(report, server):
     def reply(body):
         fresh = improvise(str(body["seed"]))
         return (
@@ -80,7 +86,9 @@ async def test_the_rival_spends_at_least_as_much_and_gets_the_same_selection(rep
         )
 
     server.reply = reply
-    ours, rival, solo = (await report("topics", "--methods", f"{BOARD},rival,solo", "--limit", 1))["results"]
+    ours, rival, solo = (await report("topics", "--methods", f"{BOARD},matched,solo", "--limit", 1))[
+        "results"
+    ]
     spent = [r["usage"]["input_tokens"] + r["usage"]["output_tokens"] for r in (ours, rival, solo)]
     assert spent[0] <= spent[1] < spent[0] + spent[2] * 1.1
     assert len(set(rival["items"])) == len(rival["items"]) == len(rival["sessions"]) + 1
@@ -94,7 +102,7 @@ async def test_after_an_outage_the_same_command_carries_on_and_repeats_no_call(p
         if len(answered) == 6 and failing:
             raise Fail(401, "No.", "invalid_api_key")
         answered.append((prompt(body), body.get("seed")))
-        return improvise_for(body)
+        return full_marks(body) or improvise_for(body)
 
     server.reply, failing = reply, True
     home_file("config.toml", "[providers.openai]\nconcurrency = 1\n")
@@ -117,7 +125,7 @@ async def test_after_an_outage_the_same_command_carries_on_and_repeats_no_call(p
     failing = False
     second = await panelist(*command)
     assert (await panelist(*command)).stdout == second.stdout != ""
-    assert len(answered) == len(set(answered)) == 8 + 2
+    assert len(answered) == len(set(answered)) == 8 + 2 + 2
 
 
 async def test_another_seed_model_or_option_is_not_served_from_an_earlier_run(report, server):
@@ -128,7 +136,9 @@ async def test_another_seed_model_or_option_is_not_served_from_an_earlier_run(re
 
 async def test_the_judge_is_another_model_is_blind_and_its_failures_are_counted(report, server):
     marks = cycle(['{"mark": 4}', "I would rather not say.", '{"mark": 2}'])
-    server.reply = lambda body: next(marks) if body["model"] == "wise:7b" else improvise_for(body)
+    server.reply = lambda body: (
+        full_marks(body) or (next(marks) if body["model"] == "wise:7b" else improvise_for(body))
+    )
     found = await report(
         *("topics", "--methods", f"{BOARD},solo", "--limit", 1, "--ideas", 3, "--jobs", 1),
         *("--judge", "wise:7b", "--metrics", "originality"),
@@ -260,7 +270,13 @@ async def test_what_people_and_models_write_stays_text_on_the_page(report, serve
         ("topics --methods solo,solve[panel=artist]", "at least 2"),
         ("topics --methods solo,solve[key=given]", "no answers"),
         ("topics --methods solo,solo", "twice"),
-        ("topics --methods rival,solo", "the method before it"),
+        ("topics --methods matched,solo", "the method before it"),
+        ("stories --methods rival,solo", "the method before it"),
+        ("stories --more 1", "tasks to run that ask for ideas"),
+        ("stories --judge a --judge b", "only ideas have"),
+        ("topics --marks missing.csv", "no such file"),
+        ("topics --marks bad.jsonl", "no column is headed id"),
+        ("topics --marks ann.xlsx", "Save its sheet as CSV"),
         ("topics --option colour=red", 'option "colour"'),
         ("topics --option colour", "KEY=VALUE"),
         ("topics --option seed=4", "--seed"),

@@ -61,6 +61,51 @@ def test_every_way_of_saving_gives_the_same_tasks(name, content):
     assert (suite.kind, suite.tasks) == ("ideas", TWO)
 
 
+BRIEFED = (
+    Task("Fill a hall", "", "It seats 80, and is cold.", ("No alcohol", "Under £50, all told")),
+    Task("Name a café"),
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "t.txt",
+            "Fill a hall\nBrief: It seats 80, and is cold.\nConstraints: No alcohol | "
+            "Under £50, all told\n\nName a café",
+        ),
+        (
+            "t.txt",
+            "Fill a hall\n  brief: It seats 80,\n    and is cold.\n  Constraint: No alcohol\n  Constraint: "
+            "Under £50, all told\n\nName a café",
+        ),
+        (
+            "t.md",
+            "Fill a hall\n\nConstraints:\n- No alcohol\n- Under £50,\n  all told\n\nBrief:\n  It seats 80, and is "
+            "cold.\n\nName a café",
+        ),
+        (
+            "t.txt",
+            "Fill a hall\n  Brief: It seats 80, and is cold.\n  Constraints:\n    No alcohol\n    "
+            "Under £50, all told\nName a café",
+        ),
+        (
+            "t.csv",
+            'Topic;Brief;Constraints\nFill a hall;It seats 80, and is cold.;"No alcohol\n'
+            'Under £50, all told"\nName a café;-;none',
+        ),
+        (
+            "t.json",
+            '[{"task": "Fill a hall", "brief": "It seats 80, and is cold.", "constraints": ["No alcohol", "'
+            'Under £50, all told"]}, "Name a café"]',
+        ),
+    ],
+)
+def test_a_task_may_have_a_brief_and_constraints(name, content):
+    assert load(name, content).tasks == BRIEFED
+
+
 FISH = Task("Where do fish live?\n(A) trees\n(B) the sea", "B")
 
 
@@ -143,6 +188,8 @@ def test_the_published_files_load(public_data):
         ("t.csv", "body,question,answer\na,b,1\n,c,2\n", "line 3: .* no body"),
         ("t.csv", "id,idea\n1,a\n", "line 1: no column is headed task"),
         ("t.txt", "a\n" + "b" * 9000, "line 2: this task is over the limit"),
+        ("t.txt", "a\nBrief: It seats 80\nand is cold", "line 3: is this more of the brief above"),
+        ("t.jsonl", '{"task": "a", "constraints": [7]}', "line 1: the constraints must be a text"),
         ("t.txt", "\n \n", "has no tasks"),
     ],
     ids=lambda value: value[:30],

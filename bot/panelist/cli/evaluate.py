@@ -31,9 +31,24 @@ _QUIET_SECONDS = 1.0
 @click.option("--option", "options", multiple=True, metavar="KEY=VALUE", help="For every method that has it.")
 @click.option("--model", default="", metavar="NAME", help="The model under test.")
 @click.option("--seed", type=int, default=1, help="Another seed gives fresh sessions.")
-@click.option("--jobs", type=click.IntRange(1, 256), default=4, help="How many tasks to run at once.")
-@click.option("--metrics", default="", metavar="A,B", help="By default, those that suit the tasks.")
-@click.option("--judge", default="", metavar="[PROVIDER:]MODEL", help="Add the judged metrics.")
+@click.option("--jobs", type=click.IntRange(1, 256), default=32, help="How many tasks to run at once.")
+@click.option(
+    "--more", type=click.IntRange(0, 10), default=0, help="Ask each method this many times for more ideas."
+)
+@click.option(
+    "--metrics",
+    default="",
+    metavar="A,B",
+    help='By default, those that suit the tasks; "keepers" for no other.',
+)
+@click.option(
+    "--judge",
+    "judges",
+    multiple=True,
+    metavar="[PROVIDER:]MODEL",
+    help="A model to fill in the rating sheet; repeat it for several. The first adds the judged metrics.",
+)
+@click.option("--marks", type=_PATH, multiple=True, help="A rater's filled-in sheet, or a folder of them.")
 @click.option(
     "--embedder", default="", metavar="[PROVIDER:]MODEL", help="Score with this embeddings endpoint."
 )
@@ -46,12 +61,17 @@ _QUIET_SECONDS = 1.0
     "--output", type=_PATH, default="panelist-eval", show_default=True, help="Holds reports and progress."
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-def evaluate(options: tuple[str, ...], metrics: str, as_json: bool, **rest: Any) -> None:
+def evaluate(
+    options: tuple[str, ...], metrics: str, judges: tuple[str, ...], as_json: bool, **rest: Any
+) -> None:
     """Measure methods against each other.
 
     TASKS is a bundled suite (topics, uses, instances, similarities, science, stories), a file of your own
     (text, CSV, JSON or JSON Lines), or "archive" for past sessions. The first method is compared with each
-    of the others. "rival" is solo with as many tokens as the method before it.
+    of the others. On ideas, "rival" is one well-written prompt. "matched" is solo with as many tokens as the
+    method before it.
+
+    Ideas go on a blind rating sheet, for people (--marks) or models (--judge) to fill in.
 
     Run the same command again to carry on after an interruption.
     """
@@ -63,7 +83,9 @@ def evaluate(options: tuple[str, ...], metrics: str, as_json: bool, **rest: Any)
     from panelist.files.settings import load_config
 
     named = [name.strip().casefold() for name in metrics.split(",") if name.strip()]
-    plan = evaluation.Plan(options=dict(map(_pair, options)), metrics=named, **rest)
+    plan = evaluation.Plan(
+        options=dict(map(_pair, options)), metrics=named, judges=list(filter(None, judges)), **rest
+    )
     config = load_config()
     log_to(logging.StreamHandler(), Brief(config))
     try:
@@ -98,13 +120,11 @@ def _progress(stage: str, total: int) -> Callable[[str], None]:
 
 def _deliver(report: "Report", folder: Path, *, as_json: bool) -> None:
     from panelist.evaluation.page import render_page
+    from panelist.evaluation.sheet_files import write
     from panelist.evaluation.tables import render_text
 
     text, data = render_text(report), json.dumps(report.to_json(), ensure_ascii=False, indent=1)
     click.echo(data if as_json else text)
     for name, content in (("report.txt", text), ("report.json", data), ("report.html", render_page(report))):
-        try:
-            (folder / name).write_text(f"{content}\n", encoding="utf-8")
-        except OSError as error:
-            raise PanelistError(f"Cannot write {folder / name}: {error.strerror}.") from None
+        write(folder / name, f"{content}\n")
     click.echo(f"Wrote {folder / 'report.html'}, with report.json and report.txt beside it.", err=True)

@@ -37,7 +37,7 @@ def archived_works(path: Path, ids: Sequence[str], methods: Sequence[str], most:
         ):
             saved = lookup.whole(db, session)
             record = Record(saved)
-            work = work_of(record.row.method, Task(record.topic), [record], "ideas")
+            work = work_of(record.row.method, Task(record.topic), [record], kind_of(record.row.method))
             if work.items:
                 shown = (p for p in saved.pictures if record.show(p.turn))
                 works.append(replace(work, pictures=tuple(Picture(p.media_type, p.content) for p in shown)))

@@ -1,8 +1,9 @@
 """What `--methods` names: a method with its settings, as in `solo[runs=3 model=small]`, or the rival."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from panelist.errors import UsageError
 from panelist.evaluation.tasks import Task
@@ -12,9 +13,15 @@ from panelist.options import Option, parse_options, split_options
 from panelist.registry import Registry
 
 RIVAL = "rival"
+"""On ideas, one well-written prompt. On other tasks, the same as `MATCHED`."""
+MATCHED = "matched"
 """`solo`, asked until it has spent as much as the method before it, with the best of it kept."""
+PROMPT_OPTIONS = ("temperature", "top_p")
+"""Those of `solo`'s options that bear on a bare prompt."""
 GIVEN = "given"
 """`key=given` hands each task's answer to a method that takes one."""
+
+Way = Literal["session", "matched", "prompt"]
 
 _RUNS = Option("runs", 1, "How many sessions to pool", minimum=1, maximum=100)
 _MODEL = Option("model", "", "The model")
@@ -28,10 +35,17 @@ class Contender:
     options: Mapping[str, str]
     model: str
     runs: int
-    is_rival: bool
+    way: Way
 
     def options_for(self, task: Task) -> dict[str, str]:
-        return dict(self.options) | ({"key": task.key} if self.options.get("key") == GIVEN else {})
+        options = dict(self.options) | ({"key": task.key} if self.options.get("key") == GIVEN else {})
+        if task.constraints and _takes(self.method, "constraints"):
+            options["constraints"] = " | ".join(filter(None, [*task.constraints, options.get("constraints")]))
+        return options
+
+    def brief_for(self, task: Task) -> str:
+        stated = "" if _takes(self.method, "constraints") else task.listed_constraints
+        return "\n\n".join(filter(None, [task.brief, stated]))
 
 
 def parse_contenders(
@@ -52,16 +66,38 @@ def parse_contenders(
         raise UsageError(f"key={GIVEN} cannot be used, as these tasks have no answers.")
     if any("seed" in contender.options for contender in contenders):
         raise UsageError("Each session's seed is made from --seed. Use that instead.")
-    if contenders[0].is_rival:
-        raise UsageError(f'"{RIVAL}" takes the budget of the method before it, as in "brainstorm,{RIVAL}".')
+    if contenders[0].way == "matched":
+        name = entries[0][1].casefold()
+        raise UsageError(f'"{name}" takes the budget of the method before it, as in "brainstorm,{name}".')
     return contenders
+
+
+def pairs_to_compare(contenders: Sequence[Contender]) -> list[tuple[str, str]]:
+    """Each method against the rival, and the first against each of the others."""
+    rivals = [contender.label for contender in contenders if contender.way == "prompt"]
+    others = [contender.label for contender in contenders if contender.way != "prompt"]
+    return [(ours, rival) for rival in rivals for ours in others] + [
+        (others[0], other) for other in others[1:]
+    ]
+
+
+def ignored_options(contenders: Sequence[Contender], ideas: int) -> Iterator[str]:
+    for contender in contenders:
+        options = {
+            name: value for name, value in contender.options.items() if (name, value) != ("ideas", str(ideas))
+        }
+        if contender.way == "prompt" and (
+            ignored := [name for name in options if name not in PROMPT_OPTIONS]
+        ):
+            yield f'{contender.label} is one fixed prompt, so it ignores {", ".join(ignored)}; "{MATCHED}" does not.'
 
 
 def _contender(
     name: str, settings: str, registry: Registry, shared: Mapping[str, str], ideas: int, model: str
 ) -> Contender:
-    method = registry.method("solo" if name == RIVAL else name)
-    declared = (*method.all_options, _MODEL, *([] if name == RIVAL else [_RUNS]))
+    is_baseline = name == RIVAL or (name == MATCHED and name not in registry.methods)
+    method = registry.method("solo" if is_baseline else name)
+    declared = (*method.all_options, _MODEL, *([] if is_baseline else [_RUNS]))
     rest, own = split_options(settings, declared)
     label = f"{name}[{' '.join(settings.split())}]" if settings.strip() else name
     # A method's `ideas` option is the length of its list; 0, where that is allowed, asks for prose.
@@ -77,7 +113,8 @@ def _contender(
     except UsageError as error:
         raise UsageError(f"{label}: {error}") from None
     options = {key: value for key, value in options.items() if _takes(method, key)}
-    return Contender(label, method, options, parsed["model"] or model, parsed.get("runs", 1), name == RIVAL)
+    way: Way = "prompt" if name == RIVAL and ideas else "matched" if is_baseline else "session"
+    return Contender(label, method, options, parsed["model"] or model, parsed.get("runs", 1), way)
 
 
 def _takes(method: Method, name: str) -> bool:

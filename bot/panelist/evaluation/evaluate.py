@@ -1,31 +1,32 @@
 """One evaluation from start to finish: check everything, run, score, report."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 from panelist.app import Panelist
 from panelist.config import EMBEDDED, Config, ModelChoice
 from panelist.errors import UsageError, nearest
 from panelist.evaluation.agreement import agreement, read_ratings
 from panelist.evaluation.archived import ARCHIVE, archived_works, kind_of
-from panelist.evaluation.contenders import Contender, parse_contenders
+from panelist.evaluation.contenders import Contender, ignored_options, pairs_to_compare, parse_contenders
 from panelist.evaluation.instruments import Bench, read_corpus
+from panelist.evaluation.judges import Judge
+from panelist.evaluation.marks import read_filled_sheets
 from panelist.evaluation.notebook import open_notebook
+from panelist.evaluation.raters import hold_study
 from panelist.evaluation.report import Report, build_report
 from panelist.evaluation.runner import Runner
 from panelist.evaluation.scores import Scored, Work, choose_metrics, levelled, score, shortfall
-from panelist.evaluation.tasks import Suite, Task, load_suite
+from panelist.evaluation.sheet import build_sheet
+from panelist.evaluation.study import MEASURES
+from panelist.evaluation.tasks import Suite, Task, load_suite, split_constraints
+from panelist.evaluation.workers import Progress, some_at_a_time
 from panelist.metrics import Kind, Metric
 from panelist.models.pool import ModelPool
 from panelist.registry import Registry
 from panelist_storage.store import Store
-
-T = TypeVar("T")
-Progress = Callable[[str, int], Callable[[str], None]]
-"""Given a stage's name and size, gives what to call, with a few words, as each step is done."""
 
 RATINGS = 100
 OWN_EMBEDDER = (
@@ -49,9 +50,11 @@ class Plan:
     options: Mapping[str, str] = field(default_factory=dict)
     model: str = ""
     seed: int = 1
-    jobs: int = 4
+    jobs: int = 32
     metrics: Sequence[str] = ()
-    judge: str = ""
+    judges: Sequence[str] = ()
+    more: int = 0
+    marks: Sequence[Path] = ()
     embedder: str = ""
     corpus: Sequence[Path] = ()
     ratings: Path | None = None
@@ -65,15 +68,25 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
         read_ratings(plan.ratings, RATINGS if plan.tasks else plan.limit or RATINGS) if plan.ratings else []
     )
 
+    filled = await asyncio.to_thread(read_filled_sheets, plan.marks)
+
+    def kind_for(method: str) -> Kind:
+        return suite.kind if suite else plan.kind or kind_of(method)
+
     def metrics_for(method: str) -> list[Metric]:
-        kind = suite.kind if suite else plan.kind or kind_of(method)
+        # The study's measures are always reported, so naming only those leaves out every other metric.
+        named = [name for name in plan.metrics if name in registry.metrics or name not in MEASURES]
+        if plan.metrics and not named:
+            return []
         return choose_metrics(
-            registry.metrics, plan.metrics, kind, judge=bool(plan.judge), corpus=bool(corpus)
+            registry.metrics, named, kind_for(method), judge=bool(plan.judges), corpus=bool(corpus)
         )
 
     methods = [contender.label for contender in contenders] or [work.method for work in archived]
     metrics = list({metric.name: metric for method in methods for metric in metrics_for(method)}.values())
-    judge = _choice(plan.judge or plan.model, config)
+    _check_study(plan, has_ideas=any(kind_for(method) == "ideas" for method in methods), runs=bool(suite))
+    choices = [_choice(typed, config) for typed in plan.judges]
+    judge = choices[0] if choices else _choice(plan.model, config)
     # A fallback model would pass for the model under test.
     config = replace(config, fallback=None)
     scorer = ModelPool(_with_embedder(plan.embedder, config))
@@ -88,9 +101,21 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
                 async with Panelist(
                     config, registry=registry, store=Store(plan.output / "panelist.db")
                 ) as app:
-                    entries = await _contest(
-                        Runner(app, suite.kind, plan.seed), suite, contenders, plan, progress
+                    runner = Runner(
+                        app, notebook, suite.kind, seed=plan.seed, ideas=plan.ideas, more=plan.more
                     )
+                    entries = await _contest(runner, suite, contenders, plan, progress)
+            study = None
+            if rated := [e.work for e in entries if e.items and kind_for(e.work.method) == "ideas"]:
+                study = await hold_study(
+                    build_sheet(rated, plan.ideas, plan.more),
+                    [Judge(n, choice, scorer, notebook) for n, choice in enumerate(choices, 1)],
+                    filled,
+                    pairs=pairs_to_compare(contenders),
+                    output=plan.output,
+                    notebook=notebook,
+                    progress=progress,
+                )
             scored = progress("Scoring", len(entries))
 
             async def mark(entry: Scored) -> Scored:
@@ -98,7 +123,7 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
                 scored(entry.work.method)
                 return entry
 
-            entries = await _some_at_a_time(plan.jobs, map(mark, entries))
+            entries = await some_at_a_time(plan.jobs, map(mark, entries))
             checked = (
                 await agreement(ratings, bench, progress("Checking the judge", len(ratings)))
                 if ratings
@@ -114,7 +139,8 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
         finally:
             await scorer.close()
 
-    notes = [*suite.notes, *shortfall(entries, suite.kind, plan.ideas)] if suite else []
+    notes = [*suite.notes, *(shortfall(entries, suite.kind, plan.ideas) if metrics else ())] if suite else []
+    notes += ignored_options(contenders, plan.ideas)
     notes += (
         ["These sessions differ in topic and size, so their methods are not compared."] if archived else []
     )
@@ -122,7 +148,14 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
         bench.embedding_kind, []
     )
     title = suite.name if suite else "Archived sessions" if archived else "The judge"
-    return build_report(title, settings, metrics, entries, checked, notes, paired=bool(suite))
+    return build_report(title, settings, metrics, entries, checked, notes, paired=bool(suite), study=study)
+
+
+def _check_study(plan: Plan, *, has_ideas: bool, runs: bool) -> None:
+    if plan.more and not (has_ideas and runs):
+        raise UsageError("--more asks for more ideas, so it needs tasks to run that ask for ideas.")
+    if not has_ideas and (plan.marks or len(plan.judges) > 1):
+        raise UsageError("--marks and a second --judge are for the rating sheet, which only ideas have.")
 
 
 def _material(
@@ -141,16 +174,22 @@ def _material(
             'Give a suite or a file of tasks, as in: panelist eval topics --methods "brainstorm,solo"'
         )
     suite = load_suite(plan.tasks, plan.kind)
+    # A constraint for every method is part of the task, so that the rival and the raters know of it too.
+    shared = dict(plan.options)
+    common = split_constraints(shared.pop("constraints", ""))
+    tasks = tuple(
+        replace(task, constraints=(*task.constraints, *common)) for task in suite.tasks[: plan.limit]
+    )
     usual = {"ideas": "brainstorm,rival,solo", "stories": "review,teach", "problems": "solve,solo"}
     contenders = parse_contenders(
         plan.methods or usual.get(suite.kind, "solo"),
         registry,
-        plan.options,
+        shared,
         kind=suite.kind,
         ideas=plan.ideas,
         model=plan.model,
     )
-    return replace(suite, tasks=suite.tasks[: plan.limit]), contenders, []
+    return replace(suite, tasks=tasks), contenders, []
 
 
 async def _contest(
@@ -159,34 +198,16 @@ async def _contest(
     await runner.prepare(contenders, suite.tasks[0])
     done = progress("Running", len(suite.tasks) * len(contenders))
 
+    def finished(work: Work) -> None:
+        done(f"{work.method}: {work.failure or work.whole_usage or work.usage}")
+
     async def attempt(task: Task) -> list[Scored]:
-        works: list[Work] = []
-        for contender in contenders:
-            works.append(work := await runner.work(contender, task, works[-1] if works else None))
-            done(f"{work.method}: {work.failure or work.usage}")
+        works = await runner.works(contenders, task, finished)
         return levelled(works, suite.kind, plan.ideas)
 
     return [
-        entry for entries in await _some_at_a_time(plan.jobs, map(attempt, suite.tasks)) for entry in entries
+        entry for entries in await some_at_a_time(plan.jobs, map(attempt, suite.tasks)) for entry in entries
     ]
-
-
-async def _some_at_a_time(most: int, jobs: Iterable[Awaitable[T]]) -> list[T]:
-    """Results in order. `jobs` must be lazy, so that none is left unawaited when one fails."""
-    results: dict[int, T] = {}
-    numbered = enumerate(jobs)
-
-    async def worker() -> None:
-        for index, job in numbered:
-            results[index] = await job
-
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range(most):
-                group.create_task(worker())
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
-    return [results[index] for index in sorted(results)]
 
 
 def _choice(typed: str, config: Config) -> ModelChoice:

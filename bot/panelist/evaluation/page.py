@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined
 
 from panelist.evaluation.report import Report, Summary
 from panelist.evaluation.scores import Scored
 from panelist.evaluation.tables import conditions, figure, tables
 from panelist.evaluation.tasks import Task
+from panelist.evaluation.templates import render
 from panelist.metrics import Metric
 
 
@@ -31,11 +29,8 @@ def render_page(report: Report) -> str:
     by_task: dict[Task, list[Scored]] = {}
     for entry in report.entries:
         by_task.setdefault(entry.work.task, []).append(entry)
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    template = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8"))
-    return template.render(
+    return render(
+        "page.html",
         report=report,
         conditions=conditions(report),
         tables=tables(report),

@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any
 
 from panelist.evaluation import statistics
 from panelist.evaluation.agreement import Agreement
+from panelist.evaluation.comparisons import Comparison, by_method, compare, mean_score
 from panelist.evaluation.ngrams import words
 from panelist.evaluation.scores import Scored
 from panelist.evaluation.statistics import Estimate
-from panelist.evaluation.tasks import Task
+from panelist.evaluation.study import Study
 from panelist.metrics import Metric
 
 
@@ -35,18 +36,6 @@ class Summary:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    metric: str
-    method: str
-    against: str
-    difference: Estimate
-    ratio: Estimate | None
-    wins: int
-    losses: int
-    verdict: Literal["better", "worse", "unclear"]
-
-
-@dataclass(frozen=True)
 class Report:
     title: str
     settings: Mapping[str, Any]
@@ -56,10 +45,13 @@ class Report:
     agreement: Agreement | None
     notes: Sequence[str]
     entries: Sequence[Scored]
+    study: Study | None = None
+    """For ideas, the keepers and the other marks, which come before all else."""
 
     def to_json(self) -> dict[str, Any]:
         return {
             "title": self.title,
+            "study": self.study.to_json() if self.study else None,
             "settings": dict(self.settings),
             "metrics": {metric.name: metric.help for metric in self.metrics},
             "methods": [asdict(summary) for summary in self.methods],
@@ -79,14 +71,16 @@ def build_report(
     notes: Sequence[str] = (),
     *,
     paired: bool = True,
+    study: Study | None = None,
 ) -> Report:
     """If `paired`, every method had the same tasks, and the first is compared with each of the others."""
-    by_method: dict[str, list[Scored]] = {}
-    for entry in entries:
-        by_method.setdefault(entry.work.method, []).append(entry)
-    summaries = [_summary(rows, metrics) for rows in by_method.values()]
-    groups = list(by_method.values()) if paired else []
-    compared = (_compare(metric, groups[0], other) for other in groups[1:] for metric in metrics)
+    groups = list(by_method(entries).values())
+    summaries = [_summary(rows, metrics) for rows in groups]
+    compared = (
+        compare(metric.name, groups[0], other, higher_is_better=metric.higher_is_better)
+        for other in (groups[1:] if paired else [])
+        for metric in metrics
+    )
     cautions = _cautions(summaries, metrics, entries, agreement)
     return Report(
         title,
@@ -95,17 +89,16 @@ def build_report(
         summaries,
         [c for c in compared if c],
         agreement,
-        [*notes, *cautions],
+        [*(study.notes if study else ()), *notes, *cautions],
         entries,
+        study,
     )
 
 
 def _summary(entries: Sequence[Scored], metrics: Sequence[Metric]) -> Summary:
     works = [entry.work for entry in entries]
     lengths = [len(words(item)) for entry in entries for item in entry.items]
-    means = {
-        m.name: statistics.mean([e.scores[m.name] for e in entries if m.name in e.scores]) for m in metrics
-    }
+    means = {metric.name: mean_score(metric.name, entries) for metric in metrics}
     return Summary(
         method=works[0].method,
         model=", ".join(dict.fromkeys(work.model for work in works if work.model)),
@@ -118,31 +111,6 @@ def _summary(entries: Sequence[Scored], metrics: Sequence[Metric]) -> Summary:
         seconds=fmean(work.usage.seconds for work in works),
         scores={name: mean for name, mean in means.items() if mean},
         failures=dict(sum((Counter(entry.failures) for entry in entries), Counter[str]())),
-    )
-
-
-def _compare(metric: Metric, ours: Sequence[Scored], theirs: Sequence[Scored]) -> Comparison | None:
-    def scores(entries: Sequence[Scored]) -> dict[Task, float]:
-        return {
-            entry.work.task: entry.scores[metric.name] for entry in entries if metric.name in entry.scores
-        }
-
-    own, other = scores(ours), scores(theirs)
-    a, b = ([side[task] for task in own if task in other] for side in (own, other))
-    if not (difference := statistics.difference(a, b)):
-        return None
-    sign = 1 if metric.higher_is_better else -1
-    gains = [sign * (x - y) for x, y in zip(a, b, strict=True)]
-    ahead: Literal["better", "worse"] = "better" if sign * difference.value > 0 else "worse"
-    return Comparison(
-        metric=metric.name,
-        method=ours[0].work.method,
-        against=theirs[0].work.method,
-        difference=difference,
-        ratio=statistics.ratio(a, b) if min(*a, *b) >= 0 else None,
-        wins=sum(gain > 1e-9 for gain in gains),
-        losses=sum(gain < -1e-9 for gain in gains),
-        verdict=ahead if difference.excludes_zero else "unclear",
     )
 
 
@@ -176,9 +144,12 @@ def _result(entry: Scored) -> dict[str, Any]:
     return {
         "task": work.task.text,
         "key": work.task.key or None,
+        "brief": work.task.brief or None,
+        "constraints": list(work.task.constraints),
         "method": work.method,
         "items": list(entry.items),
         "unscored": list(work.items[len(entry.items) :]),
+        "later": list(work.later),
         "scores": dict(entry.scores),
         "failures": dict(entry.failures),
         "failure": work.failure or None,

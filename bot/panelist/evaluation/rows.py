@@ -25,6 +25,8 @@ class Row:
     source: str
     line: int
     fields: Mapping[str, Any]
+    indent: int | None = None
+    """How far a line of a text file is indented. None for a row of any other file."""
 
     def first(self, names: Collection[str]) -> Any:
         return next((self.fields[name] for name in names if self.fields.get(name) not in (None, "")), None)
@@ -41,8 +43,16 @@ def read_rows(path: Path, names: tuple[str, ...]) -> list[Row]:
         return [_from_json(source, line, value, names) for line, value in _json_values(source, text, names)]
     if suffix in _TABLES:
         return list(_table(source, text, names))
-    lines = enumerate(map(str.strip, text.split("\n")), 1)
-    return [Row(source, n, {names[0]: line}) for n, line in lines if line and not re.match(r"#(\s|$)", line)]
+    return [
+        Row(source, n, {names[0]: line.strip()}, len(line) - len(line.lstrip()))
+        for n, line in enumerate(text.split("\n"), 1)
+        if not re.match(r"\s*(#\s|#?$)", line)
+    ]
+
+
+def read_table(path: Path, names: tuple[str, ...]) -> list[Row]:
+    """A table whatever the file is called, since Excel saves "Unicode Text" as .txt. `names` find the headings."""
+    return list(_table(str(path), _unfenced(decode(str(path), read_bytes(path))), names))
 
 
 def _unfenced(text: str) -> str:
@@ -55,7 +65,7 @@ def _error(source: str, line: int, problem: str) -> UsageError:
     return UsageError(f"{source}, line {line}: {problem}")
 
 
-def _name(heading: str) -> str:
+def heading_name(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading.casefold())
 
 
@@ -64,7 +74,7 @@ def _from_json(source: str, line: int, value: Any, names: tuple[str, ...]) -> Ro
         return Row(source, line, {names[0]: value})
     if not isinstance(value, dict):
         raise _error(source, line, f"expected a text or an object, not {json.dumps(value)[:40]}.")
-    return Row(source, line, {_name(key): item for key, item in value.items()})
+    return Row(source, line, {heading_name(key): item for key, item in value.items()})
 
 
 def _json_values(source: str, text: str, names: tuple[str, ...]) -> Iterator[tuple[int, Any]]:
@@ -84,7 +94,7 @@ def _json_values(source: str, text: str, names: tuple[str, ...]) -> Iterator[tup
 
 
 def _is_row(value: Mapping[str, Any], names: tuple[str, ...]) -> bool:
-    return any(_name(key) in names and not isinstance(item, list) for key, item in value.items())
+    return any(heading_name(key) in names and not isinstance(item, list) for key, item in value.items())
 
 
 def _sequence(source: str, text: str, position: int) -> Iterator[tuple[int, Any]]:
@@ -116,7 +126,7 @@ def _table(source: str, text: str, names: tuple[str, ...]) -> Iterator[Row]:
     delimiter, first, header = _header(source, text, names)
     lines = text.split("\n")
     for line, cells in _records(source, text, delimiter, first):
-        if line == first or not any(cells) or [_name(cell) for cell in cells] == header:
+        if line == first or not any(cells) or [heading_name(cell) for cell in cells] == header:
             continue
         if len(header) == 1 and any(cells[1:]):  # With one column, a comma can only be part of the text.
             cells = [lines[line - 1].strip().rstrip(delimiter)]
@@ -130,7 +140,7 @@ def _header(source: str, text: str, names: tuple[str, ...]) -> tuple[str, int, l
     """The delimiter, the line and the headings. Spreadsheets often have a title above them."""
     for number, line in enumerate(text.split("\n", _TITLE_ROWS)[:_TITLE_ROWS], 1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            headings = [_name(cell) for cell in line.split(delimiter)]
+            headings = [heading_name(cell) for cell in line.split(delimiter)]
             if wanted := [heading for heading in headings if heading in names]:
                 if len(set(wanted)) < len(wanted):
                     raise _error(source, number, f'two columns are headed "{max(wanted, key=wanted.count)}".')

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from statistics import fmean
 
 from panelist.archive.record import Usage
@@ -24,6 +24,16 @@ class Work:
     sessions: tuple[str, ...] = ()
     failure: str = ""
     pictures: tuple[Picture, ...] = ()
+    later: tuple[str, ...] = ()
+    """The ideas that came of asking for more."""
+    whole_usage: Usage | None = None
+    """`usage`, and what asking for more cost."""
+    no_more: str = ""
+    """Why asking for more gave nothing, if it did."""
+
+
+def total(usages: Iterable[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*map(astuple, usages), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -65,7 +75,7 @@ def shortfall(entries: Sequence[Scored], kind: Kind, most: int) -> Iterator[str]
     cut = {e.work.task: len(e.items) for e in entries if 0 < len(e.items) < min(most, len(e.work.items))}
     if cut and kind != "problems":
         yield (
-            f"Tasks on which the lists were cut short to match the shortest: {len(cut)}, to as few as "
+            f"Tasks on which the metrics' lists were cut to match the shortest: {len(cut)}, to as few as "
             f"{min(cut.values())}. To lengthen a method's list, pool its sessions, as in solo[runs=3]."
         )
 

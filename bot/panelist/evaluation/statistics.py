@@ -49,6 +49,24 @@ def spearman(xs: Sequence[float], ys: Sequence[float]) -> Estimate | None:
     return pearson(_ranks(xs), _ranks(ys))
 
 
+def alpha(tasks: Sequence[Sequence[Sequence[float]]]) -> Estimate | None:
+    """Krippendorff's alpha for interval data. A task is a list of units, each with two or more raters' marks.
+
+    Whole tasks are resampled, since marks are relative to the others for a task. None if the marks never vary.
+    """
+
+    def sums(units: Sequence[Sequence[float]]) -> tuple[float, ...]:
+        each = [(len(marks), sum(marks), sum(mark * mark for mark in marks)) for marks in units]
+        within = sum((n * squares - total**2) / (n - 1) for n, total, squares in each)
+        return within, *(sum(unit[column] for unit in each) for column in range(3))
+
+    def statistic(*columns: Column) -> Column:
+        within, n, total, squares = (column.sum(axis=-1) for column in columns)
+        return np.asarray(1 - within * (n - 1) / (n * squares - total**2))
+
+    return _bootstrap(statistic, *zip(*map(sums, tasks), strict=True))
+
+
 def _ranks(values: Sequence[float]) -> list[float]:
     """Ties share the mean of their places."""
     ordered = np.sort(values)

@@ -3,7 +3,8 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
 from string import ascii_uppercase
@@ -20,6 +21,8 @@ _TASK = ("task", "question", "topic", "prompt", "problem", "text", "tasks", "que
 _ANSWER = ("answerkey", "answer", "answers")
 _BLANKS = ("n/a", "#n/a", "null", "nan", "-", "?")
 _MOST_CHOICES = 8
+_LABEL = re.compile(r"(?:[-*•] +)?(brief|constraint)s? *:\s*(.*)", re.IGNORECASE)
+_BULLET = re.compile(r"\A(?:[-*•–]|\d+[.)])\s+")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,24 @@ class Task:
     text: str
     key: str = ""
     """The right answer: a number, a choice's letter, or a few words."""
+    brief: str = ""
+    constraints: tuple[str, ...] = ()
+
+    @property
+    def in_full(self) -> str:
+        """The task with its brief and constraints, as the rival and the judges read it."""
+        brief = self.brief and f"Brief:\n{self.brief}"
+        return "\n\n".join(filter(None, [self.text, brief, self.listed_constraints]))
+
+    @property
+    def listed_constraints(self) -> str:
+        return "\n- ".join(["Constraints:", *self.constraints]) if self.constraints else ""
+
+
+def split_constraints(text: str) -> tuple[str, ...]:
+    """One to a line, or with " | " between them."""
+    parts = (_BULLET.sub("", part.strip()) for part in re.split(r"\n| \| ", plain(text)))
+    return tuple(dict.fromkeys(part for part in parts if not _is_blank(part)))
 
 
 @dataclass(frozen=True)
@@ -46,7 +67,7 @@ def load_suite(name: str, kind: Kind | None = None) -> Suite:
     path = Path(name)
     if re.fullmatch(r"\w{1,50}", name) and not path.exists():
         raise UsageError(f'There is no file or bundled suite "{name}"{nearest(name, SUITES)}')
-    rows = read_rows(path, _TASK)
+    rows = _with_details(read_rows(path, _TASK))
     tasks = [_task(row) for row in rows]
     if not tasks:
         raise UsageError(f"{name} has no tasks in it.")
@@ -61,6 +82,38 @@ def load_suite(name: str, kind: Kind | None = None) -> Suite:
     different = tuple(dict.fromkeys(tasks))
     repeats = len(tasks) - len(different)
     return Suite(path.name, kind, different, (f"Repeated tasks left out: {repeats}.",) if repeats else ())
+
+
+def _with_details(rows: list[Row]) -> list[Row]:
+    """In a text file, the "Brief:" and "Constraints:" lines under a task become fields of its row."""
+    if not rows or rows[0].indent is None or _LABEL.fullmatch(rows[0].fields["task"]):
+        return rows
+    tasks: list[Row] = []
+    field, indent, last_line = "", 0, 0
+    for row in rows:
+        text, depth = row.fields["task"], row.indent or 0
+        if label := _LABEL.fullmatch(text):
+            field, text, indent, joint = label[1].casefold(), label[2], depth, "\n"
+        elif field and _BULLET.match(text) and not _BULLET.match(tasks[-1].fields["task"]):
+            joint = "\n"
+        elif field and depth > indent:
+            joint = " " if _wraps(field, tasks[-1].fields[field]) and not _BULLET.match(text) else "\n"
+        elif field and depth == indent and row.line == last_line + 1:
+            raise row.error(
+                f"is this more of the {field} above, or the next task? Indent it, or put a blank line before it."
+            )
+        else:
+            tasks.append(row)
+            field = ""
+            continue
+        fields, last_line = tasks[-1].fields, row.line
+        tasks[-1] = replace(tasks[-1], fields={**fields, field: f"{fields.get(field, '')}{joint}{text}"})
+    return tasks
+
+
+def _wraps(field: str, so_far: str) -> bool:
+    """Whether an indented line carries on the line above. In a list without bullets, it is the next constraint."""
+    return field == "brief" or bool(_BULLET.match(so_far.rpartition("\n")[2]))
 
 
 def _task(row: Row) -> Task:
@@ -82,7 +135,23 @@ def _task(row: Row) -> Task:
             raise row.error(f'the answer "{key}" is not one of the choices, {", ".join(lettered)}.')
     if len(text) > limits.TOPIC_CHARACTERS:
         raise row.error(f"this task is over the limit of {limits.TOPIC_CHARACTERS:,} characters.")
-    return Task(text, key)
+    brief = _text(row, ("brief",))
+    if len(brief) > limits.MESSAGE_CHARACTERS:
+        raise row.error(f"this brief is over the limit of {limits.MESSAGE_CHARACTERS:,} characters.")
+    return Task(text, key, brief, split_constraints(_text(row, ("constraints", "constraint"))))
+
+
+def _text(row: Row, names: Sequence[str]) -> str:
+    value = row.first(names) or ""
+    lines = value if isinstance(value, list) else [value]
+    if not all(isinstance(line, str) for line in lines):
+        raise row.error(f"the {names[0]} must be a text, or a list of texts.")
+    text = plain("\n".join(lines))
+    return "" if _is_blank(text) else text
+
+
+def _is_blank(text: str) -> bool:
+    return text.casefold() in ("", "none", *_BLANKS)
 
 
 def _key(row: Row) -> str:
@@ -92,14 +161,14 @@ def _key(row: Row) -> str:
     if isinstance(answer, bool | list | dict) or (isinstance(answer, float) and not math.isfinite(answer)):
         raise row.error("the answer must be a number or a text.")
     if isinstance(answer, float):
-        return _number(repr(answer))
+        return plain_number(repr(answer))
     key = plain(str(answer)).rpartition("####")[2].strip()  # GSM8K puts its working first.
     if re.fullmatch(r"-?[1-9]\d{0,2}\.\d\d0", key):
         raise row.error(f'"{key}" could be {float(key):g} or {key.replace(".", "")}. Write one of those.')
-    return "" if key.casefold() in _BLANKS else _number(key) or key
+    return "" if key.casefold() in _BLANKS else plain_number(key) or key
 
 
-def _number(text: str) -> str:
+def plain_number(text: str) -> str:
     """A number as spreadsheets and people write it, in plain digits. Empty if it is no number."""
     digits = re.sub(r"[\s'’$€£%]", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
     digits = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", digits)
