@@ -102,7 +102,7 @@ def read_filled_sheets(paths: Sequence[Path]) -> list[FilledSheet]:
 def _read(path: Path) -> FilledSheet:
     if path.suffix.casefold() in _WORKBOOKS:
         raise UsageError(f"{path} is a workbook. Save its sheet as CSV, and give that file.")
-    rows = read_table(path, _NAMES)
+    rows = read_table(path, _NAMES[:3])
     if not rows:
         raise UsageError(f"{path} has no marks in it.")
     for name, heading in zip(_NAMES, ("id", *MARK_COLUMNS), strict=True):
