@@ -190,7 +190,7 @@ async def test_old_sessions_expire_but_not_from_under_an_open_follow_up(room, as
     await room.advance(29 * DAY)
     await quoted.say("!pitch #1 wait=10d")
     child = await quoted.latest()
-    room.app.config = replace(room.config, retention_days=30)
+    await room.restart(retention_days=30)
     await room.app.eraser.expire()
     assert len(as_json("sessions")) == 3
     await room.advance(2 * DAY)

@@ -1,6 +1,6 @@
 """Plugins' slash commands and context menus."""
 
-from panelist.commands import Command
+from panelist.commands.command import Command
 from panelist.methods import Method
 
 
