@@ -30,6 +30,7 @@ from .persona import Cue as Cue
 from .persona import Panel as Panel
 from .persona import Passage as Passage
 from .persona import Persona as Persona
+from .personas.drafts import Role as Role
 from .personas.toml_files import load_panels as load_panels
 from .personas.toml_files import load_personas as load_personas
 from .platforms import Opened as Opened

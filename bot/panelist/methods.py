@@ -61,6 +61,8 @@ class Method:
     menu: str = ""
     """Its entry in a message's context menu, such as "Critique this", where the platform has one."""
     actions: Sequence[Action] = ()
+    casts: Callable[[Options], bool] | None = None
+    """Whether it will `seat` a panel if the host names none. The card shows nobody until it does."""
     role: Literal["", "default", "question"] = ""
     """The first "default" is started by a bare mention. The first "question" answers after a result."""
 
@@ -85,6 +87,7 @@ class Traits(TypedDict, total=False):
     listed: bool
     menu: str
     actions: Sequence[Action]
+    casts: Callable[[Options], bool]
     role: Literal["", "default", "question"]
     check: Callable[[Options, Sequence[Turn]], None]
 

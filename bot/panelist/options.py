@@ -44,6 +44,8 @@ class Option:
     maximum: float | None = None
     small: Any = None
     """A lighter default for a small, slow model."""
+    before: Any = None
+    """Its value in sessions that began before the option existed, if that is not the default."""
 
     def but(self, default: Any, **changes: Any) -> "Option":
         """The same option with another default."""

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from panelist.turns import Author
 from panelist.views import Speaker
 
 
@@ -58,6 +59,10 @@ class Persona:
     @property
     def speaker(self) -> Speaker:
         return Speaker(self.id, self.name, self.emoji, self.picture)
+
+    @property
+    def author(self) -> Author:
+        return Author(self.id, self.name, "persona")
 
     def describe(self, *, brief: bool = False) -> str:
         """What the model is told about who it is. Small models copy examples, so `brief` leaves them out."""

@@ -70,6 +70,8 @@ class Setup:
     estimate: Estimate = Estimate()
     private: bool = False
     """Fewer people can read the thread than its channel."""
+    stand_ins: bool = False
+    """The method is about to seat a panel of its own, so this one is not shown."""
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -135,6 +137,8 @@ class Wait:
     """Tells it from other waits that have no prompt."""
     action: int | None = None
     """The number of the request whose action opened it."""
+    grows: bool = False
+    """New items of the board join its `turns`."""
 
 
 def waits_from_json(data: Mapping[str, Any] | None) -> tuple[Wait, ...]:

@@ -1,4 +1,4 @@
-"""Choosing the most varied ideas out of many. A brainstorm and its rival in `panelist eval` share this."""
+"""Finding duplicates among ideas, and choosing the most varied where no model can judge their merit."""
 
 from collections.abc import Sequence
 
@@ -59,6 +59,11 @@ class Variety:
             if chosen and index not in duplicates and similarity[index, chosen].max() >= SAME:
                 duplicates[chosen[similarity[index, chosen].argmax()]].append(index)
         return duplicates
+
+    def twin(self, idea: int, among: Sequence[int]) -> int | None:
+        """The one of these that is the same idea, if any is."""
+        nearest = max(among, key=lambda other: self._similarity[idea, other], default=None)
+        return nearest if nearest is not None and self._similarity[idea, nearest] >= SAME else None
 
     def furthest(self, among: Sequence[int], away_from: Sequence[int]) -> int:
         """The idea that is least like its nearest in `away_from`."""

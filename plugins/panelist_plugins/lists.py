@@ -16,6 +16,8 @@ PLAIN = "Write only a numbered list. Each idea is one specific sentence of about
 _MARK = re.compile(r"(\s*)(?:[*_#]+\s*)?(?:\(?\d{1,3}(?:[.):](?!\d)|[、．）])|[-*•–](?=\s))\s*")
 _TITLED = re.compile(r"([^:：]{1,60}?)(?::\s+|：\s*|\s[-–—]\s)(.+)")
 _TITLE_WORDS = 7
+_FINAL = re.compile(r"^\W*FINAL\b.*", re.MULTILINE)
+_FIRST = re.compile(r"^[*_# ]*1[.)、．](?!\d)", re.MULTILINE)
 
 
 def list_form(*, small: bool) -> str:
@@ -54,6 +56,12 @@ def read_list(text: str) -> list[str]:
         elif ideas and (mark or line[0].isspace()):
             ideas[-1] += f" {words}"
     return [idea for line in ideas if (idea := _tidy(line))]
+
+
+def read_final(text: str) -> list[str]:
+    """The ideas under the last FINAL or, since a model may translate that word, those of the last list."""
+    text = _FINAL.split(text)[-1]
+    return read_list(text[max((first.start() for first in _FIRST.finditer(text)), default=0) :])
 
 
 def _is_bare_title(text: str) -> bool:

@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 from panelist.testing.discord import Faults
+from tests.methods.frames import CAST, framed
 
 PREMORTEM = Path(__file__).parents[2] / "plugins/examples/premortem/panelist_premortem.py"
+
 TOPIC = "How can a library bring in teenagers?"
 
 
@@ -87,10 +89,12 @@ async def answer(person, prompt, text="", files=()):
 
 
 async def test_a_brainstorm(discord, app, model, general, maya, session):
+    model.when("Frame this question", reply=framed())
     started = await maya.slash(general, "panel brainstorm", topic=TOPIC)
     assert (started.private, str(session.thread) in started.text) == (True, True)
 
     invitation = await session.prompt()
+    await session.shows("How the panel reads this")
     await answer(maya, invitation, "Lend skateboards")
     maya.say(session.thread, "// lunch?")
     maya.say(session.thread, "Assume no budget")
@@ -106,7 +110,7 @@ async def test_a_brainstorm(discord, app, model, general, maya, session):
     await session.finish(maya)
 
     assert len(discord.read(general)) == 1
-    assert len({post.author for post in session.posts if post.webhook}) >= 4
+    assert len({post.author for post in session.posts if post.webhook}) == len(CAST)
     assert model.prompts("Assume no budget")
     assert not model.prompts("lunch")
     await session.status("Finished")
@@ -150,6 +154,7 @@ async def test_a_server_without_the_operator_is_refused(discord, app, model):
 async def test_edits_deletions_and_files_reach_later_prompts(discord, app, model, general, maya, session):
     await maya.slash(general, "panel brainstorm", topic=TOPIC)
     invitation = await session.prompt()
+    await session.shows("How the panel reads this")
     edited, deleted = (maya.say(session.thread, text) for text in ("We have plenty", "Regrettable"))
     await discord.until(lambda: session.posts[-1].reactions)
     maya.edit(session.thread, edited, "We have nothing")
@@ -181,7 +186,8 @@ async def test_a_day_long_wait_hears_what_was_said_while_the_bot_was_down(
 async def test_stop_works_while_posts_are_held_up_by_a_rate_limit(discord, app, general, maya, session):
     discord.faults = Faults(retry_after=0.2)
     discord.faults.next("POST /webhooks/*", "throttled", times=4)
-    await maya.slash(general, "panel brainstorm", topic=TOPIC, wait="0")
+    await maya.slash(general, "panel brainstorm", topic=TOPIC)
+    await session.move_on(maya, await session.prompt())
     await discord.until(lambda: discord.faults.injected)
     stopped = await maya.press(session.card, "Stop")
     assert stopped.result.acknowledged

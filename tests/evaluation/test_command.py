@@ -125,7 +125,7 @@ async def test_after_an_outage_the_same_command_carries_on_and_repeats_no_call(p
     failing = False
     second = await panelist(*command)
     assert (await panelist(*command)).stdout == second.stdout != ""
-    assert len(answered) == len(set(answered)) == 8 + 2 + 2
+    assert len(answered) == len(set(answered)) == 2 * 6 + 2
 
 
 async def test_another_seed_model_or_option_is_not_served_from_an_earlier_run(report, server):

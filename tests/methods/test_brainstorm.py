@@ -1,217 +1,286 @@
+import json
 import re
 
 import pytest
 
 from panelist.models import Refusal
 from panelist.testing import check_resumable
-from panelist_plugins.lists import read_list
+from panelist_plugins.lists import read_final
+from tests.methods.frames import CAST, framed
 
-LISTING = "varied, practical ideas"
-BUILDING = "someone else's idea"
-PANEL = ("Ecologist", "Artist", "Economist", "Builder")
-
-
-def lists(model, **by_persona):
-    for name in PANEL:
-        lines = by_persona.get(name.lower(), ())
-        model.when(LISTING, f"You are {name}", reply="\n".join(f"{n}. {x}" for n, x in enumerate(lines, 1)))
-
-
-def ideas(record):
-    return [turn for turn in record.transcript() if turn.kind == "idea"]
+FRAMING, THINKING, EDITING = "Frame this question", "write FINAL", "You are the editor"
+BUILDING, WEIGHING, GAPS = "someone else's idea", "The vote chose", "The asker wants more"
+LISTS = {
+    "Usher": ["**Late Hours**: Open until midnight", "**Cash**: Pay every visitor money"],
+    "Sitter": ["**Murals**: Paint the stairwell", "**Zines**: Print tiny magazines"],
+    "Tutor": ["**Exam Camp**: Revision with biscuits", "**Late Hours**: open until midnight!"],
+    "Janitor": ["**Drills**: Lend power tools", "**Roof**: Grow tomatoes upstairs"],
+}
 
 
-async def test_with_nobody_there_it_ends_with_three_ideas_and_a_wild_card(room):
-    record = await room.run("brainstorm")
-    result = record.result()
-    assert [idea.label for idea in ideas(record)] == [f"#{n}" for n in range(1, 17)]
-    assert {item["id"] for item in result["items"]} == {idea.id for idea in ideas(record)}
-    named = [*result["data"]["top"], result["data"]["wild_card"]]
-    assert [pick["label"] for pick in named[:3]] == [item["label"] for item in result["items"][:3]]
-    assert len({pick["label"] for pick in named}) == 4
-    assert all(pick[part] in result["text"] for pick in named for part in ("idea", "objection", "test"))
-    assert record.usage.calls == record.row.setup["estimate"]["calls"]
+@pytest.fixture(autouse=True)
+def frame(model):
+    model.when(FRAMING, reply=framed())
 
 
-async def test_people_think_first_and_each_persona_thinks_alone(room, model):
-    thread = await room.start("brainstorm")
-    await thread.enter("Hire a quokka")
-    assert not model.requests
-    assert "quokka" not in thread.text
-    lists(model, ecologist=["Plant a wombat"], artist=["Paint it"], economist=["Tax it"], builder=["Fix it"])
-    await thread.move_on()
-    assert len(model.prompts(LISTING)) == 4
-    assert not model.prompts(LISTING, "quokka") + model.prompts(LISTING, "wombat")
+@pytest.fixture
+def editor(model):
+    """Give the panel `LISTS`, and have the editor answer about entries by words in them."""
+
+    def script(board, **faults):
+        def reply(request):
+            entries = re.findall(r'<entry id="(\d+)">\n(.*)', request.user)
+
+            def ids(words):
+                return [int(n) for n, text in entries if words in text][:1]
+
+            picks = [{"id": n, "theme": theme} for words, theme in board.items() for n in ids(words)]
+            found = [
+                {"id": n, "fault": "constraint" if why else "repeat", "why": why}
+                for words, why in faults.items()
+                for n in ids(words)
+            ]
+            return json.dumps({"board": picks, "faults": found})
+
+        model.when(EDITING, reply=reply)
+
+    for name, ideas in LISTS.items():
+        lines = [f"{n}. {idea}" for n, idea in enumerate(ideas, 1)]
+        model.when(THINKING, f"You are {name}", reply="\n".join(["1. a jotting", "FINAL", *lines]))
+    return script
 
 
-async def test_a_persons_idea_is_never_dropped_merged_away_or_reworded(room):
-    thread = await room.start("brainstorm", ideas=3)
-    await thread.enter("lunch: idk, tacos??\nopen late", by="Ana")
-    await thread.enter("open late", by="Ben")
-    board = ideas(await thread.finish())
-    assert sorted((idea.speaker, idea.text) for idea in board[:3]) == [
-        ("Ana", "lunch: idk, tacos??"),
-        ("Ana", "open late"),
-        ("Ben", "open late"),
-    ]
+def board(thread):
+    [post] = (post for post in thread.live if post.text.startswith("**The board**"))
+    return post.text
 
 
-async def test_duplicates_merge_and_their_authors_share_the_credit(room, model):
-    lists(
-        model,
-        ecologist=["Grow tomatoes on the roof"] * 3,
-        artist=["grow tomatoes on the roof!", "Paint murals"],
-        economist=["Cancel overdue fines"],
-        builder=["Lend out power drills"],
-    )
-    thread = await room.start("brainstorm", rounds=0)
-    await thread.enter("Cancel overdue fines")
+def titles(text):
+    return re.findall(r"\*\*#\d+\*\* \*\*(.+?)\*\*", text)
+
+
+async def test_a_session_takes_three_calls_in_a_row_to_the_board_and_one_for_the_result(room, model):
+    gates = [model.hang(phrase) for phrase in (THINKING, EDITING)]
+    thread = await room.start("brainstorm", wait=0)
+    for gate, calls in zip(gates, (1 + 4, 1 + 4 + 1), strict=True):
+        assert len(model.requests) == calls
+        gate.set()
+        await room.settle()
     record = await thread.finish()
-    assert {idea.text.casefold().strip("!"): set(idea.authors) for idea in ideas(record)} == {
-        "cancel overdue fines": {"Maya", "Economist"},
-        "grow tomatoes on the roof": {"Ecologist", "Artist"},
-        "paint murals": {"Artist"},
-        "lend out power drills": {"Builder"},
-    }
-    assert "4 ideas, 4 duplicates merged." in record.result()["text"]
-    assert not model.prompts("Choose the best", "You are Artist", "tomatoes")
+    assert [item.label for item in record.board()] == [f"#{n}" for n in range(1, 13)]
+    assert len(model.prompts(WEIGHING)) == 1
+    assert record.usage.calls == record.setup.estimate.calls == 11
 
 
-async def test_personas_build_on_peoples_ideas_first_and_never_on_their_own(room):
-    thread = await room.start("brainstorm")
-    await thread.enter("Hire a quokka")
-    board = {idea.id: idea for idea in ideas(await thread.finish())}
-    built = [(idea, board[idea.parents[0]]) for idea in board.values() if idea.parents]
-    assert len({parent.id for _, parent in built}) == 4
-    assert built[0][1].text == "Hire a quokka"
-    assert all(idea.speaker != parent.speaker for idea, parent in built)
+async def test_the_panel_is_cast_for_the_topic_and_nobody_is_shown_before_that(room, model):
+    thread = await room.start("brainstorm", wait=0)
+    shown = {tuple((s.name, s.emoji) for s in card.panel) for card in room.chat.cards[thread.id]}
+    assert shown == {(), tuple(CAST.items())}
+    for role in CAST:
+        [prompt] = model.prompts(THINKING, f"You are {role}")
+        assert all(told in prompt for told in (f"where the {role} looks", "an event", "Free pizza"))
+        assert prompt.count("Look where") == 1
 
 
-async def test_a_persona_builds_on_the_idea_furthest_from_its_own(room, model):
-    lists(
-        model,
-        ecologist=["Grow tomatoes upstairs daily"],
-        artist=["Grow murals upstairs weekly"],
-        economist=["Cancel overdue fines"],
-        builder=["Sell tomatoes outside daily"],
-    )
-    await room.run("brainstorm")
-    assert model.prompts(BUILDING, "You are Ecologist", "Cancel overdue fines")
-
-
-async def test_a_build_that_only_repeats_its_parent_is_left_off(room, model):
-    model.when(BUILDING, reply=lambda request: re.search(r"<entry>\n(.*)\n", request.user)[1])
-    assert len(ideas(await room.run("brainstorm", rounds=3))) == 12
-    assert len(model.prompts(BUILDING)) == 4
-
-
-async def test_a_small_model_builds_only_on_peoples_ideas(room, model):
-    model.small = True
-    thread = await room.start("brainstorm")
-    await thread.enter("Hire a quokka")
-    await thread.finish()
-    assert model.prompts(BUILDING) == model.prompts(BUILDING, "quokka") != []
-
-
-@pytest.mark.parametrize(("small", "count"), [(True, 15), (False, 7)])
-async def test_on_a_small_model_a_bundled_persona_lists_by_speciality_alone(room, model, small, count):
-    model.small = small
-    await room.run("brainstorm", top=0)
-    [prompt] = model.prompts(LISTING, "You are Economist")
-    assert "incentives and trade-offs" in prompt
-    assert f"List {count} " in prompt
-    assert ("auctions" in prompt, "your trade" in prompt) == (not small, not small)
-
-
-async def test_a_persona_that_replaces_a_bundled_one_keeps_its_prompt_on_a_small_model(room, model):
-    model.small = True
-    folder = room.app.config.home / "personas"
+async def test_named_personas_keep_their_seats_and_knowledge_and_get_a_direction(room, model):
+    folder = room.config.home / "personas"
     folder.mkdir(exist_ok=True)
-    (folder / "economist.toml").write_text(
-        'name = "Economist"\nprompt = "No discounts."\nspeciality = "prices"'
-    )
-    await room.run("brainstorm", top=0)
-    assert len(model.prompts(LISTING, "No discounts.")) == 1
+    (folder / "nurse.toml").write_text('name = "Nurse"\nprompt = "You work nights."\nknowledge = ["n.txt"]')
+    (folder / "n.txt").write_text("Teenagers wait in the library for the late bus.")
+    seats = [{"role": "Artist", "direction": "walls"}, {"role": "nurse", "direction": "sleep"}]
+    model.when(FRAMING, reply=framed(seats=seats))
+    record = await room.run("brainstorm", panel="nurse,artist")
+    assert [persona.name for persona in record.panel] == ["Nurse", "Artist"]
+    assert model.prompts(FRAMING, "- Nurse: You work nights.")
+    assert model.prompts(THINKING, "You are Nurse", "late bus", ": sleep")
 
 
-async def test_a_list_run_together_on_one_line_is_asked_for_again(room, model):
-    model.when(LISTING, reply="1. " + "Ask the neighbours round for board games. " * 7)
-    model.when("a numbered line of its own", reply="1. Lend out guitars\n2. Dim the lamps")
-    record = await room.run("brainstorm", top=0, rounds=0)
-    assert {idea.text for idea in ideas(record)} == {"Lend out guitars", "Dim the lamps"}
+@pytest.mark.parametrize("reply", [Refusal("No."), "I cannot.", framed(seats=[])])
+async def test_with_no_cast_the_usual_panel_sits(room, model, reply):
+    model.when(FRAMING, reply=reply)
+    thread = await room.start("brainstorm", wait=0)
+    assert [speaker.name for speaker in thread.card.panel] == ["Ecologist", "Artist", "Economist", "Builder"]
+    assert len((await thread.record()).board()) == 12
 
 
-async def test_a_remark_reaches_the_calls_after_it(room, model):
+async def test_people_see_the_frame_but_no_answer_until_they_have_thought(room, model):
     thread = await room.start("brainstorm")
-    await thread.say("No discounts, finance won't allow it.")
+    await thread.enter("Hire a quokka")
+    assert "an event" in thread.text
+    assert not any(word in thread.text for word in ("pizza", "Look where", "quokka"))
+    assert len(model.requests) == 1
+    await thread.move_on()
+    assert not model.prompts(THINKING, "quokka")
+    assert "Left off as obvious: Free pizza · Gaming night" in board(thread)
+
+
+async def test_the_host_is_asked_once_and_nothing_waits_for_the_answer(room, model):
+    model.when(FRAMING, reply=framed(question="Is there a budget?", assumed="There is none."))
+    thread = await room.start("brainstorm")
+    assert len(thread.card.waits) == 1
     await thread.finish()
-    assert model.prompts() == model.prompts("No discounts")
+    assert thread.text.count("One question for Maya:** Is there a budget?") == 1
+    assert len(model.prompts(THINKING, "assume: There is none.")) == 4
 
 
-async def test_peoples_votes_decide(room):
+async def test_a_correction_redraws_the_frame_and_steers_the_ideas(room, model):
+    model.when(FRAMING, "for parents", reply=framed(form="a poster"))
+    thread = await room.start("brainstorm")
+    await thread.fill("Correct this", {"correction": "It is for parents"}, by="Ana")
+    assert ["a poster" in post.text for post in thread.live] == [True]
+    await thread.finish()
+    assert len(model.prompts(THINKING, "a poster", "It is for parents")) == 4
+    assert not model.prompts(THINKING, "an event")
+
+
+async def test_a_correction_counts_even_if_the_new_frame_comes_too_late(room, model):
+    thread = await room.start("brainstorm")
+    gate = model.hang(FRAMING)
+    await thread.say("!reframe It is for parents")
+    await thread.say("!skip")
+    assert len(model.prompts(THINKING, "It is for parents")) == 4
+    gate.set()
+
+
+async def test_the_editor_sees_no_authors_and_its_choice_is_the_board(room, model, editor):
+    editor({"Murals": "Make things", "Exam": "Study", "Drills": "Make things", "Roof": "Outside"})
+    thread = await room.start("brainstorm", ideas=3, wait=0)
+    [prompt] = model.prompts(EDITING)
+    assert not any(word in prompt for word in (*CAST, "jotting"))
+    assert titles(board(thread)) == ["Murals", "Drills", "Exam Camp"]
+    assert "**Make things**\n- **#1** **Murals**: Paint the stairwell (Sitter)\n- **#2**" in board(thread)
+
+
+async def test_a_broken_constraint_keeps_the_panels_idea_off_and_marks_a_persons(room, editor):
+    editor({"Cash": "Perks", "vouchers": "Perks"}, Cash="no money", vouchers="no money")
+    thread = await room.start("brainstorm", constraints="No money", rounds=0)
+    await thread.enter("vouchers, idk??\nopen late", by="Ana")
+    await thread.enter("open late", by="Ben")
+    await thread.finish()
+    await thread.say("!others")
+    assert "Cash" not in thread.text
+    assert "vouchers, idk?? (Ana) ⚠ goes against: no money" in board(thread)
+    assert ("open late (Ana)" in board(thread), "open late (Ben)" in board(thread)) == (True, True)
+
+
+async def test_duplicates_take_one_place_and_share_the_credit(room, editor):
+    editor({"Open until": "Hours", "open until": "Hours", "Drills": "Tools"})
+    thread = await room.start("brainstorm", ideas=3, rounds=0)
+    await thread.enter("Drills: lend power tools")
+    record = await thread.finish()
+    authors = {item.text.split(":")[0].strip("*"): item.authors for item in record.board()}
+    assert (authors["Late Hours"], authors["Drills"]) == (("Usher", "Tutor"), ("Maya", "Janitor"))
+    assert "4 ideas, 2 duplicates merged." in record.result()["text"]
+
+
+async def test_ideas_that_missed_the_board_are_a_press_away_once(room, editor):
+    editor({"Murals": "Art", "Exam": "Study", "Drills": "Tools"}, Zines="")
+    thread = await room.start("brainstorm", ideas=3, wait=0)
+    assert "Roof" not in thread.text
+    await thread.press("Other ideas")
+    assert ["Roof" in thread.text, "Zines" in thread.text, "Murals" in thread.posts[-1].text] == [1, 0, 0]
+    await thread.press("Other ideas")
+    assert thread.text.count("Roof") == 1
+
+
+async def test_the_panel_builds_only_on_peoples_ideas_and_only_with_something_to_add(room, model):
+    model.when(EDITING, reply='{"board": []}')
+    model.when(BUILDING, reply="PASS")
+    model.when(BUILDING, "quokka", reply="**Pass the Quokka**: Each class minds it for a week")
+    thread = await room.start("brainstorm")
+    await thread.enter("Hire a quokka\nSell bread")
+    items = {item.id: item for item in (await thread.finish()).board()}
+    assert len(model.prompts(BUILDING)) == 2
+    [built] = (item for item in items.values() if item.parents)
+    assert (built.label, items[built.parents[0]].text) == ("#15", "Hire a quokka")
+
+
+async def test_each_persona_tells_the_room_its_pick(room, model):
+    model.when("Choose the best", reply='{"why": "It is cheap.", "picks": [2, 1, 3]}')
     thread = await room.start("brainstorm")
     await thread.move_on()
-    await thread.choose("#7")
+    said = [post for post in thread.posts if post.speaker]
+    assert [post.speaker.name for post in said] == list(CAST)
+    assert all(re.fullmatch(r"\*\*On #\d+\*\* It is cheap\.", post.text) for post in said)
+
+
+async def test_the_result_weighs_the_winners_and_a_wild_card(room, model):
+    notes = [{"id": n, "objection": f"Risk {n}", "test": f"Trial {n}"} for n in (7, 3, 2, 1, 99, 8)]
+    model.when(WEIGHING, reply=json.dumps({"notes": notes}))
+    result = (await room.run("brainstorm")).result()
+    named = [*result["data"]["top"], result["data"]["wild_card"]]
+    assert [pick["label"] for pick in named] == [result["items"][n]["label"] for n in (0, 1, 2, 6)]
+    assert [(pick["objection"], pick["test"]) for pick in named] == [
+        (f"Risk {n}", f"Trial {n}") for n in (1, 2, 3, 7)
+    ]
+    assert all(pick[part] in result["text"] for pick in named for part in ("idea", "objection", "test"))
+
+
+async def test_more_looks_where_the_board_has_not_and_joins_the_open_ballot(room, model):
+    seats = [{"role": role, "direction": f"{role} afresh"} for role in CAST]
+    model.when(GAPS, reply=json.dumps({"seats": seats}))
+    thread = await room.start("brainstorm")
+    await thread.move_on()
+    await thread.press("More ideas", by="Ana")
+    assert len(model.prompts(THINKING, "afresh", "#12 ")) == 4
+    assert thread.posts[-1].text == "#13 to #24 are new on the board."
+    await thread.choose("#20")
     result = (await thread.finish()).result()
-    assert result["data"]["top"][0]["label"] == "#7"
-    assert "People decide." in result["text"]
+    assert (result["data"]["top"][0]["label"], len(result["items"])) == ("#20", 24)
 
 
-async def test_top_zero_ends_at_the_board(room, model):
-    record = await room.run("brainstorm", top=0, rounds=0)
-    assert (len(record.result()["items"]), len(model.requests)) == (12, 4)
+async def test_more_like_one_idea_works_a_week_after_the_result(room, model):
+    thread = await room.start("brainstorm", wait=0)
+    await room.restart(down_for=7 * 86400)
+    await thread.say("!more #4 but cheaper")
+    items = (await thread.record()).board()
+    assert len(model.prompts(THINKING, "but cheaper", items[3].text)) == 4
+    assert [item.parents for item in items[12:]] == [(items[3].id,)] * 4
 
 
-async def test_when_every_persona_passes_a_lone_idea_still_gets_a_result(room, model):
+async def test_more_never_repeats_the_board(room, editor):
+    editor({"Murals": "Art"})
+    thread = await room.start("brainstorm", wait=0)
+    before = board(thread)
+    await thread.say("!more")
+    assert "found nothing that the board lacks" in thread.posts[-1].text
+    assert board(thread) == before
+
+
+async def test_more_shows_no_idea_while_people_are_still_thinking(room, model):
+    thread = await room.start("brainstorm")
+    await thread.say("!more")
+    assert "no board yet" in thread.posts[-1].text
+    assert len(model.requests) == 1
+
+
+async def test_a_second_brainstorm_in_the_thread_numbers_on_and_votes_on_its_own_ideas(room):
+    first = await room.start("brainstorm", wait=0)
+    await first.say("!brainstorm #2 wait=0")
+    result = (await (await first.latest()).record()).result()
+    assert {item["label"] for item in result["items"]} == {f"#{n}" for n in range(13, 25)}
+
+
+async def test_when_every_call_is_refused_a_lone_idea_still_gets_a_result(room, model):
     model.when("", reply=Refusal("No."))
     thread = await room.start("brainstorm")
     await thread.enter("Hire a quokka")
-    result = (await thread.finish()).result()
-    assert result["data"] == {
-        "top": [{"label": "#1", "idea": "Hire a quokka"}],
-        "wild_card": None,
-        "merged": 0,
-    }
-    assert "Objection" not in result["text"]
-
-
-async def test_with_no_ideas_at_all_it_says_so(room, model):
-    model.when(LISTING, reply="Here is my list:")
-    assert (await room.run("brainstorm")).result()["text"] == "No ideas came of this session."
+    data = (await thread.finish()).result()["data"]
+    assert data == {"top": [{"label": "#1", "idea": "Hire a quokka"}], "wild_card": None, "merged": 0}
 
 
 async def test_it_survives_a_crash_at_every_step(room):
-    assert await check_resumable(room, "brainstorm", ideas=3, top=1, panel="artist,builder") > 5
+    assert await check_resumable(room, "brainstorm", ideas=3, top=1, build_on="all") > 15
 
 
 @pytest.mark.parametrize(
-    ("reply", "found"),
+    "reply",
     [
-        (
-            "Here are two:\n1. Open late\n2) Sell 3.5 kg bags\nHope it helps!",
-            ["Open late", "Sell 3.5 kg bags"],
-        ),
-        ("List:\nOpen late\n\nSell bread", ["Open late", "Sell bread"]),
-        ("- Open late\n* Sell bread", ["Open late", "Sell bread"]),
-        (
-            '**1. Owls**: Open late\n2. **Owls:** Open late\n3. "Owls" - Open late',
-            ["**Owls**: Open late"] * 3,
-        ),
-        (
-            "### 1. Owls\nOpen late.\n### 2. Larks\nOpen early.",
-            ["**Owls**: Open late.", "**Larks**: Open early."],
-        ),
-        (
-            "1. **Owls**\n   - Open late.\n   - Serve tea.\n2. Sell",
-            ["**Owls**: Open late. Serve tea.", "Sell"],
-        ),
-        ("1. **Short Name**: Open at 9:30\n2.\n3. 📚: Lend", ["Open at 9:30", "Lend"]),
-        ("1、夜猫：延长开放时间", ["**夜猫**: 延长开放时间"]),
-        ("1 Open late\n2 Sell bread\n3 Sing", ["Open late", "Sell bread", "Sing"]),
-        ("# 1 Open late\n# 2 Sell bread\n#3 Sing", ["Open late", "Sell bread", "Sing"]),
-        ("3 day passes\n24 hour opening\n2 for 1", ["3 day passes", "24 hour opening", "2 for 1"]),
-        ("1. Open late 2. Sell bread 3. Sing", ["Open late", "Sell bread", "Sing"]),
+        "1. jot\n2. jot\n\nFINAL\n1. Open late\n2. Sell bread",
+        "Jottings: a; b\n**FINAL:**\n\n- Open late\n- Sell bread",
+        "1. jot\n2. jot\n\nENDGÜLTIG\n1. Open late\n2. Sell bread",
+        "1. Open late\n2. Sell bread",
     ],
 )
-def test_lists_are_read_as_models_write_them(reply, found):
-    assert read_list(reply) == found
+def test_only_the_final_list_is_read(reply):
+    assert read_final(reply) == ["Open late", "Sell bread"]

@@ -35,7 +35,7 @@ async def test_a_failed_post_is_neither_lost_nor_doubled(office, fault):
 
 @pytest.mark.parametrize("metadata_comes_back", [True, False])
 async def test_a_long_post_cut_short_is_completed(office, metadata_comes_back):
-    card = await office.waiting()
+    card = await office.waiting("brainstorm lunch frame=no")
     place, before = Place("slack", "T0HOME", office.channel.id, card.ts), len(card.replies)
     post = Post(
         "long", "\n\n".join(f"Part {n}. " + "word " * 600 for n in range(3)), ADA, created=time.time()
@@ -63,7 +63,10 @@ async def test_a_post_whose_rich_text_is_refused_goes_as_plain_text(office, monk
     result = card.replies[-1]
     assert "Objection" in result.text
     assert "Export" in result.buttons
-    assert "nobody knew of" in office.slack.violations.pop()
+    assert "#12" in "".join(message.text for message in card.replies)
+    assert office.slack.violations
+    while office.slack.violations:
+        assert "nobody knew of" in office.slack.violations.pop()
 
 
 async def test_a_card_posted_twice_is_left_once(office):

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from tests.methods.frames import framed
+
 pytestmark = pytest.mark.parametrize("transport", ["socket", "http"])
 
 
@@ -21,6 +23,7 @@ def options(form, field):
 async def test_brainstorm_with_three_people_entering_ideas_privately_and_then_voting(office):
     people = maya, noor, omar = office.maya, office.noor, office.omar
     ideas = {maya: "Gift a month of walrus", noor: "Shared pelican checklist", omar: "An ocelot <!channel>"}
+    office.model.when("Frame this question", reply=framed())
     card = await office.start()
     entering = await office.prompt(card)
     await arrive(office, entering, *people)
@@ -41,7 +44,7 @@ async def test_brainstorm_with_three_people_entering_ideas_privately_and_then_vo
     assert "pelican" in result.text.splitlines()[0]
     assert "People: 3 voted" in result.text
     icons = {m.speaker: m.extra["icons"] for m in card.replies if "icons" in m.extra}
-    assert icons["Ecologist"] == {"emoji": ":seedling:"}
+    assert icons["Usher"] == {"emoji": ":seedling:"}
     assert len(icons) == 4
     assert not [prompt for person in people for prompt in office.model.prompts(person.id)]
     assert office.channel.messages == [card]

@@ -33,7 +33,7 @@ async def test_a_kill_between_a_post_and_its_receipt_loses_and_doubles_nothing(s
     channel = slack.channel("product", maya)
     async with ModelServer(improvise_for) as model:
         async with serving(slack, model):
-            await maya.slash(channel, "brainstorm Better lunches wait=1h")
+            await maya.slash(channel, "brainstorm Better lunches wait=1h frame=no")
             (card,) = await slack.until(lambda: channel.messages)
             (entering,) = await slack.until(lambda: card.replies)
             slack.faults.stall("chat.postMessage")

@@ -224,7 +224,7 @@ def _in_turn(lists: Iterable[Sequence[str]]) -> tuple[str, ...]:
 
 def _listed(record: Record) -> list[str]:
     """The session's board in order of number or, if it has none, its result's items."""
-    board = record.board() if hasattr(record, "board") else []
+    board = record.board()
     items = (record.result() or {}).get("items", [])
     return [
         without_emphasis(text) for text in [idea.text for idea in board] or [item["text"] for item in items]

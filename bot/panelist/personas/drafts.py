@@ -20,14 +20,14 @@ _FIRST_SYMBOL = re.compile("[🇦-🇿]{2}|.(?:[\ufe0f\u20e3🏻-🏿]|\u200d.)*
 _LEADING = re.compile(r"^(?:\d+[.)]\s+|[-–•:,\s])+")
 
 
-class Draft(BaseModel):
+class Role(BaseModel):
+    """The least that a model must say to cast a persona. A method can subclass it, to ask for more."""
+
     role: str = Field(description="job or role, 1 to 3 words")
     knows: str = Field(description="what they know well, a few words")
-    wants: str = Field(description="what they want most, a few words")
-    asks: str = Field(description="one question they keep asking")
     emoji: str = Field("", description="one emoji")
 
-    @field_validator("role", "knows", "wants", "asks", mode="before")
+    @field_validator("role", "knows", "wants", "asks", mode="before", check_fields=False)
     @classmethod
     def _phrase(cls, value: object) -> str:
         """Small models leave blanks, numbering, the form's own hints and stray JSON inside strings."""
@@ -47,12 +47,20 @@ class Draft(BaseModel):
     def persona(self, stance: str = "") -> Persona:
         name = gist(re.split(r"[,:;(，：]| [-–—] ", self.role)[0], 40).rstrip(".…")
         name = name if slug(name) else self.role[:40]
-        concerns = f"What you want: {self.wants.rstrip('.')}. You keep asking: {self.asks}"
         return Persona(
             id=slug(name),
             name=name[0].upper() + name[1:],
-            prompt=f"{stance} {concerns}".strip(),
+            prompt=stance,
             emoji=self.emoji,
             speciality=self.knows.rstrip("."),
             generated=True,
         )
+
+
+class Draft(Role):
+    wants: str = Field(description="what they want most, a few words")
+    asks: str = Field(description="one question they keep asking")
+
+    def persona(self, stance: str = "") -> Persona:
+        concerns = f"What you want: {self.wants.rstrip('.')}. You keep asking: {self.asks}"
+        return super().persona(f"{stance} {concerns}".strip())

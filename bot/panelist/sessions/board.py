@@ -1,7 +1,7 @@
 """Live posts, and the thread's board as a method changes it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from panelist.archive.board import BOARD, Entry, entries
@@ -64,8 +64,12 @@ class Board:
         theme: Callable[[Turn], str] | None = None,
         warning: Callable[[Turn], str] | None = None,
         anonymous: bool = False,
+        footing: str = "",
     ) -> list[Turn]:
-        """Publish turns as new items, and give them under their numbers. Anonymous ones must have been sealed."""
+        """Publish turns as new items, and give them under their numbers. Anonymous ones must have been sealed.
+
+        `footing` replaces the text below the items.
+        """
         job, key, transcript = self._job, self._job.key(key), self._transcript
         if saved := job.claim(key, "publish"):
             return [transcript.turn(snapshot) for snapshot in saved.result]
@@ -87,8 +91,10 @@ class Board:
                     for kind, note in ((Kind.THEME, theme), (Kind.WARNING, warning)):
                         if note and (text := note(turn)):
                             transcript.add(kind, BOT, text, about=turn.number)
+                for wait in (wait for wait in self._state.waits if wait.grows):
+                    self._state.put_wait(replace(wait, turns=[*wait.turns, *(t.number for t in order)]))
                 if order:
-                    self._draw()
+                    self._draw(footing and f"{HEADING}\n{footing}")
                 snapshots = await job.save(
                     key, "publish", [transcript.snapshot(turn.number) for turn in order]
                 )

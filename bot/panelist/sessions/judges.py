@@ -10,7 +10,7 @@ from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Question
 from panelist.sessions.persona_turns import ask
 from panelist.state import Kind
-from panelist.turns import Author, Turn
+from panelist.turns import Turn
 
 T = TypeVar("T")
 
@@ -22,7 +22,7 @@ async def shuffle(job: Job, key: str, items: Sequence[T]) -> list[T]:
 
 async def deal(job: Job, key: str, judge: Persona, entries: Sequence[Turn]) -> list[Turn]:
     """The entries that a persona may judge, in an order of its own."""
-    author = Author(judge.id, judge.name, "persona")
+    author = judge.author
     others = [entry for entry in entries if not job.state.transcript.wrote(author, entry.number)]
     return await shuffle(job, f"{key}/order", others)
 

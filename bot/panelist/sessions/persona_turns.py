@@ -19,7 +19,7 @@ TOO_LONG = "Some of the material is longer than the model can read at once, so i
 async def ask(job: Job, question: Question) -> Turn:
     state, transcript = job.state, job.state.transcript
     saved = job.claim(question.key, "ask")
-    author = Author(question.persona.id, question.persona.name, "persona")
+    author = question.persona.author
     with job.working(), job.queue_up(question.audience != "sealed") as ahead:
         snapshot: TurnSnapshot | None = saved.result if saved else await _answer(job, question, author)
         row = transcript.rows[snapshot[0]] if snapshot else None

@@ -60,10 +60,12 @@ class Style:
     """How far past the length that it was given a reply may run. Each token of a slow model is felt."""
     given_roles: bool = False
     """In a generated panel, name each seat's role. A small model gives them all the most obvious one."""
+    reasons: bool = True
+    """A judge may reason before it votes."""
 
     @classmethod
     def of(cls, *, small: bool) -> "Style":
-        return cls(brief=True, slack=1.0, given_roles=True) if small else cls()
+        return cls(brief=True, slack=1.0, given_roles=True, reasons=False) if small else cls()
 
 
 def system_message(language: str) -> str:

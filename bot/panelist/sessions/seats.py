@@ -1,11 +1,13 @@
 """Who sits in a session, and which model speaks for each."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 
 from panelist.archive.record import Record
 from panelist.config import Config, ModelChoice
 from panelist.persona import Cue, Persona
+from panelist.turns import inert
 
 
 class Seats:
@@ -41,7 +43,8 @@ class Seats:
 
     def _revive(self, key: str) -> Persona:
         if key not in self._revived:
-            data = self._record.personas[key]
+            # A method may quote any field in a prompt, and a persona's file may be a stranger's.
+            data = json.loads(inert(json.dumps(self._record.personas[key], ensure_ascii=False)))
             installed = self._installed.get(data["id"])
             behaviour = (installed and installed.behaviour) or _uninstalled
             self._revived[key] = Persona.from_data(data, behaviour if data["behaviour"] else None)

@@ -7,6 +7,7 @@ every run, and a method must get all that can vary (time, chance, the outside wo
 
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from panelist.actions import Action
@@ -69,7 +70,10 @@ class Session:
         self.topic = self._transcript.topic
         """What the session is about. The core puts it in every prompt."""
         chosen = {name: inert(v) if isinstance(v, str) else v for name, v in setup.options.items()}
-        self.options = Options(**{option.name: option.default for option in job.method.all_options} | chosen)
+        added = {
+            one.name: one.default if one.before is None else one.before for one in job.method.all_options
+        }
+        self.options = Options(**added | chosen)
         self.host = Author(row.host_id, row.host_name, "person")
         self.asker = self._transcript.current(job.request.turn).author if job.request else self.host
         """In an action, whoever asked for it. Otherwise the host."""
@@ -102,15 +106,15 @@ class Session:
     async def seat(self, key: str, personas: Sequence[Persona]) -> None:
         """Make these the panel. On a later run, `panel` holds them from the start."""
         await self._job.step(self._key(key), "seat", lambda: self._state.seat(personas))
+        self._job.outbox.redraw_card()
 
     async def constraints(self, key: str) -> list[Turn]:
         """The thread's standing constraints. The core puts them in every prompt."""
+        return await self._find(key, Kind.CONSTRAINT, core=True)
 
-        async def read() -> list[TurnSnapshot]:
-            await self._job.links.sync()
-            return self._snapshots(self._transcript.of_kind(Kind.CONSTRAINT, core=True))
-
-        return self._turns(await self._job.slow_step(self._key(key), "constraints", read))
+    async def find(self, key: str, kind: str) -> list[Turn]:
+        """The turns of this kind so far, and never a sealed one. An action reads what the method left so."""
+        return await self._find(key, kind, core=False)
 
     async def ask(self, key: str, persona: Persona, prompt: str, **how: Unpack[How]) -> Turn:
         """Have a persona speak. It sees the thread's brief, people's remarks and what you pass, no more.
@@ -290,13 +294,22 @@ class Session:
         picks: int = 1,
         judges: Sequence[Persona] | None = None,
         seconds: float | None = None,
+        grows: bool = False,
+        aloud: bool = False,
     ) -> Tally:
-        """People and the panel vote on published entries, apart. The `decision` option says who decides."""
+        """People and the panel vote on published entries, apart. The `decision` option says who decides.
+
+        With `grows`, items that join the board while the vote is open join people's ballot.
+        With `aloud`, each persona tells the room its first pick and why.
+        """
         numbers = [entry.number for entry in entries]
         wait = self._wait(
             WaitKind.VOTE, key, seconds if numbers[1:] else 0, button="Vote", turns=numbers, picks=picks
         )
-        return await hold_vote(self._job, wait, entries, question, self._judges(judges), self._decision)
+        wait = replace(wait, grows=grows)
+        return await hold_vote(
+            self._job, wait, entries, question, self._judges(judges), self._decision, aloud
+        )
 
     async def score(
         self,
@@ -352,6 +365,13 @@ class Session:
     def batches(self, turns: Sequence[Turn]) -> list[list[Turn]]:
         """The turns in order, in groups that each fit one call. A full group has at least two."""
         return judges.heats(self._job, turns)
+
+    async def _find(self, key: str, kind: str, *, core: bool) -> list[Turn]:
+        async def read() -> list[TurnSnapshot]:
+            await self._job.links.sync()
+            return self._snapshots(self._transcript.of_kind(kind, core=core))
+
+        return self._turns(await self._job.slow_step(self._key(key), "find", read))
 
     @property
     def _decision(self) -> str:

@@ -127,6 +127,7 @@ class Starter:
             chosen_model=chosen,
             small=profile.small,
             context=profile.context,
+            stand_ins=not options["panel"] and bool(method.casts and method.casts(Options(**options))),
             estimate=_estimate(method, len(panel) or cast, options, profile, briefs),
         )
         row = SessionRow(

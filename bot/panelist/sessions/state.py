@@ -82,7 +82,7 @@ class SessionState:
         seated = [persona_row(persona) for persona in personas]
         self.record.personas |= {row.hash: row.data for row in seated}
         self.writer.pending += seated
-        self._set_up(panel=[row.hash for row in seated])
+        self._set_up(panel=[row.hash for row in seated], stand_ins=False)
 
     def choose_model(self, model: str) -> None:
         self._set_up(model=model, chosen_model=model)

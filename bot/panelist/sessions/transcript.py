@@ -51,7 +51,7 @@ class Transcript:
     def current(self, number: int) -> Turn:
         return self.turn(self.snapshot(number))
 
-    def of_kind(self, *kinds: Kind, core: bool = False) -> list[Turn]:
+    def of_kind(self, *kinds: str, core: bool = False) -> list[Turn]:
         """The one way to find turns by kind, so that no kind can bring out a sealed one."""
         standing = (row for row in self.rows.values() if not row.removed and row.audience != "sealed")
         return [

@@ -10,7 +10,6 @@ from panelist import (
     DECISION,
     ROUNDS,
     WAIT,
-    Author,
     Option,
     Options,
     Persona,
@@ -110,7 +109,7 @@ async def debate(session: Session) -> Result:
 async def _sides(session: Session) -> list[Turn]:
     named, by = _named_sides(session.options), session.host
     if not named:
-        named, by = await _positions(session), Author(session.chair.id, session.chair.name, "persona")
+        named, by = await _positions(session), session.chair.author
     notes = [await session.note(f"side/{n}", text, by=by, kind="position") for n, text in enumerate(named)]
     return await session.publish("sides", notes, label=lambda n: f"Side {letters(n)}", post=False)
 

@@ -1,12 +1,13 @@
-"""The board, and how ideas get onto it: from the panel's own lists, and by building on others'."""
+"""How ideas reach the board when there is no editor: the most varied of the panel's lists are taken."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil
 
-from panelist import Author, Persona, Session, Turn, Variety
+from panelist import Author, Persona, Session, Turn
 from panelist_plugins.brainstorm import prompts
+from panelist_plugins.brainstorm.pool import set_aside, variety_of
 from panelist_plugins.lists import LIST, list_form, list_tokens, read_list
 
 SURPLUS = 2.3
@@ -28,17 +29,12 @@ class Candidate:
 
 
 class Board:
-    def __init__(self, session: Session) -> None:
-        self.ideas: list[Turn] = []
-        self.merged = 0
+    def __init__(self, session: Session, ideas: Iterable[Turn] = ()) -> None:
+        self.ideas = list(ideas)
         self._session = session
         self._backers: dict[int, set[Author]] = {}
         """For each idea's turn, all who thought of it."""
         self._built_on: set[int] = set()
-
-    def __str__(self) -> str:
-        merged = f", {self.merged} duplicate{'s' * (self.merged > 1)} merged" if self.merged else ""
-        return f"{len(self.ideas)} idea{'s' * (len(self.ideas) > 1)}{merged}."
 
     async def add(
         self, key: str, candidates: Sequence[Candidate], places: int, by_people: Sequence[Turn] = ()
@@ -46,7 +42,9 @@ class Board:
         """Publish all of the people's ideas as written, and the candidates that add most to the board."""
         session, old = self._session, len(self.ideas)
         kept = [*self.ideas, *by_people]
-        variety = await self.variety(f"{key}/vectors", [*kept, *(candidate.text for candidate in candidates)])
+        variety = await variety_of(
+            session, f"{key}/vectors", [*kept, *(candidate.text for candidate in candidates)]
+        )
         groups = variety.choose(places, kept=len(kept))
 
         async def turn(index: int) -> Turn:
@@ -62,21 +60,18 @@ class Board:
             idea, *duplicates = [await turn(member) for member in (index, *groups[index])]
             new.append(idea.merging(duplicates))
             self._backers[idea.number] = {member.author for member in (idea, *duplicates)}
-            self.merged += len(duplicates)
-        published = await session.publish(key, new, label=lambda n: f"#{old + n + 1}")
+        published = await session.board.add(key, new)
+        used = {*groups, *(member for group in groups.values() for member in group)}
+        await set_aside(session, key, [c.text for i, c in enumerate(candidates, len(kept)) if i not in used])
         self.ideas += published
         return published
-
-    async def variety(self, key: str, ideas: Iterable[Turn | str]) -> Variety:
-        texts = [(idea if isinstance(idea, str) else idea.text).replace("**", "") for idea in ideas]
-        return Variety(await self._session.embed(key, [self._session.topic, *texts]))
 
     async def deal(self, key: str, *, people_only: bool) -> list[tuple[Persona, Turn]]:
         """An idea for each persona to build on: a person's while any is left, the furthest from its own."""
         ideas, dealt = self.ideas, []
-        variety = await self.variety(key, ideas)
+        variety = await variety_of(self._session, key, ideas)
         for persona in self._session.panel:
-            author = Author(persona.id, persona.name, "persona")
+            author = persona.author
             own = [i for i, idea in enumerate(ideas) if author in self._backers[idea.number]]
             free = [
                 i
@@ -91,22 +86,23 @@ class Board:
         return dealt
 
 
-async def think_alone(session: Session) -> list[Candidate]:
+async def think_alone(session: Session, wish: Turn | None = None) -> list[Candidate]:
     """Each persona lists ideas, and sees nobody else's."""
-    if session.small:
-        surplus, form = SMALL_SURPLUS, list_form(small=True)
-    else:
-        surplus, form = SURPLUS, f"{list_form(small=False)} {prompts.FROM_TRADE}"
+    surplus = SMALL_SURPLUS if session.small else SURPLUS
     count = min(max(ceil(surplus * session.options.ideas / len(session.panel)), 3), LONGEST_LIST)
-    prompt = LIST.format(count=count, form=form, topic=session.topic.gist)
+    form = list_form(small=session.small)
+    prompt = prompts.wished(wish) + LIST.format(count=count, form=form, topic=session.topic.gist)
     lists = await session.together(
         *(_ask(session, f"list/{p.id}", _as_lister(session, p), prompt, count) for p in session.panel)
     )
     return [idea for ideas in lists for idea in ideas]
 
 
-async def build_on(session: Session, key: str, dealt: Sequence[tuple[Persona, Turn]]) -> list[Candidate]:
-    prompt = prompts.BUILD.format(form=prompts.ONE_PLAIN if session.small else prompts.ONE_TITLED)
+async def build_on(
+    session: Session, key: str, dealt: Sequence[tuple[Persona, Turn]], wish: Turn | None = None
+) -> list[Candidate]:
+    form = prompts.ONE_PLAIN if session.small else prompts.ONE_TITLED
+    prompt = prompts.wished(wish) + prompts.BUILD.format(form=form)
     built = await session.together(
         *(_ask(session, f"{key}/{persona.id}", persona, prompt, 1, idea) for persona, idea in dealt)
     )

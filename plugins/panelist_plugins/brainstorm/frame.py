@@ -1,0 +1,127 @@
+"""The frame: what an answer is, what makes one good, what is obvious, and where each persona looks."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import BaseModel, Field, create_model
+
+from panelist import Role, Session, Turn, action
+from panelist_plugins.brainstorm import prompts
+
+_KIND = "frame"
+_DIRECTION = Field(description="where to look, in at most 25 words")
+
+
+class Seat(BaseModel):
+    role: str = Field(description="their name")
+    direction: str = _DIRECTION
+
+
+class _NewSeat(Role):
+    direction: str = _DIRECTION
+
+
+class Frame(BaseModel):
+    """It is empty if the chair gave none, and the brainstorm then goes on without."""
+
+    form: str = Field(
+        default="", description="what one answer is, such as an action, a name, a theme or a product"
+    )
+    good: str = Field(default="", description="what makes the asker pick one, in at most 30 words")
+    obvious: list[str] = Field(
+        default=[], description="the ten answers that everyone gives, 2 to 4 words each"
+    )
+    question: str = Field(
+        default="",
+        description="empty, unless one missing fact would change nearly every answer: then ask for it",
+    )
+    assumed: str = Field(default="", description="what to assume until that is answered, or empty")
+    seats: list[Seat] = []
+
+    def __str__(self) -> str:
+        """As a prompt opens with it."""
+        asked = self.question and f"{self.question} Unless they have answered, assume: {self.assumed}"
+        parts = {
+            "An answer is": self.form,
+            "A good one": self.good,
+            "Everyone says these, so they do not count": "; ".join(self.obvious),
+            "The asker was asked": asked,
+        }
+        return "".join(f"{heading}: {text}\n" for heading, text in parts.items() if text)
+
+    @property
+    def too_obvious(self) -> str:
+        return f"Left off as obvious: {' · '.join(self.obvious)}" if self.obvious else ""
+
+
+_CastFrame = create_model("Frame", __base__=Frame, seats=(list[_NewSeat], ...))
+
+
+async def first_frame(session: Session) -> list[Turn]:
+    """Frame the question and, unless the host named a panel, cast one in the same call."""
+    if session.options.panel:
+        frame = await _ask(session, Frame, prompts.DIRECT.format(panel=roll_call(session)))
+    else:
+        frame = await _ask(session, _CastFrame, prompts.CAST.format(count=prompts.SEATS))
+        roles = [seat for seat in (frame.seats if frame else ()) if isinstance(seat, Role)]
+        cast = {(persona := role.persona()).id: persona for role in roles[: prompts.SEATS]}
+        cast.pop(session.chair.id, None)
+        await session.seat("cast", list(cast.values()) if len(cast) > 1 else session.panel)
+    if frame:
+        await _show(session, frame)
+    return []
+
+
+async def latest_frame(session: Session, key: str) -> Frame:
+    frames = await session.find(key, _KIND)
+    return Frame.model_validate_json(frames[-1].text) if frames else Frame()
+
+
+async def corrections(session: Session, key: str) -> list[Turn]:
+    """What people have said with `!reframe`. It counts from the moment that it is sent."""
+    return await session.find(key, "correction")
+
+
+@action()
+async def reframe(session: Session, correction: Annotated[Turn, "What should the panel know?"]) -> str:
+    """Correct how the panel reads the question, or answer what it asked."""
+    if not session.options.frame:
+        return prompts.NO_FRAME
+    before = await latest_frame(session, "before")
+    prompt = f"{prompts.DIRECT.format(panel=roll_call(session))}\n{prompts.REFRAME}\n{before}"
+    if not (frame := await _ask(session, Frame, prompt)):
+        return f"The frame could not be rewritten, but the panel will be told: {correction.gist}"
+    await _show(session, frame)
+    said = f"Reframed. **An answer is** {frame.form.rstrip('.')}. **A good one:** {frame.good}"
+    return f"{said}\n`!more` adds ideas to suit." if await session.board.items("items") else said
+
+
+def roll_call(session: Session) -> str:
+    about = (" ".join((p.speciality or p.prompt).split()[:40]) for p in session.panel)
+    return "".join(f"\n- {p.name}: {text}" for p, text in zip(session.panel, about, strict=True))
+
+
+async def _ask(session: Session, shape: type[Frame], seating: str) -> Frame | None:
+    return await session.ask_for(
+        "frame",
+        session.chair,
+        f"{prompts.FRAME}\n{seating}",
+        shape,
+        seeing=await corrections(session, "frame/corrections"),
+        kind=_KIND,
+        max_tokens=700 + 160 * max(len(session.panel), prompts.SEATS),
+    )
+
+
+async def _show(session: Session, frame: Frame) -> None:
+    """The obvious answers and the directions are left out, since people are still thinking."""
+    lines = [
+        "**How the panel reads this**",
+        f"- An answer is: {frame.form}",
+        f"- A good one: {frame.good}",
+    ]
+    if frame.question:
+        lines += [f"\n**One question for {session.topic.byline}:** {frame.question}"]
+        lines += [f"Until you say, the panel assumes: {frame.assumed}"] * bool(frame.assumed)
+    button = replace(reframe, button="Answer or correct" if frame.question else "Correct this")
+    await session.live("shown", _KIND, "\n".join(lines), buttons=[button])
