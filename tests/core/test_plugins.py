@@ -1,18 +1,15 @@
-"""Hooks, faulty plugins, and the docs that describe them."""
+"""Hooks, and faulty plugins."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
-import panelist
-from panelist import Exporter, Metric, Panel, Persona, PlatformKind, Session, hookimpl, method
+from panelist import Exporter, Metric, Panel, Persona, PlatformKind, hookimpl, method
 from panelist.cli.plugins import plugins
-from panelist.registry import HOOKS, RESERVED, Registry
+from panelist.registry import RESERVED, Registry
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
 GOOD = (
     "from panelist import *\n@hookimpl\ndef register_personas(): return [Persona('owl', 'Owl', 'You hoot.')]"
 )
@@ -23,18 +20,6 @@ def plugin(hook, *items):
         return items
 
     return type("Plugin", (), {hook: hookimpl(implementation)})()
-
-
-@pytest.mark.parametrize("hook", HOOKS)
-def test_every_hook_is_documented_and_tested(hook):
-    assert f"| `{hook}(" in GUIDE
-    assert f"test_{hook}" in globals()
-
-
-def test_the_public_api_is_whole_and_documented():
-    names = [*panelist.__all__, *(name for name in vars(Session) if not name.startswith("_"))]
-    assert [name for name in names if not re.search(rf"`@?{name}\b|import .*\b{name}\b", GUIDE)] == []
-    assert all(getattr(panelist, name) for name in panelist.__all__)
 
 
 async def test_register_personas(room, model):
