@@ -69,8 +69,7 @@ async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Re
                 )
         except UsageError as error:
             return with_error(form, answers, error)
-    # A form comes whole, whatever the platform says of more to come.
-    done = bool(answers and (wait.kind is WaitKind.FORM or not answers.more))
+    done = bool(answers and not answers.more)
     note_person(state, wait, author.id, context.clock.now(), answered=done)
     run.wake()
     return reply
