@@ -3,7 +3,7 @@ from rich.console import Console
 
 from panelist.errors import UsageError
 from panelist.platforms.terminal import render
-from panelist.platforms.terminal.forms import picked
+from panelist.platforms.terminal.choices import picked
 from panelist.views import Card, Choice, Preview, Speaker
 
 

@@ -3,8 +3,7 @@
 import asyncio
 import os
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -15,13 +14,13 @@ from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Person, Place, Said, Upload
 from panelist.files.text import read_bytes
 from panelist.platforms.terminal import render
-from panelist.platforms.terminal.forms import Filling
+from panelist.platforms.terminal.forms import Entries, Filling, filling_for
 from panelist.platforms.terminal.lines import Lines, Typed
+from panelist.platforms.terminal.platform import Terminal
 from panelist.platforms.terminal.render import Line, Mode
-from panelist.platforms.terminal.screen import Screen
 from panelist.routing.messages import is_aside, spoken_command
 from panelist.routing.router import Router
-from panelist.views import Button, Card, File, Form, Heard, Notice, Reply
+from panelist.views import Button, File, Form, Heard, Notice, OpenWait, Reply
 
 _OWN = {
     "**/say** *text*": "Speak to the whole panel, even while a private entry is open",
@@ -35,94 +34,74 @@ persona's name ("Artist, why?") to get an answer. Enter on an empty line moves o
 After the result, `/METHOD` or `/METHOD #4` follows it up."""
 
 
-@dataclass(frozen=True)
-class _Wait:
-    """A wait for people, as the card shows it. The deadline tells two that have no prompt apart."""
-
-    move_on: Button
-    answer: Button | None
-    deadline: float
-
-
-def _wait_on(card: Card | None, now: float) -> _Wait | None:
-    if not (card and card.deadline and card.deadline > now):
-        return None
-    buttons = {button.command: button for button in card.buttons}
-    return _Wait(buttons["skip"], buttons.get("answer"), card.deadline)
-
-
 class Dialogue:
+    """Open waits are put to the person one after another, oldest first."""
+
     def __init__(
-        self, router: Router, clock: Clock, screen: Screen, lines: Lines, place: Place, person: Person
+        self, router: Router, clock: Clock, terminal: Terminal, lines: Lines, place: Place, person: Person
     ) -> None:
-        self._router, self._screen, self._lines = router, screen, lines
+        self._router, self._terminal, self._screen, self._lines = router, terminal, terminal.screen, lines
         self._place, self._person = place, person
         self._clock = clock
         self.paused = False
         """The person paused it, as opposed to an outage."""
         self.leaving = False
-        self._wait: _Wait | None = None
-        self._done_with: _Wait | None = None
-        self._filling: Filling | None = None
-        self._offers: list[Button] = []
+        self._wait: OpenWait | None = None
+        self._done_with: set[Button] = set()
+        """The "Move on" of each wait that has been dealt with."""
+        self._entry: Filling | None = None
+        """The wait's form."""
+        self._request: Filling | None = None
+        """A form that the person asked for. It comes before the wait's."""
+        self._actions = {action.name for method in router.methods.values() for action in method.actions}
 
     @property
     def over(self) -> bool:
-        """Whether the session has ended, so that a line is a question about it."""
-        return bool(self._screen.card and self._screen.card.status not in ("running", "paused"))
+        """Whether the session has ended and nothing is being asked, so that a line is a question about it."""
+        card = self._screen.card
+        return bool(card and card.status not in ("running", "paused")) and not self.waited_for
 
     @property
     def waited_for(self) -> bool:
-        return self._wait is not None
+        return bool(self._wait or self._request)
+
+    @property
+    def _filling(self) -> Filling | None:
+        return self._request or self._entry
 
     def command_in(self, typed: Typed) -> tuple[str, str] | None:
-        """In the middle of a piece only a slash makes a command, since "Stop!" may be a line of a story."""
+        """In the middle of a piece a command must be plainly meant, since "Stop!" may be a line of a story."""
         text = render.safe(typed.text)
-        if self._filling and self._filling.continuing and not text.startswith("/"):
-            return None
-        return spoken_command(text, (), to_bot=False)
+        command = spoken_command(text, (), to_bot=False)
+        if command and self._filling and self._filling.continuing and not text.startswith("/"):
+            known = command[0] in self._actions or command[0] in self._router.commands
+            return command if known and text.startswith("!") else None
+        return command
+
+    def is_action(self, typed: Typed) -> bool:
+        return bool((command := self.command_in(typed)) and command[0] in self._actions)
 
     def mode(self) -> Mode:
-        if self._filling:
-            return self._filling.mode
-        card = self._screen.card
-        ask = f'"{render.one_line(card.panel[0].name) if card and card.panel else "Chair"}, why?"'
-        if self.over:
-            return Mode(self._person.name, f"Ask anything, or {ask} · Enter alone leaves · /help")
-        if self.paused:
-            hint = "/resume carries on · /quit leaves it for later"
-        elif self._wait:
-            hint = "Your turn · Enter alone moves on · /wrapup /stop /help"
-        else:
-            hint = f"Speak at any time, or ask {ask} · /skip /wrapup /stop /help"
-        return Mode(f"{self._person.name} (to all)", hint)
+        mode = self._filling.mode if self._filling else self._open_floor()
+        if self._wait and (later := [wait for wait in self._waits() if wait.move_on != self._wait.move_on]):
+            names = ", ".join(wait.answer.label if wait.answer else "Your turn" for wait in later)
+            return replace(mode, hint=f"{mode.hint} · Next: {names}")
+        return mode
 
     async def follow(self) -> None:
-        """Catch up with the card: close the form of a wait that has ended, and open that of a new one."""
-        card, before = self._screen.card, self._wait
-        wait = _wait_on(card, self._clock.now())
-        if wait == self._done_with:
-            wait = None
-        if wait == before or (card and card.status == "paused"):  # A pause only stops the clock.
+        """Catch up with the cards: close the form of a wait that has ended, and open that of the next."""
+        if self._screen.card and self._screen.card.status == "paused":  # A pause only stops the clock.
             return
-        self._wait = wait
-        if wait and before and wait.answer and wait.answer == before.answer:
-            return
-        if self._filling and self._filling.waited:
-            self._filling = None
-            self._screen.note([*render.said("That has closed.", "dim"), render.blank()])
-        if wait and wait.answer:
-            reply = await self._invoke(wait.answer.command, wait.answer.argument)
-            if isinstance(reply, Form):
-                self._ask(Filling(reply, waited=True))
-            else:  # There is nothing for this person to answer, and nobody else to wait for.
-                await self._show(reply)
-                await self.move_on()
-        elif wait:
-            self._screen.cue(self.mode())
+        if self._wait and all(wait.move_on != self._wait.move_on for wait in self._waits()):
+            if self._entry:
+                self._screen.note([*render.said("That has closed.", "dim"), render.blank()])
+            self._wait = self._entry = None
+        while not self.waited_for and (waits := self._waits()):
+            await self._turn_to(waits[0])
 
     async def take(self, typed: Typed) -> None:
         text = render.safe(typed.text)
+        self._terminal.flush()
         try:
             if command := self.command_in(typed):
                 self._echo(Mode("", ""), text)
@@ -135,14 +114,40 @@ class Dialogue:
             await self._show(Notice(str(error), error=True))
 
     async def move_on(self) -> None:
+        self._request = None
         if wait := self._close():
             await self._invoke(wait.move_on.command, wait.move_on.argument)
 
-    def offer(self, buttons: Sequence[Button]) -> None:
-        """A button keeps its number, so that what is further up the screen still works."""
-        self._offers = list(dict.fromkeys((*self._offers, *buttons)))
-        if rows := [render.offer(self._offers.index(b) + 1, b) for b in dict.fromkeys(buttons)]:
-            self._screen.note([*rows, render.blank()])
+    def _waits(self) -> list[OpenWait]:
+        now, cards = self._clock.now(), self._terminal.cards.values()
+        return [
+            w for card in cards for w in card.waits if w.deadline > now and w.move_on not in self._done_with
+        ]
+
+    async def _turn_to(self, wait: OpenWait) -> None:
+        self._wait = wait
+        reply = await self._invoke(wait.answer.command, wait.answer.argument) if wait.answer else None
+        self._terminal.turn_to(wait)
+        if isinstance(reply, Form):
+            self._ask(filling_for(reply, waited=True))
+        elif wait.answer:  # There is nothing for this person to answer, and nobody else to wait for.
+            await self._show(reply)
+            await self.move_on()
+        else:
+            self._screen.cue(self.mode())
+
+    def _open_floor(self) -> Mode:
+        card = self._screen.card
+        ask = f'"{render.one_line(card.panel[0].name) if card and card.panel else "Chair"}, why?"'
+        if self.over:
+            return Mode(self._person.name, f"Ask anything, or {ask} · Enter alone leaves · /help")
+        if self.paused:
+            hint = "/resume carries on · /quit leaves it for later"
+        elif self._wait:
+            hint = "Your turn · Enter alone moves on · /wrapup /stop /help"
+        else:
+            hint = f"Speak at any time, or ask {ask} · /skip /wrapup /stop /help"
+        return Mode(f"{self._person.name} (to all)", hint)
 
     async def _words(self, text: str, mode: Mode) -> None:
         if mode.form and mode.form is not self._filling:
@@ -158,38 +163,39 @@ class Dialogue:
             await self._say(text)
 
     async def _empty_line(self) -> None:
-        filling = self._filling
-        if filling and not filling.waited:
-            if filling.field.value or not filling.field.required:
-                await self._fill(filling, "")
-            else:
-                self._filling = None
-        elif filling and filling.start_over():
-            self._screen.note([render.blank()])
-            self._ask(filling)
+        if (filling := self._filling) and not filling.left_by_empty_line():
+            if isinstance(filling, Entries):
+                self._screen.note([render.blank()])
+            await self._fill(filling, "")
+        elif self._request:
+            self._end_request()
         elif self.over:
             self.leaving = True
         else:
             await self.move_on()
 
     async def _command(self, name: str, rest: str) -> None:
+        offers = self._terminal.offers
         if name in _LEAVING:
             self.leaving = True
         elif name == "help":
-            self._help()
+            await self._help()
         elif name == "say":
             await self._say(rest)
         elif name == "file":
             await self._file(rest)
+        elif name == "skip" and self._request:
+            self._end_request()
         elif name == "skip" and self._wait:
             await self.move_on()
-        elif name.isdecimal() and 0 < int(name) <= len(self._offers):
-            button = self._offers[int(name) - 1]
+        elif name.isdecimal() and 0 < int(name) <= len(offers):
+            button = offers[int(name) - 1]
             await self._show(await self._invoke(button.command, button.argument))
         else:
             reply = await self._invoke(name, rest)
-            if name in ("vote", "wrapup", "stop") and not (isinstance(reply, Form) or _failed(reply)):
-                self._close()
+            voted = name == "vote" and self._entry and self._entry.form.submit == "Vote"
+            if (voted or name in ("wrapup", "stop")) and not (isinstance(reply, Form) or _failed(reply)):
+                await self.move_on()  # An action's wait would outlast a wrap-up.
             await self._show(reply)
 
     async def _say(self, text: str, uploads: tuple[Upload, ...] = ()) -> None:
@@ -226,22 +232,33 @@ class Dialogue:
 
     async def _submit(self, filling: Filling, answers: Answers, *, quiet: bool = False) -> None:
         reply = await self._invoke(filling.form.command, filling.form.argument, answers)
-        if isinstance(reply, Form) and filling.waited:
-            raise UsageError(" ".join(field.error for field in reply.fields if field.error))
-        if filling.waited and isinstance(reply, Notice) and not reply.error:
-            if not quiet:
-                self._screen.note(render.markdown(reply.text, "dim", "  "))
-            if answers.more:
-                filling.accepted(answers)
-                return
-            reply = None
+        if isinstance(reply, Form):
+            if isinstance(filling, Entries):
+                raise UsageError(_errors(reply))
+            self._screen.note(render.said(_errors(reply), "red"))
+            self._ask(filling_for(reply, waited=filling.waited))
+            return
         if not filling.waited:
-            self._filling = None
-        elif self.paused:
+            self._end_request()
+        elif isinstance(reply, Notice) and not reply.error:
+            if not (quiet or (answers.more and not isinstance(filling, Entries))):
+                self._screen.note(render.markdown(reply.text, "dim", "  "))
+            if not answers.more:
+                await self._finish_wait()
+            elif isinstance(filling, Entries):
+                filling.accepted(answers)
+            else:
+                self._ask(filling)
+            return
+        else:
+            await self._finish_wait()
+        await self._show(reply)
+
+    async def _finish_wait(self) -> None:
+        if self.paused:
             await self.move_on()
         else:
             self._close()
-        await self._show(reply)
 
     async def _invoke(self, command: str, argument: str, answers: Answers | None = None) -> Reply:
         event = Invoked(secrets.token_hex(8), self._place, self._person, command, argument, answers)
@@ -260,44 +277,59 @@ class Dialogue:
 
     async def _show(self, reply: Reply) -> None:
         if isinstance(reply, Form):
-            if errors := [field.error for field in reply.fields if field.error]:
-                self._screen.note(render.said("\n".join(errors), "red"))
-            if not (self._filling and self._filling.waited):
-                self._ask(Filling(reply, waited=False))
-            elif reply.command != self._filling.form.command:
-                raise UsageError("Finish the private entry first. Enter on an empty line moves on.")
+            if errors := _errors(reply):
+                self._screen.note(render.said(errors, "red"))
+            if self._entry and reply.command == self._entry.form.command:
+                self._ask(self._entry)
+            else:
+                self._ask(filling_for(reply, waited=False))
         elif isinstance(reply, Notice):
             saved = [f"Saved as {await asyncio.to_thread(_save, file)}." for file in reply.files]
             lines = render.said(reply.text, "red") if reply.error else render.markdown(reply.text)
             self._screen.note([*lines, *(Line(Text(line)) for line in saved), render.blank()])
-            self.offer(reply.buttons)
+            self._terminal.offer(reply.buttons)
 
     def _ask(self, filling: Filling) -> None:
-        self._filling = filling
+        self._entry, self._request = (filling, None) if filling.waited else (self._entry, filling)
         if question := filling.question():
             self._screen.note(question)
-        self._screen.cue(filling.mode)
+        self._screen.cue(self.mode())
 
-    def _close(self) -> _Wait | None:
+    def _end_request(self) -> None:
+        self._request = None
+        if self._entry:
+            self._screen.cue(self.mode())
+
+    def _close(self) -> OpenWait | None:
         """Be done with the open wait, though the card has yet to show that."""
         wait, self._wait = self._wait, None
-        self._done_with = wait or self._done_with
-        if self._filling and self._filling.waited:
-            self._filling = None
+        if wait:
+            self._done_with.add(wait.move_on)
+        if self._entry:
+            self._entry = None
             self._screen.note([render.blank()])
         return wait
 
     def _echo(self, mode: Mode, text: str) -> None:
         self._screen.note([Line(render.prompt(mode).append(text))])
 
-    def _help(self) -> None:
+    async def _help(self) -> None:
         commands = {
             f"**/{c.name}**{f' *{c.argument}*' if c.argument else ''}": c.help
             for c in self._router.commands.values()
             if c.help and c.name not in ("help", "start")
         }
         rows = [f"- {usage}: {text}" for usage, text in (_OWN | commands).items()]
+        if actions := await self._router.actions(self._place):
+            rows += ["", "In this thread, at any time:"]
+            for usage, text in actions.items():
+                name, _, arguments = usage.partition(" ")
+                rows.append(f"- {f'**/{name}** {arguments}'.strip()}: {text}")
         self._screen.note([*render.markdown("\n".join([_KEYS, "", *rows])), render.blank()])
+
+
+def _errors(form: Form) -> str:
+    return "\n".join(field.error for field in form.fields if field.error)
 
 
 def _failed(reply: Reply) -> bool:

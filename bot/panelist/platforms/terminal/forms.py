@@ -1,136 +1,198 @@
 """A neutral form, filled a line at a time."""
 
-import re
+from abc import ABC, abstractmethod
 from dataclasses import replace
+from itertools import groupby
 
 from rich.text import Text as Styled
 
 from panelist.errors import UsageError
 from panelist.events import Answers, Upload
-from panelist.platforms.terminal.render import Line, Mode, blank, one_line
+from panelist.platforms.terminal.choices import Scales, example, is_scale, listing, picked
+from panelist.platforms.terminal.render import Line, Mode, one_line
 from panelist.views import Attach, Choice, Form, Text
 
-_OWN_KEY = re.compile(r"(?:\w+ )??(#\d+|[A-Z]{1,2}(?=[ :]))[:.]?\s+")
+_LONGEST_PROMPT = 32
+_OPENLY = "/say speaks openly"
 
 
-def keyed(field: Choice) -> dict[str, tuple[str, str]]:
-    """Each option's value and words, by what to type for it: its own label, such as "#4" or "B", or a number."""
-    options = [(value, one_line(label)) for value, label in field.options]
-    numbered = {str(n): option for n, option in enumerate(options, 1)}
-    own = dict(
-        (found[1], (value, label[found.end() :])) if (found := _OWN_KEY.match(label)) else (n, (value, label))
-        for n, (value, label) in numbered.items()
-    )
-    # One may go without, as "Undecided" does beside "Side A" and "Side B".
-    labelled = own.keys() - numbered.keys()
-    distinct = len({key.lstrip("#") for key in own}) == len(options)
-    return own if distinct and len(labelled) >= max(len(options) - 1, min(len(options), 2)) else numbered
+class Filling(ABC):
+    """What is typed for a wait (`waited`) is sent as soon as it can be, so that a deadline loses none of it."""
 
-
-def picked(field: Choice, line: str) -> tuple[str, ...]:
-    """The values that a line chooses, by their keys or, for one option, by its opening words."""
-    options = keyed(field)
-    values = {key.lstrip("#").casefold(): value for key, (value, _) in options.items()}
-    words = [word for word in re.split(r"[\s,;#.、，]+", line.casefold()) if word not in ("", "and")]
-    if words and all(word in values for word in words):
-        chosen = tuple(dict.fromkeys(values[word] for word in words))
-        if len(chosen) > field.most:
-            raise UsageError(f"That is {len(chosen)}; choose at most {field.most}.")
-        return chosen
-    named = [value for value, label in field.options if label.casefold().startswith(line.casefold())]
-    if len(named) == 1 and not re.fullmatch(r"[A-Za-z]|#?\d+", line):
-        return (named[0],)
-    wrong = next((word for word in words if word not in values), line)
-    raise UsageError(f'"{wrong}" is not among the choices: {", ".join(options)}. To make a remark, use /say.')
-
-
-class Filling:
-    """In a form for a wait (`waited`), text goes in line by line, so that a deadline loses none of it."""
+    continuing = False
+    """Whether the next line adds to a piece that is already in."""
 
     def __init__(self, form: Form, *, waited: bool) -> None:
         self.form, self.waited = form, waited
         self._fields = [field for field in form.fields if not isinstance(field, Attach)]
-        self._one_piece = len(self._fields) < len(form.fields)
+        self._takes_file = len(self._fields) < len(form.fields)
         self._at = 0
         self._answers = Answers()
 
     @property
-    def field(self) -> Text | Choice:
-        return self._fields[self._at]
+    @abstractmethod
+    def mode(self) -> Mode: ...
+
+    @abstractmethod
+    def question(self) -> list[Line]:
+        """What a person needs to see to write the next line."""
+
+    @abstractmethod
+    def take(self, line: str) -> Answers | None:
+        """What to submit now, if anything."""
+
+    @abstractmethod
+    def attach(self, upload: Upload) -> Answers: ...
+
+    @abstractmethod
+    def left_by_empty_line(self) -> bool: ...
+
+
+def filling_for(form: Form, *, waited: bool) -> Filling:
+    """A wait for entries asks for a piece, which may be a file, or for a list."""
+    last = form.fields[-1]
+    entries = isinstance(last, Attach) or (isinstance(last, Text) and last.label.endswith(", one a line"))
+    return Entries(form) if waited and entries else Questions(form, waited=waited)
+
+
+class Entries(Filling):
+    """Private entries, each perhaps about something that is chosen first."""
+
+    def __init__(self, form: Form) -> None:
+        super().__init__(form, waited=True)
 
     @property
     def mode(self) -> Mode:
-        field = self.field
-        if not self.waited:
-            empty = "keeps it" if field.value else "cancels" if field.required else "leaves it out"
-            return Mode(field.label.rstrip("?"), f"Enter on an empty line {empty}", self)
+        field = self._fields[self._at]
         if isinstance(field, Choice):
-            example = " ".join(key.lstrip("#") for key in list(keyed(field))[: min(field.most, 2)])
-            hint = f"{field.label.rstrip('?')}, as in: {example} · Enter alone moves on · /say speaks openly"
-            return Mode(f"{self.form.title if self._is_last else 'Which'} (private)", hint, self)
+            return Mode("Which (private)", f"{example(field)} · Enter alone moves on · {_OPENLY}", self)
         name, _, how = field.label.partition(", ")
         ending = "ends this one" if self._at else "moves on"
-        hints = [
-            how.capitalize(),
-            f"Enter alone {ending}",
-            "/file PATH" * self._one_piece,
-            "/say speaks openly",
-        ]
+        hints = [how.capitalize(), f"Enter alone {ending}", "/file PATH" * self._takes_file, _OPENLY]
         return Mode(f"{name} (private)", " · ".join(filter(None, hints)), self)
 
-    @property
-    def continuing(self) -> bool:
-        """Whether the next line adds to a piece that is already in."""
-        return self._one_piece and bool(self._answers.texts.get(self.field.name))
-
     def question(self) -> list[Line]:
-        """What a person needs to see to answer the present field."""
-        field = self.field
-        if isinstance(field, Text):
-            about = "" if self.waited else field.value or field.hint
-            return [Line(Styled(one_line(about), "dim"))] if about else []
-        options = keyed(field)
-        width = max(map(len, options))
-        rows = [
-            Styled.assemble((key.rjust(width), "bold"), f"  {words}") for key, (_, words) in options.items()
-        ]
-        return [*(Line(row, "  ", clip=True) for row in rows), blank()]
+        return listing(field) if isinstance(field := self._fields[self._at], Choice) else []
 
     def take(self, line: str) -> Answers | None:
-        """What to submit now, or None if there is another field to ask for."""
-        field, answers = self.field, self._answers
-        if isinstance(field, Choice):
-            chosen = picked(field, line) if line else field.value
-            answers = replace(answers, choices={**answers.choices, field.name: chosen})
+        field, answers = self._fields[self._at], self._answers
+        if not line:
+            self._at, self._answers, self.continuing = 0, Answers(), False
+        elif isinstance(field, Choice):
+            self._at, self._answers = self._at + 1, Answers(choices={field.name: picked(field, line)})
         elif answers.uploads:
             raise UsageError(
                 "Your file is in, and this line is not. Enter alone moves on; /file replaces it."
             )
         else:
-            before = answers.texts.get(field.name, "") if self.continuing else ""
-            answers = replace(
-                answers, texts={**answers.texts, field.name: f"{before}\n{line}".strip() or field.value}
-            )
-        if self._is_last:
-            return replace(answers, more=self.waited and isinstance(field, Text))
-        self._answers, self._at = answers, self._at + 1
+            text = f"{answers.texts.get(field.name, '')}\n{line}".strip()
+            return replace(answers, texts={field.name: text}, more=True)
         return None
 
     def attach(self, upload: Upload) -> Answers:
-        if not (self._is_last and isinstance(self.field, Text)):
+        if isinstance(self._fields[self._at], Choice):
             raise UsageError("Choose first. A file can follow when you are asked for text.")
-        texts = self._answers.texts if self._one_piece else {}
-        return replace(self._answers, texts=texts, uploads=(upload,), more=self.waited)
+        return replace(self._answers, uploads=(upload,), more=True)
 
     def accepted(self, answers: Answers) -> None:
-        if self._one_piece:
-            self._answers = answers
+        if self._takes_file:
+            self._answers, self.continuing = answers, bool(answers.texts)
 
-    def start_over(self) -> bool:
-        """Go back to the first field, for another entry. False if that is where it is."""
-        moved, self._at, self._answers = self._at > 0, 0, Answers()
-        return moved
+    def left_by_empty_line(self) -> bool:
+        return self._at == 0
+
+
+class Questions(Filling):
+    """Any fields, in order. An entry's scores on all criteria take one line."""
+
+    def __init__(self, form: Form, *, waited: bool) -> None:
+        super().__init__(form, waited=waited)
+        self._steps: list[Text | Choice | Scales] = []
+        for subject, run in groupby(self._fields, Scales.subject_of):
+            fields = list(run)
+            self._steps += [Scales([f for f in fields if is_scale(f)])] if subject else fields
+        self._at = next((n for n in range(len(self._steps)) if any(f.error for f in self._asked(n))), 0)
+        self._begun = self._at > 0
+        self._answers = Answers(
+            {field.name: field.value for field in self._fields if isinstance(field, Text)},
+            {field.name: field.value for field in self._fields if isinstance(field, Choice)},
+        )
 
     @property
-    def _is_last(self) -> bool:
-        return self._at == len(self._fields) - 1
+    def mode(self) -> Mode:
+        step, several = self._steps[self._at], len(self._steps) > 1
+        if self.left_by_empty_line():
+            empty = "moves on" if self.waited else "cancels"
+        elif any(field.value for field in self._asked(self._at)):
+            empty = "keeps it"
+        else:
+            empty = "" if self._needed(self._at) else "leaves it out"
+        hints = [
+            f"{self._at + 1} of {len(self._steps)}" * several,
+            step.how if isinstance(step, Scales) else example(step) if isinstance(step, Choice) else "",
+            f"Enter alone {empty}" * bool(empty),
+            ("/skip moves on" if several else _OPENLY) * self.waited,
+        ]
+        return Mode(f"{self._name}{' (private)' * self.waited}", " · ".join(filter(None, hints)), self)
+
+    def question(self) -> list[Line]:
+        step = self._steps[self._at]
+        if isinstance(step, Scales):
+            lines, now = step.question(self._name), step.given
+        else:
+            lines = [Line(Styled(one_line(step.label)))] * (not self._is_ballot and self._name != _bare(step))
+            now = (
+                step.value
+                if isinstance(step, Text)
+                else ", ".join(map(dict(step.options).__getitem__, step.value))
+            )
+        about = f"So far: {now}" if now else step.hint if isinstance(step, Text) else ""
+        lines += [Line(Styled(one_line(about), "dim"))] * bool(about)
+        return [*lines, *listing(step)] if isinstance(step, Choice) else lines
+
+    def take(self, line: str) -> Answers | None:
+        step, answers = self._steps[self._at], self._answers
+        if not line:
+            if self._needed(self._at):
+                raise UsageError("This needs an answer. /skip leaves the whole form unsent.")
+        elif isinstance(step, Text):
+            answers = replace(answers, texts={**answers.texts, step.name: line})
+        else:
+            chosen = step.read(line) if isinstance(step, Scales) else {step.name: picked(step, line)}
+            answers = replace(answers, choices={**answers.choices, **chosen})
+        self._answers, self._begun = answers, self._begun or bool(line)
+        if not (rest := range(self._at + 1, len(self._steps))):
+            return answers
+        self._at += 1
+        complete = self.waited and line and not any(map(self._needed, rest))
+        return replace(answers, more=True) if complete else None
+
+    def attach(self, upload: Upload) -> Answers:
+        if not self._takes_file:
+            raise UsageError("This form takes no file. Share it with the panel once the form is done.")
+        return replace(self._answers, uploads=(upload,))
+
+    def left_by_empty_line(self) -> bool:
+        if self._needed(self._at):
+            return not (self.waited and self._begun)
+        return self.waited and not self._begun and self._at == len(self._steps) - 1
+
+    @property
+    def _is_ballot(self) -> bool:
+        """Its prompt has put the question, and its label only says how many to choose."""
+        return self.waited and len(self._steps) == 1 and isinstance(self._steps[0], Choice)
+
+    @property
+    def _name(self) -> str:
+        name = _bare(self._steps[self._at])
+        return self.form.title if self._is_ballot or len(name) > _LONGEST_PROMPT else name
+
+    def _asked(self, at: int) -> list[Text | Choice]:
+        return [*step.fields] if isinstance(step := self._steps[at], Scales) else [step]
+
+    def _needed(self, at: int) -> bool:
+        return any(field.required and not field.value for field in self._asked(at))
+
+
+def _bare(step: Text | Choice | Scales) -> str:
+    return step.label.rstrip("?")

@@ -1,6 +1,5 @@
 """Lines of input, and reading them from a pipe, a file or a terminal that cannot redraw."""
 
-import codecs
 from collections import deque
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
@@ -47,15 +46,14 @@ class Stream:
         """A line that has been read cannot be edited."""
 
     def _more(self) -> list[str]:
-        """Whole lines. A file, or text with more than a byte to a line's end, is read and decoded at once."""
+        """Whole lines. A file is decoded at once, since more text tells its encoding more surely."""
         data = b""
         while len(data) <= limits.FILE_BYTES and (chunk := self._chunk()):
             data += chunk
-            wide = b"\0" in data[:64] or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            if data.endswith(b"\n") and not wide and (self.at_once or not self._raw.seekable()):
+            if data.endswith(b"\n") and (self.at_once or not self._raw.seekable()):
                 break
         check_size(_NAME, data)
-        text = decode(_NAME, data) if data.strip() else data.decode().replace("\r\n", "\n")
+        text = decode(_NAME, data)
         return text.removesuffix("\n").split("\n") if text else []
 
     def _chunk(self) -> bytes:

@@ -50,6 +50,7 @@ class LiveScreen(Screen):
         self._behind = False
         """An earlier line is still being dealt with, so the prompt may be about to change."""
         self._stray = ""
+        self._acting: Card | None = None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -84,7 +85,13 @@ class LiveScreen(Screen):
             self._post(self._err, post)
 
     def progress(self, card: Card) -> None:
-        """The progress line is always on show."""
+        """The progress line is on show while a session is open, or an action of an ended one is at work."""
+        if card.status not in ("running", "paused") and (
+            card.waits or (card.activity and card.status == "finished")
+        ):
+            self._acting = card
+        elif self._acting and self._acting.session == card.session:
+            self._acting = None
 
     def cue(self, mode: Mode) -> None:
         if not self._typing:
@@ -163,7 +170,9 @@ class LiveScreen(Screen):
 
     @property
     def _open_card(self) -> Card | None:
-        return self.card if self.card and self.card.status in ("running", "paused") else None
+        return self._acting or (
+            self.card if self.card and self.card.status in ("running", "paused") else None
+        )
 
     def _happening(self) -> ANSI:
         console, mode = self._err, self.mode()

@@ -130,6 +130,12 @@ def heading(card: Card, palette: Palette, width: int) -> list[Line]:
     ]
 
 
+def panel(card: Card, palette: Palette, width: int, *, replaced: bool) -> list[Line]:
+    """For a panel that was seated after the heading was printed."""
+    lead = Text("The panel is now:" if replaced else "The panel:", "dim")
+    return [*flow([lead, *map(palette.name, card.panel)], "  ", width), blank()] if card.panel else []
+
+
 def post(post: Post, palette: Palette, width: int) -> list[Line]:
     if post.speaker:
         return [Line(palette.name(post.speaker)), *markdown(post.text, indent="  "), blank()]
@@ -172,7 +178,7 @@ def previews(
 
 def progress(card: Card, now: float, width: int) -> Text:
     """One row. Where it is narrow the counts go first, and then who is writing; never the deadline."""
-    mark = _SPINNER[int(now * 10) % len(_SPINNER)] if card.status == "running" else "‖"
+    mark = "‖" if card.status == "paused" else _SPINNER[int(now * 10) % len(_SPINNER)]
     left = Text.assemble((f"{mark} ", "cyan"), (one_line(card.phase) or card.title, "bold"))
     if card.deadline and card.deadline > now:
         remaining = card.deadline - now

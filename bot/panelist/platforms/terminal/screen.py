@@ -66,6 +66,11 @@ class Screen:
     def width(self) -> int:
         return self._width(self._err)
 
+    @property
+    def watched(self) -> bool:
+        """Whether someone may be reading as it is written."""
+        return self._err.file.isatty() or self._out.file.isatty()
+
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         yield
@@ -78,7 +83,7 @@ class Screen:
 
     def progress(self, card: Card) -> None:
         """A line for each phase, and within one only if nothing else has shown that work goes on."""
-        if card.status != "running" or card.deadline is not None or not card.activity:
+        if card.status not in ("running", "finished") or card.deadline is not None or not card.activity:
             return
         if card.phase != self._phase or time.monotonic() > self._written + _QUIET_SECONDS:
             self._phase = card.phase

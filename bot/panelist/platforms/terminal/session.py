@@ -23,6 +23,7 @@ from panelist.platforms.terminal.platform import TERMINAL, Terminal
 from panelist.platforms.terminal.screen import Screen, is_pipe
 from panelist.sessions.manager import Manager
 from panelist.sessions.render import draw_card, draw_post
+from panelist.sessions.run import Run
 
 INTERRUPTED = "Interrupted. Nothing is lost."
 
@@ -64,7 +65,7 @@ def _equipment(*, no_input: bool, reserved: bool) -> tuple[Screen, Lines | None]
 class TerminalSession:
     """`claim` is given each session's id before this process runs it, and raises if another one does.
 
-    With `reserved`, nothing goes to standard output, and the sitting ends with its first session.
+    With `reserved`, nothing goes to standard output, and it ends with its first session.
     """
 
     def __init__(
@@ -72,9 +73,11 @@ class TerminalSession:
     ) -> None:
         self._app, self._claim = app, claim
         self._screen, self._lines = _equipment(no_input=no_input, reserved=reserved)
-        self._terminal = Terminal(self._screen, attended=self._lines is not None)
+        self._terminal = Terminal(self._screen, app.clock, attended=self._lines is not None)
         self._stays = bool(self._lines and self._lines.at_once) and not reserved
-        self._session = self._told = ""
+        self._session = ""
+        self._told: dict[str, str] = {}
+        """The usage that was last printed for each session."""
         self._settling: asyncio.Task[Record] | None = None
 
     async def start(self, event: Start) -> Record | None:
@@ -101,7 +104,7 @@ class TerminalSession:
             await self._app.manager.resume(row.id)
 
         self._take_up(row.id)
-        self._stays &= row.ended is None
+        self._stays &= row.ended is None or bool(row.actions)
         return await self._sit(place, Person(row.host_id, row.host_name, admin=True), begin)
 
     async def _sit(self, place: Place, person: Person, begin: Callable[[], Awaitable[None]]) -> Record | None:
@@ -111,7 +114,7 @@ class TerminalSession:
                 if self._lines:
                     await self._converse(self._lines, place, person)
                 else:
-                    await self._app.manager.settled(self._session)
+                    await self._settled()
 
         await self._terminal.run(self._app)
         try:
@@ -126,13 +129,29 @@ class TerminalSession:
         return record
 
     async def _leave(self, place: Place) -> Record | None:
-        if not (session := await self._app.router.latest(place)):
+        if not (latest := await self._app.router.latest(place)):
             return None
+        records = [await self._put_away(session) for session in self._thread(latest)]
+        self._terminal.flush()
+        for record in records:
+            if record is records[-1] or record.row.actions:
+                self._sum_up(record)
+        return records[-1]
+
+    async def _put_away(self, session: str) -> Record:
         async with self._app.manager.hold(session) as run:
             run.pause(INTERRUPTED, announce=False)  # It also stops the clock of any open wait.
-        record = await self._app.manager.settled(session)
-        self._sum_up(record)
-        return record
+            if run.state.requests and not run.state.record.is_open:
+                return await self._suspend_actions(run)
+        return await self._app.manager.settled(session)
+
+    async def _suspend_actions(self, run: Run) -> Record:
+        """An ended session has no clock to stop. Its waits open afresh on `resume`, with the answers so far."""
+        run.halt()
+        run.state.close_waits([wait for wait in run.state.waits if wait.ends > self._app.clock.now()])
+        await run.state.commit()
+        await run.outbox.drained()
+        return run.state.record
 
     async def _until_interrupted(self, work: "asyncio.Task[None]") -> None:
         def interrupt() -> None:
@@ -151,7 +170,7 @@ class TerminalSession:
     async def _converse(self, lines: Lines, place: Place, person: Person) -> None:
         """Deal with the card, the session's end and the person's lines, one at a time."""
         terminal, spawn = self._terminal, self._app.manager.spawn
-        dialogue = Dialogue(self._app.router, self._app.clock, self._screen, lines, place, person)
+        dialogue = Dialogue(self._app.router, self._app.clock, terminal, lines, place, person)
         self._screen.mode = lambda: dialogue.mode() if self._present else None
         reading = spawn(lines.read())
         self._watch()
@@ -161,11 +180,14 @@ class TerminalSession:
             typed = reading.result() if reading.done() else None
             # A second question would go unanswered, and an empty line would leave halfway through the answer.
             too_soon = typed and dialogue.over and self._settling and not dialogue.command_in(typed)
-            if self._settling and self._settling.done():
-                self._settle(self._settling.result(), dialogue)
-            elif typed and not too_soon and (lines.at_once or dialogue.waited_for):
+            settled = self._settling.result() if self._settling and self._settling.done() else None
+            # A script's lines are kept for the waits, but it may ask for an action after the result.
+            scripted = typed and settled and dialogue.over and not lines.at_once and dialogue.is_action(typed)
+            if settled and not scripted:
+                self._settle(settled, dialogue)
+            elif typed and (scripted or (not too_soon and (lines.at_once or dialogue.waited_for))):
                 await dialogue.take(typed)
-                await self._track(place, dialogue)
+                await self._track(place)
                 reading = spawn(lines.read())
             elif reading.done() and not typed and (terminal.attended or dialogue.waited_for):
                 terminal.attended, dialogue.leaving = False, self._settling is None
@@ -184,30 +206,40 @@ class TerminalSession:
     def _present(self) -> bool:
         return self._terminal.attended and bool(self._lines and self._lines.at_once)
 
-    def _watch(self) -> None:
-        self._settling = self._app.manager.spawn(self._app.manager.settled(self._session))
+    def _thread(self, latest: str) -> list[str]:
+        """The sessions that this process has run, with the latest last."""
+        return [*(session for session in self._terminal.cards if session != latest), latest]
 
-    async def _track(self, place: Place, dialogue: Dialogue) -> None:
-        """A line may have resumed the session, or started one that follows it."""
+    async def _settled(self) -> Record:
+        *_, latest = [await self._app.manager.settled(session) for session in self._thread(self._session)]
+        return latest
+
+    def _watch(self) -> None:
+        if self._settling:
+            self._settling.cancel()
+        self._settling = self._app.manager.spawn(self._settled())
+
+    async def _track(self, place: Place) -> None:
+        """A line may have resumed the session, asked for an action, or started a session that follows it."""
         if (latest := await self._app.router.latest(place)) and latest != self._session:
             self._take_up(latest)
-            self._watch()
-        elif not (self._settling or dialogue.over):
-            self._watch()
+        self._watch()
 
     def _settle(self, record: Record, dialogue: Dialogue) -> None:
         """The session has ended or paused. The person stays if there is more that they can do."""
         self._settling, card = None, self._screen.card
+        self._screen.previews.clear()
+        self._terminal.flush()
         if record.row.status == "running":  # It was resumed meanwhile.
             self._watch()
         elif record.row.status == "paused":
             dialogue.leaving = not (self._present and dialogue.paused)
         elif not (self._present and self._stays):
             dialogue.leaving = True
-        else:
+        elif record.row.id not in self._told:
             self._sum_up(record)
             if card and card.session == record.row.id:
-                dialogue.offer((*self._terminal.next_steps, *card.buttons))
+                self._terminal.offer((*self._terminal.next_steps, *card.buttons))
 
     def _take_up(self, session: str) -> None:
         self._claim(session)
@@ -215,15 +247,15 @@ class TerminalSession:
 
     def _sum_up(self, record: Record) -> None:
         row = record.row
-        if self._told == row.id:
+        if self._told.get(row.id) == str(record.usage) and not row.actions:
             return
-        self._told = row.id
+        self._told[row.id] = str(record.usage)
         a_question = row.card == "" and row.status == "finished"
         state = "" if a_question else f"Session {row.id} {row.status} · "
         lines = render.aside(f"{state}{record.usage}", self._screen.width)
-        if row.status == "paused":
+        if row.status == "paused" or row.actions:
             lines = [
-                *render.said(row.reason, "yellow"),
+                *render.said(INTERRUPTED if row.ended else row.reason, "yellow"),
                 *lines,
                 *render.said(f"To carry on: panelist resume {row.id}", "bold"),
             ]
