@@ -82,7 +82,8 @@ class Commands(click.Group):
             return command
         if ctx.resilient_parsing:
             return None
-        from panelist.cli.methods import command_for, installed
+        from panelist.cli.methods import command_for
+        from panelist.cli.shared import installed
 
         config, registry = installed()
         if method := registry.methods.get(cmd_name.casefold()):

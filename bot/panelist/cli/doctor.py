@@ -11,7 +11,7 @@ from importlib.util import find_spec
 import click
 
 from panelist.cli.logs import Brief, Redactor, log_to
-from panelist.cli.methods import installed
+from panelist.cli.shared import installed
 from panelist.config import EMBEDDED, Config, ModelChoice
 from panelist.errors import PanelistError, UsageError, nearest
 from panelist.files.settings import load_config

@@ -6,24 +6,16 @@ from typing import Any
 
 import click
 
+from panelist.cli.shared import JSON, NO_INPUT, installed
 from panelist.config import Config
 from panelist.errors import UsageError
-from panelist.files.settings import load_config
 from panelist.methods import Method
 from panelist.options import Duration, Option
 from panelist.registry import Registry
 
-NO_INPUT = click.option("--no-input", is_flag=True, help="Skip every wait for people.")
-JSON = click.option("--json", "as_json", is_flag=True, help="Print the session as one JSON object.")
-
 _TAKEN = frozenset({"option", "file", "model", "from", "input", "no-input", "json", "help"})
 """A method's option with one of these names has no flag of its own, and is set by `--option`."""
 _METAVARS = {Duration: "TIME", int: "N", str: "TEXT"}
-
-
-def installed() -> tuple[Config, Registry]:
-    config = load_config()
-    return config, Registry(config.home / "plugins")
 
 
 def command_for(method: Method, config: Config, registry: Registry) -> click.Command:

@@ -16,7 +16,7 @@ from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.cli.locks import Taken, exclusive, retire
 from panelist.cli.logs import Brief, log_to
-from panelist.cli.methods import JSON, NO_INPUT, installed
+from panelist.cli.shared import JSON, NO_INPUT, installed
 from panelist.config import Config
 from panelist.errors import UsageError
 from panelist.events import Start, Upload
@@ -101,7 +101,7 @@ def _run(
     no_input: bool,
     as_json: bool,
 ) -> None:
-    async def sit() -> Record | None:
+    async def run() -> Record | None:
         async with Panelist(config, registry=registry) as app:
             return await begin(app, TerminalSession(app, claim, no_input=no_input, reserved=as_json))
 
@@ -112,7 +112,7 @@ def _run(
     claimed: list[str] = []
     log_to(_Stderr(), Brief(config))
     with ExitStack() as locks:
-        record = asyncio.run(sit())
+        record = asyncio.run(run())
     if record is None:
         raise click.Abort
     for session in claimed if record.row.ended else claimed[:-1]:

@@ -1,9 +1,9 @@
 """What a person can do and see. simcord's actors refuse whatever Discord's own client would."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import discord
 import simcord
@@ -15,8 +15,7 @@ from simcord.builders import ChannelHandle, GuildHandle, UserHandle
 from simcord.components import walk_components
 from simcord.results import InteractionResult, ResponseMessage
 
-if TYPE_CHECKING:
-    from panelist.testing.discord.emulator import Emulator
+from panelist.testing.discord.corrections import Corrected
 
 Files = Sequence[tuple[str, bytes]]
 
@@ -86,8 +85,18 @@ class Answer:
         return {row["label"]: row["component"] | {"description": row.get("description")} for row in rows}
 
 
+class _Discord(Protocol):
+    """What a person needs of the `Emulator`."""
+
+    backend: Backend
+    stage: Stage
+    world: Corrected
+
+    async def until(self, condition: Callable[[], bool]) -> object: ...
+
+
 class Human:
-    def __init__(self, emulator: "Emulator", user: int) -> None:
+    def __init__(self, emulator: _Discord, user: int) -> None:
         self.id = user
         self._emulator, self._backend = emulator, emulator.backend
         self._stage = emulator.stage

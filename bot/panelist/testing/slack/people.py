@@ -1,14 +1,36 @@
 """Act in the fake workspace as a person would, by what is on the screen."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol, TypeVar
 
 from panelist.testing.slack import blockkit
 from panelist.testing.slack.blockkit import Json
-from panelist.testing.slack.workspace import APP, BOT_USER, TEAM, Channel, Message, Reply, User, View
+from panelist.testing.slack.transport import Envelope
+from panelist.testing.slack.workspace import (
+    APP,
+    BOT_USER,
+    TEAM,
+    Channel,
+    Message,
+    Reply,
+    User,
+    View,
+    Workspace,
+)
 
-if TYPE_CHECKING:
-    from panelist.testing.slack.server import FakeSlack
+T = TypeVar("T")
+
+
+class _Slack(Protocol):
+    """What a person needs of `FakeSlack`."""
+
+    workspace: Workspace
+
+    async def until(self, found: Callable[[], T | None]) -> T: ...
+
+    async def deliver(self, kind: Envelope, payload: Json) -> Json: ...
+
+    async def emit(self, event: Json, channel: Channel | None = None) -> None: ...
 
 
 class Member:
@@ -17,7 +39,7 @@ class Member:
     While the bot is down a message is still stored, and anything interactive raises `Unanswered`.
     """
 
-    def __init__(self, slack: "FakeSlack", user: User) -> None:
+    def __init__(self, slack: _Slack, user: User) -> None:
         self.id = user.id
         self.whispers = user.whispers
         """The messages that only this person can see."""
