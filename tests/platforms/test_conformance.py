@@ -1,5 +1,6 @@
 """The conformance test passes a correct platform, and each of its checks catches a faulty one."""
 
+import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -10,8 +11,10 @@ import pytest
 from panelist.events import Person, Place, Said
 from panelist.output import Output
 from panelist.platforms.kit import Delivery, Opened, split
+from panelist.platforms.terminal.platform import Terminal
+from panelist.platforms.terminal.screen import Screen
+from panelist.testing import PLATFORM_CHECKS, FakeClock, ShownMessage, check_platform
 from panelist.testing.chat import MemoryChat
-from panelist.testing.conformance import PLATFORM_CHECKS, ShownMessage, check_platform
 
 MAYA = Person("1", "Maya")
 CHANNEL = Place("wall", "", "general")
@@ -236,28 +239,35 @@ class MemoryReader:
 
     async def say(self, place, text):
         self.chat.said[place.thread].append(Said(text, place, MAYA, text))
+        self.chat.said_at[text] = time.time()
 
     async def delete(self, place, message):
         self.chat.posts[place.thread] = [p for p in self.chat.posts[place.thread] if p.key != message.id]
 
 
-MEMORY_GAPS = {
-    "revise": "it keeps a closed prompt's buttons, so that a test can press one too late",
-    "live buttons": "it keeps the old buttons",
-    "live resend": "it keeps the first text",
-    "live deleted": "it does not post again",
-    "history since": "its messages have no time",
-}
+async def test_memory_chat_passes_every_check_that_it_is_meant_to():
+    """It has nobody to ping, and it keeps a closed prompt's buttons so that a test can press one too late."""
+    chat, checks = MemoryChat(), [name for name in PLATFORM_CHECKS if name not in ("no pings", "revise")]
+    assert await check_platform(chat, Place("memory", "", "c"), MemoryReader(chat), checks=checks) == checks
 
 
-@pytest.mark.parametrize(
-    "check",
-    [
-        pytest.param(name, marks=[pytest.mark.xfail(reason=MEMORY_GAPS[name])] if name in MEMORY_GAPS else [])
-        for name in PLATFORM_CHECKS
-        if name != "no pings"
-    ],
-)
-async def test_memory_chat(check):
-    chat = MemoryChat()
-    assert await check_platform(chat, Place("memory", "", "c"), MemoryReader(chat), checks=[check]) == [check]
+class TerminalReader:
+    """Takes each paragraph that was printed for a message, with the numbered buttons that follow it."""
+
+    def __init__(self, capsys):
+        self._capsys, self._printed = capsys, ""
+
+    async def messages(self, place):
+        self._printed += self._capsys.readouterr().err
+        found = re.findall(r"((?:.+\n)+)\n((?:  /\d+  .*\n)*)", self._printed)
+        return [
+            ShownMessage(str(n), text, tuple(re.findall(r"/\d+  (.*)", buttons)))
+            for n, (text, buttons) in enumerate(found)
+        ]
+
+
+async def test_the_terminal_passes_the_checks_that_need_nothing_unprinted(capsys):
+    checks = ["open once", "send once", "send again", "long text", "order", "many buttons"]
+    terminal = Terminal(Screen(reserved=True), FakeClock(), attended=True)
+    place = Place("terminal", "", "terminal", "t")
+    assert await check_platform(terminal, place, TerminalReader(capsys), checks=checks) == checks

@@ -18,6 +18,8 @@ class MemoryChat(Platform):
         self.posts: dict[str, list[Post]] = defaultdict(list)
         """By thread."""
         self.said: dict[str, list[Said]] = defaultdict(list)
+        self.said_at: dict[str, float] = {}
+        """When each message was written, by its id. One that is not listed is in every `history`."""
         self.cards: dict[str, list[Card]] = defaultdict(list)
         """By session, every state that was drawn."""
         self.previews: list[Preview] = []
@@ -40,6 +42,8 @@ class MemoryChat(Platform):
             raise self.faults.pop(0)
         if not (again and any(earlier.key == post.key for earlier in self.posts[place.thread])):
             self.posts[place.thread].append(post)
+        elif post.live:
+            await self.revise(place, post, post.key)
         return post.key
 
     async def show(self, place: Place, receipt: str, card: Card) -> None:
@@ -51,6 +55,8 @@ class MemoryChat(Platform):
     async def revise(self, place: Place, post: Post, receipt: str) -> None:
         """Unless the post is live, its old buttons stay, so that a test can press one too late."""
         posts = self.posts[place.thread]
+        if post.live and all(old.key != receipt for old in posts):
+            posts.append(post)  # Someone has deleted it.
         posts[:] = [
             (post if post.live else replace(old, text=post.text)) if old.key == receipt else old
             for old in posts
@@ -60,7 +66,7 @@ class MemoryChat(Platform):
         self.posts[place.thread] = [kept for kept in self.posts[place.thread] if kept.key != receipt]
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
-        return list(self.said[place.thread])
+        return [said for said in self.said[place.thread] if self.said_at.get(said.id, since) >= since]
 
     async def can_read(self, person: Person, place: Place) -> bool:
         return person.id in self.members.get(place.channel, {person.id})
