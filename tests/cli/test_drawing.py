@@ -3,7 +3,8 @@ from rich.console import Console
 
 from panelist.errors import UsageError
 from panelist.platforms.terminal import render
-from panelist.platforms.terminal.choices import picked
+from panelist.platforms.terminal.choices import Scales, picked
+from panelist.platforms.terminal.revisions import changes
 from panelist.views import Card, Choice, Preview, Speaker
 
 
@@ -54,6 +55,7 @@ def test_a_large_panels_previews_fit_the_room_they_have():
         (["A cat", "No"], "1", ["A cat"]),
         (["Yes", "No"], "no", ["No"]),
         (["是", "否"], "否", ["否"]),
+        (["2", "3", "10"], "3", ["3"]),
     ],
 )
 def test_a_choice_is_made_by_its_label_its_number_or_its_words(labels, line, chosen):
@@ -64,3 +66,66 @@ def test_a_choice_is_made_by_its_label_its_number_or_its_words(labels, line, cho
 def test_a_doubtful_choice_is_refused(line):
     with pytest.raises(UsageError):
         picked(choice("Cats", "Canaries", "Bees"), line)
+
+
+def scales(top):
+    marks = tuple((str(n), str(n)) for n in range(1, top + 1))
+    return Scales([Choice(name, f"#3 {name}: Soup", marks, required=False) for name in ("fun", "cost")])
+
+
+@pytest.mark.parametrize(
+    ("top", "line", "fun", "cost"),
+    [
+        (5, "4 2", ("4",), ("2",)),
+        (5, "42", ("4",), ("2",)),
+        (5, "-, 2", (), ("2",)),
+        (10, "10 1", ("10",), ("1",)),
+    ],
+)
+def test_an_entrys_scores_take_one_line(top, line, fun, cost):
+    assert scales(top).read(line) == {"fun": fun, "cost": cost}
+
+
+@pytest.mark.parametrize(
+    ("top", "line"), [(5, "4"), (5, "4 2 1"), (5, "6 1"), (5, "4.5"), (5, "ok"), (10, "42")]
+)
+def test_doubtful_scores_are_refused(top, line):
+    with pytest.raises(UsageError, match=f"Give fun and cost, 1 to {top} each"):
+        scales(top).read(line)
+
+
+BOARD = "**Board**\n\n**Trade**\n- **#1** Soup\n  - Ada: Yes\n- **#2** Hats\n\n**Joy**\n- **#3** Dance"
+
+
+@pytest.mark.parametrize(
+    ("after", "printed"),
+    [
+        (f"{BOARD}\n- **#4** Sing", "\n\n**Joy**\n- **#4** Sing"),
+        (BOARD.replace("Soup", "Soup (fun 4)"), "\n\n**Trade**\n- **#1** Soup (fun 4)"),
+        (f"{BOARD}\n  - Bo: No", "\n\n**Joy**\n- **#3** Dance\n  - Bo: No"),
+        (BOARD.replace("- **#2** Hats\n", "") + "\n- **#2** Hats", "\n\n**Joy**\n- **#2** Hats"),
+        (BOARD.replace("- **#2** Hats\n", ""), "\nRemoved: #2"),
+    ],
+    ids=["added", "scored", "commented on", "moved", "removed"],
+)
+def test_only_what_changed_in_a_board_is_printed_and_under_its_theme(after, printed):
+    assert changes(BOARD, after) == f"**Board** (updated){printed}"
+
+
+@pytest.mark.parametrize(
+    ("after", "printed"),
+    [
+        ("Best\n- Soup\n- Hats", ""),
+        ("Best\n- Hats\n- Soup", "Best (updated)\n- Hats\n- Soup"),
+        ("Best\n- Soup, for 3 votes\n- Hats", "Best (updated)\n- Soup, for 3 votes"),
+        ("Best\n- Soup", "Best (updated)\nRemoved: Hats"),
+        ("All done.", "All done. (updated)\nRemoved: Soup\nRemoved: Hats"),
+    ],
+)
+def test_a_list_without_labels_is_followed_too(after, printed):
+    assert changes("Best\n- Soup\n- Hats", after) == printed
+
+
+def test_what_another_sessions_board_has_shown_is_not_repeated():
+    grown = f"{BOARD}\n- **#4** Sing"
+    assert changes(BOARD, grown, [grown]) == ""

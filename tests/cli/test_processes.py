@@ -75,6 +75,13 @@ async def test_sigint_during_a_call_repeats_no_saved_call(spawn, cli, server):
     assert sum("THINK" in str(request) for request in server.requests) == 2
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be"])
+async def test_a_pipe_may_carry_utf_16(spawn, server, encoding):
+    process = await spawn("natter", "Rain", "--json", stdin=subprocess.PIPE)
+    printed, _ = await process.communicate("Un café\r\n\r\nTwo\r\n".encode(encoding))
+    assert json.loads(printed)["result"]["data"]["heard"] == [["Un café"], [], ["Two"]]
+
+
 async def test_a_closed_pipe_ends_the_run_without_a_traceback(spawn, server):
     reading, writing = os.pipe()
     os.close(reading)

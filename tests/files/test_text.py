@@ -30,6 +30,8 @@ def test_every_encoding_and_line_end_gives_the_same_text(encoding, line_end):
         ("Yeni üyeleri nasıl tutarız? Daha çok fikir lazım.", "cp1254"),
         ('name = "Ayşe"\nprompt = "Kimin ödeyeceğini sorarsın."', "cp1254"),
         ("name = “Night Nurse”", "cp1252"),
+        ("It’s a “great” idea – really.", "cp1252"),
+        ("Як утримати нових учасників? Потрібні ідеї, є їжа.", "cp1251"),
         ("Wir müssen die Kündigungen im März senken.", "cp850"),
         ('name = "Критик"\nprompt = "Вы всегда спрашиваете, кто за это заплатит и почему."', "cp1251"),
         ('name = "批评家"\nprompt = "你总是问谁来付钱，以及为什么我们现在需要这个产品。"', "gb18030"),

@@ -53,6 +53,10 @@ def listing(field: Choice) -> list[Line]:
     return [*(Line(row, "  ", clip=True) for row in rows), blank()]
 
 
+def chosen_words(field: Choice) -> str:
+    return ", ".join(label for value, label in field.options if value in field.value)
+
+
 def example(field: Choice) -> str:
     keys = " ".join(key.lstrip("#") for key in list(keyed(field))[: min(field.most, 2)])
     return f"{field.label.rstrip('?')}, as in: {keys}"
@@ -93,7 +97,7 @@ class Scales:
     @property
     def how(self) -> str:
         marks = list(self._marks)
-        sample = " ".join(marks[(-2, len(marks) // 3)[n % 2] % len(marks)] for n in range(len(self.fields)))
+        sample = " ".join(marks[-1 - n % len(marks)] for n in range(len(self.fields)))
         return f"{marks[0]} to {marks[-1]}{f' each, as in: {sample}' * (len(self.fields) > 1)}"
 
     @property
@@ -104,9 +108,9 @@ class Scales:
     def question(self, prompt: str) -> list[Line]:
         """The entry, and the criteria if the prompt has no room for them."""
         words = one_line(self.fields[0].label.partition(": ")[2])
-        entry = Styled.assemble((f"{self._entry}  " * bool(self._entry), "bold"), words)
-        criteria = Styled(", ".join(self._criteria))
-        return [Line(entry, "  ")] * bool(words) + [Line(criteria, "  ")] * (prompt != self.label.rstrip("?"))
+        entry = Line(Styled(words), f"  {self._entry}  " if self._entry else "  ")
+        criteria = Line(Styled(", ".join(self._criteria)), "  ")
+        return [entry] * bool(words) + [criteria] * (prompt != self.label.rstrip("?"))
 
     def read(self, line: str) -> dict[str, tuple[str, ...]]:
         """A dash leaves one out. Where every mark is one digit, "42" will do for "4 2"."""

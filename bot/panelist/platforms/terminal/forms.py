@@ -8,7 +8,7 @@ from rich.text import Text as Styled
 
 from panelist.errors import UsageError
 from panelist.events import Answers, Upload
-from panelist.platforms.terminal.choices import Scales, example, is_scale, listing, picked
+from panelist.platforms.terminal.choices import Scales, chosen_words, example, is_scale, listing, picked
 from panelist.platforms.terminal.render import Line, Mode, one_line
 from panelist.views import Attach, Choice, Form, Text
 
@@ -131,7 +131,7 @@ class Questions(Filling):
             f"{self._at + 1} of {len(self._steps)}" * several,
             step.how if isinstance(step, Scales) else example(step) if isinstance(step, Choice) else "",
             f"Enter alone {empty}" * bool(empty),
-            ("/skip moves on" if several else _OPENLY) * self.waited,
+            (_OPENLY if self.left_by_empty_line() else "/skip moves on") * self.waited,
         ]
         return Mode(f"{self._name}{' (private)' * self.waited}", " · ".join(filter(None, hints)), self)
 
@@ -141,11 +141,7 @@ class Questions(Filling):
             lines, now = step.question(self._name), step.given
         else:
             lines = [Line(Styled(one_line(step.label)))] * (not self._is_ballot and self._name != _bare(step))
-            now = (
-                step.value
-                if isinstance(step, Text)
-                else ", ".join(map(dict(step.options).__getitem__, step.value))
-            )
+            now = step.value if isinstance(step, Text) else chosen_words(step)
         about = f"So far: {now}" if now else step.hint if isinstance(step, Text) else ""
         lines += [Line(Styled(one_line(about), "dim"))] * bool(about)
         return [*lines, *listing(step)] if isinstance(step, Choice) else lines

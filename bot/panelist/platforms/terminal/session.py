@@ -26,6 +26,7 @@ from panelist.sessions.render import draw_card, draw_post
 from panelist.sessions.run import Run
 
 INTERRUPTED = "Interrupted. Nothing is lost."
+_UNDONE = "An action is not done yet. Nothing is lost."
 
 
 class LocalApp(App, Protocol):
@@ -134,8 +135,7 @@ class TerminalSession:
         records = [await self._put_away(session) for session in self._thread(latest)]
         self._terminal.flush()
         for record in records:
-            if record is records[-1] or record.row.actions:
-                self._sum_up(record)
+            self._sum_up(record)
         return records[-1]
 
     async def _put_away(self, session: str) -> Record:
@@ -255,7 +255,7 @@ class TerminalSession:
         lines = render.aside(f"{state}{record.usage}", self._screen.width)
         if row.status == "paused" or row.actions:
             lines = [
-                *render.said(INTERRUPTED if row.ended else row.reason, "yellow"),
+                *render.said(_UNDONE if row.ended else row.reason, "yellow"),
                 *lines,
                 *render.said(f"To carry on: panelist resume {row.id}", "bold"),
             ]
