@@ -48,6 +48,10 @@ def test_a_new_method_takes_under_forty_lines():
     assert len((EXAMPLES / "premortem" / "panelist_premortem.py").read_text().splitlines()) < 40
 
 
+def test_a_list_an_action_scores_and_a_command_take_under_sixty_lines():
+    assert len((EXAMPLES / "shortlist" / "panelist_shortlist.py").read_text().splitlines()) < 60
+
+
 def test_the_tutorial_works(tmp_path):
     python("-m", "panelist", "plugins", "new", "pitch")
     package = tmp_path / "panelist-pitch"
