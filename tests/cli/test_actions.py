@@ -1,6 +1,7 @@
 """Live posts, actions, forms and several waits, at a real terminal and in a script."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -178,3 +179,26 @@ async def test_the_shortlist_example_works_here_across_a_restart(
     assert [session["status"] for session in json.loads((await cli("sessions", "--json")).stdout)] == [
         "finished"
     ]
+
+
+async def test_a_person_can_erase_the_session_and_then_leave(sit, tty):
+    sitting = sit("wall")
+    await tty.answer(PIECE, "")
+    await tty.answer(AFTER, "/forget session", "/5")
+    await tty.shows("is erased.")
+    await tty.answer(AFTER, "")
+    assert await sitting is None
+
+
+async def test_erasing_an_earlier_session_keeps_its_follow_up(sit, tty):
+    sitting = sit("wall")
+    await tty.answer(PIECE, "")
+    await tty.shows("finished")
+    first = re.search(r"Session (\w+) finished", tty.text)[1]
+    await tty.answer(AFTER, "/natter")
+    await tty.answer("Maya (to all)", "/wrapup")
+    await tty.shows("Nattered.")
+    await tty.answer(AFTER, f"/forget {first}", "/7")
+    await tty.shows("is erased.")
+    await tty.answer(AFTER, "")
+    assert (await sitting).row.method == "natter"

@@ -13,7 +13,7 @@ from typing import Protocol
 from panelist.archive.record import Record, gist
 from panelist.clock import Clock
 from panelist.config import Config
-from panelist.errors import PanelistError
+from panelist.errors import PanelistError, UsageError
 from panelist.events import Person, Place, Start
 from panelist.platforms import App
 from panelist.platforms.terminal import render
@@ -132,7 +132,7 @@ class TerminalSession:
     async def _leave(self, place: Place) -> Record | None:
         if not (latest := await self._app.router.latest(place)):
             return None
-        records = [await self._put_away(session) for session in self._thread(latest)]
+        records = await self._each(latest, self._put_away)
         self._terminal.flush()
         for record in records:
             self._sum_up(record)
@@ -206,13 +206,16 @@ class TerminalSession:
     def _present(self) -> bool:
         return self._terminal.attended and bool(self._lines and self._lines.at_once)
 
-    def _thread(self, latest: str) -> list[str]:
-        """The sessions that this process has run, with the latest last."""
-        return [*(session for session in self._terminal.cards if session != latest), latest]
+    async def _each(self, latest: str, settle: Callable[[str], Awaitable[Record]]) -> list[Record]:
+        """Every session that this process has shown, with the latest last."""
+        records = []
+        for earlier in [session for session in self._terminal.cards if session != latest]:
+            with suppress(UsageError):  # It has been erased.
+                records.append(await settle(earlier))
+        return [*records, await settle(latest)]
 
     async def _settled(self) -> Record:
-        *_, latest = [await self._app.manager.settled(session) for session in self._thread(self._session)]
-        return latest
+        return (await self._each(self._session, self._app.manager.settled))[-1]
 
     def _watch(self) -> None:
         if self._settling:
@@ -221,9 +224,10 @@ class TerminalSession:
 
     async def _track(self, place: Place) -> None:
         """A line may have resumed the session, asked for an action, or started a session that follows it."""
-        if (latest := await self._app.router.latest(place)) and latest != self._session:
-            self._take_up(latest)
-        self._watch()
+        if latest := await self._app.router.latest(place):
+            if latest != self._session:
+                self._take_up(latest)
+            self._watch()
 
     def _settle(self, record: Record, dialogue: Dialogue) -> None:
         """The session has ended or paused. The person stays if there is more that they can do."""
