@@ -5,6 +5,7 @@ import pytest
 
 from panelist.models import Refusal
 from panelist.testing import check_resumable
+from panelist_plugins.brainstorm.prompts import DIRECTIONS
 from panelist_plugins.lists import read_final
 from tests.methods.frames import CAST, framed
 
@@ -76,10 +77,9 @@ async def test_the_panel_is_cast_for_the_topic_and_nobody_is_shown_before_that(r
     thread = await room.start("brainstorm", wait=0)
     shown = {tuple((s.name, s.emoji) for s in card.panel) for card in room.chat.cards[thread.id]}
     assert shown == {(), tuple(CAST.items())}
-    for role in CAST:
+    for role, direction in zip(CAST, DIRECTIONS.values(), strict=True):
         [prompt] = model.prompts(THINKING, f"You are {role}")
-        assert all(told in prompt for told in (f"where the {role} looks", "an event", "Free pizza"))
-        assert prompt.count("Look where") == 1
+        assert all(told in prompt for told in (direction, f"{role} lore", "an event", "Free pizza"))
 
 
 async def test_named_personas_keep_their_seats_and_knowledge_and_get_a_direction(room, model):
@@ -107,7 +107,7 @@ async def test_people_see_the_frame_but_no_answer_until_they_have_thought(room, 
     thread = await room.start("brainstorm")
     await thread.enter("Hire a quokka")
     assert "an event" in thread.text
-    assert not any(word in thread.text for word in ("pizza", "Look where", "quokka"))
+    assert not any(word in thread.text for word in ("pizza", "quokka"))
     assert len(model.requests) == 1
     await thread.move_on()
     assert not model.prompts(THINKING, "quokka")

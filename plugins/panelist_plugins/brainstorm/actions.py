@@ -15,9 +15,13 @@ _LIKE_ONE = 4
 """How many ideas `!more #4` adds."""
 
 
+class _Gap(Seat):
+    direction: str = Field(description="what to look for, in at most 20 words")
+
+
 class _Gaps(BaseModel):
     covered: str = Field(default="", description="the kinds that the board has, in at most 60 words")
-    seats: list[Seat]
+    seats: list[_Gap]
 
 
 @action(button="More ideas")
@@ -58,5 +62,5 @@ async def _add_more(session: Session, items: list[Item], like: Item | None, wish
         max_tokens=300 + 120 * len(session.panel),
     )
     places = _LIKE_ONE if like else session.options.ideas
-    pool = await think_alone(session, frame, gaps.seats if gaps else (), items, asked, places, like)
+    pool = await think_alone(session, frame, gaps.seats if gaps else frame.seats, items, asked, places, like)
     return await edit(session, "board", frame, pool, places, asked=asked)

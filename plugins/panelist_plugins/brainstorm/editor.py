@@ -25,7 +25,8 @@ class _Fault(BaseModel):
 
 
 class _Choice(BaseModel):
-    thinking: str = Field(default="", description="your reasoning, in at most 120 words")
+    marks: str = Field(default="", description="id:use,new for each entry, as in 1:4,3 2:2,4")
+    """Only the editor's way of thinking: it chooses better for having marked every entry first."""
     faults: list[_Fault] = []
     board: list[_Pick] = []
 

@@ -9,7 +9,7 @@ from panelist import Role, Session, Turn, action
 from panelist_plugins.brainstorm import prompts
 
 _KIND = "frame"
-_DIRECTION = Field(description="where to look, in at most 25 words")
+_DIRECTION = Field(json_schema_extra={"enum": list(prompts.DIRECTIONS)})
 
 
 class Seat(BaseModel):
@@ -62,7 +62,7 @@ async def first_frame(session: Session) -> list[Turn]:
     if session.options.panel:
         frame = await _ask(session, Frame, prompts.DIRECT.format(panel=roll_call(session)))
     else:
-        frame = await _ask(session, _CastFrame, prompts.CAST.format(count=prompts.SEATS))
+        frame = await _ask(session, _CastFrame, prompts.CAST)
         roles = [seat for seat in (frame.seats if frame else ()) if isinstance(seat, Role)]
         cast = {(persona := role.persona()).id: persona for role in roles[: prompts.SEATS]}
         cast.pop(session.chair.id, None)
@@ -109,7 +109,7 @@ async def _ask(session: Session, shape: type[Frame], seating: str) -> Frame | No
         shape,
         seeing=await corrections(session, "frame/corrections"),
         kind=_KIND,
-        max_tokens=700 + 160 * max(len(session.panel), prompts.SEATS),
+        max_tokens=700 + 100 * max(len(session.panel), prompts.SEATS),
     )
 
 

@@ -14,38 +14,49 @@ NO_FRAME = (
 
 SEATS = 4
 FRAME = "Frame this question before the panel thinks about it. Give no ideas of your own yet."
-_DIRECTIONS = """\
-a part of the problem, or a kind of answer, where good answers are likely and few people look. \
-No two directions overlap."""
+DIRECTIONS = {
+    "experience": "what someone with twenty years at this knows, and the asker does not",
+    "reversal": "something that everyone takes as fixed, and that could be turned round",
+    "leftovers": "something that is already there, and that nobody has thought to use",
+    "feeling": "what people would feel, and would tell a friend about",
+}
+"""Each spans the whole question. A seat that is sent to one corner of it soon runs out of good ideas."""
+_DEAL = "Give each the direction that suits them, using every one before any twice: " + "; ".join(
+    f"{name} ({meaning})" for name, meaning in DIRECTIONS.items()
+)
 CAST = f"""\
-Then cast {{count}} ordinary people who know the matter at first hand, from different sides. \
-Give each a direction: {_DIRECTIONS} \
-Describe them by what they do and know, never by a personal name, identity or stereotype."""
-DIRECT = f"""\
-Then give each of these panelists a direction that suits what they know, and is no metaphor from their trade: \
-{_DIRECTIONS}{{panel}}"""
+Then cast {SEATS} ordinary people who know the matter at first hand, from different sides. \
+Describe them by what they do and know, never by a personal name, identity or stereotype. {_DEAL}."""
+DIRECT = f"These are the panelists. {_DEAL}.{{panel}}"
 REFRAME = "The people have corrected the frame below. Rewrite it to follow them, and ask no question."
-GAPS = f"""\
-The asker wants more. Name the kinds of answer that the board has, and then give each of these panelists \
-a new direction, outside those kinds: {_DIRECTIONS}{{panel}}"""
+GAPS = """\
+The asker wants more. Name the kinds of answer that the board has. Then give each of these panelists a new direction, \
+outside those kinds, where strong answers are likely. Each must be wide enough for dozens of unlike answers, \
+and must not be an answer itself.{panel}"""
 LIKE = "They want other ideas with the appeal of this one, and no rewording of it: {idea}\n"
 
-DIRECTION = "Your direction: {direction}\n"
+DIRECTION = " Look above all for this: {direction}."
 THINK = """\
 Other panelists are answering too, and only the best few ideas of all will be kept. \
 Yours must beat what a clever person would come up with in an hour.
 First jot down 30 ideas of a few words each, across the whole question. \
-Then go over them, and make the promising ones bolder, sharper and more different from each other.
+Then go over them, and make the promising ones bolder, sharper and more different from each other.{direction}
 Then write FINAL, and under it the {count} that the asker would be delighted with and would really use, \
 no two of a kind, one a line, in the form
-1. **Short Name**: at most 24 words, clear at first reading."""
+1. **Short Name**: at most 22 words, clear at first reading.
+The name says what the idea is, and is no metaphor from your own trade."""
 
 EDIT = """\
-You are the editor. Choose the {places} entries that the asker would be most glad of, no two working in the same way.
+You are the editor. Put yourself in the asker's place, and mark every entry twice, from 1 to 5: \
+"use" (2 is a gimmick, 3 sensible, 4 they would shortlist it, 5 they would pick it) and \
+"new" (2 is what they would reach in five minutes, 3 they might not, 4 surprising).
+List as faults the entries that break a stated constraint, and those that work in the same way as a better one.
+Then choose {places} for the board, best first, and two more in reserve. An entry must be both useful and new: \
+a high mark on one does not make up for a low mark on the other. Sort them under a few shared themes.
 {fixed}{themes}"""
 FIXED = """\
 Entries 1 to {last} go on the board whatever you think, and do not count towards that number: \
-list each in "board" with its theme, and in "faults" only if it breaks a constraint.
+give them no marks, list each in "board" with its theme, and in "faults" only if it breaks a constraint.
 """
 THEMES = "Use the board's themes where they fit: {themes}.\n"
 

@@ -33,11 +33,12 @@ async def think_alone(
 
     async def think(place: int, persona: Persona) -> list[Turn]:
         seat = by_name.get(persona.name.casefold()) or (seats[place] if len(seats) == len(panel) else None)
-        direction = prompts.DIRECTION.format(direction=seat.direction) if seat else ""
+        aim = prompts.DIRECTIONS.get(seat.direction, seat.direction.rstrip(".")) if seat else ""
+        task = prompts.THINK.format(count=count, direction=aim and prompts.DIRECTION.format(direction=aim))
         reply = await session.ask(
             f"list/{persona.id}",
             persona,
-            f"{frame}{prompts.board(board)}{asked}{direction}{prompts.THINK.format(count=count)}",
+            f"{frame}{prompts.board(board)}{asked}{task}",
             seeing=seeing,
             audience="backstage",
             kind="list",
