@@ -135,7 +135,7 @@ def _sketch(schema: Mapping[str, Any]) -> str:
             + "}"
         )
     if "items" in schema:
-        return f"[{_sketch(schema['items'])}, ...]"
+        return f"[{_sketch({'description': schema.get('description')} | schema['items'])}, ...]"
     if "enum" in schema:
         return " or ".join(json.dumps(value, ensure_ascii=False) for value in schema["enum"])
     if "anyOf" in schema:
