@@ -88,7 +88,9 @@ def _argument(parameter: inspect.Parameter, hint: Any) -> Argument:
         elif inner[1:]:
             break
         hint = inner[0]
-    choices = tuple(map(str, get_args(hint))) if get_origin(hint) is Literal else ()
+    choices = get_args(hint) if get_origin(hint) is Literal else ()
+    if any([choice] != str(choice).casefold().split() for choice in choices):
+        raise TypeError(f'The choices of the argument "{name}" must each be one word in lower case.')
     known: dict[Any, Takes] = {Turn: Takes.WORDS, str: Takes.TEXT, Item: Takes.ITEM, list[Item]: Takes.ITEMS}
     if not (choices or hint in (*known, int, float, bool, Duration)):
         raise TypeError(

@@ -77,8 +77,12 @@ def delete(db: Database, session: str) -> None:
     _empty(db, session)
     index.drop(db, session)
     db.conn.execute("delete from delivery where session = ?", [session])
+    # Those that followed it stay in its thread.
+    db.conn.execute(
+        "update session set parent = (select parent from session where id = :id) where parent = :id",
+        {"id": session},
+    )
     db.conn.execute("delete from session where id = ?", [session])
-    db.conn.execute("update session set parent = null where parent = ?", [session])
     db.conn.execute("update event set person = '' where session = ?", [session])
 
 

@@ -74,11 +74,11 @@ def load(db: Database, session: str) -> Saved | None:
     )
 
 
-def latest_in(db: Database, platform: str, channel: str, thread: str) -> str | None:
-    """The thread's open session, or else its newest."""
+def latest_in(db: Database, platform: str, channel: str, thread: str, acting: bool = False) -> str | None:
+    """The thread's open session, or else its newest. With `acting`, one with an action to do comes between."""
     sql = f"""select id from session where platform = ? and channel = ? and thread = ?
-              order by {_OPEN} desc, created desc, rowid desc limit 1"""
-    row = db.conn.execute(sql, [platform, channel, thread]).fetchone()
+              order by {_OPEN} desc, ? and actions is not null desc, created desc, rowid desc limit 1"""
+    row = db.conn.execute(sql, [platform, channel, thread, acting]).fetchone()
     return row[0] if row else None
 
 
@@ -107,8 +107,8 @@ def deliveries(db: Database, listener: str) -> list[rows.DeliveryRow]:
     return select(db, rows.DeliveryRow, "listener = ? order by id", [listener])
 
 
-def delivered(db: Database, delivery: rows.DeliveryRow) -> None:
-    db.conn.execute("delete from delivery where id = ?", [delivery.id])
+def delivered(db: Database, *done: rows.DeliveryRow) -> None:
+    db.conn.executemany("delete from delivery where id = ?", [[row.id] for row in done])
 
 
 def open_in(db: Database, platform: str, channel: str, thread: str) -> list[str]:

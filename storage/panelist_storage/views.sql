@@ -115,8 +115,8 @@ select p.session, p.number, p.text || case
            when p.turn is null then ''
            when (select removed from turn where session = p.session and number = p.turn) then '[removed]'
            when (select source from turn where session = p.session and number = p.turn) is not null
-               then (select substr(text, p.start + 1, p.stop - p.start) from _readable
-                     where session = p.session and number = p.turn)
+               then (select iif(text = '[removed]', text, substr(text, p.start + 1, coalesce(p.stop - p.start, length(text))))
+                     from _readable where session = p.session and number = p.turn)
            else (select substr(w.text, coalesce(p.start, 0) + 1, coalesce(p.stop, length(w.text)) - coalesce(p.start, 0))
                  from wording w where w.session = p.session and w.turn = p.turn and w.version = p.version)
        end as text

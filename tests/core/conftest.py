@@ -1,6 +1,7 @@
 import pytest
 
 from panelist import DECISION, REVEAL, ROUNDS, Result, method
+from tests.core import scenes
 
 
 @method(panel=["artist", "builder", "skeptic"], options=[ROUNDS])
@@ -36,10 +37,16 @@ async def contest(session):
 
 @pytest.fixture
 async def room(room):
-    await room.install(talk, contest)
+    await room.install(talk, contest, scenes.wall, scenes.masked, scenes.recap)
     return room
 
 
 @pytest.fixture(scope="session")
 def contest_method():
     return contest
+
+
+@pytest.fixture(params=[scenes.stay, scenes.park, scenes.restart], ids=lambda one: one.__name__)
+def meanwhile(request, room):
+    """What may happen to a session between two things that people do."""
+    return lambda: request.param(room)

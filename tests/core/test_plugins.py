@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import panelist
-from panelist import Exporter, Metric, Panel, Persona, PlatformKind, Session, hookimpl, method
+from panelist import Command, Exporter, Listener, Metric, Panel, Persona, PlatformKind, Session, StatusChanged, hookimpl, method
 from panelist.cli.plugins import plugins
 from panelist.registry import HOOKS, RESERVED, Registry
 
@@ -55,6 +55,21 @@ async def test_register_methods(room):
 
     await room.install(plugin("register_methods", say_hello))
     assert (await room.start("say-hello")).text == "Panelist: Hello, Maya."
+
+
+async def test_register_commands(room):
+    async def shout(context, event):
+        return event.argument.upper()
+
+    await room.install(plugin("register_commands", Command("shout", shout, "Say it louder")))
+    assert (await room.command("shout", "quiet please")).text == "QUIET PLEASE"
+
+
+async def test_register_listeners(room):
+    seen = []
+    await room.install(plugin("register_listeners", Listener("log", seen.append, (StatusChanged,))))
+    await room.run("talk", rounds=1, wait=0)
+    assert [event.status for event in seen] == ["running", "finished"]
 
 
 def test_register_platforms():

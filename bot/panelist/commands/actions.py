@@ -18,7 +18,6 @@ from panelist.sessions.uploads import check_length
 from panelist.state import Status
 from panelist.views import Choice, Field, Form, Heard, Notice, Reply, Text
 
-_NUMBER = r"#\s?\d+|\d+(?![^\s,])"
 _CHOICES = 100
 
 
@@ -38,7 +37,7 @@ async def do_action(context: Context, event: Invoked) -> Reply:
             given = _values(state.record, action, texts)
             if not state.note_event(event.id, "action", event.person):
                 return None
-            request_action(state, action, author_of(event.person), given)
+            request_action(state, action, author_of(event.person), given, event.id)
         except UsageError as error:
             if event.answers and action.arguments:
                 return with_error(_form(state.record, action), event.answers, error)
@@ -55,15 +54,17 @@ def _split(action: Action, typed: str) -> dict[str, str]:
     """Each argument's share of a typed line, in order. An optional one that does not fit is passed over."""
     texts, rest = {}, typed.strip()
     for argument in action.arguments:
-        # Where the item is optional and words may follow, "more 3 cheap ones" does not mean #3.
-        number = _NUMBER if argument.required or argument is action.arguments[-1] else r"#\s?\d+|\d+$"
+        # Where more may follow, neither "more 3 cheap ones" nor "mix #1 #2 3 ways" means #3.
+        last, marked = argument is action.arguments[-1], rest.startswith("#")
+        bare = r"|\d+(?![^\s,])" if last or (argument.required and not marked) else "" if marked else r"|\d+$"
+        number = rf"#\s?\d+{bare}"
         patterns = {
             Takes.ITEM: number,
             Takes.ITEMS: rf"(?:(?:{number})(?:[\s,+&]|and\b)*)+",
             Takes.VALUE: r"\S+",
         }
         found = re.match(patterns.get(argument.takes, ".+"), rest, re.DOTALL)
-        if found and (argument.required or argument is action.arguments[-1] or _parses(argument, found[0])):
+        if found and (argument.required or last or _parses(argument, found[0])):
             texts[argument.name], rest = found[0], rest[found.end() :].lstrip(" \n,:")
     if rest and all(argument.name in texts for argument in action.arguments if argument.required):
         raise UsageError(f'"{gist(rest, 40)}" is not something that this takes.')

@@ -66,11 +66,7 @@ class Context:
 
     async def actions(self, place: Place) -> dict[str, str]:
         """The help of each action that can be asked for in a thread, by how it is typed."""
-        every = (
-            action
-            for row in await self.finder.thread(place)
-            for action in self.methods.actions(row.method).values()
-        )
+        every = (action for _, action in (await self.finder.actions(place)).values())
         return {f"{action.name} {action.usage}".strip(): action.help for action in every}
 
     def is_admin(self, person: Person) -> bool:
@@ -95,7 +91,7 @@ async def session_of(
         session = named
     elif not row and named.isalnum() and await context.store.run(lookups.ever_held, named):
         raise UsageError("That session has been erased.")
-    elif latest := await (finder.origin if origin else finder.latest)(place):
+    elif latest := await (finder.origin(place) if origin else finder.latest(place, acting=True)):
         session, rest = latest, event.argument
     else:
         raise UsageError(f"There is no session here. Type `!{event.command}` in a session's thread.")

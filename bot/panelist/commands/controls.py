@@ -10,7 +10,6 @@ from panelist.events import Invoked
 from panelist.sessions import publish
 from panelist.sessions.constraints import add_constraints, listed
 from panelist.sessions.follow_ups import find_label
-from panelist.sessions.render import draw_post
 from panelist.sessions.run import Run
 from panelist.sessions.state import SessionState
 from panelist.sessions.transcript import author_of
@@ -108,15 +107,12 @@ async def _remove(context: Context, event: Invoked) -> Reply:
 
 
 def _take_out(state: SessionState, label: str) -> None:
-    """Remove every draft with this label, and redraw its own post and any that quote it."""
-    before = [draw_post(state, post) for post in state.posts]
-    for draft in [
-        t for t in state.transcript.rows.values() if t.label == label and t.about is None and not t.source
-    ]:
-        state.transcript.remove(draft.number)
-    state.redraw(
-        [post for post, drawn in zip(state.posts, before, strict=True) if drawn != draw_post(state, post)]
-    )
+    """Remove every draft with this label."""
+    own = (row for row in state.transcript.rows.values() if not row.source)
+    drafts = [row.number for row in own if row.label == label and (row.item or row.about is None)]
+    for number in drafts:
+        state.transcript.remove(number)
+    state.amended(drafts)
 
 
 async def _constraint(context: Context, event: Invoked) -> Reply:

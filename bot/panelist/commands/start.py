@@ -68,12 +68,13 @@ async def follow(context: Context, event: Invoked) -> Reply:
 
 async def show_help(context: Context, event: Invoked) -> Reply:
     methods = [f"- `{m.name}` {m.help}" for m in context.methods.values() if m.listed]
-    commands = [
+    actions = await context.actions(event.place)
+    taken = {"help", "start", *(usage.split()[0] for usage in actions)}
+    commands = [f"- `!{usage}`: {text}" for usage, text in actions.items()] + [
         f"- `!{c.name}`{f' *{c.argument}*' if c.argument else ''}: {c.help}"
         for c in context.commands.values()
-        if c.help and c.name not in ("help", "start")
+        if c.help and c.name not in taken
     ]
-    commands[:0] = [f"- `!{usage}`: {text}" for usage, text in (await context.actions(event.place)).items()]
     slash = context.sessions.platform(event.place.platform).slash
     opening = f"**Start** with `{slash} METHOD your topic`, with options such as `rounds=2` or `panel=artist,skeptic`."
     text = "\n".join([opening, *methods, "", IN_A_THREAD, *commands])

@@ -113,10 +113,12 @@ class Router:
                 return await self._invoke(event)
             case Edited() | Deleted():
                 text = event.text.strip() if isinstance(event, Edited) else None
+                text = None if text and is_aside(text) else text
+                name, rules = spoken_command(text or "", self.commands, to_bot=True) or ("", "")
                 async with self._lock(True, event.place, event.id):
                     if session := await self._finder.seen(event.place, event.id):
                         async with self._sessions.hold(session) as run:
-                            amend(run.state, event.id, None if text and is_aside(text) else text)
+                            amend(run.state, event.id, text, rules if name == "constraint" else "")
             case Gone(place, reason):
                 for session in await self._context.store.run(
                     tables.open_in, place.platform, place.channel, place.thread
@@ -131,8 +133,8 @@ class Router:
         if method := self.methods.get(name):
             topic, options = split_options(event.argument, method.all_options)
             return await self.started(Start(event.id, event.place, event.person, name, topic, options))
-        if name in self._actions and (session := await self._finder.offering(event.place, name)):
-            name, event = ACTION_COMMAND, replace(event, argument=f"{session}:{name} {event.argument}")
+        if name in self._actions and (offered := (await self._finder.actions(event.place)).get(name)):
+            name, event = ACTION_COMMAND, replace(event, argument=f"{offered[0]}:{name} {event.argument}")
         if not (command := self.commands.get(name)):
             raise self._unknown(event.command)
         if not command.open_to_all:
@@ -153,7 +155,7 @@ class Router:
             return None
         while True:
             async with self._lock(live, said.place, said.id):
-                session = await self.latest(said.place)
+                session = await self.latest(said.place, acting=True)
                 to_bot = said.mentioned or (said.place.direct and not session)
                 if not (session or to_bot):
                     return None
@@ -181,11 +183,8 @@ class Router:
             state = run.state
             ended = not state.record.is_open
             to_bot = said.mentioned or (ended and said.place.direct)
-            known = {
-                *self.commands,
-                *self.methods.actions(state.row.method),
-                *(self.methods if ended else ()),
-            }
+            actions = await self._finder.actions(said.place) if to_bot else {}
+            known = {*self.commands, *actions, *(self.methods if ended else ())}
             spoken = spoken_command(said.text, known, to_bot=to_bot)
             if spoken and spoken[0] not in self.methods:
                 try:
@@ -200,7 +199,7 @@ class Router:
                     run, said, addressee(said, (*run.seats.panel, run.seats.chair)), self._models
                 )
                 return Heard()
-        record = await self._finder.record(self._finder.asked_about(state.row) or session)
+        record = await self._finder.record(await self.origin(said.place) or session)
         word, _, rest = said.text.partition(" ")
         if spoken or (word.casefold() in self.methods and find_label(record, rest) is not None):
             return await self._start_spoken(said, *(spoken or (word.casefold(), rest)))

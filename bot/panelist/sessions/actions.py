@@ -15,7 +15,9 @@ from panelist.state import ActionRequest, Kind
 from panelist.turns import Author, Turn, reference
 
 
-def request_action(state: SessionState, action: Action, asker: Author, given: Mapping[str, Any]) -> None:
+def request_action(
+    state: SessionState, action: Action, asker: Author, given: Mapping[str, Any], message: str
+) -> None:
     """`given` holds text as it was written, board items as the numbers of their turns, and parsed values."""
     transcript, values, shown = state.transcript, dict(given), [f"!{action.name}"]
     waiting = sum(transcript.rows[request.turn].author_id == asker.id for request in state.requests)
@@ -24,7 +26,10 @@ def request_action(state: SessionState, action: Action, asker: Author, given: Ma
     for argument in (argument for argument in action.arguments if argument.name in given):
         name, value = argument.name, given[argument.name]
         if argument.takes in (Takes.WORDS, Takes.TEXT):
-            values[name] = transcript.add(name, asker, value, key="/words", phase=action.name)
+            kind = "argument" if name in tuple(Kind) else name
+            values[name] = transcript.add(
+                kind, asker, value, key="/words", phase=action.name, message=message
+            )
             shown.append(reference("gist", values[name]))
         elif argument.takes is Takes.VALUE:
             shown.append(str(value))
@@ -37,7 +42,7 @@ def request_action(state: SessionState, action: Action, asker: Author, given: Ma
 
 async def run_action(job: Job, request: ActionRequest) -> None:
     """Run the action from the top, and post what it returns."""
-    action = next((action for action in job.method.actions if action.name == request.name), None)
+    action = {action.name: action for action in job.method.actions}.get(request.name)
     if not action or job.method.version != job.state.row.method_version:
         raise PanelistError(f"The {job.method.name} method has changed since this session began.")
     try:

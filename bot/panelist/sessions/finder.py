@@ -1,5 +1,6 @@
 """Finding the session that a place is about."""
 
+from panelist.actions import Action
 from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.events import Place
@@ -19,31 +20,30 @@ class Finder:
     async def row(self, session: str) -> SessionRow | None:
         return (await self._store.run(listings.sessions, [session])).get(session)
 
-    async def latest(self, place: Place) -> str | None:
-        """The id of a thread's open session, or else of its newest."""
+    async def latest(self, place: Place, *, acting: bool = False) -> str | None:
+        """The id of a thread's open session, or else of its newest.
+
+        With `acting`, one that is busy with an action comes between: that is where input and controls go.
+        """
         if not place.thread:
             return None
-        return await self._store.run(tables.latest_in, place.platform, place.channel, place.thread)
+        return await self._store.run(tables.latest_in, place.platform, place.channel, place.thread, acting)
 
     async def origin(self, place: Place) -> str | None:
         """The id of the session that a thread is about, looking past a question that followed it."""
         row = await self.row(latest) if (latest := await self.latest(place)) else None
         return (row and self.asked_about(row)) or latest
 
-    async def thread(self, place: Place) -> list[SessionRow]:
-        """The sessions here that share a brief and a board with the latest, newest first."""
-        family = (
-            await self._store.run(listings.family, latest) if (latest := await self.latest(place)) else []
-        )
-        return [
-            row for row in reversed(family) if (row.platform, row.thread) == (place.platform, place.thread)
-        ]
-
-    async def offering(self, place: Place, action: str) -> str | None:
-        """The id of the thread's newest session whose method has this action."""
-        return next(
-            (row.id for row in await self.thread(place) if action in self._methods.actions(row.method)), None
-        )
+    async def actions(self, place: Place) -> dict[str, tuple[str, Action]]:
+        """Those that can be typed in a thread, by name, each with the newest session that offers it."""
+        latest = await self.latest(place)
+        return {
+            name: (row.id, action)
+            for row in (await self._store.run(listings.family, latest) if latest else ())
+            if (row.platform, row.thread) == (place.platform, place.thread)
+            for name, action in self._methods.actions(row.method).items()
+            if name not in self._methods
+        }
 
     async def seen(self, place: Place, event_id: str) -> str | None:
         """The id of the session that has dealt with this event."""

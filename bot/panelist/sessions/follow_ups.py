@@ -25,7 +25,7 @@ class Subject(NamedTuple):
 def find_label(record: Record, text: str) -> int | None:
     """The latest turn that people know by this label: "#4", "4", "Entry B" or "b". The session's own come first."""
     wanted = _bare(match[1] if (match := _LABEL.fullmatch(text.strip())) else text)
-    labelled = (t for t in record.turns.values() if t.label and t.about is None)
+    labelled = (t for t in record.turns.values() if t.label and (t.item or t.about is None))
     matching = [
         t
         for t in labelled

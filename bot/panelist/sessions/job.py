@@ -5,6 +5,7 @@ is to pausing, parking and shutting down.
 """
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -24,8 +25,10 @@ from panelist.state import ActionRequest
 from panelist_storage.rows import StepRow
 from panelist_storage.store import Store
 
-ACTION_KEYS = "@"
-"""What the keys of an action's steps begin with."""
+
+def request_of(key: str) -> int | None:
+    """The number of the request whose action has a step of this key. None if it is the method's."""
+    return int(match[1]) if (match := re.match(r"@(\d+)/", key)) else None
 
 
 @dataclass(eq=False)
@@ -52,7 +55,7 @@ class Job:
     _has_floor: bool = False
 
     def key(self, key: str) -> str:
-        return f"{ACTION_KEYS}{self.request.number}/{key}" if self.request else key
+        return f"@{self.request.number}/{key}" if self.request else key
 
     def claim(self, key: str, kind: str) -> StepRow | None:
         """Take a key for this run, and give its saved step if there is one."""

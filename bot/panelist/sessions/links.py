@@ -6,9 +6,10 @@ throughout the thread. Sessions are in one thread if one follows the other, or b
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from math import inf
 
 from panelist.archive import lookup
 from panelist.archive.board import NOTES, role_of
@@ -96,9 +97,9 @@ class Links:
             yield
 
     def take(self, sources: Sequence[Source]) -> None:
-        # Items first, since a note in one session may be about an item in a later one.
+        # Items first and in order, since a note or an item may point at an item in a later session.
         wanted = [(source, number) for source in sources for number in source.shared]
-        for source, number in sorted(wanted, key=lambda pair: not pair[0].record.turns[pair[1]].item):
+        for source, number in sorted(wanted, key=lambda pair: pair[0].record.turns[pair[1]].item or inf):
             link = self.link(source.record, number, shared=True)
             if number in source.pictures:
                 self._transcript.pictures[link] = source.pictures[number]
@@ -132,6 +133,10 @@ class Links:
         self._transcript.link(*lookup.as_it_stands(link, source))
         self._numbers[source.row.id, number] = link.number
         return link.number
+
+    def to(self, session: str, turns: Iterable[int | None]) -> set[int]:
+        """The numbers here of any links to these turns of another session."""
+        return {self._numbers[session, turn] for turn in turns if (session, turn) in self._numbers}
 
     def _here(self, source: Record, number: int) -> int | None:
         row = source.turns[number]

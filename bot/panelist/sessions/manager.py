@@ -23,7 +23,7 @@ from panelist.sessions.listeners import Listeners
 from panelist.sessions.missed import MissedMessages
 from panelist.sessions.observers import Observe, Observer
 from panelist.sessions.run import Run, Services
-from panelist.sessions.state import SessionState
+from panelist.sessions.state import THREAD, SessionState
 from panelist.sessions.tasks import session_log
 from panelist.state import Status
 from panelist.views import Post
@@ -64,6 +64,8 @@ class Manager:
             return
         unfinished = await self._store.run(tables.unfinished, platform.name)
         self.missed.read(platform, [session for session, status, _ in unfinished if status in OPEN], hear)
+        for session in {row.session for row in await self._store.run(tables.deliveries, THREAD)}:
+            self._errand(self._redraw_thread(session))
         for session, status, deadline in unfinished:
             if session not in self._runs and (status != Status.PAUSED or deadline is None):
                 self._wake_at(session, deadline or 0.0)
@@ -166,25 +168,29 @@ class Manager:
             return
         run.outbox.saved(changes)
         observer.saved(changes)
-        if any(isinstance(row, DeliveryRow) for row in changes):
+        queues = {row.listener for row in changes if isinstance(row, DeliveryRow)}
+        if queues - {THREAD}:
             self._listeners.deliver()
-        turns = run.state.transcript.rows
-        if shared := [row for row in changes if isinstance(row, TurnRow) and is_shared(turns[row.number])]:
+        if THREAD in queues or any(isinstance(row, TurnRow) and is_shared(row) for row in changes):
             run.links.changed()
-            if any(row.item or row.about is not None for row in shared):
-                self._errand(self._redraw_other_boards(run.id))
+        if THREAD in queues:
+            self._errand(self._redraw_thread(run.id))
         run.check_settled()
 
-    async def _redraw_other_boards(self, session: str) -> None:
-        def others(db: Database) -> list[str]:
-            return listings.showing(
-                db, (row.id for row in listings.family(db, session) if row.id != session), BOARD
-            )
-
-        for other in await self._store.run(others):
+    async def _redraw_thread(self, session: str) -> None:
+        """Have the thread's other sessions draw what this one has changed."""
+        queued = [row for row in await self._store.run(tables.deliveries, THREAD) if row.session == session]
+        turns = {row.turn for row in queued}
+        others = [row.id for row in await self._store.run(listings.family, session) if row.id != session]
+        if others and turns <= {None}:
+            others = await self._store.run(listings.showing, others, BOARD)
+        for other in others:
             async with self.hold(other) as run:
                 await run.links.sync()
-                run.state.redraw_board()
+                for link in (links := run.links.to(session, turns)):
+                    run.state.save(run.state.transcript.rows[link])  # The SQL views read it as it is stored.
+                run.state.redraw_showing(links, board=None in turns)
+        await self._store.run(tables.delivered, *queued)
 
     def _settle(self, run: Run) -> None:
         for watcher in self._watchers.get(run.id, ()):

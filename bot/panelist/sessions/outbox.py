@@ -160,12 +160,12 @@ class Outbox:
             return
         post, receipt, place = draw_post(state, row), row.receipt or "", state.record.place
         try:
-            if row.live and not platform.revises:
-                await self._send(replace(post, key=f"{post.key}.{row.revision}"), again=True)
+            if row.live and post.text and not (receipt and platform.revises):
+                receipt = await self._send(replace(post, key=f"{post.key}.{row.revision}"), again=True)
             elif receipt:
                 change = platform.revise if post.text else platform.retract
                 moved = await with_retries(state.id, lambda _: change(place, post, receipt))
-                receipt = moved or receipt
+                receipt = (moved or receipt) if post.text else ""
         except PlatformError as error:
             self._log.warning("Post %s could not be redrawn: %s", number, error)
             if not isinstance(error, PlaceGone):

@@ -236,7 +236,9 @@ class _Writer:
     def _point(self, number: int, start: int, stop: int) -> None:
         if start < stop:
             versions = self._record.wordings[number]
-            self.prompt.pieces.append(Piece(self._literal, number, len(versions) - 1, start, stop))
+            # A link has no versions: it reads as its source does now, however long that has become.
+            end = None if self._record.turns[number].source and stop == len(versions[-1]) else stop
+            self.prompt.pieces.append(Piece(self._literal, number, len(versions) - 1, start, end))
             self._text += [self._literal, versions[-1][start:stop]]
             self._literal = ""
 

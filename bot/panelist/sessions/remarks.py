@@ -3,6 +3,7 @@
 from panelist import limits
 from panelist.events import Said
 from panelist.models import Models
+from panelist.sessions.constraints import read_constraints
 from panelist.sessions.links import FILE_KEY
 from panelist.sessions.run import Run
 from panelist.sessions.state import SessionState
@@ -37,11 +38,23 @@ async def take_remark(run: Run, said: Said, to: str, models: Models) -> None:
     run.wake()
 
 
-def amend(state: SessionState, message: str, text: str | None) -> None:
-    """Follow an edit of a message or, with no text, its deletion."""
-    transcript = state.transcript
-    for row in [row for row in transcript.rows.values() if row.message_id == message and not row.removed]:
-        if text is None:
-            transcript.remove(row.number)
-        elif text and row.key == _TYPED and text != transcript.current(row.number).text:
-            transcript.reword(row.number, text[: limits.MESSAGE_CHARACTERS])
+def amend(state: SessionState, message: str, text: str | None, constraints: str = "") -> None:
+    """Follow an edit of a message or, with no text, its deletion. `constraints` are those that it now sets."""
+    transcript, changed = state.transcript, []
+    made = {n: transcript.current(n).text for n, row in transcript.rows.items() if row.message_id == message}
+    rules = read_constraints(constraints)
+    unused = (rule for rule in rules if rule not in made.values())
+    for number, before in made.items():
+        row, now = transcript.rows[number], None if text is None else before
+        if row.removed:
+            continue
+        if row.kind == Kind.CONSTRAINT and before not in rules:
+            now = next(unused, None)
+        elif text and row.key == _TYPED:
+            now = text[: limits.MESSAGE_CHARACTERS]
+        if now is None:
+            transcript.remove(number)
+        elif now != before:
+            transcript.reword(number, now)
+        changed += [number] * (now != before)
+    state.amended(changed)

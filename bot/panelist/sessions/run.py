@@ -18,7 +18,7 @@ from panelist.persona import Persona
 from panelist.sessions.actions import run_action
 from panelist.sessions.agenda import run_method
 from panelist.sessions.budget import Account, Budget, Payer
-from panelist.sessions.job import ACTION_KEYS, Job
+from panelist.sessions.job import Job, request_of
 from panelist.sessions.links import Links
 from panelist.sessions.outbox import Outbox
 from panelist.sessions.seats import Seats
@@ -65,9 +65,8 @@ class Run:
         self._jobs: dict[int | None, tuple[Job, asyncio.Task[None]]] = {}
         """By the number of the request, and the method's under None."""
         self._unwinding: set[asyncio.Task[None]] = set()
-        own = [call for call in calls if not call.key.startswith(ACTION_KEYS)]
-        spent = sum(c.input_tokens + c.output_tokens for c in own), sum(c.cost or 0.0 for c in own)
-        self._account = Account("This session", services.config.caps.session, *spent)
+        self._calls = calls
+        self._accounts: dict[int | None, Account] = {}
 
     def wake(self) -> None:
         """Run whatever should be running, and have every wait look again at what has changed."""
@@ -143,14 +142,21 @@ class Run:
         if not (method := services.methods.get(state.row.method)):
             self.pause(f"Paused: the {state.row.method} method is not installed. Resume once it is back.")
             return
-        payer = Payer(services.budget, self._account, state.record.place, state.row.host_id)
-        if request:
-            own = Account("This request", services.config.caps.session, 0, 0.0)
-            payer = replace(payer, own=own, person=state.transcript.rows[request.turn].author_id)
+        person = state.transcript.rows[request.turn].author_id if request else state.row.host_id
+        payer = Payer(services.budget, self._account(_slot(request)), state.record.place, person)
         parts = (self.seats, self.outbox, self.links, payer, services.models, services.store, services.clock)
         job = Job(state, method, *parts, request, request.name if request else state.row.phase)
         state.sleep_until(None)
         self._jobs[_slot(request)] = job, services.tasks.spawn(self._work(job))
+
+    def _account(self, slot: int | None) -> Account:
+        """The method has the session's cap to itself, and so has each request."""
+        if slot not in self._accounts:
+            own = [call for call in self._calls if request_of(call.key) == slot]
+            spent = sum(c.input_tokens + c.output_tokens for c in own), sum(c.cost or 0.0 for c in own)
+            title = "This request" if slot else "This session"
+            self._accounts[slot] = Account(title, self._services.config.caps.session, *spent)
+        return self._accounts[slot]
 
     async def _work(self, job: Job) -> None:
         state, request, error = self.state, job.request, None

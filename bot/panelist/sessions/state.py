@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from panelist.archive.board import BOARD
+from panelist.archive.board import BOARD, entries
 from panelist.archive.record import Record
 from panelist.archive.saved_prompts import Piece, Pieces
 from panelist.clock import Clock
@@ -17,11 +17,14 @@ from panelist.persona import Persona
 from panelist.sessions.transcript import Transcript
 from panelist.sessions.writer import Writer
 from panelist.state import ActionRequest, Kind, Setup, Status, Wait, waits_from_json, waits_to_json
-from panelist.turns import BOT, Author
+from panelist.turns import BOT, REFERENCE, Author
 from panelist.views import Button
 from panelist_storage import rows
 from panelist_storage.store import Store
 from panelist_storage.tables import Saved
+
+THREAD = "/thread"
+"""The queue, beside the listeners', of changes that the thread's other sessions have yet to draw."""
 
 
 def persona_row(persona: Persona) -> rows.PersonaRow:
@@ -101,6 +104,7 @@ class SessionState:
     def reveal(self) -> None:
         self._set(revealed=True)
         self.redraw([post for post in self.posts if post.live])
+        self._tell_thread(turn.number for turn in self.transcript.rows.values() if turn.anonymous)
 
     def sleep_until(self, deadline: float | None) -> None:
         """None means that it has work to do."""
@@ -186,7 +190,26 @@ class SessionState:
     def redraw_board(self) -> bool:
         """False if this session has not posted it."""
         self.redraw(posts := [post for post in self.posts if post.live == BOARD])
+        self._tell_thread([None])
         return bool(posts)
+
+    def amended(self, turns: Collection[int]) -> None:
+        """These turns have been edited or removed: redraw what shows them, in the whole thread."""
+        self.redraw_showing(turns)
+        self._tell_thread(turns)
+
+    def redraw_showing(self, turns: Collection[int], *, board: bool = False) -> None:
+        def shows(number: int) -> bool:
+            quoted = REFERENCE.finditer(self.record.wordings.get(number, [""])[-1])
+            return number in turns or any(shows(int(match[2])) for match in quoted)
+
+        board = board or any(
+            shows(number)
+            for entry in entries(self.record)
+            for number in (entry.turn, *entry.comments, *entry.notes.values())
+        )
+        board = board or any(self.transcript.rows[number].item for number in turns)
+        self.redraw([p for p in self.posts if (board and p.live == BOARD) or any(map(shows, p.turns))])
 
     def mark_drawn(self, number: int, receipt: str, revision: int) -> None:
         self._put_post(replace(self.posts[number], receipt=receipt, drawn=revision))
@@ -243,6 +266,11 @@ class SessionState:
             rows.EventRow(row.platform, row.channel, event_id, row.id, kind, person.id, self._clock.now())
         )
         return True
+
+    def _tell_thread(self, turns: Iterable[int | None]) -> None:
+        """None stands for the board."""
+        for number in turns:
+            self.save(rows.DeliveryRow(THREAD, self.id, "changed", number, ""))
 
     def _set(self, **changes: Any) -> None:
         self.record.row = replace(self.row, **changes)

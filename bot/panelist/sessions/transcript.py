@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from panelist.archive.board import role_of
-from panelist.archive.record import TOPIC, Record
+from panelist.archive.record import ANONYMOUS, TOPIC, Record
 from panelist.clock import Clock
 from panelist.events import Person
 from panelist.models import Picture
@@ -143,6 +143,8 @@ class Transcript:
         phase: str,
         item: int | None,
     ) -> None:
+        if anonymous and self._record.row.revealed:
+            self._begin_blind_round()
         row, position = self.rows[turn.number], self._next_position()
         filing: dict[str, Any] = {"label": turn.label, "merged": list(turn.merged), "parents": list(parents)}
         row = replace(row, anonymous=anonymous or row.anonymous, item=item or row.item, **filing)
@@ -157,6 +159,12 @@ class Transcript:
 
     def remove(self, number: int) -> None:
         self._put(replace(self.rows[number], removed=True))
+
+    def _begin_blind_round(self) -> None:
+        """A reveal is for those who entered before it. They stay named, and the rest await the next."""
+        for row in [t for t in self.rows.values() if t.anonymous and t.author_name != ANONYMOUS]:
+            self._put(replace(row, anonymous=False))
+        self._record.row = replace(self._record.row, revealed=False)
 
     def _put(self, row: TurnRow) -> None:
         self._record.turns[row.number] = row

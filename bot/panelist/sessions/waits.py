@@ -58,7 +58,8 @@ async def wait_for(job: Job, wait: Wait, prompt: str, gather: Callable[[], Any])
     with job.working():
         state.close_waits([current] if current else [])
         result = await job.save(wait.key, wait.kind, gather())
-        await job.take_floor()
+        if not any(job.request and other.action == job.request.number for other in state.waits):
+            await job.take_floor()
     return result
 
 

@@ -54,8 +54,8 @@ async def check_resumable(
     """Run a method once straight through, and once crashing and restarting after every step.
 
     Both must give the same transcript and the same posts, with no saved call made twice. `people` is called
-    at each wait, to act in the thread. The host says each line of `afterwards`, such as "!more", once the
-    session is over. Gives the number of crashes.
+    at each wait, to act in the thread. The host says each line of `afterwards`, such as "!more" or a
+    follow-up's "!debate #1", once all before it is over. Gives the number of crashes.
     """
     options.setdefault("seed", 1)
     steady = await room.start(method, *topic, place=replace(room.place, channel="steady"), **options)
@@ -117,6 +117,7 @@ async def _play(
 
     while True:
         await recover()
+        thread = await room.thread(await room.app.router.latest(thread.place, acting=True) or thread.id)
         row = (await thread.record()).row
         if row.status == "paused" or not (row.wait or row.status == "running" or lines):
             return

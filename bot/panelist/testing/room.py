@@ -181,9 +181,10 @@ class Thread:
     ) -> Reply:
         return await self.room.send(self.message(text, by=by, files=files))
 
-    async def press(self, label: str, *, by: str | Person = HOST) -> Reply:
-        """Press a button on the card, or else on the newest post that has it."""
-        buttons = [*self.card.buttons, *(button for post in reversed(self.posts) for button in post.buttons)]
+    async def press(self, label: str, *, by: str | Person = HOST, under: str = "") -> Reply:
+        """Press a button on the card, or else on the newest post that has it. `under` is words of that post."""
+        posted = (button for post in reversed(self.posts) if under in post.text for button in post.buttons)
+        buttons = [*(() if under else self.card.buttons), *posted]
         for button in buttons:
             if button.label == label:
                 return await self._invoke(button, by)
