@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import asdict
 from functools import partial
 from itertools import accumulate, islice, product
 from pathlib import Path
@@ -25,6 +26,7 @@ from panelist.archive.recall import earlier
 from panelist.archive.search import search, search_within
 from panelist.config import Cap, Caps
 from panelist.events import Place
+from panelist.state import Setup
 from panelist.testing import Room
 from panelist_storage import rows, tables
 from panelist_storage.database import opened, transaction
@@ -36,7 +38,7 @@ SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "ai
 VOCABULARY = ["".join(parts) for parts in islice(product(SYLLABLES, repeat=3), 50_000)]
 WEIGHTS = list(accumulate(1 / rank for rank in range(1, len(VOCABULARY) + 1)))
 PERSONA = rows.PersonaRow("p", Persona("p", "Persona").to_data())
-SETUP = {"panel": ["p"], "chair": "p", "model": "none", "options": {}, "seed": 0, "language": "English"}
+SETUP = asdict(Setup(panel=["p"], chair="p", model="none", language="English"))
 QUERIES = {
     "a word only in the 20 oldest sessions": "needle",
     "the commonest word": VOCABULARY[0],

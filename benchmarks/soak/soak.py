@@ -18,7 +18,7 @@ from pathlib import Path
 from sides import DiscordSide, SlackSide
 
 from panelist.archive.record import Record
-from panelist.archive.saved_prompts import speller
+from panelist.archive.saved_prompts import prompt_reader
 from panelist.testing.discord import Emulator, Faults
 from panelist.testing.model import improvise_for
 from panelist.testing.model_server import ModelServer
@@ -109,7 +109,7 @@ class Soak:
 
     def note_saved_calls(self) -> None:
         for saved in self.load():
-            spell = speller(Record(saved), saved.pieces)
+            spell = prompt_reader(Record(saved), saved.pieces)
             for call in saved.calls:
                 self.saved_by.setdefault(spell(call.user), len(self.model.requests))
 

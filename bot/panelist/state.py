@@ -107,6 +107,8 @@ class WaitField:
     hint: str = ""
     about: int | None = None
     """The turn that it asks about. Its authors are not asked."""
+    value: str | Sequence[str] = ""
+    """What it holds until the person has answered."""
 
 
 @dataclass(frozen=True)

@@ -77,11 +77,13 @@ def delete(db: Database, session: str) -> None:
     _empty(db, session)
     index.drop(db, session)
     db.conn.execute("delete from delivery where session = ?", [session])
-    # Those that followed it stay in its thread.
-    db.conn.execute(
-        "update session set parent = (select parent from session where id = :id) where parent = :id",
-        {"id": session},
+    # Those that followed it stay one thread, under the session before it or else the oldest of them.
+    heirs = _ids(
+        db, "select id from session where parent = :id order by created desc, rowid desc", id=session
     )
+    before = _ids(db, "select parent from session where id = :id and parent is not null", id=session)
+    sql = "update session set parent = nullif(?, id) where parent = ?"
+    db.conn.execute(sql, [[None, *heirs, *before][-1], session])
     db.conn.execute("delete from session where id = ?", [session])
     db.conn.execute("update event set person = '' where session = ?", [session])
 

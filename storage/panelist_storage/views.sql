@@ -26,7 +26,8 @@ select t.*,
 from _turn t;
 
 -- A reference is U+FDD0, "text", "gist" or "by", a turn's number, perhaps two offsets, and U+FDD1.
--- Only here, it may also name its session after an @. The first such name counts.
+-- Only here, it may go on with @SESSION:TURN: for each turn that it was found through, the nearest first, which
+-- names its session. One that leads round in a circle, or would grow too large, reads as nothing.
 create view _readable as
 select t.*, coalesce(t.cover, (
     with recursive resolving (text, reference, round) as (
@@ -42,12 +43,16 @@ select t.*, coalesce(t.cover, (
             select replace(case
                 when json_extract(p.value, '$[0][0]') = 'by' then q.authors
                 when q.cover is not null then q.cover
+                when instr(r.reference, '@' || q.session || ':' || q.number || ':')
+                  or length(replace(r.text, r.reference, r.reference || '.')) - length(r.text) > 2000000 / length(q.wording)
+                    then ''
                 when q.signed then '[withheld until the reveal]'
                 when json_extract(p.value, '$[0][2]') is not null and q.source is null
                     then substr(q.wording, json_extract(p.value, '$[0][2]') + 1, json_extract(p.value, '$[0][3]') - json_extract(p.value, '$[0][2]'))
                 when json_extract(p.value, '$[0][0]') = 'gist' and length(q.wording) > 90 and not instr(q.wording, char(64976))
                     then replace(substr(q.wording, 1, 89), char(10), ' ') || '…'
-                else q.wording end, char(64977), '@' || q.session || char(64977))
+                else q.wording end, char(64977),
+                '@' || q.session || ':' || q.number || ':' || iif(instr(r.reference, '@'), substr(r.reference, instr(r.reference, '@')), char(64977)))
             from (select '[["' || replace(replace(trim(r.reference, char(64976, 64977)), ':', '","'), '@', '"],["') || '"]]' as value) p
             cross join _quotable q on q.session = coalesce(json_extract(p.value, '$[1][0]'), t.session)
                                   and q.number = cast(json_extract(p.value, '$[0][1]') as integer)

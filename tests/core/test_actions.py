@@ -304,6 +304,13 @@ async def test_one_that_waits_hears_people_and_lets_the_next_go_ahead(thread, me
     assert not thread.card.waits
 
 
+async def test_one_that_waits_hears_what_was_said_while_the_bot_was_down(room, thread):
+    await thread.say("!listen")
+    thread.message("Louder", by="Di")
+    await room.restart(down_for=WEEK)
+    assert last(thread) == "Heard ['Louder']."
+
+
 async def test_its_deadline_comes_whatever_happens_meanwhile(room, thread, meanwhile):
     await thread.say("!listen")
     await meanwhile()

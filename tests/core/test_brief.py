@@ -178,6 +178,19 @@ async def test_erasing_one_session_takes_only_its_part_of_the_thread(room, model
     assert [item.label for item in (await newest.record()).board()] == ["#1", "#3", "#4"]
 
 
+async def test_two_follow_ups_stay_one_thread_when_the_first_session_goes(room, meanwhile):
+    thread = await walled(room, "Quiz night")
+    for idea in ("Chess ladder", "Film club"):
+        await room.command("follow", f"{thread.id}:wall:")
+        later = await thread.latest()
+        await later.enter(idea)
+        await later.finish()
+    await forget(thread, thread.id)
+    await meanwhile()
+    await later.say("!add Bake sale")
+    assert [item.label for item in (await later.record()).board()] == ["#2", "#3", "#4"]
+
+
 async def test_it_survives_a_crash_after_every_step(room, model):
     async def people(thread):
         await thread.enter("Quiz night", by="Bo")

@@ -13,6 +13,7 @@ from panelist.events import Gone, Invoked, Start
 from panelist.testing import Room, check_resumable
 from panelist.views import Heard
 from panelist_storage import tables
+from tests.archive.scenes import sql
 
 
 async def test_a_crash_at_every_step_gives_the_same_transcript(room):
@@ -253,3 +254,15 @@ async def test_a_result_that_cannot_be_stored_as_it_is_does_not_pass_for_a_full_
 
     await room.install(careless)
     assert (await room.start("careless")).card.status == status
+
+
+async def test_a_session_whose_thread_cannot_be_opened_fails_and_posts_nothing(room, monkeypatch):
+    async def refuse(*_, **__):
+        raise PlaceGone("The channel is gone.")
+
+    monkeypatch.setattr(room.chat, "open", refuse)
+    reply = await room.command("talk", "Tea? constraints=indoors")
+    assert (reply.text, reply.error) == ("The channel is gone.", True)
+    await room.restart()
+    assert not any(room.chat.posts.values())
+    assert sql(room, "select status from sessions") == [{"status": "failed"}]

@@ -8,7 +8,19 @@ import pytest
 from click.testing import CliRunner
 
 import panelist
-from panelist import Command, Exporter, Listener, Metric, Panel, Persona, PlatformKind, Session, StatusChanged, hookimpl, method
+from panelist import (
+    Command,
+    Exporter,
+    Listener,
+    Metric,
+    Panel,
+    Persona,
+    PlatformKind,
+    Session,
+    StatusChanged,
+    hookimpl,
+    method,
+)
 from panelist.cli.plugins import plugins
 from panelist.registry import HOOKS, RESERVED, Registry
 

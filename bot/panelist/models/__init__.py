@@ -6,10 +6,14 @@ from typing import Any, Literal, Protocol
 
 from panelist.config import ModelChoice
 from panelist.errors import PanelistError
+from panelist.turns import inert
 
 
 class ModelError(PanelistError):
     """A call failed for good, after any retries and the fallback model."""
+
+    def __str__(self) -> str:
+        return inert(super().__str__())  # It quotes the server, and is posted.
 
 
 class Outage(ModelError):

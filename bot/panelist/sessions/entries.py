@@ -170,13 +170,12 @@ def _drawn(state: SessionState, wait: Wait, field: WaitField, author: Author) ->
     """With whatever the person sent before."""
     resolve, key = state.record.resolve, key_of(wait, field)
     if not field.options:
-        sent = next(
-            (turn.text for turn in state.transcript.entered_in(key) if turn.author.id == author.id), ""
-        )
+        mine = (turn.text for turn in state.transcript.entered_in(key) if turn.author.id == author.id)
+        sent = next(mine, resolve(str(field.value)))
         return Text(field.name, resolve(field.label), sent, resolve(field.hint), field.required, field.long)
     options = tuple((value, gist(resolve(label), _OPTION_CHARACTERS)) for value, label in field.options)
     before = state.ballots.get((key, "person", author.id))
-    chosen = tuple(options[n][0] for n in before.picks) if before else ()
+    chosen = tuple(options[n][0] for n in before.picks) if before else tuple(field.value)
     return Choice(
         field.name, resolve(field.label), options, chosen, min(field.most, len(options)), field.required
     )

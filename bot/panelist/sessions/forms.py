@@ -31,9 +31,9 @@ def fields_of(fields: Sequence[Text | Choice]) -> list[WaitField]:
     if not all(isinstance(f, Text) or (isinstance(f, Choice) and 0 < len(f.options) <= 100) for f in fields):
         raise ValueError("A form's field is a Text, or a Choice of 1 to 100 options.")
     return [
-        WaitField(f.name, f.label, required=f.required, long=f.long, hint=f.hint)
+        WaitField(f.name, f.label, required=f.required, long=f.long, hint=f.hint, value=f.value)
         if isinstance(f, Text)
-        else WaitField(f.name, f.label, f.options, f.most, f.required)
+        else WaitField(f.name, f.label, f.options, f.most, f.required, value=f.value)
         for f in fields
     ]
 

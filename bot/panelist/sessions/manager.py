@@ -29,7 +29,7 @@ from panelist.state import Status
 from panelist.views import Post
 from panelist_storage import listings, tables
 from panelist_storage.database import Database, Stale, StorageError
-from panelist_storage.rows import OPEN, DeliveryRow, Row, TurnRow
+from panelist_storage.rows import DeliveryRow, Row, TurnRow
 from panelist_storage.tables import Saved
 
 LINGER_SECONDS = 3.0
@@ -58,12 +58,12 @@ class Manager:
         return self.platforms[name]
 
     async def attach(self, platform: Output, hear: Callable[[Said], Awaitable[None]]) -> None:
-        """`hear` is given each message that its open sessions' threads got while the bot was down."""
+        """`hear` is given each message that its listening sessions' threads got while the bot was down."""
         self.platforms[platform.name] = platform
         if not platform.resumes:
             return
         unfinished = await self._store.run(tables.unfinished, platform.name)
-        self.missed.read(platform, [session for session, status, _ in unfinished if status in OPEN], hear)
+        self.missed.read(platform, [session for session, *_ in unfinished], hear)
         for session in {row.session for row in await self._store.run(tables.deliveries, THREAD)}:
             self._errand(self._redraw_thread(session))
         for session, status, deadline in unfinished:
@@ -181,7 +181,8 @@ class Manager:
         """Have the thread's other sessions draw what this one has changed."""
         queued = [row for row in await self._store.run(tables.deliveries, THREAD) if row.session == session]
         turns = {row.turn for row in queued}
-        others = [row.id for row in await self._store.run(listings.family, session) if row.id != session]
+        platforms = {row.id: row.platform for row in await self._store.run(listings.family, session)}
+        others = [key for key in platforms if key != session and platforms[key] == platforms[session]]
         if others and turns <= {None}:
             others = await self._store.run(listings.showing, others, BOARD)
         for other in others:

@@ -55,8 +55,9 @@ class MissedMessages:
     async def _read(self, platform: Output, session: str, hear: Hear) -> None:
         try:
             found = await self._store.run(lookups.last_heard, session)
-            if found and (row := found[0]).card is not None:
-                since = max(row.created, found[1] - _OVERLAP_SECONDS)
+            if found and (row := found[0]).card is not None and (row.ended is None or row.wait):
+                # After the result only an action listens, and what was said before it is not for it.
+                since = max(row.created, found[1] - (0 if row.ended else _OVERLAP_SECONDS))
                 for said in await with_retries(
                     session, lambda _: platform.history(place_of(row), since), _TRIES
                 ):

@@ -129,7 +129,8 @@ class Outbox:
         state, row, receipt = self._state, self._state.posts[self._next], ""
         doubtful = row.number < self._doubtful
         try:
-            if (post := draw_post(state, row)).text:
+            # A session that failed to open has written its posts off.
+            if row.receipt is None and (post := draw_post(state, row)).text:
                 receipt = await self._send(post, again=doubtful)
         except PlaceGone as gone:
             if state.record.is_open:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from panelist.archive.board import BOARD, entries
+from panelist.archive.board import BOARD, NOTES, role_of
 from panelist.archive.record import Record
 from panelist.archive.saved_prompts import Piece, Pieces
 from panelist.clock import Clock
@@ -203,12 +203,8 @@ class SessionState:
             quoted = REFERENCE.finditer(self.record.wordings.get(number, [""])[-1])
             return number in turns or any(shows(int(match[2])) for match in quoted)
 
-        board = board or any(
-            shows(number)
-            for entry in entries(self.record)
-            for number in (entry.turn, *entry.comments, *entry.notes.values())
-        )
-        board = board or any(self.transcript.rows[number].item for number in turns)
+        on_board = (n for n, row in self.transcript.rows.items() if row.item or role_of(row) in NOTES)
+        board = board or any(map(shows, on_board))
         self.redraw([p for p in self.posts if (board and p.live == BOARD) or any(map(shows, p.turns))])
 
     def mark_drawn(self, number: int, receipt: str, revision: int) -> None:

@@ -52,7 +52,9 @@ class MemoryChat(Platform):
         """Unless the post is live, its old buttons stay, so that a test can press one too late."""
         posts = self.posts[place.thread]
         posts[:] = [
-            (replace(post, key=old.key) if post.live else replace(old, text=post.text)) if old.key == receipt else old
+            (replace(post, key=old.key) if post.live else replace(old, text=post.text))
+            if old.key == receipt
+            else old
             for old in posts
         ]
 
