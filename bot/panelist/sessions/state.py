@@ -201,7 +201,7 @@ class SessionState:
     def redraw_showing(self, turns: Collection[int], *, board: bool = False) -> None:
         def shows(number: int) -> bool:
             quoted = REFERENCE.finditer(self.record.wordings.get(number, [""])[-1])
-            return number in turns or any(shows(int(match[2])) for match in quoted)
+            return number in turns or any(shows(int(match[2])) for match in quoted if match[1] != "by")
 
         on_board = (n for n, row in self.transcript.rows.items() if row.item or role_of(row) in NOTES)
         board = board or any(map(shows, on_board))
