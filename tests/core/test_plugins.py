@@ -6,7 +6,18 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from panelist import Exporter, Metric, Panel, Persona, PlatformKind, hookimpl, method
+from panelist import (
+    Command,
+    Exporter,
+    Listener,
+    Metric,
+    Panel,
+    Persona,
+    PlatformKind,
+    StatusChanged,
+    hookimpl,
+    method,
+)
 from panelist.cli.plugins import plugins
 from panelist.registry import RESERVED, Registry
 
@@ -40,6 +51,21 @@ async def test_register_methods(room):
 
     await room.install(plugin("register_methods", say_hello))
     assert (await room.start("say-hello")).text == "Panelist: Hello, Maya."
+
+
+async def test_register_commands(room):
+    async def shout(context, event):
+        return event.argument.upper()
+
+    await room.install(plugin("register_commands", Command("shout", shout, "Say it louder")))
+    assert (await room.command("shout", "quiet please")).text == "QUIET PLEASE"
+
+
+async def test_register_listeners(room):
+    seen = []
+    await room.install(plugin("register_listeners", Listener("log", seen.append, (StatusChanged,))))
+    await room.run("talk", rounds=1, wait=0)
+    assert [event.status for event in seen] == ["running", "finished"]
 
 
 def test_register_platforms():

@@ -129,7 +129,8 @@ class Outbox:
         state, row, receipt = self._state, self._state.posts[self._next], ""
         doubtful = row.number < self._doubtful
         try:
-            if (post := draw_post(state, row)).text:
+            # A session that failed to open has written its posts off.
+            if row.receipt is None and (post := draw_post(state, row)).text:
                 receipt = await self._send(post, again=doubtful)
         except PlaceGone as gone:
             if state.record.is_open:
@@ -160,12 +161,12 @@ class Outbox:
             return
         post, receipt, place = draw_post(state, row), row.receipt or "", state.record.place
         try:
-            if row.live and not platform.revises:
-                await self._send(replace(post, key=f"{post.key}.{row.revision}"), again=True)
+            if row.live and post.text and not (receipt and platform.revises):
+                receipt = await self._send(replace(post, key=f"{post.key}.{row.revision}"), again=True)
             elif receipt:
                 change = platform.revise if post.text else platform.retract
                 moved = await with_retries(state.id, lambda _: change(place, post, receipt))
-                receipt = moved or receipt
+                receipt = (moved or receipt) if post.text else ""
         except PlatformError as error:
             self._log.warning("Post %s could not be redrawn: %s", number, error)
             if not isinstance(error, PlaceGone):

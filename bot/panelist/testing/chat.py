@@ -58,7 +58,9 @@ class MemoryChat(Platform):
         if post.live and all(old.key != receipt for old in posts):
             posts.append(post)  # Someone has deleted it.
         posts[:] = [
-            (post if post.live else replace(old, text=post.text)) if old.key == receipt else old
+            (replace(post, key=old.key) if post.live else replace(old, text=post.text))
+            if old.key == receipt
+            else old
             for old in posts
         ]
 
