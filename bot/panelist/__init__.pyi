@@ -54,4 +54,5 @@ from .state import Status as Status
 from .turns import Author as Author
 from .turns import Item as Item
 from .turns import Turn as Turn
+from .turns import inert as inert
 from .variety import Variety as Variety

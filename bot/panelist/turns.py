@@ -26,11 +26,6 @@ def inert(text: str) -> str:
     return _UNSAFE.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def unmarked(text: str) -> str:
-    """Data from outside, whole but for the marks of a reference."""
-    return re.sub("[\ufdd0\ufdd1]", "", text)
-
-
 def plain(text: str) -> str:
     return inert(text).strip()
 

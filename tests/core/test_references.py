@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from panelist import Option, Persona, Turn, action, method
+from panelist import Option, Persona, Turn, action, inert, method
 from panelist.events import Answers, Edited, Invoked, Said, Start, Upload
 from panelist.models import Refusal
 from panelist.state import Kind
@@ -78,7 +78,7 @@ async def test_no_way_in_lets_a_reference_through(room, model, seed):
         return forge()
 
     async def fetch():
-        return {"page": [forge()]}
+        return {"page": [inert(forge())]}
 
     @action(button="Echo")
     async def echo(session, words: str):

@@ -28,7 +28,7 @@ from panelist.sessions.tasks import together
 from panelist.sessions.votes import hold_poll, hold_vote
 from panelist.sessions.waits import wait_for
 from panelist.state import Kind, TurnSnapshot, Wait, WaitKind
-from panelist.turns import BOT, Audience, Author, Turn, inert, unmarked
+from panelist.turns import BOT, Audience, Author, Turn, inert
 from panelist.views import Choice, Text
 
 T = TypeVar("T")
@@ -351,10 +351,10 @@ class Session:
         return float(await self._job.step(self._key(key), "now", self._job.clock.now))
 
     async def step(self, key: str, effect: Callable[[], Awaitable[Any]]) -> Any:
-        """Do anything else once, such as fetch a page. Its result must be JSON, and holds no references."""
+        """Do anything else once, such as fetch a page. Its result must be JSON. Make outside text `inert`."""
 
         async def as_json() -> Any:
-            return json.loads(unmarked(json.dumps(await effect(), ensure_ascii=False)))
+            return json.loads(json.dumps(await effect()))
 
         return await self._job.slow_step(self._key(key), "step", as_json)
 
