@@ -3,6 +3,9 @@ import re
 
 import pytest
 
+from panelist.archive import lookup
+from panelist.archive.document import exported
+from panelist.archive.formats import as_markdown
 from panelist.models import Refusal
 from panelist.testing import check_resumable
 from panelist_plugins.brainstorm.prompts import DIRECTIONS
@@ -284,3 +287,17 @@ async def test_it_survives_a_crash_at_every_step(room):
 )
 def test_only_the_final_list_is_read(reply):
     assert read_final(reply) == ["Open late", "Sell bread"]
+
+
+async def test_an_export_has_the_board_with_its_themes_and_marks(room, editor):
+    editor({"Murals": "Art", "Zines": "Art", "Exam": "Study"}, vouchers="no | money")
+    thread = await room.start("brainstorm", ideas=3, rounds=0)
+    await thread.enter("vouchers")
+    await thread.finish()
+    session = exported(await room.app.store.run(lookup.whole, thread.id))
+    assert [(theme["name"], len(theme["ideas"])) for theme in session["themes"]] == [
+        ("Art", 2),
+        ("Study", 1),
+        ("", 1),
+    ]
+    assert "| #4 | vouchers | Maya |  | ⚠ goes against: no \\| money |" in as_markdown(session)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
+from panelist.archive.board import entries
 from panelist.archive.record import REMOVED, Record, gist
 from panelist.archive.saved_prompts import prompt_reader
 from panelist.archive.themes import themes
@@ -14,13 +15,14 @@ from panelist_storage.tables import Saved
 
 
 def document(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
-    """What `--json` prints at the end of a session, with the backstage turns and the votes.
+    """What `--json` prints at the end of a session, with the backstage turns, the votes and the board.
 
     `prompts` adds what it takes to reconstruct the session: its options, its personas and every call.
     """
     record = Record(saved)
     backstage = [asdict(turn) for turn in record.transcript(backstage=True) if not turn.posted]
     whole = record.to_json() | {"backstage": backstage, "votes": list(_votes(record, saved))}
+    whole["board"] = list(_board(record))
     if not prompts:
         return whole
     if record.keeps_secrets:
@@ -40,8 +42,27 @@ def exported(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
     """The document, and the `themes` of the ideas that reached the board or, with no board, of them all."""
     record = Record(saved)
     ideas = [turn for turn in record.transcript(backstage=True) if turn.kind == "idea"]
-    grouped = themes([idea for idea in ideas if idea.label] or ideas, record.topic, saved.steps)
-    return document(saved, prompts=prompts) | {"themes": grouped}
+    whole, own = document(saved, prompts=prompts), {idea.id for idea in ideas}
+    named: dict[str, list[int]] = {}
+    for item in sorted(whole["board"], key=lambda item: not item["theme"]):
+        if item["id"] in own:
+            named.setdefault(item["theme"], []).append(item["id"])
+    if any(named):
+        return whole | {"themes": [{"name": name, "ideas": ids} for name, ids in named.items()]}
+    return whole | {"themes": themes([i for i in ideas if i.label] or ideas, record.topic, saved.steps)}
+
+
+def _board(record: Record) -> Iterator[dict[str, Any]]:
+    for entry in entries(record):
+        if item := record.show(entry.turn):
+            notes = {kind: record.text(number) for kind, number in entry.notes.items()}
+            owner = entry.notes.get(Kind.OWNER)
+            yield {
+                **{key: getattr(item, key) for key in ("id", "label", "text", "authors")},
+                **{kind.value: notes.get(kind, "") for kind in (Kind.THEME, Kind.WARNING, Kind.SCORE)},
+                "owner": "" if owner is None else record.authors(owner)[0],
+                "comments": [{"authors": record.authors(n), "text": record.text(n)} for n in entry.comments],
+            }
 
 
 def _votes(record: Record, saved: Saved) -> Iterator[dict[str, Any]]:

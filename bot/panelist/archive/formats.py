@@ -127,6 +127,20 @@ def _blocks(session: Document) -> Iterator[str]:
         yield from ("## Result", _quoted(result["text"]))
         if result["decision"]:
             yield from ("### Decision", _quoted(result["decision"]))
+    if board := session.get("board"):
+        cells = (
+            [
+                item["label"],
+                item["text"].replace("**", ""),
+                ", ".join(item["authors"]),
+                item["theme"],
+                _notes(item),
+            ]
+            for item in board
+        )
+        table = (f"| {' | '.join(map(one_line, row))} |" for row in cells)
+        yield "## Board"
+        yield "\n".join(["| | Item | By | Theme | Notes |", "|---|---|---|---|---|", *table])
     for vote in session["votes"]:
         yield f"## Vote: {one_line(vote['question'])}"
         rows = (
@@ -143,6 +157,15 @@ def _blocks(session: Document) -> Iterator[str]:
             yield f"### {one_line(phase := turn['phase'])}"
         yield f"**{one_line(', '.join(turn['authors']))}**{one_line(notes[turn['id']])}"
         yield _quoted(turn["text"])
+
+
+def _notes(item: Mapping[str, Any]) -> str:
+    notes = (
+        item["warning"] and f"⚠ {item['warning']}",
+        item["score"],
+        item["owner"] and f"owner: {item['owner']}",
+    )
+    return "; ".join(filter(None, notes))
 
 
 def _quoted(text: str) -> str:
