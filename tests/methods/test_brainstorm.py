@@ -13,7 +13,7 @@ from panelist_plugins.lists import read_final
 from tests.methods.frames import CAST, framed
 
 FRAMING, THINKING, EDITING = "Frame this question", "write FINAL", "You are the editor"
-BUILDING, WEIGHING, GAPS = "someone else's idea", "The vote chose", "The asker wants more"
+BUILDING, WEIGHING = "someone else's idea", "The vote chose"
 LISTS = {
     "Usher": ["**Late Hours**: Open until midnight", "**Cash**: Pay every visitor money"],
     "Sitter": ["**Murals**: Paint the stairwell", "**Zines**: Print tiny magazines"],
@@ -90,12 +90,12 @@ async def test_named_personas_keep_their_seats_and_knowledge_and_get_a_direction
     folder.mkdir(exist_ok=True)
     (folder / "nurse.toml").write_text('name = "Nurse"\nprompt = "You work nights."\nknowledge = ["n.txt"]')
     (folder / "n.txt").write_text("Teenagers wait in the library for the late bus.")
-    seats = [{"role": "Artist", "direction": "walls"}, {"role": "nurse", "direction": "sleep"}]
+    seats = [{"role": "Artist", "direction": "experience"}, {"role": "nurse", "direction": "feeling"}]
     model.when(FRAMING, reply=framed(seats=seats))
     record = await room.run("brainstorm", panel="nurse,artist")
     assert [persona.name for persona in record.panel] == ["Nurse", "Artist"]
     assert model.prompts(FRAMING, "- Nurse: You work nights.")
-    assert model.prompts(THINKING, "You are Nurse", "late bus", ": sleep")
+    assert model.prompts(THINKING, "You are Nurse", "late bus", DIRECTIONS["feeling"])
 
 
 @pytest.mark.parametrize("reply", [Refusal("No."), "I cannot.", framed(seats=[])])
@@ -220,12 +220,10 @@ async def test_the_result_weighs_the_winners_and_a_wild_card(room, model):
 
 
 async def test_more_looks_where_the_board_has_not_and_joins_the_open_ballot(room, model):
-    seats = [{"role": role, "direction": f"{role} afresh"} for role in CAST]
-    model.when(GAPS, reply=json.dumps({"seats": seats}))
     thread = await room.start("brainstorm")
     await thread.move_on()
     await thread.press("More ideas", by="Ana")
-    assert len(model.prompts(THINKING, "afresh", "#12 ")) == 4
+    assert len(model.prompts(THINKING, "On the board already", "#12 ")) == 4
     assert thread.posts[-1].text == "#13 to #24 are new on the board."
     await thread.choose("#20")
     result = (await thread.finish()).result()

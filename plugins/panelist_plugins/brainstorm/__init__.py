@@ -44,7 +44,7 @@ async def brainstorm(session: Session) -> Result:
 
     session.phase("Ideas")
     earlier, frame = await session.board.items("earlier"), await latest_frame(session, "framed")
-    pool = await think_alone(session, frame, frame.seats, earlier)
+    pool = await think_alone(session, frame, earlier)
     ideas = await edit(session, "board", frame, pool, options.ideas, by_people=theirs)
     if not ideas:
         return Result(prompts.NOTHING)

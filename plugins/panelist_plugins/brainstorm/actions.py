@@ -2,26 +2,15 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
-
 from panelist import Item, Session, Turn, action
 from panelist_plugins.brainstorm import plain, prompts
 from panelist_plugins.brainstorm.editor import edit
-from panelist_plugins.brainstorm.frame import Seat, corrections, latest_frame, roll_call
+from panelist_plugins.brainstorm.frame import latest_frame
 from panelist_plugins.brainstorm.pool import SET_ASIDE
 from panelist_plugins.brainstorm.seats import think_alone
 
 _LIKE_ONE = 4
 """How many ideas `!more #4` adds."""
-
-
-class _Gap(Seat):
-    direction: str = Field(description="what to look for, in at most 20 words")
-
-
-class _Gaps(BaseModel):
-    covered: str = Field(default="", description="the kinds that the board has, in at most 60 words")
-    seats: list[_Gap]
 
 
 @action(button="More ideas")
@@ -53,14 +42,6 @@ async def others(session: Session) -> str:
 async def _add_more(session: Session, items: list[Item], like: Item | None, wish: Turn | None) -> list[Turn]:
     frame = await latest_frame(session, "frame")
     asked = prompts.wished(wish) + (prompts.LIKE.format(idea=like.ref) if like else "")
-    gaps = await session.ask_for(
-        "gaps",
-        session.chair,
-        f"{frame}{prompts.board(items)}{asked}{prompts.GAPS.format(panel=roll_call(session))}",
-        _Gaps,
-        seeing=await corrections(session, "corrections"),
-        max_tokens=300 + 120 * len(session.panel),
-    )
     places = _LIKE_ONE if like else session.options.ideas
-    pool = await think_alone(session, frame, gaps.seats if gaps else frame.seats, items, asked, places, like)
+    pool = await think_alone(session, frame, items, asked, places, like)
     return await edit(session, "board", frame, pool, places, asked=asked)

@@ -60,7 +60,7 @@ _CastFrame = create_model("Frame", __base__=Frame, seats=(list[_NewSeat], ...))
 async def first_frame(session: Session) -> list[Turn]:
     """Frame the question and, unless the host named a panel, cast one in the same call."""
     if session.options.panel:
-        frame = await _ask(session, Frame, prompts.DIRECT.format(panel=roll_call(session)))
+        frame = await _ask(session, Frame, prompts.DIRECT.format(panel=_roll_call(session)))
     else:
         frame = await _ask(session, _CastFrame, prompts.CAST)
         roles = [seat for seat in (frame.seats if frame else ()) if isinstance(seat, Role)]
@@ -88,7 +88,7 @@ async def reframe(session: Session, correction: Annotated[Turn, "What should the
     if not session.options.frame:
         return prompts.NO_FRAME
     before = await latest_frame(session, "before")
-    prompt = f"{prompts.DIRECT.format(panel=roll_call(session))}\n{prompts.REFRAME}\n{before}"
+    prompt = f"{prompts.DIRECT.format(panel=_roll_call(session))}\n{prompts.REFRAME}\n{before}"
     if not (frame := await _ask(session, Frame, prompt)):
         return f"The frame could not be rewritten, but the panel will be told: {correction.gist}"
     await _show(session, frame)
@@ -96,7 +96,7 @@ async def reframe(session: Session, correction: Annotated[Turn, "What should the
     return f"{said}\n`!more` adds ideas to suit." if await session.board.items("items") else said
 
 
-def roll_call(session: Session) -> str:
+def _roll_call(session: Session) -> str:
     about = (" ".join((p.speciality or p.prompt).split()[:40]) for p in session.panel)
     return "".join(f"\n- {p.name}: {text}" for p, text in zip(session.panel, about, strict=True))
 

@@ -29,22 +29,18 @@ Then cast {SEATS} ordinary people who know the matter at first hand, from differ
 Describe them by what they do and know, never by a personal name, identity or stereotype. {_DEAL}."""
 DIRECT = f"These are the panelists. {_DEAL}.{{panel}}"
 REFRAME = "The people have corrected the frame below. Rewrite it to follow them, and ask no question."
-GAPS = """\
-The asker wants more. Name the kinds of answer that the board has. Then give each of these panelists a new direction, \
-outside those kinds, where strong answers are likely. Each must be wide enough for dozens of unlike answers, \
-and must not be an answer itself.{panel}"""
 LIKE = "They want other ideas with the appeal of this one, and no rewording of it: {idea}\n"
 
-DIRECTION = " Look above all for this: {direction}."
 THINK = """\
 Other panelists are answering too, and only the best few ideas of all will be kept. \
 Yours must beat what a clever person would come up with in an hour.
 First jot down 30 ideas of a few words each, across the whole question. \
-Then go over them, and make the promising ones bolder, sharper and more different from each other.{direction}
+Then go over them, and make the promising ones bolder, sharper and more different from each other. \
+Look above all for this: {direction}.
 Then write FINAL, and under it the {count} that the asker would be delighted with and would really use, \
 no two of a kind, one a line, in the form
-1. **Short Name**: at most 22 words, clear at first reading.
-The name says what the idea is, and is no metaphor from your own trade."""
+1. **Short Name**: at most 20 words, clear at first reading.
+The name is a few words that say what the idea is, and no metaphor from your own trade."""
 
 EDIT = """\
 You are the editor. Put yourself in the asker's place, and mark every entry twice, from 1 to 5: \
@@ -63,7 +59,7 @@ THEMES = "Use the board's themes where they fit: {themes}.\n"
 PASS = "PASS"
 BUILD_OR_PASS = f"""\
 The entry is someone else's idea. If you see one step that would make it clearly stronger, write the new idea \
-as one line that stands alone, in the form "**A title that says what it is**: at most 20 plain words." \
+as one line that stands alone, in the form "**Short Name**: at most 20 words." \
 If you would only repeat it or comment on it, write {PASS}."""
 
 WEIGH = """\

@@ -8,7 +8,7 @@ from math import ceil
 
 from panelist import Persona, Session, Turn
 from panelist_plugins.brainstorm import prompts
-from panelist_plugins.brainstorm.frame import Frame, Seat, corrections
+from panelist_plugins.brainstorm.frame import Frame, corrections
 from panelist_plugins.lists import list_tokens, read_final
 
 SURPLUS = 2.3
@@ -20,7 +20,6 @@ _JOTTING_TOKENS = 1500
 async def think_alone(
     session: Session,
     frame: Frame,
-    seats: Sequence[Seat],
     board: Sequence[Turn],
     asked: str = "",
     places: int = 0,
@@ -29,12 +28,14 @@ async def think_alone(
     """Every persona's ideas, their best first. None sees another's, or any that a person has sealed."""
     panel, seeing = session.panel, await corrections(session, "list/corrections")
     count = min(max(ceil(SURPLUS * (places or session.options.ideas) / len(panel)), 3), LONGEST_LIST)
-    by_name = {seat.role.casefold(): seat for seat in seats}
+    given, spare = (
+        {seat.role.casefold(): seat.direction for seat in frame.seats},
+        [*prompts.DIRECTIONS.values()],
+    )
 
     async def think(place: int, persona: Persona) -> list[Turn]:
-        seat = by_name.get(persona.name.casefold()) or (seats[place] if len(seats) == len(panel) else None)
-        aim = prompts.DIRECTIONS.get(seat.direction, seat.direction.rstrip(".")) if seat else ""
-        task = prompts.THINK.format(count=count, direction=aim and prompts.DIRECTION.format(direction=aim))
+        direction = prompts.DIRECTIONS.get(given.get(persona.name.casefold(), ""), spare[place % len(spare)])
+        task = prompts.THINK.format(count=count, direction=direction)
         reply = await session.ask(
             f"list/{persona.id}",
             persona,
