@@ -48,13 +48,13 @@ class Panelist:
         services = Services(config, plugins.methods, plugins.personas, models, store, clock, budget, tasks)
         self._listeners = Listeners(plugins.listeners, store, clock, tasks)
         self._finder = Finder(store, plugins.methods)
-        self.manager = Manager(services, self._listeners, plugins.emit if plugins.observed else None)
+        self.manager = Manager(services, self._listeners, plugins.emit if plugins.observers else None)
         self.eraser = Eraser(self.manager, store, clock, config.retention_days)
         installed = (plugins.methods, plugins.commands, plugins.exporters)
         context = partial(
             Context, config, *installed, self.manager, self._finder, self.eraser, self.roster, store, clock
         )
-        self.router = Router(context, Starter(services, self.manager, self._finder, self.roster), models)
+        self.router = Router(context, Starter(services, self.manager, self._finder, self.roster))
 
     async def __aenter__(self) -> Self:
         self.manager.spawn(self.eraser.expire_hourly())

@@ -1,7 +1,7 @@
 """The hooks. All but one only register objects, and none is awaited."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 import pluggy
 
@@ -19,46 +19,38 @@ if TYPE_CHECKING:  # The command line reads the methods without loading the rest
 hookspec = pluggy.HookspecMarker("panelist")
 
 
-class Hooks:
+class Hooks(Protocol):
     @hookspec
     def register_personas(self) -> "Iterable[Persona]":
         """Personas to seat on panels."""
-        raise NotImplementedError
 
     @hookspec
     def register_panels(self) -> "Iterable[Panel]":
         """Named lists of personas."""
-        raise NotImplementedError
 
     @hookspec
     def register_methods(self) -> "Iterable[Method]":
         """Ways to run a session."""
-        raise NotImplementedError
 
     @hookspec
     def register_commands(self) -> "Iterable[Command]":
         """Chat commands, for work that needs no session."""
-        raise NotImplementedError
 
     @hookspec
     def register_listeners(self) -> "Iterable[Listener]":
         """Functions that are given typed events, at least once each."""
-        raise NotImplementedError
 
     @hookspec
     def register_platforms(self) -> "Iterable[PlatformKind]":
         """Places for `panelist serve` to listen."""
-        raise NotImplementedError
 
     @hookspec
     def register_metrics(self) -> "Iterable[Metric]":
         """Scores for `panelist eval`."""
-        raise NotImplementedError
 
     @hookspec
     def register_exporters(self) -> "Iterable[Exporter]":
         """Formats for `panelist export`."""
-        raise NotImplementedError
 
     @hookspec
     def on_event(self, event: Event) -> None:

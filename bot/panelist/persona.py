@@ -85,15 +85,9 @@ class Persona:
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any], behaviour: Behaviour | None = None) -> "Persona":
-        typed = {
-            "traits": tuple(data["traits"]),
-            "examples": tuple(data["examples"]),
-            "knowledge": tuple(
-                Passage(p["text"], tuple(p["keys"]), p["constant"]) for p in data["knowledge"]
-            ),
-            "behaviour": behaviour,
-        }
-        return cls(**{**data, **typed})
+        knowledge = tuple(Passage(p["text"], tuple(p["keys"]), p["constant"]) for p in data["knowledge"])
+        tuples = {"traits": tuple(data["traits"]), "examples": tuple(data["examples"])}
+        return cls(**{**data, **tuples, "knowledge": knowledge, "behaviour": behaviour})
 
 
 @dataclass(frozen=True)

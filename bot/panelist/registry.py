@@ -66,19 +66,14 @@ class Registry:
         self._plugins: dict[str, Plugin] = {}
         for module in _CORE:
             self._load(module, "built in", partial(importlib.import_module, module))
-        points = {
-            (_origin(point), point.name): point for point in importlib.metadata.entry_points(group="panelist")
-        }
-        for (origin, _), point in sorted(
-            points.items(), key=lambda item: (item[0][0] != "built in", item[0])
-        ):
-            self._load(point.module, origin, point.load)
+        for point in sorted(importlib.metadata.entry_points(group="panelist"), key=_rank):
+            self._load(point.module, _origin(point), point.load)
         for path in sorted(folder.glob("[!_.]*.py")) if folder else ():
             self._load(path.name, str(path), partial(_import_file, path))
         for plugin in extra:
-            self._load(
-                getattr(plugin, "__name__", type(plugin).__name__), "passed in", partial(_same, plugin)
-            )
+            name = getattr(plugin, "__name__", type(plugin).__name__)
+            self._load(name, "passed in", lambda: plugin)  # noqa: B023 (it is called at once)
+        self.observers = self._manager.hook.on_event.get_hookimpls()
 
     @cached_property
     def methods(self) -> Methods:
@@ -125,10 +120,6 @@ class Registry:
     def exporters(self) -> Mapping[str, Exporter]:
         return self._collect({"exporters": Exporter})
 
-    @cached_property
-    def observed(self) -> bool:
-        return bool(self._manager.hook.on_event.get_hookimpls())
-
     def method(self, name: str) -> Method:
         return self.methods.named(name)
 
@@ -137,16 +128,17 @@ class Registry:
         for hook in HOOKS:
             if hook.startswith("register_"):
                 getattr(self, hook.removeprefix("register_"))
-        for implementation in self._manager.hook.on_event.get_hookimpls():
-            self._plugins[implementation.plugin_name].adds["hooks"] = ["on_event"]
+        for observer in self.observers:
+            self._plugins[observer.plugin_name].adds["hooks"] = ["on_event"]
         return list(self._plugins.values())
 
     def emit(self, event: Event) -> None:
-        for implementation in self._manager.hook.on_event.get_hookimpls():
+        for observer in self.observers:
+            arguments = [event] if observer.argnames else []  # Pluggy lets a hook leave its argument out.
             try:
-                implementation.function(*[event][: len(implementation.argnames)])
+                observer.function(*arguments)
             except (Exception, SystemExit):
-                log.exception("Plugin %s failed in on_event.", implementation.plugin_name)
+                log.exception("Plugin %s failed in on_event.", observer.plugin_name)
 
     def _load(self, name: str, origin: str, load: Callable[[], object]) -> None:
         while name in self._plugins:
@@ -157,25 +149,22 @@ class Registry:
             if self._manager.is_registered(loaded):  # Installed, and also passed in by its own tests.
                 del self._plugins[name]
                 return
-            if awaited := [
-                hook for hook in HOOKS if inspect.iscoroutinefunction(getattr(loaded, hook, None))
-            ]:
-                raise TypeError(f"{awaited[0]} is async, but hooks are never awaited")
+            for hook in HOOKS:
+                if inspect.iscoroutinefunction(getattr(loaded, hook, None)):
+                    raise TypeError(f"{hook} is async, but hooks are never awaited")
             self._manager.register(loaded, name)
         except (Exception, SystemExit) as error:
             self._manager.unregister(name=name)
             self._report(plugin, f"could not be loaded: {_described(error)}")
             return
-        callers = self._manager.get_hookcallers(loaded) or ()
-        for hook in sorted({hook for hook in HOOKS if hasattr(loaded, hook)} - {c.name for c in callers}):
+        implemented = [caller.name for caller in self._manager.get_hookcallers(loaded) or ()]
+        for hook in sorted({hook for hook in HOOKS if hasattr(loaded, hook)} - set(implemented)):
             self._report(plugin, f"defines {hook} without @hookimpl, so it is never called.")
-        if not (callers or plugin.problems):
+        if not (implemented or plugin.problems):
             self._report(plugin, f"has no @hookimpl function. The hooks are {', '.join(HOOKS)}.")
-        for caller in callers:
-            if not caller.has_spec():
-                self._report(
-                    plugin, f'implements "{caller.name}", which is no hook{nearest(caller.name, HOOKS)}'
-                )
+        for hook in implemented:
+            if hook not in HOOKS:
+                self._report(plugin, f'implements "{hook}", which is no hook{nearest(hook, HOOKS)}')
 
     def _collect(
         self, kinds: Mapping[str, type], fault: Callable[[Any], str] = lambda _: ""
@@ -261,8 +250,8 @@ def _origin(point: importlib.metadata.EntryPoint) -> str:
     return "built in" if point.dist.name == "panelist" else f"{point.dist.name} {point.dist.version}"
 
 
-def _same(plugin: object) -> object:
-    return plugin
+def _rank(point: importlib.metadata.EntryPoint) -> tuple[bool, str, str]:
+    return _origin(point) != "built in", _origin(point), point.name
 
 
 def _import_file(path: Path) -> object:

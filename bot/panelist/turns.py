@@ -7,9 +7,9 @@ person nor a model can forge one.
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, is_dataclass, replace
+from typing import Any, Literal
 
 Audience = Literal["room", "backstage", "sealed"]
 """Posted for all to read; in the archive but not posted; or shown to nobody until it is published."""
@@ -28,6 +28,17 @@ def inert(text: str) -> str:
 
 def plain(text: str) -> str:
     return inert(text).strip()
+
+
+def cleaned(value: Any, clean: Callable[[str], str] = inert) -> Any:
+    """An event or some JSON with every string in it made inert, so that no way in has to remember to."""
+    if isinstance(value, Mapping):
+        return {cleaned(key): cleaned(item, clean) for key, item in value.items()}
+    if isinstance(value, tuple | list | frozenset):
+        return type(value)(cleaned(item, clean) for item in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(value, **cleaned(vars(value), clean))
+    return clean(value) if isinstance(value, str) else value
 
 
 def reference(kind: str, number: int, span: tuple[int, int] | None = None) -> str:

@@ -112,7 +112,7 @@ def _form(record: Record, action: Action) -> Form:
 
     def field(argument: Argument) -> Field:
         name, label, required = argument.name, argument.label, argument.required
-        choices = argument.option.choices or ("yes", "no") * isinstance(argument.option.default, bool)
+        choices = ("yes", "no") if isinstance(argument.option.default, bool) else argument.option.choices
         if choices:
             return Choice(name, label, tuple(zip(choices, choices, strict=True)), required=required)
         if argument.takes not in (Takes.ITEM, Takes.ITEMS):

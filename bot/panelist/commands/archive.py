@@ -78,7 +78,7 @@ async def _export(context: Context, event: Invoked) -> Reply:
 def _for_the_room(saved: Saved) -> Document:
     """People vote in private, and the room may be meant not to see the work backstage yet."""
     whole = exported(replace(saved, ballots=[b for b in saved.ballots if b.voter_kind != "person"]))
-    return whole | dict.fromkeys(("backstage", "votes", "themes") if saved.session.status in OPEN else (), ())
+    return whole | {"backstage": (), "votes": (), "themes": ()} if saved.session.status in OPEN else whole
 
 
 async def _forget(context: Context, event: Invoked) -> Reply:
@@ -123,7 +123,7 @@ async def _erase(context: Context, event: Invoked, row: SessionRow | None) -> Re
         return Notice(f"Session `{row.id}` is erased.")
     if not (count := len(what.sessions)):
         return Notice("The archive holds nothing of yours.")
-    return Notice(f"Your words are erased from {count} session{'s' * (count > 1)}.")
+    return Notice(f"Your words are erased from {count} session{'s' if count > 1 else ''}.")
 
 
 async def _session(context: Context, event: Invoked, named: str) -> SessionRow | None:

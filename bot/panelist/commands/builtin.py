@@ -9,8 +9,5 @@ from panelist.plugin import hookimpl
 def register_commands() -> list[Any]:
     from panelist.commands import actions, archive, controls, entries, personas, start  # They load the core.
 
-    return [
-        command
-        for module in (start, controls, entries, actions, archive, personas)
-        for command in module.COMMANDS
-    ]
+    modules = (start, controls, entries, actions, archive, personas)
+    return [command for module in modules for command in module.COMMANDS]

@@ -24,7 +24,7 @@ Control = Callable[[Run, Invoked, str], Notice | Form | None]
 
 
 def _control(
-    name: str, doing: str, control: Control, text: str, *, argument: str = "", ended: bool | None = False
+    name: str, doing: str, control: Control, text: str, argument: str = "", *, ended: bool | None = False
 ) -> Command:
     """`ended` says whether the session must be over or must be open; None takes either."""
 
@@ -78,9 +78,8 @@ def _reveal(run: Run, event: Invoked, _: str) -> Notice | None:
 def _decide(run: Run, event: Invoked, typed: str) -> Form | None:
     text = plain(event.answers.texts.get("decision", "") if event.answers else typed)
     if not text:
-        field = Text(
-            "decision", "What was decided?", long=True, error="Write the decision." if event.answers else ""
-        )
+        error = "Write the decision." if event.answers else ""
+        field = Text("decision", "What was decided?", long=True, error=error)
         return Form("Record the decision", "decide", run.id, (field,), "Record")
     check_length(text, limits.MESSAGE_CHARACTERS, "The decision", "decision")
     number = run.state.transcript.add(Kind.DECISION, author_of(event.person), text)
@@ -140,14 +139,7 @@ COMMANDS = (
     _control("stop", "stop it", _stop, "End the session now"),
     Command("remove", _remove, "Take out an entry or a constraint", "its label"),
     _control("reveal", "reveal the authors", _reveal, "Name the authors of blind entries", ended=True),
-    _control(
-        "decide",
-        "record the decision",
-        _decide,
-        "Record what was decided",
-        argument="the decision",
-        ended=None,
-    ),
+    _control("decide", "record the decision", _decide, "Record what was decided", "the decision", ended=None),
     Command(
         "constraint", _constraint, "Rule something out for the whole thread, or list what is", "the rule"
     ),

@@ -54,7 +54,7 @@ async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Re
         return Notice(f"That has closed.{kept}", error=True)
     if wait.among is not None and author.id not in wait.among:
         raise UsageError("This step is only for those who entered earlier.")
-    reply: Form | Notice = (form := form_for(state, wait, author))
+    form, taken = form_for(state, wait, author), ""
     if answers:
         if not state.note_event(event.id, "answer", event.person):
             return None
@@ -62,17 +62,16 @@ async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Re
             if isinstance(entry, UsageError):
                 raise entry
             if wait.kind is WaitKind.COLLECT:
-                reply = Notice(submit_entry(state, wait, author, answers, entry))
+                taken = submit_entry(state, wait, author, answers, entry)
+            elif wait.kind is WaitKind.FORM:
+                taken = submit_form(state, wait, author, answers)
             else:
-                reply = Notice(
-                    (submit_form if wait.kind is WaitKind.FORM else cast_ballot)(state, wait, author, answers)
-                )
+                taken = cast_ballot(state, wait, author, answers)
         except UsageError as error:
             return with_error(form, answers, error)
-    done = bool(answers and not answers.more)
-    note_person(state, wait, author.id, context.clock.now(), answered=done)
+    note_person(state, wait, author.id, context.clock.now(), answered=bool(answers and not answers.more))
     run.wake()
-    return reply
+    return Notice(taken) if answers else form
 
 
 async def _entry_text(answers: Answers) -> str | UsageError:
@@ -83,9 +82,8 @@ async def _entry_text(answers: Answers) -> str | UsageError:
         return error
     if any(not document.text for document in documents):
         return UsageError("An entry must be text, not a picture.", "file")
-    return plain(
-        "\n\n".join([plain(answers.texts.get("text", "")), *(document.text for document in documents)])
-    )
+    typed = plain(answers.texts.get("text", ""))
+    return plain("\n\n".join([typed, *(document.text for document in documents)]))
 
 
 COMMANDS = (

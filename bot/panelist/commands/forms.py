@@ -16,10 +16,8 @@ def with_error(form: Form, answers: Answers, error: UsageError, *, otherwise: st
         if isinstance(field, Text):
             field = replace(field, value=answers.texts.get(field.name, ""))
         elif isinstance(field, Choice):
-            offered = dict(field.options)
-            field = replace(
-                field, value=tuple(v for v in answers.choices.get(field.name, ()) if v in offered)
-            )
+            chosen, offered = answers.choices.get(field.name, ()), dict(field.options)
+            field = replace(field, value=tuple(value for value in chosen if value in offered))
         return replace(field, error=str(error)) if field.name == at_fault else field
 
     return replace(form, fields=tuple(map(refill, form.fields)))

@@ -20,6 +20,7 @@ from panelist.personas.catalogue import Catalogue
 from panelist.views import Button, Choice, Form, Notice, Reply
 
 _LISTED = 60
+_GENERATED = " (generated)"
 
 
 async def _personas(context: Context, event: Invoked) -> Reply:
@@ -36,10 +37,9 @@ async def _personas(context: Context, event: Invoked) -> Reply:
 
 def _listing(catalogue: Catalogue, own: Catalogue, editor: bool) -> Notice:
     def names(personas: Iterable[Persona]) -> str:
-        listed = [f"{p.emoji} {p.id}{' (generated)' * p.generated}".strip() for p in personas]
-        return " · ".join(listed[:_LISTED]) + (
-            f" and {len(listed) - _LISTED} more" if listed[_LISTED:] else ""
-        )
+        listed = [f"{p.emoji} {p.id}{_GENERATED if p.generated else ''}".strip() for p in personas]
+        more = f" and {len(listed) - _LISTED} more" if len(listed) > _LISTED else ""
+        return " · ".join(listed[:_LISTED]) + more
 
     sections = {
         "Made here": names(own.personas.values()),
@@ -63,12 +63,10 @@ def _listing(catalogue: Catalogue, own: Catalogue, editor: bool) -> Notice:
 
 def _shown(found: Persona | Panel, *, editable: bool, lead: str = "") -> Notice:
     if isinstance(found, Persona):
-        edit, text = (
-            "persona-edit",
-            f"**{found.speaker}**{' (generated)' * found.generated}\n{found.describe()}",
-        )
+        text = f"**{found.speaker}**{_GENERATED if found.generated else ''}\n{found.describe()}"
     else:
-        edit, text = "panel-edit", f"**{found.id}**: {', '.join(found.personas)}\n{found.description}"
+        text = f"**{found.id}**: {', '.join(found.personas)}\n{found.description}"
+    edit = "persona-edit" if isinstance(found, Persona) else "panel-edit"
     buttons = (Button("Edit", edit, found.id, opens_form=True), Button("Remove", "persona-remove", found.id))
     return Notice(f"{lead}{text.strip()}\n\nUse `panel={found.id}`.", buttons if editable else ())
 
@@ -100,14 +98,12 @@ async def _pick(context: Context, event: Invoked) -> Reply:
     own = await _own(context, event)
     if event.answers:
         return _shown(_existing(own, event.answers.chosen("which")), editable=True)
-    options = [(p.id, str(p.speaker)) for p in own.personas.values()] + [
-        (k, f"Panel: {k}") for k in own.panels
-    ]
+    options = [(key, str(persona.speaker)) for key, persona in own.personas.items()]
+    options += [(key, f"Panel: {key}") for key in own.panels]
     if not options:
         raise UsageError("No persona or panel has been made here yet.")
-    return Form(
-        "Edit or remove", "persona-pick", "", (Choice("which", "Which one?", tuple(options)),), "Next"
-    )
+    which = Choice("which", "Which one?", tuple(options))
+    return Form("Edit or remove", "persona-pick", "", (which,), "Next")
 
 
 async def _edit(context: Context, event: Invoked) -> Reply:

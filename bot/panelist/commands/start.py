@@ -3,7 +3,7 @@
 from panelist.commands.command import Command, Context, session_of
 from panelist.commands.forms import with_error
 from panelist.errors import UsageError
-from panelist.events import Invoked, Start
+from panelist.events import Answers, Invoked, Start
 from panelist.options import split_options
 from panelist.views import Button, Choice, Form, Notice, Reply, Text
 
@@ -12,46 +12,37 @@ IN_A_THREAD = """**In a session's thread**, whatever you write reaches the panel
 After the result, `debate #4` or `!synthesize` follows it up."""
 
 
+START_BUTTON = Button("Start a session", "start", style="primary", opens_form=True)
+
+
 async def start_form(context: Context, event: Invoked) -> Reply:
-    methods = [method for method in context.methods.values() if method.listed]
-    form = Form(
-        "Start a session",
-        "start",
-        "",
-        (
-            Choice(
-                "method",
-                "Method",
-                tuple((m.name, f"{m.name}: {m.help}") for m in methods[:100]),
-                (methods[0].name,),
-            ),
-            Text("topic", "Topic", event.argument, long=True),
-            Text("panel", "Panel", hint="Personas or a panel, with commas between; or auto", required=False),
-            Text("wait", "Time for people's ideas", hint="Such as 5m or 24h", required=False),
-            Text("options", "Other options", hint="Such as rounds=2 length=60", required=False),
-        ),
-        "Start",
+    methods = [(m.name, f"{m.name}: {m.help}") for m in context.methods.values() if m.listed]
+    fields = (
+        Choice("method", "Method", tuple(methods[:100]), (methods[0][0],)),
+        Text("topic", "Topic", event.argument, long=True),
+        Text("panel", "Panel", hint="Personas or a panel, with commas between; or auto", required=False),
+        Text("wait", "Time for people's ideas", hint="Such as 5m or 24h", required=False),
+        Text("options", "Other options", hint="Such as rounds=2 length=60", required=False),
     )
-    if not (answers := event.answers):
+    form = Form("Start a session", "start", "", fields, "Start")
+    if not event.answers:
         return form
     try:
-        method = context.methods.named(answers.chosen("method"))
-        unread, options = split_options(answers.texts.get("options", ""), method.all_options)
-        if unread:
-            names = ", ".join(option.name for option in method.all_options)
-            raise UsageError(
-                f'"{unread}" is not an option. Write name=value, with any of: {names}.', "options"
-            )
-        options |= {name: text for name in ("panel", "wait") if (text := answers.texts.get(name))}
-        topic = answers.texts.get("topic", "")
-        start = Start(
-            event.id, event.place, event.person, method.name, topic, options, answers.uploads, answers.quoted
-        )
-        return await context.start(start)
+        return await context.start(_read_form(context, event, event.answers))
     except UsageError as error:
-        return with_error(
-            form, answers, error, otherwise="options" if error.field not in ("", "file") else "topic"
-        )
+        otherwise = "topic" if error.field in ("", "file") else "options"
+        return with_error(form, event.answers, error, otherwise=otherwise)
+
+
+def _read_form(context: Context, event: Invoked, answers: Answers) -> Start:
+    method = context.methods.named(answers.chosen("method"))
+    unread, options = split_options(answers.texts.get("options", ""), method.all_options)
+    if unread:
+        names = ", ".join(option.name for option in method.all_options)
+        raise UsageError(f'"{unread}" is not an option. Write name=value, with any of: {names}.', "options")
+    options |= {name: text for name in ("panel", "wait") if (text := answers.texts.get(name))}
+    topic, files = answers.texts.get("topic", ""), answers.uploads
+    return Start(event.id, event.place, event.person, method.name, topic, options, files, answers.quoted)
 
 
 async def follow(context: Context, event: Invoked) -> Reply:
@@ -61,9 +52,8 @@ async def follow(context: Context, event: Invoked) -> Reply:
         subject = next((n for n, turn in record.turns.items() if str(turn.position) == position), None)
         if position and (subject is None or not record.show(subject)):
             raise UsageError("That entry has been removed.")
-    return await context.start(
-        Start(event.id, record.place, event.person, method, "", parent=run.id), subject=subject
-    )
+    start = Start(event.id, record.place, event.person, method, "", parent=run.id)
+    return await context.start(start, subject=subject)
 
 
 async def show_help(context: Context, event: Invoked) -> Reply:
@@ -77,8 +67,7 @@ async def show_help(context: Context, event: Invoked) -> Reply:
     ]
     slash = context.sessions.platform(event.place.platform).slash
     opening = f"**Start** with `{slash} METHOD your topic`, with options such as `rounds=2` or `panel=artist,skeptic`."
-    text = "\n".join([opening, *methods, "", IN_A_THREAD, *commands])
-    return Notice(text, (Button("Start a session", "start", style="primary", opens_form=True),), public=True)
+    return Notice("\n".join([opening, *methods, "", IN_A_THREAD, *commands]), (START_BUTTON,), public=True)
 
 
 COMMANDS = (

@@ -40,9 +40,9 @@ def condense(sizes: Sequence[int], by_people: Sequence[bool], room: int) -> list
     room -= sum(caps)
     for_whole = room * 2 // 3
     for age, index in enumerate(reversed(panel)):
-        size = (
-            sizes[index] if sizes[index] <= for_whole else min(sizes[index], _OPENING if age else for_whole)
-        )
+        size = sizes[index]
+        if size > for_whole:
+            size = min(size, _OPENING if age else for_whole)
         for_whole = for_whole - size if size == sizes[index] else 0
         if size > room:
             break

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from panelist.turns import plain
+from panelist.turns import cleaned, plain
 
 T = TypeVar("T")
 
@@ -36,9 +37,8 @@ def own_words(text: str, speaker: str, others: Iterable[str]) -> str:
     mine, theirs = _speaker_label((speaker,)), _speaker_label(tuple(others))
     if theirs.match(text) and (own := mine.search(text)):
         text = text[own.start() :]
-    text = mine.sub("", text).partition(f"\nYou are {speaker}.")[
-        0
-    ]  # A small model may run on into its prompt.
+    # A small model may run on into its prompt.
+    text = mine.sub("", text).partition(f"\nYou are {speaker}.")[0]
     # At the very start, "Bo: ..." is how one addresses Bo.
     intrusion = theirs.search(text, 1)
     return (text[: intrusion.start()] if intrusion else text).strip()
@@ -64,11 +64,8 @@ def read_picks(text: str, count: int, wanted: int) -> list[int]:
     source = text if listed is None else json.dumps(listed)
     picks = list(dict.fromkeys(int(digits) for digits in re.findall(r"\d{1,9}", source)))
     # In prose, a number too many or too few may be a rejection or an aside.
-    if (
-        not picks
-        or (listed is None and len(picks) != wanted)
-        or not all(1 <= pick <= count for pick in picks)
-    ):
+    unclear = listed is None and len(picks) != wanted
+    if not picks or unclear or not all(1 <= pick <= count for pick in picks):
         raise ValueError(f"give exactly {wanted} of the numbers 1 to {count}")
     return picks[:wanted]
 
@@ -92,23 +89,18 @@ class Shape(Generic[T]):
         if isinstance(data, list) and self.schema.get("type") == "object":
             data = next((item for item in data if isinstance(item, dict)), None)
         try:
-            return self._adapter.dump_json(self._adapter.validate_python(_plain_strings(data))).decode()
+            return self._adapter.dump_json(self._adapter.validate_python(cleaned(data, plain))).decode()
         except ValidationError as error:
-            faults = (
-                f"{'.'.join(map(str, e['loc'])) or 'the reply'}: {e['msg']}" for e in error.errors()[:3]
-            )
-            raise ValueError("; ".join(faults)) from None
+            faults = (f"{'.'.join(map(str, e['loc'])) or 'the reply'}: {e['msg']}" for e in error.errors())
+            raise ValueError("; ".join(islice(faults, 3))) from None
 
     def read(self, text: str) -> T:
         return self._adapter.validate_json(text)
 
 
-def _plain_strings(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _plain_strings(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_plain_strings(item) for item in data]
-    return plain(data) if isinstance(data, str) else data
+def closed_object(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The schema of an object with all of these fields and no others."""
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
 def _strict(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[str, Any]:
@@ -117,8 +109,7 @@ def _strict(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[s
         return _strict(definitions[schema["$ref"].rpartition("/")[2]], definitions)
     out = {key: value for key, value in schema.items() if key not in ("$defs", "title", "default")}
     if "properties" in out:
-        fields = {name: _strict(field, definitions) for name, field in out["properties"].items()}
-        out |= {"properties": fields, "required": list(fields), "additionalProperties": False}
+        out |= closed_object({name: _strict(field, definitions) for name, field in out["properties"].items()})
     if "items" in out:
         out["items"] = _strict(out["items"], definitions)
     if "anyOf" in out:
@@ -129,11 +120,8 @@ def _strict(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> dict[s
 def _sketch(schema: Mapping[str, Any]) -> str:
     """The shape in few tokens, for the servers that ignore a schema."""
     if "properties" in schema:
-        return (
-            "{"
-            + ", ".join(f'"{name}": {_sketch(field)}' for name, field in schema["properties"].items())
-            + "}"
-        )
+        fields = ", ".join(f'"{name}": {_sketch(field)}' for name, field in schema["properties"].items())
+        return "{" + fields + "}"
     if "items" in schema:
         return f"[{_sketch({'description': schema.get('description')} | schema['items'])}, ...]"
     if "enum" in schema:

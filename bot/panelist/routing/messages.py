@@ -6,14 +6,7 @@ from collections.abc import Collection, Iterable
 from panelist.events import Said
 from panelist.persona import Persona
 
-_BARE = {
-    "stop": "stop",
-    "pause": "pause",
-    "resume": "resume",
-    "skip": "skip",
-    "wrap up": "wrapup",
-    "wrapup": "wrapup",
-}
+_BARE = ("stop", "pause", "resume", "skip", "wrapup")
 _SPOKEN = re.compile(
     r"(?P<mark>[!/]?)(?P<word>wrap up\b|[\w-]+)[:,]?(?:\s+(?P<rest>.*))?", re.DOTALL | re.IGNORECASE
 )
@@ -26,14 +19,14 @@ def is_aside(text: str) -> bool:
 
 def spoken_command(text: str, known: Collection[str], *, to_bot: bool) -> tuple[str, str] | None:
     """A command and its argument. One needs `!`, `/` or a mention, bar a lone "stop" and its like."""
-    if bare := _BARE.get(text.casefold().strip("!/. ")):
+    if (bare := text.casefold().strip("!/. ").replace("wrap up", "wrapup")) in _BARE:
         return bare, ""
     match = _SPOKEN.fullmatch(text)
     if not match:
         return None
     word = match["word"].casefold().replace(" ", "")
     # "@Panelist stop assuming a budget" is a remark.
-    meant = bool(match["mark"]) or (to_bot and word in known and word not in _BARE.values())
+    meant = bool(match["mark"]) or (to_bot and word in known and word not in _BARE)
     return (word, (match["rest"] or "").strip()) if meant else None
 
 
@@ -42,9 +35,7 @@ def addressee(said: Said, personas: Iterable[Persona]) -> str:
     names = {name: persona.id for persona in personas for name in (persona.name, persona.id)}
     for text in (said.text, f"{said.replying_to},"):
         for name in sorted(names, key=len, reverse=True):
-            spelt = re.escape(name)
-            if re.search(
-                rf"^\W{{0,4}}{spelt}\s*[,:，：、?]|(?<!\w)@{spelt}(?![A-Za-z0-9])", text, re.IGNORECASE
-            ):
+            opens, calls = rf"^\W{{0,4}}{re.escape(name)}\s*[,:，：、?]", rf"(?<!\w)@{re.escape(name)}"
+            if re.search(rf"{opens}|{calls}(?![A-Za-z0-9])", text, re.IGNORECASE):
                 return names[name]
     return ""

@@ -9,19 +9,19 @@ from weakref import WeakValueDictionary
 from panelist.access import refusal
 from panelist.archive.record import gist
 from panelist.commands.command import Context
+from panelist.commands.start import START_BUTTON
 from panelist.errors import PanelistError, UsageError, nearest
 from panelist.events import Deleted, Edited, Gone, Incoming, Invoked, Person, Place, Said, Start
-from panelist.models import Models
 from panelist.options import split_options
-from panelist.routing.boundary import cleaned
 from panelist.routing.messages import addressee, is_aside, spoken_command
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.remarks import amend, take_remark
-from panelist.sessions.render import ACTION_COMMAND, title
+from panelist.sessions.render import ACTION_COMMAND, listing, title
 from panelist.sessions.start import Starter
 from panelist.sessions.tasks import log
 from panelist.state import Status, WaitKind
-from panelist.views import Button, Heard, Home, Listing, Notice, Reply
+from panelist.turns import cleaned
+from panelist.views import Heard, Home, Notice, Reply
 from panelist_storage import lookups, tables
 from panelist_storage.database import StorageError
 
@@ -30,18 +30,13 @@ _IN_THE_LOG = "Its operator will find the reason in the log."
 
 
 class Router:
-    def __init__(self, make_context: Callable[..., Context], starter: Starter, models: Models) -> None:
+    def __init__(self, make_context: Callable[..., Context], starter: Starter) -> None:
         """Commands start sessions through the router, so it completes their context."""
         self._context = context = make_context(start=self.started)
         self.methods, self.commands = context.methods, context.commands
         self.latest, self.origin = context.finder.latest, context.finder.origin
         self.actions = context.actions
-        self._sessions, self._finder, self._starter, self._models = (
-            context.sessions,
-            context.finder,
-            starter,
-            models,
-        )
+        self._sessions, self._finder, self._starter = context.sessions, context.finder, starter
         self._actions = {action.name for method in self.methods.values() for action in method.actions}
         self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
 
@@ -83,16 +78,10 @@ class Router:
         if refused := refusal(replace(access, allow=replace(access.allow, channels=())), person, place):
             return Home((), (), (), refused)
         hosted = await context.store.aside(lookups.hosted_by, place.platform, place.space, person.id, 10)
-        records = [await self._finder.record(session) for session in hosted]
+        sessions = [listing(await self._finder.record(session)) for session in hosted]
         catalogue = await context.roster.catalogue(place)
-        return Home(
-            tuple(
-                Listing(r.row.id, title(r), gist(r.topic), r.row.status, r.row.url, r.row.created)
-                for r in records
-            ),
-            tuple((p.speaker, p.speciality or gist(p.prompt)) for p in catalogue.personas.values()),
-            (Button("Start a session", "start", style="primary", opens_form=True),),
-        )
+        personas = [(p.speaker, p.speciality or gist(p.prompt)) for p in catalogue.personas.values()]
+        return Home(tuple(sessions), tuple(personas), (START_BUTTON,))
 
     async def seatable(self, person: Person, place: Place) -> dict[str, str]:
         """What this person could give as `panel` here, each with a few words about it."""
@@ -120,9 +109,8 @@ class Router:
                         async with self._sessions.hold(session) as run:
                             amend(run.state, event.id, text, rules if name == "constraint" else "")
             case Gone(place, reason):
-                for session in await self._context.store.run(
-                    tables.open_in, place.platform, place.channel, place.thread
-                ):
+                where = (place.platform, place.channel, place.thread)
+                for session in await self._context.store.run(tables.open_in, *where):
                     async with self._sessions.hold(session) as run:
                         run.stop(reason)
         return None
@@ -195,9 +183,7 @@ class Router:
             if not spoken and (not ended or any(wait.kind is WaitKind.HEAR for wait in state.waits)):
                 if not (said.text or said.uploads):
                     return None
-                await take_remark(
-                    run, said, addressee(said, (*run.seats.panel, run.seats.chair)), self._models
-                )
+                await take_remark(run, said, addressee(said, (*run.seats.panel, run.seats.chair)))
                 return Heard()
         record = await self._finder.record(await self.origin(said.place) or session)
         word, _, rest = said.text.partition(" ")
@@ -216,20 +202,16 @@ class Router:
             spoken = ("help", "")
         if spoken and spoken[0] not in self.methods:
             return await self._invoke(Invoked(said.id, said.place, said.person, *spoken))
-        history = (
-            await self._sessions.platform(said.place.platform).history(said.place, 0.0)
-            if in_discussion
-            else ()
-        )
+        platform = self._sessions.platform
+        history = await platform(said.place.platform).history(said.place, 0.0) if in_discussion else ()
         quoted = [earlier for earlier in history if earlier.id != said.id and not is_aside(earlier.text)]
         method, text = spoken or (self.methods.in_role("default"), said.text)
         return await self._start_spoken(said, method, text, tuple(quoted[-_MOST_QUOTED:]))
 
     async def _start_spoken(self, said: Said, method: str, text: str, quoted: tuple[Said, ...] = ()) -> Heard:
         topic, options = split_options(text, self.methods.named(method).all_options)
-        await self.start(
-            Start(said.id, said.place, said.person, method, topic, options, said.uploads, quoted)
-        )
+        start = Start(said.id, said.place, said.person, method, topic, options, said.uploads, quoted)
+        await self.start(start)
         return Heard()
 
     def _refusal(self, person: Person, place: Place) -> str:
@@ -242,6 +224,5 @@ class Router:
 
     def _lock(self, live: bool, place: Place, message: str) -> asyncio.Lock:
         """One message at a time in a thread. Live ones wait for missed ones, so each kind has its own lock."""
-        return self._locks.setdefault(
-            (live, place.platform, place.channel, place.thread or message), asyncio.Lock()
-        )
+        thread = (place.platform, place.channel, place.thread or message)
+        return self._locks.setdefault((live, *thread), asyncio.Lock())

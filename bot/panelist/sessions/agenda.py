@@ -9,10 +9,10 @@ from panelist.methods import Methods, Result
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Question
 from panelist.sessions.persona_turns import ask
-from panelist.sessions.render import action_buttons, closing_buttons
+from panelist.sessions.render import action_buttons, closing_buttons, follow_up_button
 from panelist.sessions.session import Session
 from panelist.state import Kind
-from panelist.turns import BOT, Turn
+from panelist.turns import BOT, Audience, Turn
 from panelist.views import Button
 
 ANSWER = "A person asks you: {question}\nAnswer them directly."
@@ -43,16 +43,12 @@ def _answer_people(job: Job, beside: asyncio.TaskGroup, answered: set[int]) -> N
     for remark in transcript.of_kind(Kind.REMARK):
         if remark.to in seated and remark.number not in answered:
             answered.add(remark.number)
-            public = (
-                t
-                for t in transcript.rows.values()
-                if t.audience == "room" and t.position and t.author_kind != "bot"
-            )
-            seeing = [transcript.current(t.number) for t in sorted(public, key=lambda t: t.position or 0)]
+            posted = [row for row in transcript.rows.values() if row.audience == "room" and row.position]
+            posted.sort(key=lambda row: row.position or 0)
+            seeing = [transcript.current(row.number) for row in posted if row.author_kind != "bot"]
             key, prompt = f"/answer/{remark.number}", ANSWER.format(question=remark.ref)
-            question = Question(
-                key, seated[remark.to], prompt, "Question", seeing, kind=Kind.ANSWER, about=remark
-            )
+            persona = seated[remark.to]
+            question = Question(key, persona, prompt, "Question", seeing, kind=Kind.ANSWER, about=remark)
             beside.create_task(ask(job, question))
 
 
@@ -82,23 +78,11 @@ def _post_result(job: Job, outcome: Result | Turn | str, methods: Methods) -> No
     # A result that is just a turn which the room has read, as an answer is, is not posted a second time.
     repeat = len(items) == 1 and result.text == result.items[0].ref and rows[items[0]].audience == "room"
     text = result.text or "The session ended with nothing to report."
-    data = json.loads(
-        json.dumps(dict(result.data))
-    )  # What is not JSON fails the method, and not the archive.
-    number = state.transcript.add(
-        Kind.RESULT, BOT, text, "backstage" if repeat else "room", parents=items, data=data
-    )
+    # What is not JSON fails the method, and not the archive.
+    data = json.loads(json.dumps(dict(result.data)))
+    audience: Audience = "backstage" if repeat else "room"
+    number = state.transcript.add(Kind.RESULT, BOT, text, audience, parents=items, data=data)
     if not repeat:
-        follow_ups = [
-            Button(
-                step.label,
-                "follow",
-                f"{state.id}:{step.method}:{(step.about and rows[step.about.number].position) or ''}",
-            )
-            for step in result.follow_ups
-            if step.method in methods
-        ]
-        state.post(
-            [number],
-            [*follow_ups, *action_buttons(state.id, job.method.actions), *closing_buttons(state.record)],
-        )
+        buttons = [follow_up_button(state, step) for step in result.follow_ups if step.method in methods]
+        buttons += action_buttons(state.id, job.method.actions)
+        state.post([number], [*buttons, *closing_buttons(state.record)])

@@ -79,14 +79,8 @@ class Board:
                 new = {t.number: t for t in turns if t and not transcript.rows[t.number].item}.values()
                 order = publish.arrange(transcript, new, job.random(key) if anonymous else None, None)
                 for number, turn in enumerate(order, first):
-                    publish.place(
-                        transcript,
-                        turn.labelled(f"#{number}"),
-                        "room",
-                        job.phase,
-                        anonymous=anonymous,
-                        item=number,
-                    )
+                    numbered = turn.labelled(f"#{number}")
+                    transcript.publish(numbered, "room", job.phase, anonymous=anonymous, item=number)
                     self._state.notify("turn", turn.number)
                     for kind, note in ((Kind.THEME, theme), (Kind.WARNING, warning)):
                         if note and (text := note(turn)):

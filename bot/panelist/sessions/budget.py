@@ -38,12 +38,11 @@ class Account:
     reserved_dollars: float = 0.0
     freed: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def check(self, tokens: int, dollars: float, *, closing: bool = False) -> None:
+    def has_room(self, tokens: int, dollars: float, *, closing: bool = False) -> bool:
+        """False while others' reservations are in the way. Raises `CapReached` if what is spent is."""
         if passed := self._passed(tokens, dollars, closing):
             raise CapReached(f"{self.title} is near its cap of {passed}.")
-
-    def is_crowded(self, tokens: int, dollars: float, *, closing: bool) -> bool:
-        return bool(self._passed(tokens + self.reserved_tokens, dollars + self.reserved_dollars, closing))
+        return not self._passed(tokens + self.reserved_tokens, dollars + self.reserved_dollars, closing)
 
     def hold(self, tokens: int, dollars: float) -> None:
         """Add to what is reserved, or take from it. The last to leave clears any error of rounding."""
@@ -76,21 +75,6 @@ class Reservation:
         return [SpendRow(account.day, tables.alias(account.scope), tokens, dollars) for account in daily]
 
 
-async def reserve(accounts: list[Account], tokens: int, dollars: float, *, closing: bool) -> Reservation:
-    """Raises `CapReached` if what has been spent leaves no room."""
-    while True:
-        for account in accounts:
-            account.check(tokens, dollars, closing=closing)
-        crowded = next((a for a in accounts if a.is_crowded(tokens, dollars, closing=closing)), None)
-        if not crowded:
-            break
-        crowded.freed.clear()
-        await crowded.freed.wait()
-    for account in accounts:
-        account.hold(tokens, dollars)
-    return Reservation(accounts, tokens, dollars)
-
-
 class Budget:
     """The daily accounts. A day runs from midnight UTC."""
 
@@ -103,13 +87,10 @@ class Budget:
         day = datetime.fromtimestamp(self._clock.now(), UTC).date().isoformat()
         if day != self._day:
             self._day, self._accounts = day, {}
-        today = self._accounts
-        wanted = {f"person:{place.platform}:{person}": ("This person's spending today", self.caps.person_day)}
+        today, caps = self._accounts, self.caps
+        wanted = {f"person:{place.platform}:{person}": ("This person's spending today", caps.person_day)}
         if place.space:
-            wanted[f"space:{place.platform}:{place.space}"] = (
-                "This server's spending today",
-                self.caps.space_day,
-            )
+            wanted[f"space:{place.platform}:{place.space}"] = ("This server's spending today", caps.space_day)
         for scope, (title, cap) in wanted.items():
             if scope not in today:
                 tokens, dollars = await self._store.run(tables.spent, day, scope)
@@ -127,5 +108,11 @@ class Payer:
     person: str
 
     async def reserve(self, tokens: int, dollars: float, *, closing: bool) -> Reservation:
+        """Raises `CapReached` if what has been spent leaves no room."""
         accounts = [self.own, *await self.budget.accounts(self.place, self.person)]
-        return await reserve(accounts, tokens, dollars, closing=closing)
+        while crowded := [one for one in accounts if not one.has_room(tokens, dollars, closing=closing)]:
+            crowded[0].freed.clear()
+            await crowded[0].freed.wait()
+        for account in accounts:
+            account.hold(tokens, dollars)
+        return Reservation(accounts, tokens, dollars)

@@ -21,47 +21,36 @@ ONLY_YOUR_OWN = "There is nothing here but your own work, and nobody judges thei
 
 
 def form_for(state: SessionState, wait: Wait, author: Author) -> Form:
-    record, options = state.record, _options(state, wait, author)
+    options = _options(state, wait, author)
     if wait.turns and not options:
         raise UsageError(ONLY_YOUR_OWN)
-
-    def label(n: int) -> str:
-        poll = wait.kind is WaitKind.POLL
-        return gist(
-            record.resolve(wait.options[n]) if poll else f"{record.turns[n].label} {record.text(n)}",
-            _OPTION_CHARACTERS,
-        )
-
-    labelled = tuple((value, label(n)) for value, n in options.items())
+    labelled = tuple(
+        (value, gist(_label(state, wait, n), _OPTION_CHARACTERS)) for value, n in options.items()
+    )
     fields: list[Field] = []
     if wait.kind is WaitKind.FORM:
         fields = [_drawn(state, wait, field, author) for field in _asked(state, wait, author)]
     elif wait.kind is WaitKind.COLLECT:
-        noun, topic = wait.entry_kind.capitalize(), gist(record.topic)
+        noun, topic = wait.entry_kind.capitalize(), gist(state.record.topic)
         if wait.turns:
             fields.append(Choice("about", "Which one?", labelled))
         if wait.many:
             fields.append(Text("text", f"{noun}s, one a line", hint=topic, long=True))
         else:
-            fields += [
-                Text("text", noun, hint=topic, required=False, long=True),
-                Attach("file", "Or upload a file"),
-            ]
+            fields.append(Text("text", noun, hint=topic, required=False, long=True))
+            fields.append(Attach("file", "Or upload a file"))
     else:
         before = state.ballots.get((wait.key, "person", author.id))
         chosen = tuple(value for value, n in options.items() if before and n in before.picks)
         most = min(wait.picks, len(options))
-        fields.append(
-            Choice(
-                "picks", "Choose one" if most == 1 else f"Choose up to {most}", labelled, chosen, most, False
-            )
-        )
+        label = "Choose one" if most == 1 else f"Choose up to {most}"
+        fields.append(Choice("picks", label, labelled, chosen, most, required=False))
     submit = "Vote" if wait.kind is WaitKind.VOTE else "Send"
     return Form(wait.button, "answer", f"{state.id}:{ticket(state, wait)}", tuple(fields), submit)
 
 
 def cast_ballot(state: SessionState, wait: Wait, author: Author, answers: Answers) -> str:
-    options = _options(state, wait, author)
+    options, rows = _options(state, wait, author), state.transcript.rows
     chosen = list(dict.fromkeys(answers.choices.get("picks", ())))
     if not options.keys() >= set(chosen):
         raise UsageError("You cannot choose your own entry, or one that is not on the ballot.", "picks")
@@ -69,9 +58,7 @@ def cast_ballot(state: SessionState, wait: Wait, author: Author, answers: Answer
         raise UsageError(f"You chose {len(chosen)}. Keep at most {wait.picks}.", "picks")
     picks = [options[value] for value in chosen]
     state.cast_ballot(wait.key, author, picks)
-    if labels := [
-        label for n in picks if wait.kind is WaitKind.VOTE and (label := state.record.turns[n].label)
-    ]:
+    if wait.kind is WaitKind.VOTE and (labels := [label for n in picks if (label := rows[n].label)]):
         return f"Your choice is in: {', '.join(labels)}. Vote again to change it."
     return "Your choice is in." if chosen else "You abstain."
 
@@ -79,9 +66,8 @@ def cast_ballot(state: SessionState, wait: Wait, author: Author, answers: Answer
 def submit_entry(state: SessionState, wait: Wait, author: Author, answers: Answers, text: str) -> str:
     transcript, noun = state.transcript, wait.entry_kind
     if not text:
-        raise UsageError(
-            "Write something first." if wait.many else "Write something, or upload a file.", "text"
-        )
+        advice = "Write something first." if wait.many else "Write something, or upload a file."
+        raise UsageError(advice, "text")
     about = _options(state, wait, author).get(answers.chosen("about"))
     if wait.turns and about is None:
         raise UsageError("Choose one of the entries that are not your own.", "about")
@@ -90,21 +76,16 @@ def submit_entry(state: SessionState, wait: Wait, author: Author, answers: Answe
     if mine and not wait.many:
         transcript.reword(mine[0].number, text)
         return f"Your {noun} is replaced, and is still sealed."
-    lines = (
-        [line for raw in text.splitlines() if (line := _BULLET.sub("", raw).strip())] if wait.many else [text]
-    )
-    lines = [line for line in dict.fromkeys(lines) if all(line != turn.text for turn in mine)]
+    lines = [_BULLET.sub("", line).strip() for line in text.splitlines()] if wait.many else [text]
+    lines = [line for line in dict.fromkeys(lines) if line and all(line != turn.text for turn in mine)]
     if (count := len(mine) + len(lines)) > limits.IDEAS_A_PERSON:
         raise UsageError(f"One person can add at most {limits.IDEAS_A_PERSON}.", "text")
     if not wait.turns and len(entered) + len(lines) > limits.ENTRIES:
         raise UsageError(f"This session is full: it takes {limits.ENTRIES} entries from people.", "text")
     for line in lines:
         transcript.add(noun, author, line, "sealed", key=wait.key, about=about)
-    return (
-        f"Your {noun} is in, sealed for now."
-        if count == 1
-        else f"Your {count} {noun}s are in, sealed for now."
-    )
+    yours = f"{noun} is" if count == 1 else f"{count} {noun}s are"
+    return f"Your {yours} in, sealed for now."
 
 
 def submit_form(state: SessionState, wait: Wait, author: Author, answers: Answers) -> str:
@@ -127,10 +108,8 @@ def submit_form(state: SessionState, wait: Wait, author: Author, answers: Answer
 
 
 def _checked(field: WaitField, answers: Answers) -> str | list[int]:
-    text, chosen = (
-        plain(answers.texts.get(field.name, "")),
-        dict.fromkeys(answers.choices.get(field.name, ())),
-    )
+    text = plain(answers.texts.get(field.name, ""))
+    chosen = dict.fromkeys(answers.choices.get(field.name, ()))
     values = [value for value, _ in field.options]
     check_length(text, limits.MESSAGE_CHARACTERS, "That", field.name)
     if field.required and not (chosen if values else text):
@@ -145,6 +124,12 @@ def _options(state: SessionState, wait: Wait, author: Author) -> dict[str, int]:
     if wait.kind is WaitKind.POLL:
         return {str(index): index for index in range(len(wait.options))}
     return {str(state.record.turns[n].position): n for n in wait.turns if _may_judge(state, author, n)}
+
+
+def _label(state: SessionState, wait: Wait, option: int) -> str:
+    if wait.kind is WaitKind.POLL:
+        return state.record.resolve(wait.options[option])
+    return f"{state.record.turns[option].label} {state.record.text(option)}"
 
 
 def _may_judge(state: SessionState, author: Author, number: int) -> bool:

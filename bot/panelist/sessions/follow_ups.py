@@ -26,11 +26,8 @@ def find_label(record: Record, text: str) -> int | None:
     """The latest turn that people know by this label: "#4", "4", "Entry B" or "b". The session's own come first."""
     wanted = _bare(match[1] if (match := _LABEL.fullmatch(text.strip())) else text)
     labelled = (t for t in record.turns.values() if t.label and (t.item or t.about is None))
-    matching = [
-        t
-        for t in labelled
-        if wanted in (_bare(t.label), _bare(t.label.split()[-1])) and record.show(t.number)
-    ]
+    named = (t for t in labelled if wanted in (_bare(t.label), _bare(t.label.split()[-1])))
+    matching = [t for t in named if record.show(t.number)]
     return max(matching, key=lambda turn: (not turn.source, turn.position or 0)).number if matching else None
 
 

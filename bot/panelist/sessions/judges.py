@@ -1,10 +1,11 @@
 """The rules of any judging, by people or by the panel: no authors, an order of one's own, and never one's own entry."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from panelist.models import count_tokens
 from panelist.models.context import QUOTING_TOKENS, batches
+from panelist.models.replies import closed_object
 from panelist.persona import Persona
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Question
@@ -32,10 +33,21 @@ def heats(job: Job, turns: Sequence[Turn]) -> list[list[Turn]]:
     return [[turns[index] for index in group] for group in batches(sizes, job.state.setup.context // 2)]
 
 
+def array_of(items: Mapping[str, Any], size: int) -> dict[str, Any]:
+    """The schema of a list of exactly this size."""
+    return {"type": "array", "items": items, "minItems": size, "maxItems": size}
+
+
 async def ballot(
-    job: Job, key: str, judge: Persona, prompt: str, entries: Sequence[Turn], **how: Any
+    job: Job,
+    key: str,
+    judge: Persona,
+    prompt: str,
+    entries: Sequence[Turn],
+    fields: Mapping[str, Any],
+    **how: Any,
 ) -> Turn:
-    """Ask a judge about entries that go by their places, from 1."""
-    quoting = [entry.labelled(str(index)) for index, entry in enumerate(entries, 1)]
+    """Ask a judge about entries that go by their places, from 1. `fields` are the schemas of its reply's."""
+    how["quoting"] = [entry.labelled(str(index)) for index, entry in enumerate(entries, 1)]
     how |= {"blind": True, "audience": "backstage", "closing": True, "kind": Kind.BALLOT}
-    return await ask(job, Question(key, judge, prompt, job.phase, quoting=quoting, **how))
+    return await ask(job, Question(key, judge, prompt, job.phase, schema=closed_object(fields), **how))

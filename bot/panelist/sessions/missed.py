@@ -1,9 +1,7 @@
 """Reading the messages that open sessions' threads got while the bot was down."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Awaitable, Callable, Sequence
 
 from panelist.archive.record import place_of
 from panelist.errors import PlatformError
@@ -26,7 +24,7 @@ Hear = Callable[[Said], Awaitable[None]]
 class MissedMessages:
     def __init__(self, store: Store, tasks: Tasks) -> None:
         self._store, self._tasks = store, tasks
-        self._unread: dict[str, Callable[[], Coroutine[Any, Any, None]]] = {}
+        self._unread: dict[str, tuple[Output, Hear]] = {}
         self._reading: dict[str, asyncio.Task[None]] = {}
 
     @property
@@ -39,28 +37,25 @@ class MissedMessages:
                 if session in self._unread:
                     await self.caught_up(session)
 
-        self._unread |= {
-            s: partial(self._read, platform, s, hear) for s in sessions if s not in self._reading
-        }
+        self._unread |= {session: (platform, hear) for session in sessions if session not in self._reading}
         for _ in range(_READERS):
             self._tasks.spawn(reader())
 
     async def caught_up(self, session: str) -> None:
         """Return once its messages have been dealt with. It goes ahead of the sessions that nobody needs yet."""
         if session in self._unread:
-            self._reading[session] = self._tasks.spawn(self._unread.pop(session)())
+            self._reading[session] = self._tasks.spawn(self._read(session, *self._unread.pop(session)))
         if session in self._reading:
             await asyncio.wait([self._reading[session]])
 
-    async def _read(self, platform: Output, session: str, hear: Hear) -> None:
+    async def _read(self, session: str, platform: Output, hear: Hear) -> None:
         try:
             found = await self._store.run(lookups.last_heard, session)
             if found and (row := found[0]).card is not None and (row.ended is None or row.wait):
                 # After the result only an action listens, and what was said before it is not for it.
                 since = max(row.created, found[1] - (0 if row.ended else _OVERLAP_SECONDS))
-                for said in await with_retries(
-                    session, lambda _: platform.history(place_of(row), since), _TRIES
-                ):
+                missed = await with_retries(session, lambda _: platform.history(place_of(row), since), _TRIES)
+                for said in missed:
                     await hear(said)
         except (PlatformError, StorageError) as error:
             session_log(session).warning("Missed messages could not be read: %s", error)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
+
 from panelist.config import ModelChoice
 from panelist.models import (
     CannotSee,
@@ -32,7 +34,7 @@ BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
 _PICTURE_TOKENS = 1000
 _MOST_PICTURES = 4
-_REFITS = 4
+_FITTINGS = 5
 _PREVIEW_SECONDS = 0.03
 """Tokens come in bursts, and no screen shows more than this."""
 
@@ -110,7 +112,7 @@ class Caller:
         raise Pass(problem)
 
     async def _behave(self, behaviour: Behaviour) -> str:
-        clock = self.job.clock
+        clock, record = self.job.clock, self.job.state.record
         prompt = self._prompt(await self.job.models.profile(self._choice), "", "")
         try:
             async with asyncio.timeout(None) as limit:
@@ -124,11 +126,9 @@ class Caller:
                     finally:
                         timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
 
-                instruction = self.job.state.record.resolve(self.question.prompt)
+                cue = Cue(record.topic, record.resolve(self.question.prompt), prompt.text, ask_model)
                 try:
-                    text = plain(
-                        await behaviour(Cue(self.job.state.record.topic, instruction, prompt.text, ask_model))
-                    )
+                    text = plain(await behaviour(cue))
                 finally:
                     timer.cancel()
         except (Pass, ModelError, CapReached):
@@ -156,19 +156,16 @@ class Caller:
             return plain(text)
         return own_words(text, name, (other for other in self.job.seats.names if other != name))
 
+    @retry(
+        retry=retry_if_exception_type((TooLong, CannotSee)), stop=stop_after_attempt(_FITTINGS), reraise=True
+    )
     async def _complete(self, context: str, correction: str, attempt: int) -> Completion:
-        refits = 0
-        while True:
-            profile = await self.job.models.profile(self._choice)
-            prompt = self._prompt(profile, context, correction)
-            try:
-                completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
-            except (TooLong, CannotSee):
-                if (refits := refits + 1) > _REFITS:
-                    raise
-            else:
-                self.calls.append((prompt, completion))
-                return completion
+        """A refusal for length or for a picture corrects the model's profile, so the next prompt fits better."""
+        profile = await self.job.models.profile(self._choice)
+        prompt = self._prompt(profile, context, correction)
+        completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
+        self.calls.append((prompt, completion))
+        return completion
 
     def _limit(self, profile: Profile) -> int:
         per_word = 1.6 if self.job.state.setup.language == "English" else 3.5
@@ -232,9 +229,8 @@ class Caller:
             nonlocal began, shown_at
             if not began:
                 began = True
-                job.outbox.show_writer(
-                    question.key, "" if question.audience == "sealed" else question.persona.name
-                )
+                name = "" if question.audience == "sealed" else question.persona.name
+                job.outbox.show_writer(question.key, name)
             if not text:
                 self.preview("")
             elif time.monotonic() - shown_at > _PREVIEW_SECONDS:

@@ -179,7 +179,7 @@ class Outbox:
         try:
             while self._card_stale:
                 self._card_stale = False
-                if draw_card(self._state, list(self._writers.values())) == self._card:
+                if draw_card(self._state, self._writers.values()) == self._card:
                     continue
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(self._card_at + self.platform.card_interval):
@@ -194,6 +194,6 @@ class Outbox:
 
     async def _show_card(self, _retry: bool) -> None:
         self._urgent.clear()
-        card = draw_card(self._state, list(self._writers.values()))
+        card = draw_card(self._state, self._writers.values())
         await self.platform.show(self._state.record.place, self._state.row.card or "", card)
         self._card = card

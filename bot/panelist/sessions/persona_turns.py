@@ -78,7 +78,7 @@ async def _answer(job: Job, question: Question, author: Author) -> TurnSnapshot 
             parents=[parent.number for parent in question.parents if parent],
         )
     for prompt, completion in caller.calls:
-        state.add_call((key, phase, author.id), prompt.system, prompt.pieces, completion, number)
+        state.add_call((key, phase, author.id), prompt, completion, number)
     if problem:
         who = "A panelist" if question.audience == "sealed" else author.name
         notice = f"{who} {'abstains' if question.kind == Kind.BALLOT else 'passes'}: {problem}."

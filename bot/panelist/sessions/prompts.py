@@ -77,9 +77,8 @@ def system_message(language: str) -> str:
 def identity(persona: Persona, about: str, style: Style, tokens: int) -> str:
     """Who the model is to be, with the passages of its knowledge that bear on `about`."""
     known = relevant(persona.knowledge, about, tokens) if persona.knowledge else []
-    return inert(
-        "\n".join([persona.describe(brief=style.brief), *(["What you know:", *known] if known else [])])
-    )
+    who = persona.describe(brief=style.brief)
+    return inert("\n".join([who, "What you know:", *known]) if known else who)
 
 
 def build(record: Record, inputs: PromptInputs, room: int, style: Style) -> Prompt:
@@ -120,10 +119,8 @@ def build(record: Record, inputs: PromptInputs, room: int, style: Style) -> Prom
     out.listed("Decided so far:", inputs.decisions, standing_cap)
     heading = "So far:" if caps == talk_sizes else "So far (earlier turns are shortened or left out):"
     out.talk(heading, zip(seeing, caps, strict=False))
-    out.talk(
-        "The people here have said, and you must take into account:",
-        zip(remarks, caps[len(seeing) :], strict=True),
-    )
+    heading = "The people here have said, and you must take into account:"
+    out.talk(heading, zip(remarks, caps[len(seeing) :], strict=True))
     for turn in quoting:
         out.tagged("entry", turn.label, turn, quote_cap)
     out.say(f"\n\n{who}")
@@ -250,6 +247,5 @@ class _Writer:
 
     def _all_names(self) -> set[str]:
         seated = {self._record.personas[key]["name"] for key in self._record.setup.panel}
-        return seated | {
-            row.author_name for row in self._record.turns.values() if row.author_kind == "person"
-        }
+        people = {row.author_name for row in self._record.turns.values() if row.author_kind == "person"}
+        return seated | people

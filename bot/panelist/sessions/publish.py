@@ -6,7 +6,7 @@ from random import Random
 
 from panelist.sessions.state import SessionState
 from panelist.sessions.transcript import Transcript
-from panelist.turns import Audience, Turn, reference
+from panelist.turns import Turn, reference
 from panelist_storage.rows import TurnRow
 
 
@@ -28,21 +28,6 @@ def arrange(
     return [turn.labelled(label(index)) for index, turn in enumerate(order)] if label else order
 
 
-def place(
-    transcript: Transcript,
-    turn: Turn,
-    audience: Audience,
-    phase: str,
-    *,
-    anonymous: bool,
-    item: int | None = None,
-) -> None:
-    # A revision is linked here, and so for people and personas alike, lest the link show which is which.
-    earlier = _draft_before(transcript, turn)
-    parents = transcript.rows[turn.number].parents or ([earlier.number] if earlier else [])
-    transcript.publish(turn, audience, anonymous=anonymous, parents=parents, phase=phase, item=item)
-
-
 def post(state: SessionState, turns: Sequence[Turn]) -> None:
     for _, run in groupby(turns, lambda turn: _voice(state.transcript.rows[turn.number])):
         state.post([turn.number for turn in run])
@@ -55,9 +40,8 @@ def reveal(state: SessionState, *, reviews: bool = False) -> None:
     by_label = {turn.label: turn.number for turn in sorted(standing, key=lambda turn: turn.position or 0)}
     state.reveal()
     if by_label:
-        state.announce(
-            "\n".join(f"- **{label}** is by {reference('by', n)}" for label, n in by_label.items())
-        )
+        lines = (f"- **{label}** is by {reference('by', number)}" for label, number in by_label.items())
+        state.announce("\n".join(lines))
 
 
 def _voice(row: TurnRow) -> object:
@@ -68,13 +52,5 @@ def _voice(row: TurnRow) -> object:
 
 
 def _withdrawn(transcript: Transcript, turn: Turn) -> bool:
-    earlier = _draft_before(transcript, turn)
+    earlier = transcript.draft_before(turn)
     return transcript.rows[turn.number].removed or bool(earlier and earlier.removed)
-
-
-def _draft_before(transcript: Transcript, turn: Turn) -> TurnRow | None:
-    if not turn.label or turn.about is not None:
-        return None
-    same = (row for row in transcript.rows.values() if (row.label, row.kind) == (turn.label, turn.kind))
-    placed = (row for row in same if row.position is not None and row.number != turn.number)
-    return max(placed, key=lambda row: row.position or 0, default=None)

@@ -1,8 +1,9 @@
 """Taking a person's message as input to a session, and following its edits."""
 
+from functools import partial
+
 from panelist import limits
 from panelist.events import Said
-from panelist.models import Models
 from panelist.sessions.constraints import read_constraints
 from panelist.sessions.links import FILE_KEY
 from panelist.sessions.run import Run
@@ -15,24 +16,19 @@ from panelist.turns import plain
 _TYPED = "/remark"
 
 
-async def take_remark(run: Run, said: Said, to: str, models: Models) -> None:
+async def take_remark(run: Run, said: Said, to: str) -> None:
     """`to` is the id of the persona that it addresses."""
-    state, author = run.state, author_of(said.person)
+    state = run.state
     check_length(said.text, limits.MESSAGE_CHARACTERS, "That message", "text")
     documents = await read_uploads(said.uploads)
-    unseen = any(d.picture for d in documents) and not (await models.profile(run.seats.model)).vision
+    unseen = any(d.picture for d in documents) and not (await run.models.profile(run.seats.model)).vision
     if not state.note_event(said.id, "said", said.person):
         return
+    add = partial(state.transcript.add, Kind.REMARK, author_of(said.person), audience="room", message=said.id)
     if said.text:
-        state.notify(
-            "turn",
-            state.transcript.add(Kind.REMARK, author, said.text, "room", key=_TYPED, to=to, message=said.id),
-        )
+        state.notify("turn", add(said.text, key=_TYPED, to=to))
     for document in documents:  # Turns of their own, which an edit of the message leaves alone.
-        words = plain(document.text) or "(shares a picture)"
-        state.transcript.add(
-            Kind.REMARK, author, words, "room", key=FILE_KEY, message=said.id, picture=document.picture
-        )
+        add(plain(document.text) or "(shares a picture)", key=FILE_KEY, picture=document.picture)
     if unseen:
         state.announce(CANNOT_SEE)
     run.wake()
@@ -52,9 +48,11 @@ def amend(state: SessionState, message: str, text: str | None, constraints: str 
             now = next(unused, None)
         elif text and row.key == _TYPED:
             now = text[: limits.MESSAGE_CHARACTERS]
+        if now == before:
+            continue
         if now is None:
             transcript.remove(number)
-        elif now != before:
+        else:
             transcript.reword(number, now)
-        changed += [number] * (now != before)
+        changed.append(number)
     state.amended(changed)

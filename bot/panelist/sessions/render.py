@@ -6,9 +6,10 @@ from typing import Any, Literal
 from panelist.actions import Action
 from panelist.archive import board
 from panelist.archive.record import Record, Shown, credit, gist, spending
+from panelist.methods import FollowUp
 from panelist.sessions.state import SessionState
 from panelist.state import Kind, Status, Wait, WaitKind
-from panelist.views import Button, Card, OpenWait, Post, Speaker
+from panelist.views import Button, Card, Listing, OpenWait, Post, Speaker
 from panelist_storage.rows import PostRow
 
 ACTION_COMMAND = "do-action"
@@ -25,6 +26,11 @@ def title(record: Record) -> str:
     return record.row.method.replace("-", " ").capitalize()
 
 
+def listing(record: Record) -> Listing:
+    row = record.row
+    return Listing(row.id, title(record), gist(record.topic), row.status, row.url, row.created)
+
+
 def speaker(data: dict[str, Any]) -> Speaker:
     return Speaker(data["id"], data["name"], data["emoji"], data["picture"])
 
@@ -36,10 +42,8 @@ def draw_post(state: SessionState, post: PostRow) -> Post:
     # A blind entry is posted blind, even if the reveal has overtaken it in the queue.
     named = first.author_kind == "persona" and not (first.anonymous or buttons)
     who = next((speaker(p) for p in record.personas.values() if named and p["id"] == first.author_id), None)
-    shown = ((number, turn) for number in post.turns if (turn := record.show(number)))
-    parts = [
-        _headed(record, number, turn, named=first.anonymous or who is not None) for number, turn in shown
-    ]
+    credited = first.anonymous or who is not None
+    parts = [_headed(record, n, turn, named=credited) for n in post.turns if (turn := record.show(n))]
     if post.live == board.BOARD:
         heading, _, footing = "".join(parts).partition("\n")
         parts = [heading, board.draw(record), footing.strip()]
@@ -66,15 +70,16 @@ def _headed(record: Record, number: int, turn: Shown, *, named: bool) -> str:
         notes.append(f"by {credit(turn.authors)}")
     elif turn.authors[1:] and not row.anonymous:
         notes.append(f"with {credit(turn.authors[1:])}")
-    if parents := [name for n in row.parents if (name := record.turns[n].label) not in ("", turn.label)]:
-        notes += [f"builds on {', '.join(parents)}"] if turn.kind != Kind.RESULT else []
+    parents = [name for n in row.parents if (name := record.turns[n].label) not in ("", turn.label)]
+    if parents and turn.kind != Kind.RESULT:
+        notes.append(f"builds on {', '.join(parents)}")
     head = " ".join(filter(None, (f"**{label}**" if label else "", f"({'; '.join(notes)})" if notes else "")))
     if not head:
         return turn.text
     return f"{head}\n{turn.text}" if "\n" in turn.text or len(turn.text) > 400 else f"{head} {turn.text}"
 
 
-def draw_card(state: SessionState, writing: Sequence[str] = ()) -> Card:
+def draw_card(state: SessionState, writing: Iterable[str] = ()) -> Card:
     """`writing` holds the names of those at work, with "" for each whose work is sealed."""
     record, row, estimate = state.record, state.row, state.setup.estimate
     waits = () if record.status is Status.PAUSED else state.waits
@@ -108,9 +113,13 @@ def ticket(state: SessionState, wait: Wait) -> str:
 def open_wait(state: SessionState, wait: Wait) -> OpenWait:
     address = f"{state.id}:{ticket(state, wait)}"
     answer = Button(wait.button, "answer", address, "primary", opens_form=True)
-    return OpenWait(
-        Button("Move on", "skip", address), None if wait.kind is WaitKind.HEAR else answer, wait.ends
-    )
+    move_on = Button("Move on", "skip", address)
+    return OpenWait(move_on, None if wait.kind is WaitKind.HEAR else answer, wait.ends)
+
+
+def follow_up_button(state: SessionState, step: FollowUp) -> Button:
+    position = state.transcript.rows[step.about.number].position if step.about else None
+    return Button(step.label, "follow", f"{state.id}:{step.method}:{position or ''}")
 
 
 def action_buttons(session: str, actions: Iterable[Action]) -> list[Button]:
@@ -129,12 +138,13 @@ def action_buttons(session: str, actions: Iterable[Action]) -> list[Button]:
 def closing_buttons(record: Record) -> tuple[Button, ...]:
     row = record.row
     hidden = not row.revealed and any(turn.anonymous and turn.key for turn in record.turns.values())
-    reveal = hidden and record.setup.options.get("reveal") != "never"
-    return (
-        *[Button("Reveal authors", "reveal", row.id)] * reveal,
+    buttons = (
         Button("Record decision", "decide", row.id, opens_form=True),
         Button("Export", "export", row.id),
     )
+    if hidden and record.setup.options.get("reveal") != "never":
+        return (Button("Reveal authors", "reveal", row.id), *buttons)
+    return buttons
 
 
 def _waiting_for(waits: Sequence[Wait]) -> str:
@@ -142,7 +152,7 @@ def _waiting_for(waits: Sequence[Wait]) -> str:
     return f"Waiting for people{f' ({answered} answered)' if answered else ''}" if waits else ""
 
 
-def _at_work(writing: Sequence[str]) -> str:
+def _at_work(writing: Iterable[str]) -> str:
     names = list(dict.fromkeys(writing))
     if "" in names:
         return "The panel is writing in private"

@@ -53,7 +53,7 @@ class Run:
         platform: Output,
         services: Services,
     ) -> None:
-        self.id, self.state, self.links = state.id, state, links
+        self.id, self.state, self.links, self.models = state.id, state, links, services.models
         self.seats = Seats(state.record, services.config, services.personas)
         self.outbox = Outbox(state, platform, services.tasks)
         self.outbox.on_gone = lambda reason: self.pause(reason, announce=False)
@@ -75,8 +75,10 @@ class Run:
             return
         for job, _ in self._jobs.values():
             job.nudge()
-        for request in (*[None] * state.record.is_open, *state.requests):
-            if _slot(request) not in self._jobs:
+        if state.record.is_open and None not in self._jobs:
+            self._start(None)
+        for request in state.requests:
+            if request.number not in self._jobs:
                 self._start(request)
 
     def pause(self, reason: str, *, announce: bool = True) -> None:

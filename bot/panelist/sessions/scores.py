@@ -11,7 +11,7 @@ from panelist.models.replies import loose_json
 from panelist.persona import Persona
 from panelist.sessions.forms import hold_form
 from panelist.sessions.job import Job
-from panelist.sessions.judges import ballot, deal, heats
+from panelist.sessions.judges import array_of, ballot, deal, heats
 from panelist.sessions.tasks import together
 from panelist.state import Kind, Wait, WaitField
 from panelist.turns import BOT, Turn
@@ -121,35 +121,19 @@ async def _ballot(
     question: str,
     scale: int,
 ) -> list[list[int]]:
-    def array(items: dict[str, Any], size: int) -> dict[str, Any]:
-        return {"type": "array", "items": items, "minItems": size, "maxItems": size}
-
     def check(text: str) -> str:
         rows = data.get("scores") if isinstance(data := loose_json(text), dict) else data
-        whole = isinstance(rows, list) and [isinstance(r, list) and len(r) for r in rows] == [
-            len(criteria)
-        ] * len(entries)
+        widths = [len(row) if isinstance(row, list) else 0 for row in rows] if isinstance(rows, list) else []
+        whole = widths == [len(criteria)] * len(entries)
         if not (whole and all(mark in range(1, scale + 1) for row in rows or () for mark in row)):
             raise ValueError(
                 f"give {len(entries)} rows, each of {len(criteria)} whole numbers from 1 to {scale}"
             )
         return json.dumps(rows)
 
-    table = array(array({"type": "integer", "minimum": 1, "maximum": scale}, len(criteria)), len(entries))
+    marks = array_of({"type": "integer", "minimum": 1, "maximum": scale}, len(criteria))
     blanks = ", ".join(f"<{criterion}>" for criterion in criteria)
-    reply = await ballot(
-        job,
-        key,
-        judge,
-        SCORE.format(question=question, scale=scale, criteria=", ".join(criteria), blanks=blanks),
-        entries,
-        max_tokens=40 + len(entries) * (6 + 5 * len(criteria)),
-        check=check,
-        schema={
-            "type": "object",
-            "properties": {"scores": table},
-            "required": ["scores"],
-            "additionalProperties": False,
-        },
-    )
+    prompt = SCORE.format(question=question, scale=scale, criteria=", ".join(criteria), blanks=blanks)
+    fields, tokens = {"scores": array_of(marks, len(entries))}, 40 + len(entries) * (6 + 5 * len(criteria))
+    reply = await ballot(job, key, judge, prompt, entries, fields, max_tokens=tokens, check=check)
     return list(json.loads(reply.text)) if reply else []

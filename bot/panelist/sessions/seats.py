@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 
 from panelist.archive.record import Record
 from panelist.config import Config, ModelChoice
@@ -13,15 +14,15 @@ from panelist.turns import inert
 class Seats:
     def __init__(self, record: Record, config: Config, installed: Mapping[str, Persona]) -> None:
         self._record, self._config, self._installed = record, config, installed
-        self._revived: dict[str, Persona] = {}
+        self._persona = cache(self._revive)
 
     @property
     def panel(self) -> tuple[Persona, ...]:
-        return tuple(map(self._revive, self._record.setup.panel))
+        return tuple(map(self._persona, self._record.setup.panel))
 
     @property
     def chair(self) -> Persona:
-        return self._revive(self._record.setup.chair)
+        return self._persona(self._record.setup.chair)
 
     @property
     def names(self) -> list[str]:
@@ -42,13 +43,11 @@ class Seats:
         return own
 
     def _revive(self, key: str) -> Persona:
-        if key not in self._revived:
-            # A method may quote any field in a prompt, and a persona's file may be a stranger's.
-            data = json.loads(inert(json.dumps(self._record.personas[key], ensure_ascii=False)))
-            installed = self._installed.get(data["id"])
-            behaviour = (installed and installed.behaviour) or _uninstalled
-            self._revived[key] = Persona.from_data(data, behaviour if data["behaviour"] else None)
-        return self._revived[key]
+        # A method may quote any field in a prompt, and a persona's file may be a stranger's.
+        data = json.loads(inert(json.dumps(self._record.personas[key], ensure_ascii=False)))
+        installed = self._installed.get(data["id"])
+        behaviour = (installed and installed.behaviour) or _uninstalled
+        return Persona.from_data(data, behaviour if data["behaviour"] else None)
 
 
 async def _uninstalled(cue: Cue) -> str:

@@ -28,7 +28,7 @@ from panelist.sessions.tasks import together
 from panelist.sessions.votes import hold_poll, hold_vote
 from panelist.sessions.waits import wait_for
 from panelist.state import Kind, TurnSnapshot, Wait, WaitKind
-from panelist.turns import BOT, Audience, Author, Turn, inert
+from panelist.turns import BOT, Audience, Author, Turn, cleaned
 from panelist.views import Choice, Text
 
 T = TypeVar("T")
@@ -69,11 +69,10 @@ class Session:
         self.id = row.id
         self.topic = self._transcript.topic
         """What the session is about. The core puts it in every prompt."""
-        chosen = {name: inert(v) if isinstance(v, str) else v for name, v in setup.options.items()}
-        added = {
-            one.name: one.default if one.before is None else one.before for one in job.method.all_options
-        }
-        self.options = Options(**added | chosen)
+        added = {o.name: o.default if o.before is None else o.before for o in job.method.all_options}
+        self.options = Options(**added | cleaned(setup.options))
+        self.chair = job.seats.chair
+        """A neutral persona, to judge and sum up."""
         self.host = Author(row.host_id, row.host_name, "person")
         self.asker = self._transcript.current(job.request.turn).author if job.request else self.host
         """In an action, whoever asked for it. Otherwise the host."""
@@ -90,11 +89,6 @@ class Session:
     @property
     def panel(self) -> tuple[Persona, ...]:
         return self._job.seats.panel
-
-    @property
-    def chair(self) -> Persona:
-        """A neutral persona, to judge and sum up."""
-        return self._job.seats.chair
 
     def phase(self, name: str) -> None:
         """Name what comes next. People see it, and the host's "skip" passes over all that has this name."""
@@ -121,9 +115,8 @@ class Session:
 
         The turn is false if the persona passed, or if the host or a cap cut the work off.
         """
-        return await persona_turns.ask(
-            self._job, Question(self._key(key), persona, prompt, self._job.phase, **how)
-        )
+        question = Question(self._key(key), persona, prompt, self._job.phase, **how)
+        return await persona_turns.ask(self._job, question)
 
     async def ask_all(
         self, key: str, personas: Iterable[Persona], prompt: str, **how: Unpack[How]
@@ -162,11 +155,10 @@ class Session:
         key = self._key(key)
 
         def record() -> TurnSnapshot:
-            links: dict[str, Any] = {
-                "about": about.number if about else None,
-                "parents": [p.number for p in parents if p],
-            }
-            number = self._transcript.add(kind, by, text, audience, key=key, phase=self._job.phase, **links)
+            subject, sources = about.number if about else None, [p.number for p in parents if p]
+            number = self._transcript.add(
+                kind, by, text, audience, key=key, phase=self._job.phase, about=subject, parents=sources
+            )
             if audience == "room":
                 self._state.post([number])
             return self._transcript.snapshot(number)
@@ -203,10 +195,11 @@ class Session:
         def open_up() -> list[TurnSnapshot]:
             order = publish.arrange(self._transcript, turns, job.random(key) if anonymous else None, label)
             for turn in order:
-                publish.place(
-                    self._transcript, turn, "room" if post else "backstage", job.phase, anonymous=anonymous
+                self._transcript.publish(
+                    turn, "room" if post else "backstage", job.phase, anonymous=anonymous
                 )
-            publish.post(self._state, order if post else [])
+            if post:
+                publish.post(self._state, order)
             return self._snapshots(order)
 
         return self._turns(await job.step(key, "publish", open_up))
@@ -221,13 +214,11 @@ class Session:
 
         asked = self._job.request.turn if self._job.request else 0
 
-        def unheard() -> list[TurnSnapshot]:
+        def unheard() -> list[Turn]:
             remarks = self._transcript.of_kind(Kind.REMARK)
-            return self._snapshots(t for t in remarks if t.number > asked and t.number not in self._heard)
+            return [turn for turn in remarks if turn.number > asked and turn.number not in self._heard]
 
-        heard = self._turns(
-            await wait_for(self._job, self._wait(WaitKind.HEAR, key, seconds), prompt, unheard)
-        )
+        heard = await self._wait_for_turns(self._wait(WaitKind.HEAR, key, seconds), prompt, unheard)
         self._heard.update(turn.number for turn in heard)
         return heard
 
@@ -248,15 +239,9 @@ class Session:
         A person has one entry, which they can replace; with `many`, each line is an entry. With `about`,
         each entry is on one of those turns, never the person's own. `among` limits who may answer.
         """
-        turns = [turn.number for turn in about]
-        wait = self._wait(
-            WaitKind.COLLECT, key, seconds, among, button=button, entry_kind=kind, many=many, turns=turns
-        )
-        return self._turns(
-            await wait_for(
-                self._job, wait, prompt, lambda: self._snapshots(self._transcript.entered_in(wait.key))
-            )
-        )
+        wait = self._wait(WaitKind.COLLECT, key, seconds, button=button, among=_people(among))
+        wait = replace(wait, entry_kind=kind, many=many, turns=[turn.number for turn in about])
+        return await self._wait_for_turns(wait, prompt, lambda: self._transcript.entered_in(wait.key))
 
     async def form(
         self,
@@ -269,8 +254,8 @@ class Session:
         seconds: float | None = None,
     ) -> list[Response]:
         """Have people fill a private form. A person can send it again, to change their answers."""
-        wait = self._wait(WaitKind.FORM, key, seconds, among, button=button, fields=fields_of(fields))
-        return await hold_form(self._job, wait, prompt)
+        wait = self._wait(WaitKind.FORM, key, seconds, button=button, among=_people(among))
+        return await hold_form(self._job, replace(wait, fields=fields_of(fields)), prompt)
 
     async def poll(
         self,
@@ -302,14 +287,10 @@ class Session:
         With `grows`, items that join the board while the vote is open join people's ballot.
         With `aloud`, each persona tells the room its first pick and why.
         """
-        numbers = [entry.number for entry in entries]
-        wait = self._wait(
-            WaitKind.VOTE, key, seconds if numbers[1:] else 0, button="Vote", turns=numbers, picks=picks
-        )
-        wait = replace(wait, grows=grows)
-        return await hold_vote(
-            self._job, wait, entries, question, self._judges(judges), self._decision, aloud
-        )
+        wait = self._wait(WaitKind.VOTE, key, seconds if len(entries) > 1 else 0, button="Vote")
+        wait = replace(wait, turns=[entry.number for entry in entries], picks=picks, grows=grows)
+        panel = self._judges(judges)
+        return await hold_vote(self._job, wait, entries, question, panel, self._decision, aloud)
 
     async def score(
         self,
@@ -338,9 +319,8 @@ class Session:
 
         async def remind() -> None:
             for idea, old in await vectors.seen_before(self._job, ideas):
-                self._state.announce(
-                    vectors.reminder(idea, old), kind=Kind.RECALL, data={"session": old.session}
-                )
+                text, data = vectors.reminder(idea, old), {"session": old.session}
+                self._state.post([self._transcript.add(Kind.RECALL, BOT, text, "room", data=data)])
 
         await self._job.slow_step(self._key(key), "recall", remind)
 
@@ -380,20 +360,19 @@ class Session:
     def _judges(self, named: Sequence[Persona] | None) -> Sequence[Persona]:
         return () if self._decision == "people" else self.panel if named is None else named
 
-    def _wait(
-        self,
-        kind: WaitKind,
-        key: str,
-        seconds: float | None,
-        among: Iterable[Author] | None = None,
-        **rest: Any,
-    ) -> Wait:
-        people = None if among is None else sorted({who.id for who in among if who.is_person})
+    def _wait(self, kind: WaitKind, key: str, seconds: float | None, **rest: Any) -> Wait:
         seconds = float(self.options.wait if seconds is None else seconds)
-        return Wait(kind, self._key(key), among=people, seconds=seconds, **rest)
+        return Wait(kind, self._key(key), seconds=seconds, **rest)
+
+    async def _wait_for_turns(self, wait: Wait, prompt: str, find: Callable[[], list[Turn]]) -> list[Turn]:
+        return self._turns(await wait_for(self._job, wait, prompt, lambda: self._snapshots(find())))
 
     def _snapshots(self, turns: Iterable[Turn]) -> list[TurnSnapshot]:
         return [self._transcript.snapshot(turn.number) for turn in turns]
 
     def _turns(self, snapshots: Iterable[TurnSnapshot]) -> list[Turn]:
         return [self._transcript.turn(snapshot) for snapshot in snapshots]
+
+
+def _people(among: Iterable[Author] | None) -> list[str] | None:
+    return None if among is None else sorted({who.id for who in among if who.is_person})

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from panelist import limits
 from panelist.archive.record import TOPIC, Record
 from panelist.errors import PlatformError, UsageError
-from panelist.events import Start
+from panelist.events import Person, Start, Upload
 from panelist.methods import Method
 from panelist.models import Picture, Profile, count_tokens
 from panelist.models.language import detect_language
@@ -34,6 +34,7 @@ from panelist_storage import listings, tables
 from panelist_storage.rows import SessionRow
 
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
+_SAMPLE_TOPIC = "How do we keep new members coming back?"
 _PROMPT_TOKENS = 250
 """The rules, the persona and the instruction, for the estimate."""
 
@@ -59,11 +60,9 @@ class Starter:
 
     async def start(self, event: Start, subject: int | None = None) -> str:
         """Start a session and give its id. A repeat gives the same. `subject` is the parent's turn to follow up."""
-        place = event.place
-        async with self._locks.setdefault(
-            (place.platform, place.channel, place.thread or event.id), asyncio.Lock()
-        ):
-            if repeat := await self._finder.seen(place, event.id):
+        thread = (event.place.platform, event.place.channel, event.place.thread or event.id)
+        async with self._locks.setdefault(thread, asyncio.Lock()):
+            if repeat := await self._finder.seen(event.place, event.id):
                 return repeat
             event = replace(event, topic=plain(event.topic))
             return await self._begin(event, await self._earlier(event, subject))
@@ -93,24 +92,20 @@ class Starter:
         read_constraints(constraints)
         briefs = await _read_briefs(event)
         if not (event.topic or parent or briefs):
-            raise UsageError(
-                f'Give a topic, as in: {method.name} "How do we keep new members coming back?"', "topic"
-            )
+            raise UsageError(f'Give a topic, as in: {method.name} "{_SAMPLE_TOPIC}"', "topic")
         panel, chair, cast = await self._seat(event, method, options["panel"], parent)
         if method.check:
-            texts = [(author, text) for author, text, _ in briefs if text]
-            texts += (
-                [(host, earlier.subject.record.text(earlier.subject.turn))]
-                if earlier and earlier.subject
-                else []
-            )
-            method.check(Options(**options), [Turn(0, author, text, Kind.BRIEF) for author, text in texts])
+            texts = [Turn(0, author, text, Kind.BRIEF) for author, text, _ in briefs if text]
+            if earlier and (subject := earlier.subject):
+                texts.append(Turn(0, host, subject.record.text(subject.turn), Kind.BRIEF))
+            method.check(Options(**options), texts)
         await self._check_limits(event)
 
-        chosen = event.model or (parent.setup.chosen_model if parent else "")
-        profile = await services.models.profile(
-            replace(services.config.default, model=chosen or services.config.default.model)
+        default, chosen = (
+            services.config.default,
+            event.model or (parent.setup.chosen_model if parent else ""),
         )
+        profile = await services.models.profile(replace(default, model=chosen or default.model))
         options = parse_options(method.all_options, event.options, small=profile.small)
         options |= {CONSTRAINTS.name: ""} if constraints else {}  # Words are stored once, as turns.
         sample = "\n".join([event.topic, *(brief.text[:1000] for brief in briefs)])
@@ -154,13 +149,8 @@ class Starter:
             transcript.add(Kind.TOPIC, host, event.topic or "The attached material")
         if earlier:
             run.links.take(earlier.sources)
-            carry_context(
-                state,
-                run.links,
-                earlier.parent,
-                event.topic,
-                "" if method.listed or not panel else panel[0].id,
-            )
+            asked = panel[0].id if panel and not method.listed else ""
+            carry_context(state, run.links, earlier.parent, event.topic, asked)
         for author, text, picture in briefs:
             transcript.add(Kind.BRIEF, author, plain(text), picture=picture)
         if kept := add_constraints(transcript, host, constraints):
@@ -193,54 +183,50 @@ class Starter:
         # The personas of the session before, as they were: they may have been generated, or changed since.
         # Behaviour is code, which no snapshot holds.
         coded = {key for key, persona in self._services.personas.items() if persona.behaviour}
-        before = {
-            persona.id: persona for persona in (parent.panel if parent else ()) if persona.id not in coded
-        }
+        before = {one.id: one for one in (parent.panel if parent else ()) if one.id not in coded}
         try:
             known = names and before.keys() >= set(names)
             panel = [before[name] for name in names] if known else catalogue.seat(names or method.panel)
+            _check_size(method, len(panel))
         except UsageError as error:
             raise UsageError(str(error), "panel") from error
-        if len(panel) < method.min_panel:
-            raise UsageError(
-                f"{method.name} needs at least {method.min_panel} personas, not {len(panel)}.", "panel"
-            )
-        if len(panel) > method.max_panel:
-            raise UsageError(
-                f"{method.name} takes at most {method.max_panel} on its panel, not {len(panel)}.", "panel"
-            )
         return panel, chair, 0
 
     async def _check_limits(self, event: Start) -> None:
-        place, host = event.place, event.person.id
+        place, host, store = event.place, event.person.id, self._services.store
         if not self._manager.platform(place.platform).local:
-            in_space, hosted = await self._services.store.run(
-                tables.count_open, place.platform, place.space, host
-            )
+            in_space, hosted = await store.run(tables.count_open, place.platform, place.space, host)
             if hosted >= limits.OPEN_SESSIONS_A_PERSON:
                 raise UsageError(f"You have {hosted} sessions open, which is the limit. Stop one first.")
             if place.space and in_space >= limits.OPEN_SESSIONS_A_SPACE:
                 raise UsageError(f"There are {in_space} sessions open here, which is the limit.")
         try:
             for account in await self._services.budget.accounts(place, host):
-                account.check(_PROMPT_TOKENS, 0.0)
+                account.has_room(_PROMPT_TOKENS, 0.0)  # Others' reservations only hold a call up.
         except CapReached as cap:
-            raise UsageError(
-                f"{cap} It starts afresh at midnight UTC, or the operator can raise it."
-            ) from cap
+            advice = "It starts afresh at midnight UTC, or the operator can raise it."
+            raise UsageError(f"{cap} {advice}") from cap
+
+
+def _check_size(method: Method, size: int) -> None:
+    if size < method.min_panel:
+        raise UsageError(f"{method.name} needs at least {method.min_panel} personas, not {size}.")
+    if size > method.max_panel:
+        raise UsageError(f"{method.name} takes at most {method.max_panel} on its panel, not {size}.")
 
 
 async def _read_briefs(event: Start) -> list[_Brief]:
-    briefs = [_Brief(author_of(event.person), d.text, d.picture) for d in await read_uploads(event.uploads)]
+    async def read(person: Person, uploads: Sequence[Upload]) -> list[_Brief]:
+        return [_Brief(author_of(person), file.text, file.picture) for file in await read_uploads(uploads)]
+
+    briefs = await read(event.person, event.uploads)
     for said in event.quoted:
-        briefs += [_Brief(author_of(said.person), said.text)] * bool(said.text.strip())
+        if said.text.strip():
+            briefs.append(_Brief(author_of(said.person), said.text))
         for upload in said.uploads[: limits.FILES]:
-            with suppress(
-                UsageError
-            ):  # Nobody chose these files for the panel, so one it cannot read is left out.
-                briefs += [
-                    _Brief(author_of(said.person), d.text, d.picture) for d in await read_uploads([upload])
-                ]
+            # Nobody chose these files for the panel, so one it cannot read is left out.
+            with suppress(UsageError):
+                briefs += await read(said.person, [upload])
     return briefs
 
 
@@ -250,7 +236,6 @@ def _estimate(
     """Rough: it takes each call to read about two turns and any briefs, and to write one."""
     calls = method.calls(size, Options(**options)) if method.calls else size * options.get("rounds", 1) + 1
     turn = int(options["length"] * 1.4)
-    reading = min(
-        _PROMPT_TOKENS + 2 * turn + sum(count_tokens(brief.text) for brief in briefs), profile.context
-    )
+    briefing = sum(count_tokens(brief.text) for brief in briefs)
+    reading = min(_PROMPT_TOKENS + 2 * turn + briefing, profile.context)
     return Estimate(calls, round(calls * (reading + turn), -2), profile.price(calls * reading, calls * turn))

@@ -14,6 +14,7 @@ from panelist.events import Person
 from panelist.models import Completion
 from panelist.output import Opened
 from panelist.persona import Persona
+from panelist.sessions.prompts import Prompt
 from panelist.sessions.transcript import Transcript
 from panelist.sessions.writer import Writer
 from panelist.state import ActionRequest, Kind, Setup, Status, Wait, waits_from_json, waits_to_json
@@ -170,15 +171,9 @@ class SessionState:
         for number in turns:
             self.notify("turn", number)
 
-    def announce(
-        self,
-        text: str,
-        buttons: Sequence[Button] = (),
-        kind: Kind = Kind.NOTICE,
-        data: dict[str, Any] | None = None,
-    ) -> int:
+    def announce(self, text: str, buttons: Sequence[Button] = ()) -> int:
         """Post as the bot."""
-        number = self.transcript.add(kind, BOT, text, "room", data=data)
+        number = self.transcript.add(Kind.NOTICE, BOT, text, "room")
         self.post([number], buttons)
         return number
 
@@ -222,12 +217,7 @@ class SessionState:
         self.save(ballot)
 
     def add_call(
-        self,
-        step: tuple[str, str, str],
-        system: str,
-        user: Sequence[Piece],
-        done: Completion,
-        turn: int | None,
+        self, step: tuple[str, str, str], prompt: Prompt, done: Completion, turn: int | None
     ) -> None:
         """`step` is its key, phase and persona, and `turn` the one that its reply became."""
         same = turn is not None and done.raw == self.record.wordings[turn][0]
@@ -237,8 +227,8 @@ class SessionState:
             *step,
             provider=done.provider,
             model=done.model,
-            system=self._pieces.store([Piece(system)]),
-            user=self._pieces.store(user),
+            system=self._pieces.store([Piece(prompt.system)]),
+            user=self._pieces.store(prompt.pieces),
             parameters=dict(done.parameters),
             turn=turn,
             reply=None if same else done.raw,
@@ -257,10 +247,8 @@ class SessionState:
         if event_id in self._events:
             return False
         self._events.add(event_id)
-        row = self.row
-        self.save(
-            rows.EventRow(row.platform, row.channel, event_id, row.id, kind, person.id, self._clock.now())
-        )
+        row, now = self.row, self._clock.now()
+        self.save(rows.EventRow(row.platform, row.channel, event_id, row.id, kind, person.id, now))
         return True
 
     def _tell_thread(self, turns: Iterable[int | None]) -> None:

@@ -86,6 +86,5 @@ def tally(
         decided_by = "people"
     first, second = (by_people, by_panel) if decided_by == "people" else (by_panel, by_people)
     ranking = sorted(entries, key=lambda entry: (-first.of(entry), -second.of(entry)))
-    return Tally(
-        tuple(ranking), by_people, by_panel, decided_by, decided_by == "people" or decision == "panel"
-    )
+    binding = decided_by == "people" or decision == "panel"
+    return Tally(tuple(ranking), by_people, by_panel, decided_by, binding)

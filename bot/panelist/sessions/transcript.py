@@ -1,7 +1,8 @@
 """A session's turns, sealed ones included, and the operations that change them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any, cast
 
 from panelist.archive.board import role_of
@@ -27,9 +28,8 @@ class Transcript:
         self.rows: Mapping[int, TurnRow] = record.turns
         self.pictures = {p.turn: Picture(p.media_type, p.content) for p in pictures}
         self._record, self._save, self._clock = record, save, clock
-        self._positions = 1 + max(
-            (t.position for t in self.rows.values() if t.position is not None), default=-1
-        )
+        taken = (row.position for row in self.rows.values() if row.position is not None)
+        self._positions = count(1 + max(taken, default=-1))
 
     @property
     def topic(self) -> Turn:
@@ -43,10 +43,8 @@ class Transcript:
         number, version, label, merged = snapshot
         row = self.rows[number]
         author = Author(row.author_id, row.author_name, cast(Any, row.author_kind))
-        text, parents = self._record.wordings[number][version], tuple(row.parents)
-        return Turn(
-            number, author, text, role_of(row), label, row.about, parents, tuple(merged), row.addressee
-        )
+        text, kind, parents = self._record.wordings[number][version], role_of(row), tuple(row.parents)
+        return Turn(number, author, text, kind, label, row.about, parents, tuple(merged), row.addressee)
 
     def current(self, number: int) -> Turn:
         return self.turn(self.snapshot(number))
@@ -54,9 +52,8 @@ class Transcript:
     def of_kind(self, *kinds: str, core: bool = False) -> list[Turn]:
         """The one way to find turns by kind, so that no kind can bring out a sealed one."""
         standing = (row for row in self.rows.values() if not row.removed and row.audience != "sealed")
-        return [
-            self.current(row.number) for row in standing if role_of(row) in kinds and not (core and row.key)
-        ]
+        wanted = (row for row in standing if role_of(row) in kinds and not (core and row.key))
+        return [self.current(row.number) for row in wanted]
 
     def entered_in(self, key: str) -> list[Turn]:
         """What people have written in answer to a wait."""
@@ -67,6 +64,14 @@ class Transcript:
         """Whether this is one of the turn's authors, counting duplicates merged into it."""
         credited = (self.rows[n] for n in (number, *self.rows[number].merged))
         return any((row.author_kind, row.author_id) == (who.kind, who.id) for row in credited)
+
+    def draft_before(self, turn: Turn) -> TurnRow | None:
+        """The turn that this one revises: the latest that was published under its label and kind."""
+        if not turn.label or turn.about is not None:
+            return None
+        same = (row for row in self.rows.values() if (row.label, row.kind) == (turn.label, turn.kind))
+        placed = (row for row in same if row.position is not None and row.number != turn.number)
+        return max(placed, key=lambda row: row.position or 0, default=None)
 
     def add(
         self,
@@ -101,7 +106,7 @@ class Transcript:
             audience,
             self._clock.now(),
             anonymous,
-            None if held or audience == "sealed" else self._next_position(),
+            None if held or audience == "sealed" else next(self._positions),
             label,
             about,
             list(parents),
@@ -119,7 +124,7 @@ class Transcript:
     def link(self, row: TurnRow, text: str) -> None:
         """Store a link to another session's turn, or bring one up to date. Its words stay in memory."""
         if row.number not in self.rows and row.position is not None:
-            row = replace(row, position=self._next_position())
+            row = replace(row, position=next(self._positions))
         if row != self.rows.get(row.number):
             self._put(row)
         self._record.wordings[row.number] = [text]
@@ -131,31 +136,21 @@ class Transcript:
 
     def place(self, number: int) -> None:
         """Give a turn that was held its place."""
-        self._put(replace(self.rows[number], position=self._next_position()))
+        self._put(replace(self.rows[number], position=next(self._positions)))
 
     def publish(
-        self,
-        turn: Turn,
-        audience: Audience,
-        *,
-        anonymous: bool,
-        parents: Sequence[int],
-        phase: str,
-        item: int | None,
+        self, turn: Turn, audience: Audience, phase: str, *, anonymous: bool, item: int | None = None
     ) -> None:
         if anonymous and self._record.row.revealed:
             self._begin_blind_round()
-        row, position = self.rows[turn.number], self._next_position()
-        filing: dict[str, Any] = {"label": turn.label, "merged": list(turn.merged), "parents": list(parents)}
-        row = replace(row, anonymous=anonymous or row.anonymous, item=item or row.item, **filing)
-        self._put(replace(row, position=position, audience=audience, phase=phase))
-        for tally in [t for t in self.rows.values() if row.position is not None and t.kind == Kind.TALLY]:
-            # A count names its entries by their places in the transcript.
-            if tally.data and any(entry["id"] == row.position for entry in tally.data["entries"]):
-                entries = [
-                    e | {"id": position} if e["id"] == row.position else e for e in tally.data["entries"]
-                ]
-                self._put(replace(tally, data=tally.data | {"entries": entries}))
+        row, earlier, position = self.rows[turn.number], self.draft_before(turn), next(self._positions)
+        # A revision is linked here, and so for people and personas alike, lest the link show which is which.
+        parents = row.parents or ([earlier.number] if earlier else [])
+        row = replace(row, label=turn.label, merged=list(turn.merged), parents=parents, item=item or row.item)
+        anonymous = anonymous or row.anonymous
+        self._put(replace(row, position=position, audience=audience, phase=phase, anonymous=anonymous))
+        if row.position is not None:
+            self._move_in_tallies(row.position, position)
 
     def remove(self, number: int) -> None:
         self._put(replace(self.rows[number], removed=True))
@@ -166,10 +161,13 @@ class Transcript:
             self._put(replace(row, anonymous=False))
         self._record.row = replace(self._record.row, revealed=False)
 
+    def _move_in_tallies(self, old: int, new: int) -> None:
+        """A count names its entries by their places in the transcript."""
+        for tally in [row for row in self.rows.values() if row.kind == Kind.TALLY]:
+            if tally.data and any(entry["id"] == old for entry in tally.data["entries"]):
+                entries = [e | {"id": new} if e["id"] == old else e for e in tally.data["entries"]]
+                self._put(replace(tally, data=tally.data | {"entries": entries}))
+
     def _put(self, row: TurnRow) -> None:
         self._record.turns[row.number] = row
         self._save(row)
-
-    def _next_position(self) -> int:
-        self._positions += 1
-        return self._positions - 1

@@ -18,8 +18,6 @@ CANNOT_SEE = (
 
 async def read_uploads(uploads: Sequence[Upload]) -> "list[Document]":
     """Raises `UsageError` for too many files or too large a one, before fetching any."""
-    if not uploads:
-        return []
     if len(uploads) > limits.FILES:
         raise UsageError(f"That is {len(uploads)} files; the limit is {limits.FILES}.", "file")
     for upload in uploads:

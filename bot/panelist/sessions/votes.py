@@ -7,7 +7,7 @@ from typing import Any
 from panelist.models.replies import loose_json, read_picks
 from panelist.persona import Persona
 from panelist.sessions.job import Job
-from panelist.sessions.judges import ballot, deal, heats
+from panelist.sessions.judges import array_of, ballot, deal, heats
 from panelist.sessions.prompts import Style
 from panelist.sessions.tally import Poll, Tally, tally
 from panelist.sessions.tasks import together
@@ -33,12 +33,9 @@ async def _ask_people(job: Job, wait: Wait, question: str) -> Any:
 
 async def hold_poll(job: Job, wait: Wait, question: str) -> Poll:
     ballots = await _ask_people(job, wait, question)
-    poll = Poll(
-        {
-            option: tuple(Author(who, name, "person") for who, name, picks in ballots if index in picks)
-            for index, option in enumerate(wait.options)
-        }
-    )
+    voters = [(Author(who, name, "person"), picks) for who, name, picks in ballots]
+    chose = {text: tuple(who for who, picks in voters if n in picks) for n, text in enumerate(wait.options)}
+    poll = Poll(chose)
 
     def record() -> None:
         counts = [
@@ -131,53 +128,31 @@ async def _judge(
         if len(finalists) <= wanted:
             return finalists, ""
         return await _judge(job, f"{key}/final", persona, finalists, question, picks)
-    choices = {"type": "integer", "enum": list(range(1, len(entries) + 1))}
-    field = {"type": "array", "items": choices, "minItems": wanted, "maxItems": wanted}
-    reasons = Style.of(small=job.state.setup.small).reasons
-    fields = ({"why": {"type": "string"}} if reasons else {}) | {"picks": field}
+    fields = {"picks": array_of({"type": "integer", "enum": list(range(1, len(entries) + 1))}, wanted)}
+    tokens, asks_why = 40 + 6 * wanted, ""
+    if Style.of(small=job.state.setup.small).reasons:
+        fields, tokens, asks_why = {"why": {"type": "string"}, **fields}, tokens + 300, _WHY
 
     def check(text: str) -> str:
         picks, data = read_picks(text, len(entries), wanted), loose_json(text)
         why = plain(str(data.get("why") or "")) if isinstance(data, dict) else ""
         return json.dumps({"picks": picks, "why": why} if why else picks, ensure_ascii=False)
 
-    reply = await ballot(
-        job,
-        key,
-        persona,
-        BALLOT.format(
-            question=question, wanted=wanted, why=_WHY * reasons, blanks=", ".join(["<id>"] * wanted)
-        ),
-        entries,
-        max_tokens=40 + 6 * wanted + 300 * reasons,
-        check=check,
-        schema={
-            "type": "object",
-            "properties": fields,
-            "required": list(fields),
-            "additionalProperties": False,
-        },
+    prompt = BALLOT.format(
+        question=question, wanted=wanted, why=asks_why, blanks=", ".join(["<id>"] * wanted)
     )
+    reply = await ballot(job, key, persona, prompt, entries, fields, max_tokens=tokens, check=check)
     cast = json.loads(reply.text or "[]")
     chosen, why = (cast["picks"], cast["why"]) if isinstance(cast, dict) else (cast, "")
     return [entries[pick - 1] for pick in chosen], why
 
 
 def _as_data(job: Job, counted: Tally, question: str) -> dict[str, Any]:
-    groups = {"people": counted.people, "panel": counted.panel}
-    return {
-        "question": question,
-        "decided_by": counted.decided_by,
-        **{
-            name: {"voters": count.voters, "abstentions": count.abstentions} for name, count in groups.items()
-        },
-        "entries": [
-            {
-                "id": job.state.transcript.rows[entry.number].position,
-                "label": entry.label,
-                "winner": entry in counted.winners,
-                **{name: count.of(entry) for name, count in groups.items()},
-            }
-            for entry in counted.ranking
-        ],
-    }
+    rows, groups = job.state.transcript.rows, {"people": counted.people, "panel": counted.panel}
+    turnout = {name: {"voters": one.voters, "abstentions": one.abstentions} for name, one in groups.items()}
+    entries = [
+        {"id": rows[entry.number].position, "label": entry.label, "winner": entry in counted.winners}
+        | {name: count.of(entry) for name, count in groups.items()}
+        for entry in counted.ranking
+    ]
+    return {"question": question, "decided_by": counted.decided_by, **turnout, "entries": entries}
