@@ -35,7 +35,8 @@ def addressee(said: Said, personas: Iterable[Persona]) -> str:
     names = {name: persona.id for persona in personas for name in (persona.name, persona.id)}
     for text in (said.text, f"{said.replying_to},"):
         for name in sorted(names, key=len, reverse=True):
-            opens, calls = rf"^\W{{0,4}}{re.escape(name)}\s*[,:，：、?]", rf"(?<!\w)@{re.escape(name)}"
-            if re.search(rf"{opens}|{calls}(?![A-Za-z0-9])", text, re.IGNORECASE):
+            opens_with = rf"^\W{{0,4}}{re.escape(name)}\s*[,:，：、?]"
+            calls = rf"(?<!\w)@{re.escape(name)}(?![A-Za-z0-9])"
+            if re.search(f"{opens_with}|{calls}", text, re.IGNORECASE):
                 return names[name]
     return ""

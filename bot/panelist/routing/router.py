@@ -202,16 +202,18 @@ class Router:
             spoken = ("help", "")
         if spoken and spoken[0] not in self.methods:
             return await self._invoke(Invoked(said.id, said.place, said.person, *spoken))
-        platform = self._sessions.platform
-        history = await platform(said.place.platform).history(said.place, 0.0) if in_discussion else ()
-        quoted = [earlier for earlier in history if earlier.id != said.id and not is_aside(earlier.text)]
+        quoted = []
+        if in_discussion:
+            history = await self._sessions.platform(said.place.platform).history(said.place, 0.0)
+            quoted = [earlier for earlier in history if earlier.id != said.id and not is_aside(earlier.text)]
         method, text = spoken or (self.methods.in_role("default"), said.text)
         return await self._start_spoken(said, method, text, tuple(quoted[-_MOST_QUOTED:]))
 
     async def _start_spoken(self, said: Said, method: str, text: str, quoted: tuple[Said, ...] = ()) -> Heard:
         topic, options = split_options(text, self.methods.named(method).all_options)
-        start = Start(said.id, said.place, said.person, method, topic, options, said.uploads, quoted)
-        await self.start(start)
+        await self.start(
+            Start(said.id, said.place, said.person, method, topic, options, said.uploads, quoted)
+        )
         return Heard()
 
     def _refusal(self, person: Person, place: Place) -> str:

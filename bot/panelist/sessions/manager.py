@@ -5,7 +5,7 @@ or its deadline comes.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Sequence
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
@@ -16,11 +16,10 @@ from panelist.archive.board import BOARD
 from panelist.archive.record import Record
 from panelist.clock import Timer
 from panelist.errors import PanelistError, PlaceGone, PlatformError, UsageError
-from panelist.events import Said
 from panelist.output import Output
 from panelist.sessions.links import Links, Thread, is_shared
 from panelist.sessions.listeners import Listeners
-from panelist.sessions.missed import MissedMessages
+from panelist.sessions.missed import Hear, MissedMessages
 from panelist.sessions.observers import Observe, Observer
 from panelist.sessions.run import Run, Services
 from panelist.sessions.state import THREAD, SessionState
@@ -57,7 +56,7 @@ class Manager:
             raise PanelistError(f"Panelist is not connected to {name} yet. Try again in a moment.")
         return self.platforms[name]
 
-    async def attach(self, platform: Output, hear: Callable[[Said], Awaitable[None]]) -> None:
+    async def attach(self, platform: Output, hear: Hear) -> None:
         """`hear` is given each message that its listening sessions' threads got while the bot was down."""
         self.platforms[platform.name] = platform
         if not platform.resumes:

@@ -97,19 +97,12 @@ class Caller:
         return self.job.seats.model_for(self.question.persona)
 
     async def _ask_model(self, context: str) -> str:
-        correction = problem = ""
-        for attempt in range(2):
-            completion = await self._complete(context, correction, attempt)
-            text = self._clean(completion.text)
-            if completion.cut_short and text and not self.question.schema:
-                text = finish_sentence(text)
-            try:
-                return self._checked(text)
-            except Pass as unusable:
-                problem = str(unusable)
-                if unusable.__cause__:
-                    correction = f"\n\nYour last reply could not be used ({unusable.__cause__}). Try again."
-        raise Pass(problem)
+        try:
+            return await self._attempt(context, "", 0)
+        except Pass as unusable:
+            fault = unusable.__cause__
+        correction = f"\n\nYour last reply could not be used ({fault}). Try again." if fault else ""
+        return await self._attempt(context, correction, 1)
 
     async def _behave(self, behaviour: Behaviour) -> str:
         clock, record = self.job.clock, self.job.state.record
@@ -159,13 +152,16 @@ class Caller:
     @retry(
         retry=retry_if_exception_type((TooLong, CannotSee)), stop=stop_after_attempt(_FITTINGS), reraise=True
     )
-    async def _complete(self, context: str, correction: str, attempt: int) -> Completion:
+    async def _attempt(self, context: str, correction: str, attempt: int) -> str:
         """A refusal for length or for a picture corrects the model's profile, so the next prompt fits better."""
         profile = await self.job.models.profile(self._choice)
         prompt = self._prompt(profile, context, correction)
         completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
         self.calls.append((prompt, completion))
-        return completion
+        text = self._clean(completion.text)
+        if completion.cut_short and text and not self.question.schema:
+            text = finish_sentence(text)
+        return self._checked(text)
 
     def _limit(self, profile: Profile) -> int:
         per_word = 1.6 if self.job.state.setup.language == "English" else 3.5

@@ -87,7 +87,8 @@ class Outbox:
         self.redraw_card()
 
     def deliver(self, *, unblock: bool = False) -> None:
-        self._blocked &= not unblock
+        if unblock:
+            self._blocked = False
         ready = self._state.row.card is not None and not (self._blocked or self._closed or self._sender)
         if ready and (self._next < self._saved or self._stale):
             self._sender = self._tasks.spawn(self._send_all())

@@ -11,7 +11,7 @@ from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Caller, Pass, Question
 from panelist.state import Kind, TurnSnapshot
-from panelist.turns import BOT, PASSED, Author, Turn
+from panelist.turns import BOT, PASSED, Turn
 
 TOO_LONG = "Some of the material is longer than the model can read at once, so it was shown only the opening."
 
@@ -19,9 +19,8 @@ TOO_LONG = "Some of the material is longer than the model can read at once, so i
 async def ask(job: Job, question: Question) -> Turn:
     state, transcript = job.state, job.state.transcript
     saved = job.claim(question.key, "ask")
-    author = question.persona.author
     with job.working(), job.queue_up(question.audience != "sealed") as ahead:
-        snapshot: TurnSnapshot | None = saved.result if saved else await _answer(job, question, author)
+        snapshot: TurnSnapshot | None = saved.result if saved else await _answer(job, question)
         row = transcript.rows[snapshot[0]] if snapshot else None
         unplaced = row is not None and row.position is None and row.audience != "sealed"
         if row and unplaced:
@@ -34,14 +33,14 @@ async def ask(job: Job, question: Question) -> Turn:
     if unplaced or not saved:
         await state.commit()
     if not (snapshot and row) or row.author_kind == BOT.kind:
-        return Turn(PASSED, author, "", question.kind)
+        return Turn(PASSED, question.persona.author, "", question.kind)
     return transcript.turn(snapshot)
 
 
-async def _answer(job: Job, question: Question, author: Author) -> TurnSnapshot | None:
+async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
     """Get the reply and store it. Work that the host or a cap cut off leaves no turn."""
     state, transcript, caller = job.state, job.state.transcript, Caller(job, question)
-    key, phase = question.key, question.phase
+    key, phase, author = question.key, question.phase, question.persona.author
     text = problem = ""
     try:
         moot = question.about and transcript.rows[question.about.number].removed

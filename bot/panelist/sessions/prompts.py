@@ -95,21 +95,23 @@ def build(record: Record, inputs: PromptInputs, room: int, style: Style) -> Prom
     topic_cap = max(room // 2, 50)
     room -= min(count_tokens(record.wordings[TOPIC][-1]), topic_cap)
 
-    standing = [out.size(turn) for turn in (*inputs.constraints, *inputs.decisions)]
-    standing_cap = fair_cap(standing, room // 4)
-    room -= sum(min(size, standing_cap) for size in standing)
+    def share(turns: Sequence[Turn], most: int) -> tuple[int, bool]:
+        """Give these turns up to `most` of the room. The cap on each, and whether it cuts any."""
+        nonlocal room
+        sizes = [out.size(turn) for turn in turns]
+        cap = fair_cap(sizes, most)
+        room -= sum(min(size, cap) for size in sizes)
+        return cap, max(sizes, default=0) > cap
 
+    standing_cap, _ = share([*inputs.constraints, *inputs.decisions], room // 4)
     talk = [*seeing, *remarks]
     talk_sizes = [out.size(turn) for turn in talk]
     by_people = [turn.author.is_person for turn in talk]
     said_by_people = sum(size for size, person in zip(talk_sizes, by_people, strict=True) if person)
-    quote_sizes, brief_sizes = [out.size(turn) for turn in quoting], [out.size(turn) for turn in briefs]
-    quote_cap = fair_cap(quote_sizes, room - min(said_by_people, room // 4))
-    room -= sum(min(size, quote_cap) for size in quote_sizes)
-    brief_cap = fair_cap(brief_sizes, room - min(sum(talk_sizes), room // 2))
-    room -= sum(min(size, brief_cap) for size in brief_sizes)
+    quote_cap, quotes_cut = share(quoting, room - min(said_by_people, room // 4))
+    brief_cap, briefs_cut = share(briefs, room - min(sum(talk_sizes), room // 2))
     caps = condense(talk_sizes, by_people, room)
-    out.prompt.cut = max(quote_sizes, default=0) > quote_cap or max(brief_sizes, default=0) > brief_cap
+    out.prompt.cut = quotes_cut or briefs_cut
 
     out.say("Topic: ")
     out.quote(TOPIC, None, cap=topic_cap)

@@ -34,7 +34,6 @@ from panelist_storage import listings, tables
 from panelist_storage.rows import SessionRow
 
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
-_SAMPLE_TOPIC = "How do we keep new members coming back?"
 _PROMPT_TOKENS = 250
 """The rules, the persona and the instruction, for the estimate."""
 
@@ -92,7 +91,9 @@ class Starter:
         read_constraints(constraints)
         briefs = await _read_briefs(event)
         if not (event.topic or parent or briefs):
-            raise UsageError(f'Give a topic, as in: {method.name} "{_SAMPLE_TOPIC}"', "topic")
+            raise UsageError(
+                f'Give a topic, as in: {method.name} "How do we keep new members coming back?"', "topic"
+            )
         panel, chair, cast = await self._seat(event, method, options["panel"], parent)
         if method.check:
             texts = [Turn(0, author, text, Kind.BRIEF) for author, text, _ in briefs if text]
@@ -107,7 +108,8 @@ class Starter:
         )
         profile = await services.models.profile(replace(default, model=chosen or default.model))
         options = parse_options(method.all_options, event.options, small=profile.small)
-        options |= {CONSTRAINTS.name: ""} if constraints else {}  # Words are stored once, as turns.
+        if constraints:
+            options[CONSTRAINTS.name] = ""  # Words are stored once, as turns.
         sample = "\n".join([event.topic, *(brief.text[:1000] for brief in briefs)])
         language = options["language"] or (parent.setup.language if parent else "")
         *seated, chaired = personas = [persona_row(persona) for persona in (*panel, chair)]
@@ -204,8 +206,9 @@ class Starter:
             for account in await self._services.budget.accounts(place, host):
                 account.has_room(_PROMPT_TOKENS, 0.0)  # Others' reservations only hold a call up.
         except CapReached as cap:
-            advice = "It starts afresh at midnight UTC, or the operator can raise it."
-            raise UsageError(f"{cap} {advice}") from cap
+            raise UsageError(
+                f"{cap} It starts afresh at midnight UTC, or the operator can raise it."
+            ) from cap
 
 
 def _check_size(method: Method, size: int) -> None:

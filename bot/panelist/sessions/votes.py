@@ -34,8 +34,9 @@ async def _ask_people(job: Job, wait: Wait, question: str) -> Any:
 async def hold_poll(job: Job, wait: Wait, question: str) -> Poll:
     ballots = await _ask_people(job, wait, question)
     voters = [(Author(who, name, "person"), picks) for who, name, picks in ballots]
-    chose = {text: tuple(who for who, picks in voters if n in picks) for n, text in enumerate(wait.options)}
-    poll = Poll(chose)
+    poll = Poll(
+        {text: tuple(who for who, picks in voters if n in picks) for n, text in enumerate(wait.options)}
+    )
 
     def record() -> None:
         counts = [
@@ -123,8 +124,9 @@ async def _judge(
         finalists: list[Turn] = []
         for index, rivals in enumerate(groups):
             through = min(picks, max(1, len(rivals) // 2))
-            heat = _judge(job, f"{key}/{index}", persona, rivals, question, through) if rivals[1:] else None
-            finalists += (await heat)[0] if heat else rivals
+            if len(rivals) > 1:
+                rivals, _ = await _judge(job, f"{key}/{index}", persona, rivals, question, through)
+            finalists += rivals
         if len(finalists) <= wanted:
             return finalists, ""
         return await _judge(job, f"{key}/final", persona, finalists, question, picks)
