@@ -173,6 +173,7 @@ async def test_a_day_long_wait_hears_what_was_said_while_the_bot_was_down(
     async with serving():
         await maya.slash(general, "panel brainstorm", topic=TOPIC, wait="24h")
         invitation = await session.prompt()
+        await session.shows("How the panel reads this")
     maya.say(session.thread, "Said in the night")
     discord.set_thread(session.thread, archived=True)
     async with serving():

@@ -86,9 +86,8 @@ async def test_the_matched_baseline_spends_at_least_as_much_and_gets_the_same_se
         )
 
     server.reply = reply
-    ours, rival, solo = (await report("topics", "--methods", f"{BOARD},matched,solo", "--limit", 1))[
-        "results"
-    ]
+    methods = "brainstorm[top=0 frame=no],matched,solo"
+    ours, rival, solo = (await report("topics", "--methods", methods, "--limit", 1))["results"]
     spent = [r["usage"]["input_tokens"] + r["usage"]["output_tokens"] for r in (ours, rival, solo)]
     assert spent[0] <= spent[1] < spent[0] + spent[2] * 1.1
     assert len(set(rival["items"])) == len(rival["items"]) == len(rival["sessions"]) + 1
