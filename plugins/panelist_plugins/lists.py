@@ -15,6 +15,17 @@ PLAIN = "Write only a numbered list. Each idea is one specific sentence of about
 
 _MARK = re.compile(r"(\s*)(?:[*_#]+\s*)?(?:\(?\d{1,3}(?:[.):](?!\d)|[、．）])|[-*•–](?=\s))\s*")
 _TITLED = re.compile(r"([^:：]{1,60}?)(?::\s+|：\s*|\s[-–—]\s)(.+)")
+# `panelist eval` finds its rival's titles by the same rule, so that a title's style gives no method away.
+_BOLD_TITLE = re.compile(
+    r"""\A([^\w*]*)\*\*([^*\n]+?)
+    (?: [.:。：]\*\*\s*(?![:：])                    # **Title.** text
+      | \*\*(?:\s*(?:[:：。–—]|--|\.\s|\n)|\s+-\s)\s*  # **Title**—text
+      | (?<=[!?！？])\*\*\s*                       # **Title!** text
+      | \*\*\s+(?=["“]?(?P<initial>\w))            # **Title** Text
+    )(?=\S)""",
+    re.VERBOSE,
+)
+_OTHER_EMPHASIS = re.compile(r"\A(\*\*\*|\*|__?)([^\s*_][^*_\n]*)\1(?![\w*])")
 _TITLE_WORDS = 7
 _FINAL = re.compile(r"^\W*FINAL\b.*", re.MULTILINE)
 _FIRST = re.compile(r"^[*_# ]*1[.)、．](?!\d)", re.MULTILINE)
@@ -52,7 +63,7 @@ def read_list(text: str) -> list[str]:
                 f"{words}:" if line.startswith("#") and len(words.split()) <= _TITLE_WORDS else words
             )
         elif ideas and _is_bare_title(ideas[-1]):
-            ideas[-1] = f"{ideas[-1].rstrip('*:： ')}: {words}"
+            ideas[-1] = f"{ideas[-1].rstrip('*.:： ')}: {words}"
         elif ideas and (mark or line[0].isspace()):
             ideas[-1] += f" {words}"
     return [idea for line in ideas if (idea := _tidy(line))]
@@ -69,6 +80,12 @@ def _is_bare_title(text: str) -> bool:
 
 
 def _tidy(line: str) -> str:
+    line = _OTHER_EMPHASIS.sub(r"**\2**", line.strip().removeprefix("** "))
+    if line.count("**") % 2:  # The bold type began before the idea's number.
+        line = f"**{line}"
+    # Before a small letter, bold words only open a sentence.
+    if (bold := _BOLD_TITLE.match(line)) and not (bold["initial"] or "").islower():
+        line = f"{bold[1]}{bold[2]}: {line[bold.end() :]}"
     text = " ".join(line.replace("**", "").split())
     text = re.sub(r"(?i)^short name\s*:\s*|(?<=: )what to do\s*[:,]\s*", "", text)  # The form, copied out.
     if (titled := _TITLED.fullmatch(text)) and len(titled[1].split()) <= _TITLE_WORDS:

@@ -241,6 +241,7 @@ async def test_a_bad_or_missing_mark_is_named_by_file_row_and_value(report, pane
     for column, value, message in [
         (4, "7", 'useful is "7"'),
         (4, "3.5", 'useful is "3.5"'),
+        (4, "4%", 'useful is "4%"'),
         (5, "", "fresh is empty"),
         (5, "good", 'fresh is "good"'),
         (6, rows[-1][0], f'same idea as is "{rows[-1][0]}"'),
@@ -254,6 +255,133 @@ async def test_a_bad_or_missing_mark_is_named_by_file_row_and_value(report, pane
         assert re.search(f"ann.csv, line 3: .*{message}", await refusal([rows[0], *plain]))
     assert f"ann.csv has no row for idea {rows[-1][0]}" in await refusal(rows[:-1])
     assert 'no column headed "same idea as"' in await refusal([[*row[:6], *row[7:]] for row in rows])
+
+
+async def test_every_bad_cell_is_named_at_once_and_an_unmarked_row_gets_advice(report, panelist):
+    await report(*COMMAND)
+    rows = filled_rows()
+    rows[1][4:6], rows[2][4:8] = ["0", "9"], [""] * 4
+    save("ann.csv", rows)
+    said = (await panelist("eval", *COMMAND, "--marks", "ann.csv")).stderr
+    assert re.search('line 2: .*useful is "0".*fresh is "9".*\n.*line 3: .*delete all of that task', said)
+
+
+async def test_the_folder_that_was_sent_out_may_come_back_whole(report):
+    await report(*COMMAND)
+    shutil.copytree(SHEET.parent, "back")
+    save("back/marks.csv", filled_rows())
+    found = await report(*COMMAND, "--marks", "back")
+    assert [rater["name"] for rater in found["study"]["raters"]] == ["back/marks.csv"]
+
+
+async def test_a_copy_or_an_earlier_save_is_not_another_rater(report):
+    await report(*COMMAND)
+    header, *rows = filled_rows()
+    Path("back").mkdir()
+    save("back/marks.csv", [header, *rows])
+    save("back/marks (1).csv", [header, *reversed(rows)], "utf-16")
+    save("back/early.csv", [header, *(row for row in rows if row[1] == "Task 0")])
+    found = await report(*COMMAND, "--marks", "back")
+    assert ([r["name"] for r in found["study"]["raters"]], found["study"]["agreement"]) == (
+        ["back/marks.csv"],
+        {},
+    )
+    assert sum("only repeats marks of back/marks.csv" in note for note in found["notes"]) == 2
+    await report(*COMMAND, "--judge", "j")
+    found = await report(*COMMAND, "--judge", "j", "--marks", "panelist-eval/judge-1.csv")
+    assert [rater["name"] for rater in found["study"]["raters"]] == ["judge 1"]
+    rows[0][4] = "2"
+    save("back/marks (1).csv", [header, *rows])
+    assert any("very same marks on 4 of 5" in n for n in (await report(*COMMAND, "--marks", "back"))["notes"])
+
+
+@pytest.mark.parametrize("column", [0, 1, -1])
+async def test_a_sheet_sorted_in_one_column_is_refused(report, panelist, column):
+    await report(*COMMAND)
+    header, *rows = filled_rows()
+    for row, cell in zip(rows, sorted((row[column] for row in rows), reverse=True), strict=True):
+        row[column] = cell
+    save("ann.csv", [header, *rows])
+    result = await panelist("eval", *COMMAND, "--marks", "ann.csv")
+    assert (result.exit_code, "sorted without the others" in result.stderr) == (2, True)
+
+
+async def test_what_a_spreadsheet_does_to_text_is_allowed_for(report, panelist, server):
+    ideas = [
+        "-5% at the café's bar",
+        "延长开放时间",
+        "夜猫",
+        "1/2",
+        "Lend a coat to all who come in wet " * 9,
+    ]
+    server.reply = lambda body: "\n".join(f"{n}. {idea}" for n, idea in enumerate(ideas, 1))
+    await report(*COMMAND)
+    header, *rows = rows_of(SHEET)
+
+    async def exit_code(change):
+        save("ann.csv", [header, *([r[0], change(r[1]), "", "", 3, 3, "", "", change(r[-1])] for r in rows)])
+        return (await panelist("eval", *COMMAND, "--marks", "ann.csv")).exit_code
+
+    for change in [
+        lambda text: text.encode("ascii", "replace").decode(),
+        lambda text: text.encode().decode("cp1252", "replace"),
+        lambda text: text.replace("'-5% at the café's bar", "#NAME?").replace("1/2", "01-Feb"),
+        lambda text: text.upper().replace("'", "’")[:255],
+        lambda text: "",
+    ]:
+        assert await exit_code(change) == 0
+    assert await exit_code(lambda text: text.replace("夜猫", "延长开放时间")) == 2
+    assert await exit_code(lambda text: "Something from quite another spreadsheet") == 2
+
+
+async def test_marks_with_a_changed_command_are_refused_before_any_call(report, panelist, server):
+    await report(*COMMAND, "--limit", 2)
+    save("ann.csv", filled_rows())
+    await report(*COMMAND, "--limit", 2, "--seed", 3, "--methods", "solo")
+    Path("u.txt").write_text("One\nTwo")
+    server.requests.clear()
+    for arguments, cause in [
+        (
+            (*COMMAND, "--methods", "brainstorm,rival"),
+            "--methods was solo,rival, and is now brainstorm,rival",
+        ),
+        ((*COMMAND, "--methods", "solo", "--seed", 3), "--seed was 1, and is now 3"),
+        ((*COMMAND, "--limit", 3), "(--limit) was 2, and is now 3"),
+        ((*COMMAND, "--more", 1), "--more was 0"),
+        ((*COMMAND, "--model", "big"), "the model was test-model"),
+        ((*COMMAND, "--option", "temperature=1"), "--option was not given"),
+        ((*COMMAND, "--output", "other"), "No sheet has been written in other"),
+        (("u.txt", *COMMAND[1:]), "the tasks, their briefs or their constraints have changed"),
+    ]:
+        result = await panelist("eval", "--limit", 2, *arguments, "--marks", "ann.csv")
+        assert (result.exit_code, server.requests) == (2, [])
+        assert cause in result.stderr
+    assert (await report(*COMMAND, "--limit", 2, "--marks", "ann.csv"))["study"]["raters"]
+    await report(*COMMAND)
+    assert "ann.csv marked 2 of 5 tasks." in (await report(*COMMAND, "--marks", "ann.csv"))["notes"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "lost"),
+    [
+        (("--marks", "ann.csv"), COMMAND, "rated report"),
+        (("--judge", "j"), ("stories", "--methods", "solo", "--limit", 1), "rated report"),
+        ((), (*COMMAND, "--limit", 1), "sheet"),
+    ],
+)
+async def test_a_rated_report_or_a_sheet_is_copied_before_it_is_replaced(report, first, second, lost):
+    await report(*COMMAND)
+    save("ann.csv", filled_rows())
+    for _ in range(2):
+        await report(*COMMAND, *first)
+    output = Path("panelist-eval")
+    names = ("report.html", "report.json", "sheet-key.csv", "sheet/sheet.html", "sheet/sheet.csv")
+    before = [(output / name).read_bytes() for name in names]
+    note = f"This run replaces an earlier {lost}. A copy is in {output / 'earlier-1'}."
+    assert note in (await report(*second))["notes"]
+    await report(*second)
+    [copy] = output.glob("earlier-*")
+    assert [(copy / name).read_bytes() for name in names] == before
 
 
 def test_alpha_matches_krippendorffs_worked_example():
@@ -286,6 +414,16 @@ onload = () => {
   ideas[1].querySelector("select").dispatchEvent(new Event("focusin", { bubbles: true }));
   ideas[1].querySelector("select").value = ideas[0].id;
   ideas[1].querySelector("[type=checkbox]").click();
+  const skipped = page.querySelectorAll("section")[1], slip = skipped.querySelector("[value='2']");
+  slip.click();
+  found.blocked = press();
+  slip.click();
+  found.cleared = [slip.checked, skipped.querySelector("output").value];
+  for (const radio of skipped.querySelectorAll("[value='3']")) radio.click();
+  frame.contentWindow.confirm = () => true;
+  skipped.querySelector(".clear").click();
+  ideas[2].scrollIntoView();
+  found.taskTop = page.querySelector("h2").getBoundingClientRect().top;
   found.overflow = page.documentElement.scrollWidth - page.documentElement.clientWidth;
   found.live = page.querySelectorAll("article :is(img, script)").length;
   found.text = page.body.textContent;
@@ -320,6 +458,8 @@ async def test_the_page_fits_a_phone_survives_a_reload_and_saves_marks_that_read
     assert (seen["overflow"], seen["live"]) == (0, 0)
     assert all(idea in seen["text"] for idea in hostile)
     assert seen["early"].startswith("Not saved: 3 still to mark")
+    assert seen["blocked"].startswith("Not saved")
+    assert (seen["cleared"], len(seen["saved"].splitlines()), seen["taskTop"]) == ([False, ""], 4, 0)
     Path("marks.csv").write_text(seen["saved"], newline="")
     scores = means(await report(*COMMAND, "--marks", "marks.csv"), "solo")
     assert [scores[name] for name in ("keepers", "distinct-keepers", "against-constraints")] == [3, 2, 1]

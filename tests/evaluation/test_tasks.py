@@ -182,7 +182,7 @@ def test_the_published_files_load(public_data):
         ("t.jsonl", '{"task": "a", "choices": "x or y", "answer": "A"}', "the choices must be a list"),
         ("t.csv", 'id,task\n1,"two\nlines"\n2,a, b\n', "line 4: there are more cells than headings"),
         ("t.csv", 'id,task\n1,a\n2,"open\n3,c\n', "line 3: this row cannot be read"),
-        ("t.csv", "id,task\n1,a\n2,\n", "line 3: there is no task"),
+        ("t.csv", "id,task\n1,a\n2,\n", "line 3: there is no task.*delete the row"),
         ("t.csv", "task,answer\na,1.200\n", 'line 2: "1.200" could be 1.2 or 1200'),
         ("t.csv", "task,answer\na,1\nb,N/A\n", "line 3: this problem has no answer"),
         ("t.csv", "body,question,answer\na,b,1\n,c,2\n", "line 3: .* no body"),
@@ -190,6 +190,13 @@ def test_the_published_files_load(public_data):
         ("t.txt", "a\n" + "b" * 9000, "line 2: this task is over the limit"),
         ("t.txt", "a\nBrief: It seats 80\nand is cold", "line 3: is this more of the brief above"),
         ("t.jsonl", '{"task": "a", "constraints": [7]}', "line 1: the constraints must be a text"),
+        ("t.txt", "Fill a hall\n  that is cold", "line 2: is this indented line part of the task above"),
+        ("t.txt", "Fill a hall\n\tContext: It is cold", "line 2: is this indented line"),
+        ("t.txt", "a\n  Brief: It seats 80.\n\n  It is cold.", "line 4: is this more of the brief above"),
+        ("t.txt", "a\nBreif: It seats 80", 'line 2: did you mean "Brief:"'),
+        ("t.txt", "a\n\n**Brief:** It seats 80", 'line 3: did you mean "Brief:"'),
+        ("t.txt", "a\nBrief - It seats 80", 'line 2: did you mean "Brief:"'),
+        ("t.txt", "a\nBrief: Cold\n  Contraints: No gin", 'line 3: did you mean "Constraints:"'),
         ("t.txt", "\n \n", "has no tasks"),
     ],
     ids=lambda value: value[:30],
@@ -197,6 +204,26 @@ def test_the_published_files_load(public_data):
 def test_a_malformed_row_is_named_by_its_line(name, content, message):
     with pytest.raises(UsageError, match=message):
         load(name, content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Fill a hall\nGrief: how can we help?\nContracts: make them shorter\nBrief the staff",
+        "  a\n  b\n  c\n  d",
+        "- a\n  Brief: One.\n\n    Two.\n- b\n- c\n- d",
+        "a\nBrief: One.\n\nb\nBrief: Two.\nConstraints: None\n\nc\nBrief: Three.\n\nd\nBrief: Four.",
+    ],
+)
+def test_tasks_that_only_resemble_details_load_without_remark(content):
+    suite = load("t.txt", content)
+    assert (len(suite.tasks), suite.notes) == (4, ())
+
+
+@pytest.mark.parametrize("content", ["a\nBrief: One.\n\nTwo.", "a\nb\n\n  c", "a\nb\nc\n d"])
+def test_a_line_that_may_or_may_not_be_a_task_is_named_in_the_notes(content):
+    [note] = load("t.txt", content).notes
+    assert "may belong to the task above: 4." in note
 
 
 def test_a_repeated_task_counts_once_and_the_report_says_so():

@@ -10,16 +10,18 @@ from panelist.config import EMBEDDED, Config, ModelChoice
 from panelist.errors import UsageError, nearest
 from panelist.evaluation.agreement import agreement, read_ratings
 from panelist.evaluation.archived import ARCHIVE, archived_works, kind_of
+from panelist.evaluation.backups import back_up
 from panelist.evaluation.contenders import Contender, ignored_options, pairs_to_compare, parse_contenders
 from panelist.evaluation.instruments import Bench, read_corpus
 from panelist.evaluation.judges import Judge
 from panelist.evaluation.marks import read_filled_sheets
-from panelist.evaluation.notebook import open_notebook
+from panelist.evaluation.notebook import key_for, open_notebook
 from panelist.evaluation.raters import hold_study
 from panelist.evaluation.report import Report, build_report
 from panelist.evaluation.runner import Runner
 from panelist.evaluation.scores import Scored, Work, choose_metrics, levelled, score, shortfall
 from panelist.evaluation.sheet import build_sheet
+from panelist.evaluation.sheet_history import Command, check_command, record_sheet
 from panelist.evaluation.study import MEASURES
 from panelist.evaluation.tasks import Suite, Task, load_suite, split_constraints
 from panelist.evaluation.workers import Progress, some_at_a_time
@@ -94,6 +96,9 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
     with open_notebook(plan.output) as notebook:
         bench = Bench(scorer, notebook, judge, corpus, strict=bool(plan.embedder))
         try:
+            command = await _command(plan, suite, contenders, scorer) if suite else None
+            if command:
+                check_command(command, filled, notebook, plan.output)
             if plan.embedder:
                 await bench.embed(["Is the embedder there?"])
             entries = [Scored(work, work.items[: plan.ideas]) for work in archived]
@@ -105,12 +110,19 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
                         app, notebook, suite.kind, seed=plan.seed, ideas=plan.ideas, more=plan.more
                     )
                     entries = await _contest(runner, suite, contenders, plan, progress)
+            rated = [e.work for e in entries if e.items and kind_for(e.work.method) == "ideas"]
+            sheet = build_sheet(rated, plan.ideas, plan.more) if rated else None
+            people = [file.rater(sheet) for file in filled] if sheet else []
+            basis = command, people, choices, [metric.name for metric in metrics]
+            replaced = back_up(plan.output, sheet, basis, notebook)
             study = None
-            if rated := [e.work for e in entries if e.items and kind_for(e.work.method) == "ideas"]:
+            if sheet:
+                if command:
+                    record_sheet(sheet, command, notebook)
                 study = await hold_study(
-                    build_sheet(rated, plan.ideas, plan.more),
+                    sheet,
                     [Judge(n, choice, scorer, notebook) for n, choice in enumerate(choices, 1)],
-                    filled,
+                    people,
                     pairs=pairs_to_compare(contenders),
                     output=plan.output,
                     notebook=notebook,
@@ -140,7 +152,7 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
             await scorer.close()
 
     notes = [*suite.notes, *(shortfall(entries, suite.kind, plan.ideas) if metrics else ())] if suite else []
-    notes += ignored_options(contenders, plan.ideas)
+    notes += [*replaced, *ignored_options(contenders, plan.ideas)]
     notes += (
         ["These sessions differ in topic and size, so their methods are not compared."] if archived else []
     )
@@ -156,6 +168,18 @@ def _check_study(plan: Plan, *, has_ideas: bool, runs: bool) -> None:
         raise UsageError("--more asks for more ideas, so it needs tasks to run that ask for ideas.")
     if not has_ideas and (plan.marks or len(plan.judges) > 1):
         raise UsageError("--marks and a second --judge are for the rating sheet, which only ideas have.")
+
+
+async def _command(plan: Plan, suite: Suite, contenders: Sequence[Contender], models: ModelPool) -> Command:
+    settings = {
+        "--methods": ",".join(contender.label for contender in contenders),
+        "--option": " ".join(f"{name}={value}" for name, value in sorted(plan.options.items())),
+        "--seed": str(plan.seed),
+        "--ideas": str(plan.ideas),
+        "--more": str(plan.more),
+        "the model": plan.model or (await models.profile(ModelChoice())).model,
+    }
+    return Command(settings, [key_for(task.in_full) for task in suite.tasks])
 
 
 def _material(

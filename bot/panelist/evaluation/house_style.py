@@ -4,28 +4,42 @@ import re
 
 from panelist.files.text import straightened
 
+# The built-in methods find titles by the same rule, in panelist_plugins.lists, which the core may not import.
 _BOLD_TITLE = re.compile(
-    r"\A\*\*([^*\n]+?)(?:[.:]\*\*\s+|\*\*(?:\s*[.:–—]\s*|\s+-\s+|\s*\n|\s+(?=[A-Z])))(?=\S)"
+    r"""\A([^\w*]*)\*\*([^*\n]+?)
+    (?: [.:。：]\*\*\s*(?![:：])                    # **Title.** text
+      | \*\*(?:\s*(?:[:：。–—]|--|\.\s|\n)|\s+-\s)\s*  # **Title**—text
+      | (?<=[!?！？])\*\*\s*                       # **Title!** text
+      | \*\*\s+(?=["“]?(?P<initial>\w))            # **Title** Text
+    )(?=\S)""",
+    re.VERBOSE,
 )
+_OTHER_EMPHASIS = re.compile(r"\A(\*\*\*|\*|__?)([^\s*_][^*_\n]*)\1(?![\w*])")
 _MARKER = re.compile(
     r"\A(?:(?:#\d+|\d+[.)]|[-*•>]|#+)\s+|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f\u200d]+\s*)+"
 )
 _EMPHASIS = re.compile(r"(?<![\w*])(\*|__?|`)(?=[^\s_*])(.+?)(?<=\S)\1(?![\w*])")
 _CITATION = re.compile(r" \[\d+(?:, ?\d+)*\]")
-_TITLE = re.compile(r"((?:[^\s:]+ ){0,7}?[^\s:]+)(?:: | [-–—] )(.+)")
+_TITLE = re.compile(r"((?:[^\s:]+ ){0,7}?[^\s:]+)(?: ?: | [-–—] )(.+)")
+_COPIED_FORM = re.compile(r"\Ashort name ?: ?|(?<=: )what to do ?[:,] ?|\A\W*: ", re.IGNORECASE)
 
 
 def without_emphasis(idea: str) -> str:
     """Without bold type. A title that only its bold type set apart gets a colon."""
-    return _BOLD_TITLE.sub(r"\1: ", idea).replace("**", "")
+    idea = _OTHER_EMPHASIS.sub(r"**\2**", idea)
+    if (bold := _BOLD_TITLE.match(idea)) and not (bold["initial"] or "").islower():
+        idea = f"{bold[1]}{bold[2]}: {idea[bold.end() :]}"
+    return idea.replace("**", "")
 
 
 def uniform(idea: str) -> str:
     """One line with no markup, number or closing full stop. If it has a title, "The Title: The rest"."""
     text = " ".join(straightened(without_emphasis(_MARKER.sub("", idea))).split())
     text = _CITATION.sub("", _EMPHASIS.sub(r"\2", text)).removesuffix(".")
+    text = _COPIED_FORM.sub("", re.sub(r"\A([^:：]{1,60})： ?", r"\1: ", text)).rstrip(": ")
     if titled := _TITLE.fullmatch(text):
-        return f"{' '.join(map(_capital, titled[1].split()))}: {_capital(titled[2])}"
+        title = re.sub(r'\A"([^"]*)"\Z', r"\1", titled[1])
+        return f"{' '.join(map(_capital, title.split()))}: {_capital(titled[2])}"
     return _capital(text) or idea
 
 

@@ -1,8 +1,9 @@
 """Raters' marks, and reading them from filled-in sheets."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from panelist.errors import UsageError
@@ -15,6 +16,9 @@ _NAMES = tuple(map(heading_name, ("id", *MARK_COLUMNS)))
 _NOTHING = ("", "-", "–", "—", "no", "n", "none", "n/a", "na", "null", "0", "false")
 _YES = ("yes", "y", "x", "1", "true", "✓")
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_NOT_MARKS = ("instructions.txt", "sheet.html")
+_MOST_PROBLEMS = 10
+_LETTERS_TO_COMPARE = 20
 
 
 @dataclass(frozen=True)
@@ -59,17 +63,32 @@ class FilledSheet:
 
     def rater(self, sheet: Sheet) -> Rater:
         task_of = {idea: task for task, ideas in sheet.ideas.items() for idea in ideas}
+        columns = {
+            "idea": {idea: sheet.ideas[task][idea] for idea, task in task_of.items()},
+            "task": {idea: task.text for idea, task in task_of.items()},
+        }
+        problems = []
         for idea, (row, mark) in self.rows.items():
             if idea not in task_of:
-                raise row.error(
-                    f'no idea on this run\'s sheet has the id "{idea}". '
-                    "Give --marks to the same command, with the same --output, that wrote the sheet."
-                )
-            for other in mark.same_as:
-                if task_of.get(other) != task_of[idea]:
-                    raise row.error(
-                        f'same idea as is "{other}", which is not the id of an idea for this task.'
+                problems.append(
+                    row.error(
+                        f'no idea on this run\'s sheet has the id "{idea}". '
+                        "Give --marks to the same command, with the same --output, that wrote the sheet."
                     )
+                )
+                continue
+            for column, texts in columns.items():
+                if _is_another_text(row.fields.get(column, ""), texts[idea], texts.values()):
+                    raise row.error(
+                        f'the {column} for the id "{idea}" should be "{texts[idea]}", not "{row.fields[column]}". '
+                        "If some columns were sorted without the others, undo that, or fill in a fresh sheet."
+                    )
+            problems += [
+                row.error(f'same idea as is "{other}", which is not the id of an idea for this task.')
+                for other in mark.same_as
+                if task_of.get(other) != task_of[idea]
+            ]
+        _refuse(problems)
         for task in dict.fromkeys(task_of[idea] for idea in self.rows):
             if missing := [idea for idea in sheet.ideas[task] if idea not in self.rows]:
                 raise UsageError(
@@ -80,23 +99,37 @@ class FilledSheet:
 
 
 def read_mark_cells(useful: str, fresh: str, same_as: str = "", breaks: str = "") -> Mark:
-    """Raises `ValueError`, which names the column and its value."""
+    """Raises `ValueError`, which names each bad column and its value."""
+    problems = [
+        f"{column} is " + (f'"{cell}"' if cell else "empty") + ". Give a whole number from 1 to 5"
+        for column, cell in (("useful", useful), ("fresh", fresh))
+        if not _on_scale(cell)
+    ]
     answer = plain_number(breaks) or breaks.casefold()
     if answer not in (*_YES, *_NOTHING):
-        raise ValueError(f'breaks a constraint is "{breaks}". Write yes, or leave it empty')
+        problems.append(f'breaks a constraint is "{breaks}". Write yes, or leave it empty')
+    if problems:
+        raise ValueError("; ".join(problems))
     others = () if same_as.casefold() in _NOTHING else re.findall(r"[^\s,;/&'#]+", same_as.casefold())
-    return Mark(_on_scale("useful", useful), _on_scale("fresh", fresh), tuple(others), answer in _YES)
+    return Mark(_on_scale(useful), _on_scale(fresh), tuple(others), answer in _YES)
 
 
 def read_filled_sheets(paths: Sequence[Path]) -> list[FilledSheet]:
     """Each file given, and each in a folder given. A file that is named twice is still one rater."""
     files: dict[Path, Path] = {}
     for path in paths:
-        found = sorted(f for f in path.glob("[!.~]*") if f.is_file()) if path.is_dir() else [path]
+        found = sorted(filter(_is_returned, path.glob("[!.~]*"))) if path.is_dir() else [path]
         if not found:
-            raise UsageError(f"{path} has no sheets in it.")
+            raise UsageError(f"{path} has no filled-in sheets in it.")
         files |= {file.resolve(): file for file in found}
     return [_read(file) for file in files.values()]
+
+
+def _is_returned(file: Path) -> bool:
+    """False for what was sent out and came back untouched, as it does when a rater returns the whole folder."""
+    if file.name == "sheet.csv" and file.with_name("sheet.html").exists():
+        return any(row.first(_NAMES[1:]) for row in read_table(file, _NAMES[:3]))
+    return file.is_file() and file.name not in _NOT_MARKS
 
 
 def _read(path: Path) -> FilledSheet:
@@ -109,21 +142,51 @@ def _read(path: Path) -> FilledSheet:
         if not any(name in row.fields for row in rows):
             raise UsageError(f'{path} has no column headed "{heading}". Keep the sheet\'s headings.')
     marked: dict[str, tuple[Row, Mark]] = {}
+    problems = []
     for row in rows:
         idea, *cells = (row.fields.get(name, "").removeprefix("'") for name in _NAMES)
         if not (idea := idea.casefold()):
-            raise row.error("this row has no id. Put it back, or delete the row.")
-        if idea in marked:
-            raise row.error(f'the id "{idea}" is on line {marked[idea][0].line} too. Delete one of the rows.')
-        try:
-            marked[idea] = row, read_mark_cells(*cells)
-        except ValueError as error:
-            raise row.error(f"for idea {idea}, {error}.") from None
+            problems.append(row.error("this row has no id. Put it back, or delete the row."))
+        elif idea in marked:
+            line = marked[idea][0].line
+            problems.append(row.error(f'the id "{idea}" is on line {line} too. Delete one of the rows.'))
+        elif not any(cells):
+            advice = "Mark it or, to leave out its task, delete all of that task's rows."
+            problems.append(row.error(f"idea {idea} has no marks. {advice}"))
+        else:
+            try:
+                marked[idea] = row, read_mark_cells(*cells)
+            except ValueError as error:
+                problems.append(row.error(f"for idea {idea}, {error}."))
+    _refuse(problems)
     return FilledSheet(path, marked)
 
 
-def _on_scale(column: str, cell: str) -> int:
-    if (number := plain_number(cell)) not in ("1", "2", "3", "4", "5"):
-        value = f'"{cell}"' if cell else "empty"
-        raise ValueError(f"{column} is {value}. Give a whole number from 1 to 5")
-    return int(number)
+def _refuse(problems: Sequence[UsageError]) -> None:
+    """All at once, since each may mean a message to the rater."""
+    if problems:
+        rest = len(problems) - _MOST_PROBLEMS
+        lines = [*map(str, problems[:_MOST_PROBLEMS]), *([f"And {rest} more."] if rest > 0 else [])]
+        raise UsageError("\n".join(lines))
+
+
+def _on_scale(cell: str) -> int:
+    """0 if it is no mark. A percentage or a price is none."""
+    number = "" if re.search("[%％$€£]", cell) else plain_number(cell)
+    return int(number) if number in ("1", "2", "3", "4", "5") else 0
+
+
+def _is_another_text(cell: str, own: str, others: Collection[str]) -> bool:
+    """Whether a cell holds another row's text, or plainly not its own.
+
+    A spreadsheet may change case and punctuation, cut a text short, turn it into a date or an error,
+    and garble whatever is not ASCII.
+    """
+    for ignored in (r"[\W_]", r"[^a-zA-Z0-9]"):
+        found, wanted = (re.sub(ignored, "", text).casefold() for text in (cell, own))
+        if found == wanted or not found:
+            return False
+        if any(found == re.sub(ignored, "", other).casefold() for other in others):
+            return True
+    likeness = SequenceMatcher(None, found, wanted[: len(found)], autojunk=False).ratio()
+    return len(found) >= _LETTERS_TO_COMPARE and not (wanted and wanted in found) and likeness < 0.5

@@ -39,6 +39,9 @@ class Notebook:
     def __getitem__(self, key: str) -> Any:
         return self._values[key]
 
+    def get(self, key: str, default: Any = None) -> Any:
+        return self._values.get(key, default)
+
     def __setitem__(self, key: str, value: Any) -> None:
         self._values[key] = value
         self._file.write(json.dumps([key, value]) + "\n")

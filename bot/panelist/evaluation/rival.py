@@ -30,6 +30,8 @@ _TOKENS_A_JOTTING = 100
 _FINAL = re.compile(r"^\W*(?:FINAL\b.*|(?i:final(?: \d+)?(?: list| ideas)?)\W*)$", re.MULTILINE)
 _NUMBERED = re.compile(r"(\*\*)?(\d+)[.)](?:\*\*)?\s+")
 _UNNUMBERED = re.compile(r"[-*•]\s+|(?=\*\*.+\*\*.)")
+_BULLET = re.compile(r"\A[-*•–]\s+")
+_BARE_TITLE = re.compile(r"\*\*(?:[^\s*]+ ){0,6}[^\s*]+\*\*:?")
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ def read_final(reply: str, count: int) -> list[str]:
 
 
 def _lists(lines: Sequence[str]) -> list[list[str]]:
-    """A list starts at each item numbered 1. An indented line carries on the item above it."""
+    """A list starts at each item numbered 1. A line that is indented, or under a bare title, carries on its item."""
     numbered = any(_NUMBERED.match(line.strip()) for line in lines)
     lists: list[list[str]] = []
     for line in filter(str.strip, lines):
@@ -114,6 +116,8 @@ def _lists(lines: Sequence[str]) -> list[list[str]]:
             if not lists or (numbered and marker[2] == "1"):
                 lists.append([])
             lists[-1].append(f"**{item}" if item.count("**") % 2 else item)
+        elif lists and _BARE_TITLE.fullmatch(lists[-1][-1]):
+            lists[-1][-1] += f"\n{_BULLET.sub('', text)}"
         elif lists and line[0].isspace():
-            lists[-1][-1] += f" {text}"
+            lists[-1][-1] += f" {_BULLET.sub('', text)}"
     return [[without_emphasis(item) for item in items] for items in lists]

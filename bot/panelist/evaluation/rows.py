@@ -44,7 +44,7 @@ def read_rows(path: Path, names: tuple[str, ...]) -> list[Row]:
     if suffix in _TABLES:
         return list(_table(source, text, names))
     return [
-        Row(source, n, {names[0]: line.strip()}, len(line) - len(line.lstrip()))
+        Row(source, n, {names[0]: line.strip()}, len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip()))
         for n, line in enumerate(text.split("\n"), 1)
         if not re.match(r"\s*(#\s|#?$)", line)
     ]

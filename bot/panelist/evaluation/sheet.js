@@ -30,7 +30,11 @@ function restore(idea, [useful, fresh, same, breaks]) {
 }
 
 function redraw() {
-  for (const radio of all(".scale :checked")) radio.closest(".scale").querySelector("output").value = radio.title;
+  for (const scale of all(".scale")) {
+    const radio = scale.querySelector(":checked");
+    scale.dataset.mark = radio?.value ?? "";
+    scale.querySelector("output").value = radio?.title ?? "";
+  }
   progress.textContent = `${ideas.filter(isMarked).length} of ${ideas.length} marked`;
 }
 
@@ -40,7 +44,7 @@ function save() {
   const missing = begun.length ? begun.filter(idea => !isMarked(idea)) : ideas;
   if (missing.length) {
     missing[0].scrollIntoView();
-    progress.textContent = `Not saved: ${missing.length} still to mark, starting with this one`;
+    progress.textContent = `Not saved: ${missing.length} still to mark, starting with this one. Or clear its task`;
     return;
   }
   const lines = [document.body.dataset.headings, ...begun.map(idea => [idea.id, ...marksOf(idea)].join(","))];
@@ -68,14 +72,26 @@ function remembered() {
   }
 }
 
+function changed() {
+  remember();
+  redraw();
+}
+
 const earlier = remembered();
 for (const idea of ideas) {
   if (idea.id in earlier) restore(idea, earlier[idea.id]);
   for (const type of ["pointerdown", "focusin"]) idea.addEventListener(type, () => listOthers(idea));
 }
-document.addEventListener("change", () => {
-  remember();
-  redraw();
+document.addEventListener("change", changed);
+// A click comes before its change, so the scale still holds the mark that it had.
+document.addEventListener("click", ({ target }) => {
+  if (target.type === "radio" && target.value === target.closest(".scale").dataset.mark) {
+    target.checked = false;
+    changed();
+  } else if (target.matches(".clear") && confirm("Clear all of your marks for this task?")) {
+    for (const idea of all("article", target.closest("section"))) restore(idea, ["", "", "", ""]);
+    changed();
+  }
 });
 document.getElementById("save").addEventListener("click", save);
 redraw();

@@ -52,6 +52,15 @@ class Sheet:
     first_length: int
     whole_length: int
 
+    @property
+    def ids(self) -> list[list[str]]:
+        return [list(ideas) for ideas in self.ideas.values()]
+
+    @property
+    def name(self) -> str:
+        """The same for two sheets only if they hold the same tasks and ideas."""
+        return key_for(self.ids)
+
 
 def build_sheet(works: Sequence[Work], length: int, more: int) -> Sheet:
     """An id is made from the idea's words, so marks for another run's sheet cannot pass for marks for this one.

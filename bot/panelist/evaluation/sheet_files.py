@@ -17,6 +17,7 @@ from panelist.evaluation.sheet import GUIDANCE, SCALES, Sheet, scale_lines
 from panelist.evaluation.templates import render, source
 
 FOLDER = "sheet"
+KEY = "sheet-key.csv"
 INSTRUCTIONS = """\
 Fill in sheet.html in a browser, or sheet.csv in a spreadsheet, and send back the CSV that you save.
 
@@ -46,7 +47,7 @@ def write_sheet(sheet: Sheet, output: Path, notebook: Notebook) -> list[str]:
 
 
 def write_results(sheet: Sheet, raters: Sequence[Rater], output: Path) -> None:
-    write(output / "sheet-key.csv", _csv(_key_rows(sheet, raters)))
+    write(output / KEY, _csv(_key_rows(sheet, raters)))
     for rater in raters:
         if rater.model:
             write(output / f"{rater.name.replace(' ', '-')}.csv", _filled(sheet, rater.marks))
@@ -104,7 +105,7 @@ def _page(sheet: Sheet) -> str:
     return render(
         "sheet.html",
         tasks=sheet.ideas,
-        name=key_for([list(ideas) for ideas in sheet.ideas.values()]),
+        name=sheet.name,
         headings=",".join(("id", *MARK_COLUMNS)),
         guidance=GUIDANCE,
         scales=SCALES,

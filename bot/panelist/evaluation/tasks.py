@@ -3,9 +3,11 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from difflib import SequenceMatcher
+from itertools import pairwise
 from pathlib import Path
 from string import ascii_uppercase
 from typing import Any
@@ -22,6 +24,10 @@ _ANSWER = ("answerkey", "answer", "answers")
 _BLANKS = ("n/a", "#n/a", "null", "nan", "-", "?")
 _MOST_CHOICES = 8
 _LABEL = re.compile(r"(?:[-*•] +)?(brief|constraint)s? *:\s*(.*)", re.IGNORECASE)
+_LIKE_A_LABEL = re.compile(r"[\W_]*([^\W_]+)[*_]*\s*(?:[:：=]|[-–—]\s)")
+_FLUSH_BRIEF = "flush brief"
+"""Set on a row whose "Brief:" is not indented, so that a second paragraph would look like the next task."""
+_LIKENESS = {"Brief": 0.75, "Constraints": 0.85}
 _BULLET = re.compile(r"\A(?:[-*•–]|\d+[.)])\s+")
 
 
@@ -81,7 +87,13 @@ def load_suite(name: str, kind: Kind | None = None) -> Suite:
     # A repeat would count as fresh evidence, and narrow the intervals.
     different = tuple(dict.fromkeys(tasks))
     repeats = len(tasks) - len(different)
-    return Suite(path.name, kind, different, (f"Repeated tasks left out: {repeats}.",) if repeats else ())
+    notes = [f"Repeated tasks left out: {repeats}."] if repeats else []
+    if lines := ", ".join(map(str, _doubtful_lines(rows))):
+        notes.append(
+            f"Lines of {path.name} that were read as tasks, but may belong to the task above: {lines}. "
+            'To make one part of a brief, indent it under "Brief:".'
+        )
+    return Suite(path.name, kind, different, tuple(notes))
 
 
 def _with_details(rows: list[Row]) -> list[Row]:
@@ -92,23 +104,54 @@ def _with_details(rows: list[Row]) -> list[Row]:
     field, indent, last_line = "", 0, 0
     for row in rows:
         text, depth = row.fields["task"], row.indent or 0
+        adjoins = row.line == last_line + 1
+        # One space may be a slip, so it does not count.
+        is_under_task = bool(tasks) and depth > (tasks[-1].indent or 0) + 1
+        last_line = row.line
         if label := _LABEL.fullmatch(text):
             field, text, indent, joint = label[1].casefold(), label[2], depth, "\n"
+        elif tasks and (meant := _misspelt_label(text)):
+            raise row.error(f'did you mean "{meant}:"? If this is a task, start it with another word.')
         elif field and _BULLET.match(text) and not _BULLET.match(tasks[-1].fields["task"]):
             joint = "\n"
         elif field and depth > indent:
             joint = " " if _wraps(field, tasks[-1].fields[field]) and not _BULLET.match(text) else "\n"
-        elif field and depth == indent and row.line == last_line + 1:
+        elif field and (is_under_task or (depth == indent and adjoins)):
             raise row.error(
-                f"is this more of the {field} above, or the next task? Indent it, or put a blank line before it."
+                f"is this more of the {field} above, or the next task? Indent it further than its label, "
+                "or else line it up with the task above and put a blank line before it."
+            )
+        elif is_under_task and adjoins:
+            raise row.error(
+                'is this indented line part of the task above? Start it with "Brief:" or "Constraints:", '
+                "or join it to that line. If it is a task, take out the indent."
             )
         else:
             tasks.append(row)
             field = ""
             continue
-        fields, last_line = tasks[-1].fields, row.line
+        fields = tasks[-1].fields
+        if label and field == "brief" and depth <= (tasks[-1].indent or 0):
+            fields = {**fields, _FLUSH_BRIEF: True}
         tasks[-1] = replace(tasks[-1], fields={**fields, field: f"{fields.get(field, '')}{joint}{text}"})
     return tasks
+
+
+def _misspelt_label(text: str) -> str:
+    """The label that a line seems to start with. The first letter must match, since "Grief:" may open a task."""
+    word = found[1].capitalize() if (found := _LIKE_A_LABEL.match(text)) else ""
+    for label, least in _LIKENESS.items():
+        if word[:1] == label[0] and SequenceMatcher(None, word, label).ratio() >= least:
+            return label
+    return ""
+
+
+def _doubtful_lines(tasks: Sequence[Row]) -> Iterator[int]:
+    """Lines that a good file may hold as tasks, and so cannot be refused."""
+    for above, row in pairwise(tasks):
+        follows_brief = _FLUSH_BRIEF in above.fields and "brief" not in row.fields
+        if follows_brief or (row.indent or 0) > (above.indent or 0):
+            yield row.line
 
 
 def _wraps(field: str, so_far: str) -> bool:
@@ -122,7 +165,8 @@ def _task(row: Row) -> Task:
         choices, question = question.get("choices"), question.get("stem")
     if not isinstance(question, str) or not plain(question):
         raise row.error(
-            f"there is no task here. It goes under {', '.join(_TASK[:3])} or {_TASK[3]}, as text."
+            f"there is no task here. It goes under {', '.join(_TASK[:3])} or {_TASK[3]}, as text. "
+            "Fill it in, or delete the row."
         )
     text, key = plain(question), _key(row)
     if isinstance(body := row.fields.get("body"), str) and (body := plain(body)):  # SVAMP.
