@@ -51,6 +51,7 @@ from .sessions.session import Session as Session
 from .sessions.tally import Poll as Poll
 from .sessions.tally import Tally as Tally
 from .state import Status as Status
+from .titles import without_emphasis as without_emphasis
 from .turns import Author as Author
 from .turns import Item as Item
 from .turns import Turn as Turn

@@ -2,6 +2,8 @@
 
 import re
 
+from panelist import without_emphasis
+
 LIST = """\
 List {count} varied, practical ideas, each of a different kind. {form}
 Every idea must answer this: {topic}"""
@@ -15,17 +17,6 @@ PLAIN = "Write only a numbered list. Each idea is one specific sentence of about
 
 _MARK = re.compile(r"(\s*)(?:[*_#]+\s*)?(?:\(?\d{1,3}(?:[.):](?!\d)|[、．）])|[-*•–](?=\s))\s*")
 _TITLED = re.compile(r"([^:：]{1,60}?)(?::\s+|：\s*|\s[-–—]\s)(.+)")
-# `panelist eval` finds its rival's titles by the same rule, so that a title's style gives no method away.
-_BOLD_TITLE = re.compile(
-    r"""\A([^\w*]*)\*\*([^*\n]+?)
-    (?: [.:。：]\*\*\s*(?![:：])                    # **Title.** text
-      | \*\*(?:\s*(?:[:：。–—]|--|\.\s|\n)|\s+-\s)\s*  # **Title**—text
-      | (?<=[!?！？])\*\*\s*                       # **Title!** text
-      | \*\*\s+(?=["“]?(?P<initial>\w))            # **Title** Text
-    )(?=\S)""",
-    re.VERBOSE,
-)
-_OTHER_EMPHASIS = re.compile(r"\A(\*\*\*|\*|__?)([^\s*_][^*_\n]*)\1(?![\w*])")
 _TITLE_WORDS = 7
 _FINAL = re.compile(r"^\W*FINAL\b.*", re.MULTILINE)
 _FIRST = re.compile(r"^[*_# ]*1[.)、．](?!\d)", re.MULTILINE)
@@ -80,13 +71,10 @@ def _is_bare_title(text: str) -> bool:
 
 
 def _tidy(line: str) -> str:
-    line = _OTHER_EMPHASIS.sub(r"**\2**", line.strip().removeprefix("** "))
+    line = line.strip().removeprefix("** ")
     if line.count("**") % 2:  # The bold type began before the idea's number.
         line = f"**{line}"
-    # Before a small letter, bold words only open a sentence.
-    if (bold := _BOLD_TITLE.match(line)) and not (bold["initial"] or "").islower():
-        line = f"{bold[1]}{bold[2]}: {line[bold.end() :]}"
-    text = " ".join(line.replace("**", "").split())
+    text = " ".join(without_emphasis(line).split())
     text = re.sub(r"(?i)^short name\s*:\s*|(?<=: )what to do\s*[:,]\s*", "", text)  # The form, copied out.
     if (titled := _TITLED.fullmatch(text)) and len(titled[1].split()) <= _TITLE_WORDS:
         title = re.sub(r'^["“]([^"“”]*)["”]$', r"\1", titled[1].strip("_* "))

@@ -2,8 +2,9 @@
 
 import pytest
 
+from panelist import without_emphasis
 from panelist.evaluation import rival
-from panelist.evaluation.house_style import uniform, without_emphasis
+from panelist.evaluation.house_style import uniform
 from panelist_plugins import lists
 
 TITLED = "Rain Check: Lend a coat"

@@ -3,18 +3,8 @@
 import re
 
 from panelist.files.text import straightened
+from panelist.titles import without_emphasis
 
-# The built-in methods find titles by the same rule, in panelist_plugins.lists, which the core may not import.
-_BOLD_TITLE = re.compile(
-    r"""\A([^\w*]*)\*\*([^*\n]+?)
-    (?: [.:。：]\*\*\s*(?![:：])                    # **Title.** text
-      | \*\*(?:\s*(?:[:：。–—]|--|\.\s|\n)|\s+-\s)\s*  # **Title**—text
-      | (?<=[!?！？])\*\*\s*                       # **Title!** text
-      | \*\*\s+(?=["“]?(?P<initial>\w))            # **Title** Text
-    )(?=\S)""",
-    re.VERBOSE,
-)
-_OTHER_EMPHASIS = re.compile(r"\A(\*\*\*|\*|__?)([^\s*_][^*_\n]*)\1(?![\w*])")
 _MARKER = re.compile(
     r"\A(?:(?:#\d+|\d+[.)]|[-*•>]|#+)\s+|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f\u200d]+\s*)+"
 )
@@ -22,14 +12,6 @@ _EMPHASIS = re.compile(r"(?<![\w*])(\*|__?|`)(?=[^\s_*])(.+?)(?<=\S)\1(?![\w*])"
 _CITATION = re.compile(r" \[\d+(?:, ?\d+)*\]")
 _TITLE = re.compile(r"((?:[^\s:]+ ){0,7}?[^\s:]+)(?: ?: | [-–—] )(.+)")
 _COPIED_FORM = re.compile(r"\Ashort name ?: ?|(?<=: )what to do ?[:,] ?|\A\W*: ", re.IGNORECASE)
-
-
-def without_emphasis(idea: str) -> str:
-    """Without bold type. A title that only its bold type set apart gets a colon."""
-    idea = _OTHER_EMPHASIS.sub(r"**\2**", idea)
-    if (bold := _BOLD_TITLE.match(idea)) and not (bold["initial"] or "").islower():
-        idea = f"{bold[1]}{bold[2]}: {idea[bold.end() :]}"
-    return idea.replace("**", "")
 
 
 def uniform(idea: str) -> str:

@@ -8,12 +8,12 @@ from typing import Any
 from panelist.archive.record import Usage
 from panelist.config import ModelChoice
 from panelist.evaluation.contenders import Contender
-from panelist.evaluation.house_style import without_emphasis
 from panelist.evaluation.notebook import Notebook, key_for
 from panelist.evaluation.scores import Work, total
 from panelist.evaluation.tasks import Task
 from panelist.models import Models, Refusal, Request
 from panelist.options import parse_options
+from panelist.titles import without_emphasis
 from panelist.turns import plain
 
 PROMPT = """\

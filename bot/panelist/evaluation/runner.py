@@ -16,7 +16,6 @@ from panelist.config import ModelChoice
 from panelist.errors import PanelistError, UsageError
 from panelist.evaluation.answers import read_answer
 from panelist.evaluation.contenders import Contender
-from panelist.evaluation.house_style import without_emphasis
 from panelist.evaluation.notebook import Notebook, key_for
 from panelist.evaluation.rival import Rival
 from panelist.evaluation.scores import Work, total
@@ -28,6 +27,7 @@ from panelist.options import Options, parse_options
 from panelist.personas.catalogue import Catalogue
 from panelist.platforms import App, Opened, Platform
 from panelist.platforms.terminal.platform import TERMINAL
+from panelist.titles import without_emphasis
 from panelist.turns import Author, Turn
 from panelist.variety import Variety
 from panelist.views import Card, Notice, Post
