@@ -33,6 +33,11 @@ async def test_every_command_has_help_and_a_name_that_no_method_can_take(cli):
         assert (await cli(name, "--help")).stdout.startswith(f"Usage: panelist {name} ")
 
 
+async def test_a_methods_help_says_whether_its_panel_is_cast(cli):
+    assert "The panel is cast for the topic" in (await cli("brainstorm", "--help")).stdout
+    assert "The panel is economist, skeptic," in (await cli("debate", "--help")).stdout
+
+
 async def test_a_plugins_method_is_listed_and_its_options_are_flags(cli, server):
     assert "Gather ideas and vote." in (await cli("methods")).stdout
     assert "jam" in [method["id"] for method in json.loads((await cli("methods", "--json")).stdout)]

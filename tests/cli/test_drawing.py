@@ -126,6 +126,14 @@ def test_a_list_without_labels_is_followed_too(after, printed):
     assert changes("Best\n- Soup\n- Hats", after) == printed
 
 
+def test_a_field_with_a_new_value_is_not_called_removed():
+    after = "Plan\n- Due: whenever the hall is next free"
+    assert changes("Plan\n- Due: Friday\n- Cost: nil", after).splitlines()[1:] == [
+        "- Due: whenever the hall is next free",
+        "Removed: Cost: nil",
+    ]
+
+
 def test_what_another_sessions_board_has_shown_is_not_repeated():
     grown = f"{BOARD}\n- **#4** Sing"
     assert changes(BOARD, grown, [grown]) == ""

@@ -20,10 +20,13 @@ _METAVARS = {Duration: "TIME", int: "N", str: "TEXT"}
 
 def command_for(method: Method, config: Config, registry: Registry) -> click.Command:
     flagged = {f"flag_{n}": o for n, o in enumerate(method.all_options) if _dashed(o) not in _TAKEN}
+    panel = ", ".join(method.panel)
+    if method.casts:
+        panel = f"cast for the topic (or else is {panel})"
 
     @click.command(
         method.name,
-        help=f"{method.help}\n\nThe panel is {', '.join(method.panel)}, unless --panel names another.",
+        help=f"{method.help}\n\nThe panel is {panel}, unless --panel names another.",
         params=[_flag(key, option) for key, option in flagged.items()],
     )
     @click.argument("topic", nargs=-1)

@@ -69,5 +69,6 @@ def _removed(line: str, standing: list[str]) -> str:
         return ""
     if label := item["label"]:
         return "" if label in map(_label, standing) else label
-    reworded = any(item["words"] in other for other in standing) or get_close_matches(line, standing, 1)
+    opening = "".join(item["words"].partition(": ")[:2])  # A field such as "Due: Friday" keeps its name.
+    reworded = any(opening in other for other in standing) or get_close_matches(line, standing, 1)
     return "" if reworded else textwrap.shorten(item["words"], _REMINDER, placeholder="…")
