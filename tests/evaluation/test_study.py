@@ -8,12 +8,15 @@ import json
 import re
 import shutil
 import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from panelist.evaluation import statistics
 from panelist.evaluation.house_style import uniform
+from panelist.testing.model import improvise_for
 
 CHROMIUM = shutil.which("chromium")
 SHEET = Path("panelist-eval/sheet/sheet.csv")
@@ -125,6 +128,34 @@ async def test_a_rerun_costs_nothing_and_a_fresh_folder_sends_the_same_prompts(r
     assert (await report(*command), server.requests) == (first, [])
     await report(*command, "--output", "elsewhere")
     assert sorted(json.dumps(body["messages"]) for body in server.requests) == sent
+
+
+async def test_a_run_that_is_killed_while_asking_for_more_carries_on(server):
+    asking = asyncio.Event()
+
+    async def held(body):
+        if "On the board already" in body["messages"][-1]["content"]:
+            asking.set()
+            await asyncio.Event().wait()
+        return improvise_for(body)
+
+    async def launch():
+        arguments = "-m panelist eval t.txt --methods brainstorm --limit 1 --more 1 --metrics keepers"
+        return await asyncio.create_subprocess_exec(sys.executable, *arguments.split())
+
+    server.reply = held
+    first = await launch()
+    await asyncio.wait_for(asking.wait(), 60)
+    first.kill()
+    await first.wait()
+    server.reply = improvise_for
+    second = await launch()
+    try:
+        assert await asyncio.wait_for(second.wait(), 60) == 0
+    finally:
+        with suppress(ProcessLookupError):
+            second.kill()
+    assert len(rows_of(SHEET)[1:]) > 12
 
 
 async def test_each_judge_has_its_own_order_and_fills_the_same_sheet(report, server):

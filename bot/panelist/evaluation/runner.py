@@ -175,10 +175,8 @@ class Runner:
         return await self._settled(await app.router.start(start))
 
     async def _settled(self, session: str) -> Record:
-        app = self._app
-        if (await app.record(session)).row.ended is None:
-            await app.manager.resume(session)
-        record = await app.manager.settled(session)
+        await self._app.manager.resume(session)  # Even one that has ended may owe an action.
+        record = await self._app.manager.settled(session)
         if record.row.status == "paused":
             cause = record.row.reason.removeprefix("Paused: ").partition(" Nothing is lost")[0]
             raise PanelistError(f"{cause} Run the same command again to carry on from here.")
