@@ -242,6 +242,14 @@ async def test_a_poll_says_who_chose_what(room):
     assert (await thread.finish()).result()["text"] == "For: 0 · Against: 1 (Ola)"
 
 
+@pytest.mark.parametrize("alone", [False, True])
+async def test_a_voter_is_offered_a_change_only_if_there_is_time_for_one(room, alone):
+    thread = await room.start("contest", place=replace(room.place, direct=alone))
+    await thread.move_on()
+    reply = await thread.choose("Entry 1")
+    assert reply.text == "Your choice is in: Entry 1." + " Vote again to change it." * (not alone)
+
+
 async def test_asking_a_question_after_the_result_takes_no_control_from_the_host(room):
     thread = await room.start("contest", reveal="host", wait=0)
     await thread.say("Artist, why?", by="Ola")

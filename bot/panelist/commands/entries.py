@@ -19,6 +19,10 @@ from panelist.turns import plain
 from panelist.views import Form, Heard, Notice, Reply
 
 _WITH_FORMS = tuple(kind for kind in WaitKind if kind is not WaitKind.HEAR)
+_HOW_TO_CHANGE = {
+    WaitKind.VOTE: " Vote again to change it.",
+    WaitKind.FORM: " Send the form again to change them.",
+}
 
 
 async def answer(context: Context, event: Invoked) -> Reply:
@@ -69,7 +73,9 @@ async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Re
                 taken = cast_ballot(state, wait, author, answers)
         except UsageError as error:
             return with_error(form, answers, error)
-    note_person(state, wait, author.id, context.clock.now(), answered=bool(answers and not answers.more))
+    now = context.clock.now()
+    if note_person(state, wait, author.id, now, answered=bool(answers and not answers.more)) > now:
+        taken += _HOW_TO_CHANGE.get(wait.kind, "")
     run.wake()
     return Notice(taken) if answers else form
 

@@ -59,7 +59,7 @@ def cast_ballot(state: SessionState, wait: Wait, author: Author, answers: Answer
     picks = [options[value] for value in chosen]
     state.cast_ballot(wait.key, author, picks)
     if wait.kind is WaitKind.VOTE and (labels := [label for n in picks if (label := rows[n].label)]):
-        return f"Your choice is in: {', '.join(labels)}. Vote again to change it."
+        return f"Your choice is in: {', '.join(labels)}."
     return "Your choice is in." if chosen else "You abstain."
 
 
@@ -104,7 +104,7 @@ def submit_form(state: SessionState, wait: Wait, author: Author, answers: Answer
             state.transcript.reword(earlier.number, answer)
         elif answer and not earlier:
             state.transcript.add(field.name, author, answer, "sealed", key=key)
-    return "Your answers are in. Send the form again to change them."
+    return "Your answers are in."
 
 
 def _checked(field: WaitField, answers: Answers) -> str | list[int]:

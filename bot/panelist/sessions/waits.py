@@ -23,8 +23,8 @@ def find_wait(state: SessionState, named: str, *kinds: WaitKind) -> Wait | None:
     return next((wait for wait in waits if named in ("", ticket(state, wait))), None)
 
 
-def note_person(state: SessionState, wait: Wait, person: str, now: float, *, answered: bool) -> None:
-    """Someone has joined in or answered: work out afresh when the wait ends."""
+def note_person(state: SessionState, wait: Wait, person: str, now: float, *, answered: bool) -> float:
+    """Someone has joined in or answered: work out afresh when the wait ends, and give that time."""
     joined = sorted({*wait.joined, person})
     done = sorted({*wait.answered, person}) if answered else wait.answered
     ends = wait.deadline
@@ -34,6 +34,7 @@ def note_person(state: SessionState, wait: Wait, person: str, now: float, *, ans
         elif wait.kind is not WaitKind.COLLECT or wait.turns or wait.seconds <= OPEN_CALL_SECONDS:
             ends = min(ends, now + max(GRACE_SECONDS, wait.seconds / 10))
     state.put_wait(replace(wait, joined=joined, answered=done, ends=ends))
+    return ends
 
 
 async def wait_for(job: Job, wait: Wait, prompt: str, gather: Callable[[], Any]) -> Any:
