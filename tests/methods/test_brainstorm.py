@@ -145,6 +145,34 @@ async def test_a_correction_counts_even_if_the_new_frame_comes_too_late(room, mo
     gate.set()
 
 
+async def test_a_correction_while_the_panel_writes_reaches_every_later_step(room, model):
+    model.when(EDITING, reply='{"board": []}')
+    model.when(FRAMING, "for parents", reply=framed(form="a poster"))
+    thread = await room.start("brainstorm")
+    await thread.enter("Hire a quokka")
+    gate = model.hang(THINKING)
+    await thread.say("!skip")
+    await thread.say("!reframe It is for parents")
+    gate.set()
+    await room.settle()
+    await thread.finish()
+    for step in (EDITING, BUILDING, "Choose the best", WEIGHING):
+        assert model.prompts(step) == model.prompts(step, "It is for parents") != []
+        assert not model.prompts(step, "an event")
+
+
+async def test_a_marked_idea_keeps_its_mark_on_the_ballot_and_in_the_result(room, model, editor):
+    editor({"vouchers": "Perks"}, vouchers="no money")
+    thread = await room.start("brainstorm", rounds=0)
+    await thread.enter("vouchers", by="Ana")
+    await thread.move_on()
+    await thread.choose("#1")
+    result = (await thread.finish()).result()
+    assert "⚠ “vouchers” goes against: no money" in thread.text
+    assert len(model.prompts("Choose the best", "“vouchers” goes against: no money")) == 4
+    assert result["text"].splitlines()[1] == "- ⚠ goes against: no money"
+
+
 async def test_the_editor_sees_no_authors_and_its_choice_is_the_board(room, model, editor):
     editor({"Murals": "Make things", "Exam": "Study", "Drills": "Make things", "Roof": "Outside"})
     thread = await room.start("brainstorm", ideas=3, wait=0)

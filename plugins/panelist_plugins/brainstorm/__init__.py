@@ -4,7 +4,7 @@ from panelist import DECISION, ROUNDS, Option, Options, Result, Session, Turn, m
 from panelist_plugins.brainstorm import plain, prompts
 from panelist_plugins.brainstorm.actions import more, others
 from panelist_plugins.brainstorm.editor import edit
-from panelist_plugins.brainstorm.frame import first_frame, latest_frame, reframe
+from panelist_plugins.brainstorm.frame import corrections, first_frame, reframe
 from panelist_plugins.brainstorm.result import PICKS, at_the_board, conclude, weigh_together
 from panelist_plugins.brainstorm.seats import build_on, think_alone
 
@@ -43,27 +43,28 @@ async def brainstorm(session: Session) -> Result:
     theirs, _ = await session.together(prompts.invite(session), first_frame(session))
 
     session.phase("Ideas")
-    earlier, frame = await session.board.items("earlier"), await latest_frame(session, "framed")
-    pool = await think_alone(session, frame, earlier)
-    ideas = await edit(session, "board", frame, pool, options.ideas, by_people=theirs)
+    earlier = await session.board.items("earlier")
+    pool = await think_alone(session, earlier)
+    ideas = await edit(session, "board", pool, options.ideas, by_people=theirs)
     if not ideas:
         return Result(prompts.NOTHING)
     await session.recall("recall", ideas)
 
     session.phase("Building")
     for n in range(options.rounds):
-        built = await build_on(session, f"build/{n}", frame, earlier)
-        if not (built and await edit(session, f"built/{n}", frame, built, len(built))):
+        built = await build_on(session, f"build/{n}", earlier)
+        if not (built and await edit(session, f"built/{n}", built, len(built))):
             break
 
-    ideas = [
+    items = [
         item for item in await session.board.items("all") if item.label not in {e.label for e in earlier}
     ]
     if not options.top:
-        return at_the_board(ideas)
+        return at_the_board(items)
 
     session.phase("Vote")
-    tally = await session.vote("vote", ideas, prompts.QUESTION, picks=PICKS, grows=True, aloud=True)
+    question = prompts.ballot(items, await corrections(session, "vote/corrections"))
+    tally = await session.vote("vote", items, question, picks=PICKS, grows=True, aloud=True)
 
     session.phase("Result")
     return await conclude(session, tally, weigh_together)

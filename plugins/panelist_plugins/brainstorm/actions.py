@@ -5,7 +5,6 @@ from typing import Annotated
 from panelist import Item, Session, Turn, action
 from panelist_plugins.brainstorm import plain, prompts
 from panelist_plugins.brainstorm.editor import edit
-from panelist_plugins.brainstorm.frame import latest_frame
 from panelist_plugins.brainstorm.pool import SET_ASIDE
 from panelist_plugins.brainstorm.seats import think_alone
 
@@ -40,8 +39,7 @@ async def others(session: Session) -> str:
 
 
 async def _add_more(session: Session, items: list[Item], like: Item | None, wish: Turn | None) -> list[Turn]:
-    frame = await latest_frame(session, "frame")
     asked = prompts.wished(wish) + (prompts.LIKE.format(idea=like.ref) if like else "")
     places = _LIKE_ONE if like else session.options.ideas
-    pool = await think_alone(session, frame, items, asked, places, like)
-    return await edit(session, "board", frame, pool, places, asked=asked)
+    pool = await think_alone(session, items, asked, places, like)
+    return await edit(session, "board", pool, places, asked=asked)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from panelist import Item, Session, Turn
 from panelist_plugins.brainstorm import prompts
-from panelist_plugins.brainstorm.frame import Frame, corrections
+from panelist_plugins.brainstorm.frame import Frame, corrections, latest_frame
 from panelist_plugins.brainstorm.pool import set_aside, variety_of
 
 _THEME_WORDS = 6
@@ -34,7 +34,6 @@ class _Choice(BaseModel):
 async def edit(
     session: Session,
     key: str,
-    frame: Frame,
     pool: Sequence[Turn],
     places: int,
     *,
@@ -44,7 +43,7 @@ async def edit(
     """Put all of the people's ideas on the board as they wrote them, and the best `places` of the pool."""
     if not (pool or by_people):
         return []
-    board = await session.board.items(f"{key}/items")
+    board, frame = await session.board.items(f"{key}/items"), await latest_frame(session, f"{key}/frame")
     # An idea goes by its index in this list, from here on.
     ideas = [*board, *by_people, *pool]
     theirs, panels = range(len(board), len(ideas) - len(pool)), range(len(ideas) - len(pool), len(ideas))

@@ -73,6 +73,7 @@ async def first_frame(session: Session) -> list[Turn]:
 
 
 async def latest_frame(session: Session, key: str) -> Frame:
+    """Each step reads it afresh, since people can correct it at any time."""
     frames = await session.find(key, _KIND)
     return Frame.model_validate_json(frames[-1].text) if frames else Frame()
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from panelist import Session, Turn
+from panelist import Item, Session, Turn
 
 INVITE = "Add your own ideas privately, one a line, before you see the panel's."
 QUESTION = "Which ideas are most worth trying?"
@@ -90,6 +90,13 @@ async def invite(session: Session) -> list[Turn]:
 def board(items: Sequence[Turn]) -> str:
     lines = "".join(f"{item.label} {item.gist}\n" for item in items)
     return lines and f"On the board already, so these and their like do not count:\n{lines}"
+
+
+def ballot(items: Sequence[Item], corrections: Sequence[Turn]) -> str:
+    """The question, with what every voter should know. Personas do not see the board's numbers."""
+    known = [f"Bear in mind: {correction.ref}" for correction in corrections]
+    marked = [f"⚠ “{item.gist}” {item.warning}" for item in items if item.warning]
+    return "\n".join([QUESTION, *known, *marked])
 
 
 def wished(wish: Turn | None) -> str:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from panelist import FollowUp, Result, Session, Tally, Turn
 from panelist_plugins.brainstorm import prompts
+from panelist_plugins.brainstorm.frame import corrections
 
 PICKS = 3
 _RUNNERS_UP = 12
@@ -45,10 +46,13 @@ async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
     if not (top := tally.ranking[: session.options.top]):
         return Result("Every idea was removed.")
     weighed = await weigh(session, tally, top)
+    warnings = {item.number: item.warning for item in await session.board.items("warnings")}
     paragraphs, picks = [], []
     for place, one in enumerate(weighed):
         idea, heading = one.idea, "Wild card: " * (place >= len(top))
         lines = [f"**{heading}{idea.label}** {idea.ref} ({idea.byline}; {tally.votes_for(idea)})"]
+        if warning := warnings.get(idea.number):
+            lines.append(f"- ⚠ {warning}")
         lines += [f"- {name.capitalize()}: {turn.ref}" for name, turn in one.notes.items()]
         paragraphs.append("\n".join(lines))
         picks.append({"label": idea.label, "idea": idea.ref} | {name: t.ref for name, t in one.notes.items()})
@@ -72,6 +76,7 @@ async def weigh_together(session: Session, tally: Tally, top: Sequence[Turn]) ->
         session.chair,
         prompts.WEIGH.format(winners=", ".join(map(str, range(1, len(top) + 1))), wild=wild),
         _Notes,
+        seeing=await corrections(session, "weigh/corrections"),
         quoting=[idea.labelled(str(n)) for n, idea in ideas.items()],
         blind=True,
         closing=True,

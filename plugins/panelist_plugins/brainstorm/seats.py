@@ -8,7 +8,7 @@ from math import ceil
 
 from panelist import Persona, Session, Turn
 from panelist_plugins.brainstorm import prompts
-from panelist_plugins.brainstorm.frame import Frame, corrections
+from panelist_plugins.brainstorm.frame import corrections, latest_frame
 from panelist_plugins.lists import list_tokens, read_final
 
 SURPLUS = 2.3
@@ -19,13 +19,13 @@ _JOTTING_TOKENS = 1500
 
 async def think_alone(
     session: Session,
-    frame: Frame,
     board: Sequence[Turn],
     asked: str = "",
     places: int = 0,
     like: Turn | None = None,
 ) -> list[Turn]:
     """Every persona's ideas, their best first. None sees another's, or any that a person has sealed."""
+    frame = await latest_frame(session, "list/frame")
     panel, seeing = session.panel, await corrections(session, "list/corrections")
     count = min(max(ceil(SURPLUS * (places or session.options.ideas) / len(panel)), 3), LONGEST_LIST)
     given, spare = (
@@ -52,9 +52,11 @@ async def think_alone(
     return [ideas[n] for n in range(count) for ideas in lists if n < len(ideas)]
 
 
-async def build_on(session: Session, key: str, frame: Frame, earlier: Sequence[Turn]) -> list[Turn]:
+async def build_on(session: Session, key: str, earlier: Sequence[Turn]) -> list[Turn]:
     """Deal each persona one idea that is not its own and is not built on yet, people's first. It may decline."""
     items = await session.board.items(f"{key}/items")
+    frame = await latest_frame(session, f"{key}/frame")
+    seeing = await corrections(session, f"{key}/corrections")
     done = {parent for item in items for parent in item.parents} | {item.number for item in earlier}
     anyones = session.options.build_on == "all"
     free = [i for i in items if (anyones or i.author.is_person) and not i.warning and i.number not in done]
@@ -65,6 +67,7 @@ async def build_on(session: Session, key: str, frame: Frame, earlier: Sequence[T
             f"{key}/{persona.id}",
             persona,
             f"{frame}{prompts.BUILD_OR_PASS}",
+            seeing=seeing,
             quoting=[idea.labelled("")],
             audience="backstage",
             kind="list",
