@@ -202,6 +202,7 @@ async def test_a_session_that_cannot_post_pauses_with_the_reason(
     await maya.slash(general, "panel brainstorm", topic=TOPIC)
     await session.prompt()
     await session.shows("Waiting for people")
+    await session.shows("How the panel reads this")
     if reason == "locked":
         discord.set_thread(session.thread, locked=True)
     else:
