@@ -1,5 +1,8 @@
+import asyncio
 import logging
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -33,6 +36,24 @@ def _logging():
 def _repeatable(monkeypatch):
     """Sessions get different seeds, but the same ones on every run."""
     monkeypatch.setattr("secrets.randbits", Random(0).getrandbits)
+
+
+@pytest.fixture
+async def spawn():
+    """Starts Panelist as a process of its own, which is killed when the test ends."""
+    started = []
+
+    async def start(*arguments, **how):
+        streams = {"stdin": asyncio.subprocess.DEVNULL, "stdout": -1, "stderr": -1} | how
+        command = (sys.executable, "-m", "panelist", *arguments)
+        started.append(await asyncio.create_subprocess_exec(*command, **streams))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with suppress(ProcessLookupError):
+            process.kill()
+        await process.wait()
 
 
 @pytest.fixture

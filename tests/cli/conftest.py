@@ -2,7 +2,7 @@ import asyncio
 import os
 import shutil
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -46,21 +46,6 @@ def cli():
         return await asyncio.to_thread(invoke, main, arguments, input=input, catch_exceptions=False)
 
     return run
-
-
-@pytest.fixture
-async def spawn():
-    started = []
-
-    async def start(*arguments, **how):
-        started.append(await harness.spawn(*arguments, **how))
-        return started[-1]
-
-    yield start
-    for process in started:
-        with suppress(ProcessLookupError):
-            process.kill()
-        await process.wait()
 
 
 @pytest.fixture

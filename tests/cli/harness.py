@@ -1,11 +1,10 @@
-"""A terminal to type at, and Panelist as a process of its own."""
+"""A terminal to type at."""
 
 import asyncio
 import fcntl
 import os
 import pty
 import struct
-import sys
 import termios
 import threading
 from contextlib import suppress
@@ -80,8 +79,3 @@ class Tty:
         with suppress(OSError):
             while chunk := os.read(self._master, 65536):
                 self.raw += chunk
-
-
-async def spawn(*arguments, **how):
-    streams = {"stdin": asyncio.subprocess.DEVNULL, "stdout": -1, "stderr": -1} | how
-    return await asyncio.create_subprocess_exec(sys.executable, "-m", "panelist", *arguments, **streams)

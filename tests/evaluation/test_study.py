@@ -8,8 +8,6 @@ import json
 import re
 import shutil
 import subprocess
-import sys
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -130,7 +128,7 @@ async def test_a_rerun_costs_nothing_and_a_fresh_folder_sends_the_same_prompts(r
     assert sorted(json.dumps(body["messages"]) for body in server.requests) == sent
 
 
-async def test_a_run_that_is_killed_while_asking_for_more_carries_on(server):
+async def test_a_run_that_is_killed_while_asking_for_more_carries_on(server, spawn):
     asking = asyncio.Event()
 
     async def held(body):
@@ -139,22 +137,15 @@ async def test_a_run_that_is_killed_while_asking_for_more_carries_on(server):
             await asyncio.Event().wait()
         return improvise_for(body)
 
-    async def launch():
-        arguments = "-m panelist eval t.txt --methods brainstorm --limit 1 --more 1 --metrics keepers"
-        return await asyncio.create_subprocess_exec(sys.executable, *arguments.split())
-
+    command = "eval t.txt --methods brainstorm --limit 1 --more 1 --metrics keepers"
     server.reply = held
-    first = await launch()
+    first = await spawn(*command.split())
     await asyncio.wait_for(asking.wait(), 60)
     first.kill()
     await first.wait()
     server.reply = improvise_for
-    second = await launch()
-    try:
-        assert await asyncio.wait_for(second.wait(), 60) == 0
-    finally:
-        with suppress(ProcessLookupError):
-            second.kill()
+    second = await spawn(*command.split())
+    assert await asyncio.wait_for(second.wait(), 60) == 0
     assert len(rows_of(SHEET)[1:]) > 12
 
 
