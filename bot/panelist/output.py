@@ -71,6 +71,13 @@ class Output(ABC):
     async def retract(self, place: Place, post: Post, receipt: str) -> None:  # noqa: B027
         """Take a post down, every part of it, if the platform can."""
 
+    async def alert(self, place: Place, person: str, post: Post, *, openly: bool) -> None:  # noqa: B027
+        """Tell one person, by their id, of something in the thread at `place`, so that they are notified.
+
+        Nobody else may see it. Only with `openly`, and only if there is no private way to reach them, mention
+        them in the thread instead. Someone who cannot be reached is no error. The core may ask twice.
+        """
+
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         """People's messages in a thread since a time, oldest first."""
         return ()

@@ -35,6 +35,10 @@ class Kind(StrEnum):
     BALLOT = "ballot"
     TALLY = "tally"
     RESULT = "result"
+    CHART = "chart"
+    """Scores, which are drawn from its data."""
+    HELD = "held"
+    """Why a sealed turn waits for the host."""
     # Notes on a board item.
     THEME = "theme"
     COMMENT = "comment"

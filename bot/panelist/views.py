@@ -58,6 +58,8 @@ class Post:
     """The key of the `Preview` that this post replaces, if there was one."""
     live: bool = False
     """It will be revised in place as it changes, as a board is. It is always the bot's own."""
+    picture: File | None = None
+    """A PNG to show with the text, which says the same in words. It is the bot's own, and is never revised."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,9 @@ class Card:
     created: float = 0.0
     waits: tuple[OpenWait, ...] = ()
     """Oldest first. Their buttons are among `buttons` too. An action may open one after the result."""
+    outcome: str = ""
+    """What won or was decided, in a line, for those who read only the channel."""
+    host_id: str = ""
 
 
 @dataclass(frozen=True)
