@@ -57,3 +57,5 @@ from .turns import Item as Item
 from .turns import Turn as Turn
 from .turns import inert as inert
 from .variety import Variety as Variety
+from .views import Choice as Choice
+from .views import Text as Text

@@ -47,6 +47,10 @@ class Action:
     """Its button's label. With none, it can only be typed."""
     who: Literal["anyone", "host"] = "anyone"
     """The host includes admins."""
+    menu: bool = False
+    """Its button is in the board's menu, and not under the board."""
+    private: bool = False
+    """Its words come sealed and, unless they were typed in the open, only the asker sees its answer."""
 
     @property
     def usage(self) -> str:
@@ -57,7 +61,13 @@ class Action:
 
 
 def action(
-    *, button: str = "", who: Literal["anyone", "host"] = "anyone", name: str = "", help: str = ""
+    *,
+    button: str = "",
+    who: Literal["anyone", "host"] = "anyone",
+    name: str = "",
+    help: str = "",
+    menu: bool = False,
+    private: bool = False,
 ) -> Callable[[Perform], Action]:
     """Make an `Action` of a function. Its name and its docstring's first line are what people see."""
 
@@ -74,7 +84,8 @@ def action(
                 f"Only the last argument of {run.__name__} can be text: it takes the rest of the line."
             )
         summary = (run.__doc__ or "").strip().partition("\n")[0]
-        return Action(name or run.__name__.replace("_", "-"), run, help or summary, arguments, button, who)
+        called = name or run.__name__.replace("_", "-")
+        return Action(called, run, help or summary, arguments, button, who, menu, private)
 
     return declare
 

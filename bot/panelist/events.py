@@ -129,6 +129,8 @@ class Invoked:
     command: str
     argument: str = ""
     answers: Answers | None = None
+    typed: bool = False
+    """It was a message in the thread, for all there to read."""
 
 
 @dataclass(frozen=True)

@@ -135,8 +135,9 @@ class Wait:
     seconds: float = 0.0
     deadline: float = 0.0
     ends: float = 0.0
-    """The deadline, or sooner once all have answered."""
-    joined: Sequence[str] = ()
+    """The deadline, or sooner once all who may answer have done so."""
+    reminds: float = 0.0
+    """When to remind those who have not answered, if that is still to do."""
     answered: Sequence[str] = ()
     fields: Sequence[WaitField] = ()
     tag: str = ""
@@ -144,13 +145,19 @@ class Wait:
     action: int | None = None
     """The number of the request whose action opened it."""
     grows: bool = False
-    """New items of the board join its `turns`."""
+    """All of the session's own board items stand, whenever they came."""
+
+    @property
+    def wakes(self) -> float:
+        """When something is next to be done about it."""
+        return min(self.reminds or self.ends, self.ends)
 
 
 def waits_from_json(data: Mapping[str, Any] | None) -> tuple[Wait, ...]:
     """The oldest wait is the object itself, and any others are under its `also`."""
 
     def wait(kind: str, fields: Sequence[Any] = (), also: object = None, **rest: Any) -> Wait:
+        rest.pop("joined", None)  # Release 0.1.0 stored who was expected.
         return Wait(WaitKind(kind), fields=[WaitField(**one) for one in fields], **rest)
 
     return tuple(wait(**one) for one in (data, *data.get("also", ()))) if data else ()
@@ -168,3 +175,13 @@ class ActionRequest:
     """The turn that says who asked."""
     values: Mapping[str, Any]
     """By argument. Words and board items are the numbers of their turns."""
+    private: bool = False
+    """Its answer is for the asker alone."""
+
+
+class Alert(StrEnum):
+    """Why one person is told something."""
+
+    OPENED = "opened"
+    CLOSING = "closing"
+    NOTE = "note"

@@ -10,6 +10,7 @@ OFF_TOPIC = 0.5
 """An idea is dropped if it is less near the topic than this share of the median. Embedders differ in scale."""
 DRIFT_PENALTY = 0.5
 """Variety alone would reward nonsense, so an idea further from the topic than the median counts for less."""
+_NEIGHBOURS = 8
 
 
 class Variety:
@@ -60,10 +61,38 @@ class Variety:
                 duplicates[chosen[similarity[index, chosen].argmax()]].append(index)
         return duplicates
 
-    def twin(self, idea: int, among: Sequence[int]) -> int | None:
+    def twin(self, idea: int, among: Sequence[int], least: float = SAME) -> int | None:
         """The one of these that is the same idea, if any is."""
-        nearest = max(among, key=lambda other: self._similarity[idea, other], default=None)
-        return nearest if nearest is not None and self._similarity[idea, nearest] >= SAME else None
+        nearest = self.nearest(idea, among, 1)
+        return nearest[0] if nearest and self._similarity[idea, nearest[0]] >= least else None
+
+    def nearest(self, idea: int, among: Sequence[int], count: int) -> list[int]:
+        order = (-self._similarity[idea, list(among)]).argsort(kind="stable")
+        return [among[place] for place in order[:count]]
+
+    def neighbourhoods(self, size: int) -> list[list[int]]:
+        """All of the ideas in groups of at most `size`, so that each is with its likeliest duplicates.
+
+        The closest pairs are joined first, while their groups fit. The groups are then packed together.
+        """
+        import numpy as np
+
+        similarity = self._similarity
+        nearest = np.argsort(-similarity, axis=1)[:, 1 : _NEIGHBOURS + 1].tolist()
+        pairs = sorted((-similarity[a, b], a, b) for a, others in enumerate(nearest) for b in others)
+        group = {index: [index] for index in range(len(nearest))}
+        for _, a, b in pairs:
+            if group[a] is not group[b] and len(group[a]) + len(group[b]) <= size:
+                group[a] += group[b]
+                group |= dict.fromkeys(group[b], group[a])
+        packed: list[list[int]] = []
+        for members in sorted(
+            (own for index, own in group.items() if own[0] == index), key=len, reverse=True
+        ):
+            if (room := next((one for one in packed if len(one) + len(members) <= size), None)) is None:
+                packed.append(room := [])
+            room += members
+        return packed
 
     def furthest(self, among: Sequence[int], away_from: Sequence[int]) -> int:
         """The idea that is least like its nearest in `away_from`."""

@@ -23,3 +23,11 @@ def hosted_by(db: Database, platform: str, space: str, host: str, limit: int) ->
     sql = """select id from session where platform = ? and space = ? and host_id = ?
              order by ended is not null, created desc limit ?"""
     return [row[0] for row in db.conn.execute(sql, [platform, space, host, limit])]
+
+
+def posted_by(db: Database, platform: str, channel: str, thread: str, message: str) -> str | None:
+    """The session that posted this message in the thread."""
+    sql = """select session.id from session join post on post.session = session.id
+             where platform = ? and channel = ? and thread = ? and instr(',' || receipt || ',', ',' || ? || ',')"""
+    row = db.conn.execute(sql, [platform, channel, thread, message]).fetchone()
+    return row[0] if row else None

@@ -1,15 +1,14 @@
-"""A thread's board, read from one session's record and drawn as text."""
+"""A thread's board, as it is read from one session's record."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from panelist.archive.record import ANONYMOUS, Record, credit
+from panelist.archive.record import Record
 from panelist.state import Kind
 from panelist_storage.rows import TurnRow
 
 BOARD = "/board"
 """The name of the live post that shows it."""
-NOTES = (Kind.THEME, Kind.COMMENT, Kind.SCORE, Kind.OWNER, Kind.WARNING)
+NOTES = (Kind.THEME, Kind.COMMENT, Kind.SCORE, Kind.OWNER, Kind.WARNING, Kind.DECISION)
 
 
 @dataclass
@@ -27,43 +26,37 @@ def role_of(row: TurnRow) -> str:
 
 
 def entries(record: Record) -> list[Entry]:
-    standing = [row for row in record.turns.values() if not row.removed]
-    found = {row.number: Entry(row.number) for row in sorted(standing, key=lambda r: r.item or 0) if row.item}
+    """In order of number. A merged duplicate is not one, and its comments go with the item that it joined."""
+    standing, folded = [row for row in record.turns.values() if not row.removed], record.folded()
+    items = sorted(
+        (row for row in standing if row.item and row.number not in folded), key=lambda r: r.item or 0
+    )
+    found = {row.number: Entry(row.number) for row in items}
     for row in sorted(standing, key=lambda row: row.created):
-        if row.about in found and not row.key and (role := role_of(row)) in NOTES:
-            if role == Kind.COMMENT:
-                found[row.about].comments.append(row.number)
-            else:
+        if row.about is not None and not row.key and (role := role_of(row)) in NOTES:
+            if role == Kind.COMMENT and (entry := found.get(folded.get(row.about, row.about))):
+                entry.comments.append(row.number)
+            elif row.about in found:
                 found[row.about].notes[role] = row.number
     return list(found.values())
 
 
-def draw(record: Record) -> str:
-    """The items by theme, each theme where its first item falls. Those with none come last."""
-    themes: dict[str, list[str]] = {}
-    for entry in entries(record):
-        theme = record.text(entry.notes[Kind.THEME]) if Kind.THEME in entry.notes else ""
-        themes.setdefault(" ".join(theme.split()), []).extend(_lines(record, entry))
-    loose = themes.pop("", [])
-    groups = [[f"**{credit([theme])}**", *lines] for theme, lines in themes.items()]
-    groups += [["**Others**"] * bool(groups) + loose] * bool(loose)
-    return "\n\n".join("\n".join(group) for group in groups)
+def note_on(record: Record, entry: Entry, kind: Kind) -> str:
+    return " ".join(record.text(entry.notes[kind]).split()) if kind in entry.notes else ""
 
 
-def _lines(record: Record, entry: Entry) -> Iterator[str]:
-    row = record.turns[entry.turn]
-    notes = {kind: record.text(number) for kind, number in entry.notes.items()}
-    parents = [record.turns[parent].label for parent in row.parents if record.turns[parent].item]
-    nameless = record.authors(entry.turn) == (ANONYMOUS,) or row.author_kind == "bot"
-    remarks = [
-        "" if nameless else credit(record.authors(entry.turn)),
-        f"builds on {', '.join(parents)}" if parents else "",
-        notes.get(Kind.SCORE, ""),
-        f"owner: {credit(record.authors(entry.notes[Kind.OWNER]))}" if Kind.OWNER in notes else "",
-    ]
-    aside = "; ".join(filter(None, remarks))
-    warning = f" ⚠ {notes[Kind.WARNING]}" if notes.get(Kind.WARNING) else ""
-    words = " ".join(record.text(entry.turn).split())
-    yield f"- **{row.label}** {words}{f' ({aside})' if aside else ''}{warning}"
-    for comment in entry.comments:
-        yield f"  - {credit(record.authors(comment))}: {' '.join(record.text(comment).split())}"
+def owner_of(record: Record, entry: Entry) -> tuple[str, str]:
+    """A name and an ISO date, either of which may be empty."""
+    decided = (record.turns[entry.notes[Kind.DECISION]].data if Kind.DECISION in entry.notes else None) or {}
+    assigned = record.authors(entry.notes[Kind.OWNER])[0] if Kind.OWNER in entry.notes else ""
+    return decided.get("owner") or assigned, decided.get("due", "")
+
+
+def parents_of(record: Record, entry: Entry) -> list[str]:
+    return [record.turns[n].label for n in record.turns[entry.turn].parents if record.turns[n].item]
+
+
+def wordings_of(record: Record, entry: Entry) -> list[int]:
+    """The items that have been merged into it."""
+    merged = (record.turns[number] for number in record.turns[entry.turn].merged)
+    return [row.number for row in merged if row.item and not row.removed]

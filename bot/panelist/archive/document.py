@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from panelist.archive.board import entries
-from panelist.archive.record import REMOVED, Record, gist
+from panelist.archive.board import entries, note_on, owner_of, parents_of, wordings_of
+from panelist.archive.record import REMOVED, Record, Shown, gist
 from panelist.archive.saved_prompts import prompt_reader
 from panelist.archive.themes import themes
 from panelist.errors import UsageError
@@ -55,14 +55,19 @@ def exported(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
 def _board(record: Record) -> Iterator[dict[str, Any]]:
     for entry in entries(record):
         if item := record.show(entry.turn):
-            notes = {kind: record.text(number) for kind, number in entry.notes.items()}
-            owner = entry.notes.get(Kind.OWNER)
+            notes = (Kind.THEME, Kind.WARNING, Kind.SCORE, Kind.DECISION)
             yield {
-                **{key: getattr(item, key) for key in ("id", "label", "text", "authors")},
-                **{kind.value: notes.get(kind, "") for kind in (Kind.THEME, Kind.WARNING, Kind.SCORE)},
-                "owner": "" if owner is None else record.authors(owner)[0],
+                **_item(item),
+                **{kind.value: note_on(record, entry, kind) for kind in notes},
+                **dict(zip(("owner", "due"), owner_of(record, entry), strict=True)),
                 "comments": [{"authors": record.authors(n), "text": record.text(n)} for n in entry.comments],
+                "parents": parents_of(record, entry),
+                "wordings": [_item(shown) for n in wordings_of(record, entry) if (shown := record.show(n))],
             }
+
+
+def _item(item: Shown) -> dict[str, Any]:
+    return {key: getattr(item, key) for key in ("id", "label", "text", "authors")}
 
 
 def _votes(record: Record, saved: Saved) -> Iterator[dict[str, Any]]:
@@ -76,7 +81,9 @@ def _votes(record: Record, saved: Saved) -> Iterator[dict[str, Any]]:
             polled = entry["id"] is None
             text = "" if polled else gist(record.text(at[entry["id"]]))
             names[index if polled else at[entry["id"]]] = entry["label"] or text
-            counts = {key: entry[key] for key in ("label", "people", "panel", "winner")}
+            counts = {
+                key: entry[key] for key in ("label", "people", "panel", "winner", "shown") if key in entry
+            }
             options.append({"turn": entry["id"], "text": text} | counts)
         # Nobody may vote for their own entry, so a ballot says something of who wrote what.
         cast = () if record.keeps_secrets else (b for b in saved.ballots if b.vote == row.key)

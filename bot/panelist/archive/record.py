@@ -6,7 +6,7 @@ the order of arrival. The attributes are the raw rows, for the code that runs th
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -105,6 +105,11 @@ def credit(names: Iterable[str]) -> str:
     return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", ", ".join(names))
 
 
+def byline(names: Sequence[str]) -> str:
+    """`credit`, with a long list cut short."""
+    return f"{credit(names[:3])} and {len(names) - 3} more" if len(names) > 5 else credit(names)
+
+
 def name_pattern(names: Iterable[str]) -> str:
     """A regular expression for any of these names as a whole word. It matches nothing if there are none."""
     spelt = sorted({name for name in names if len(name) > 1}, key=len, reverse=True)
@@ -196,7 +201,7 @@ class Record:
             if number not in self.turns:
                 return ""
             if kind == "by":
-                return credit(self.authors(number))
+                return byline(self.authors(number))
             whole = self.text(number, (int(match[3]), int(match[4])) if match[3] else None)
             return gist(whole) if kind == "gist" else whole
 
@@ -234,8 +239,21 @@ class Record:
 
     def board(self) -> list[Shown]:
         """The thread's board as this session last saw it, in order of number."""
-        items = sorted((turn.item, n) for n, turn in self.turns.items() if turn.item)
+        folded = self.folded()
+        items = sorted((turn.item, n) for n, turn in self.turns.items() if turn.item and n not in folded)
         return [shown for _, number in items if (shown := self.show(number))]
+
+    def folded(self) -> dict[int, int]:
+        """Each item that has been merged into another, and that other, by the numbers of their turns."""
+        standing = [turn for turn in self.turns.values() if turn.item and turn.merged and not turn.removed]
+        joined = {number for turn in standing for number in turn.merged if self.turns[number].item}
+        return {
+            n: turn.number
+            for turn in standing
+            if turn.number not in joined
+            for n in turn.merged
+            if n in joined
+        }
 
     def result(self) -> dict[str, Any] | None:
         """The result's `text`, its `items` best first, the method's `data`, and any recorded `decision`."""

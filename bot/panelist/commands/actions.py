@@ -8,17 +8,20 @@ from panelist import limits
 from panelist.actions import Action, Argument, Takes
 from panelist.archive.record import Record, gist
 from panelist.commands.command import Command, Context, require_host, session_of
-from panelist.commands.forms import with_error
+from panelist.commands.entries import enter_openly
+from panelist.commands.forms import filled, with_error
+from panelist.commands.items import items_field, named_items
 from panelist.errors import UsageError
-from panelist.events import Answers, Invoked
+from panelist.events import Invoked
 from panelist.sessions.actions import request_action
-from panelist.sessions.render import ACTION_COMMAND
+from panelist.sessions.render import ACTION_COMMAND, action_buttons
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import check_length
 from panelist.state import Status
 from panelist.views import Choice, Field, Form, Heard, Notice, Reply, Text
 
-_CHOICES = 100
+_PATIENCE_SECONDS = 120
+"""How long a press waits for a private answer. After that, it is sent as an alert."""
 
 
 async def do_action(context: Context, event: Invoked) -> Reply:
@@ -29,15 +32,19 @@ async def do_action(context: Context, event: Invoked) -> Reply:
             raise UsageError(f'The {state.row.method} method has no action "{name}".')
         if action.who == "host":
             require_host(context, run, event.person, f"use `!{name}`")
+        texts = filled(event.answers) if event.answers else {}
+        if wait := next((wait for wait in state.waits if wait.many and wait.entry_kind == name), None):
+            return await enter_openly(context, run, event, wait, typed or "\n".join(texts.values()))
         await run.links.sync()
         if not (event.answers or typed) and any(argument.required for argument in action.arguments):
             return _form(state.record, action)
+        if action.private and action.button and event.typed and not (typed or state.row.direct):
+            return Notice("Press for a private answer.", tuple(action_buttons(run.id, [action])), public=True)
         try:
-            texts = _filled(event.answers) if event.answers else _split(action, typed)
-            given = _values(state.record, action, texts)
+            given = _values(state.record, action, texts if event.answers else _split(action, typed))
             if not state.note_event(event.id, "action", event.person):
                 return None
-            request_action(state, action, author_of(event.person), given, event.id)
+            request = request_action(state, action, author_of(event.person), given, event)
         except UsageError as error:
             if event.answers and action.arguments:
                 return with_error(_form(state.record, action), event.answers, error)
@@ -47,7 +54,12 @@ async def do_action(context: Context, event: Invoked) -> Reply:
             return Notice(
                 "The session is paused. This is kept, and will be done when it resumes.", public=True
             )
-        return Heard()
+        if not request.private:
+            return Heard()
+        answer = await run.answer_to(request, _PATIENCE_SECONDS)
+        if answer is None:
+            return Notice("That is kept. Its answer will come as a direct message.")
+        return Notice(answer) if answer else Heard()
 
 
 def _split(action: Action, typed: str) -> dict[str, str]:
@@ -79,17 +91,13 @@ def _parses(argument: Argument, word: str) -> bool:
     return True
 
 
-def _filled(answers: Answers) -> dict[str, str]:
-    return {**answers.texts, **{name: " ".join(values) for name, values in answers.choices.items()}}
-
-
 def _values(record: Record, action: Action, texts: Mapping[str, str]) -> dict[str, Any]:
     given: dict[str, Any] = {}
     for argument in action.arguments:
         name, text = argument.name, texts.get(argument.name, "").strip()
         check_length(text, limits.MESSAGE_CHARACTERS, "That", name)
         if text and argument.takes in (Takes.ITEM, Takes.ITEMS):
-            given[name] = _items(record, argument, text)
+            given[name] = named_items(record, text, name, only_one=argument.takes is Takes.ITEM)
         elif text:
             given[name] = argument.option.parse(text)
         elif argument.required:
@@ -97,19 +105,7 @@ def _values(record: Record, action: Action, texts: Mapping[str, str]) -> dict[st
     return given
 
 
-def _items(record: Record, argument: Argument, text: str) -> list[int]:
-    board = {str(row.item): row.number for row in record.turns.values() if row.item and not row.removed}
-    named = list(dict.fromkeys(re.findall(r"\d+", text)))
-    if not named or (named[1:] and argument.takes is Takes.ITEM):
-        raise UsageError("Name it by its number on the board, as in #4.", argument.name)
-    if unknown := [number for number in named if number not in board]:
-        raise UsageError(f"The board has no #{unknown[0]}.", argument.name)
-    return [board[number] for number in named]
-
-
 def _form(record: Record, action: Action) -> Form:
-    board = tuple((item.label, gist(f"{item.label} {item.text}", 300)) for item in record.board())
-
     def field(argument: Argument) -> Field:
         name, label, required = argument.name, argument.label, argument.required
         choices = ("yes", "no") if isinstance(argument.option.default, bool) else argument.option.choices
@@ -117,13 +113,7 @@ def _form(record: Record, action: Action) -> Form:
             return Choice(name, label, tuple(zip(choices, choices, strict=True)), required=required)
         if argument.takes not in (Takes.ITEM, Takes.ITEMS):
             return Text(name, label, required=required, long=argument.takes is Takes.WORDS)
-        if required and not board:
-            raise UsageError("There is nothing on the board yet.")
-        if 0 < len(board) <= _CHOICES:
-            return Choice(
-                name, label, board, most=1 if argument.takes is Takes.ITEM else len(board), required=required
-            )
-        return Text(name, label, hint="By number, as in #4", required=required)
+        return items_field(record, name, label, many=argument.takes is Takes.ITEMS, required=required)
 
     address = f"{record.row.id}:{action.name}"
     return Form(

@@ -7,7 +7,19 @@ from panelist.plugin import hookimpl
 
 @hookimpl
 def register_commands() -> list[Any]:
-    from panelist.commands import actions, archive, controls, entries, personas, start  # They load the core.
+    # Imported late, since they load the core.
+    from panelist.commands import (
+        actions,
+        archive,
+        board,
+        controls,
+        decisions,
+        entries,
+        merges,
+        moderation,
+        personas,
+        start,
+    )
 
-    modules = (start, controls, entries, actions, archive, personas)
+    modules = (start, controls, decisions, entries, actions, board, merges, moderation, archive, personas)
     return [command for module in modules for command in module.COMMANDS]

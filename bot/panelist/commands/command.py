@@ -99,6 +99,10 @@ async def session_of(
         yield run, rest.strip()
 
 
+def is_host(context: Context, run: Run, person: Person) -> bool:
+    return person.id == run.state.row.host_id or context.is_admin(person)
+
+
 def require_host(context: Context, run: Run, person: Person, doing: str) -> None:
-    if person.id != run.state.row.host_id and not context.is_admin(person):
+    if not is_host(context, run, person):
         raise UsageError(f"Only the host ({credit([run.state.row.host_name])}) or an admin can {doing}.")

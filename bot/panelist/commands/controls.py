@@ -2,44 +2,37 @@
 
 from collections.abc import Callable
 
-from panelist import limits
 from panelist.archive.record import credit
 from panelist.commands.command import Command, Context, require_host, session_of
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions import publish
 from panelist.sessions.constraints import add_constraints, listed
-from panelist.sessions.follow_ups import find_label
 from panelist.sessions.run import Run
-from panelist.sessions.state import SessionState
 from panelist.sessions.transcript import author_of
-from panelist.sessions.uploads import check_length
 from panelist.sessions.waits import find_wait
 from panelist.state import Kind
-from panelist.turns import plain, reference
-from panelist.views import Form, Heard, Notice, Reply, Text
+from panelist.views import Heard, Notice, Reply
 
-Control = Callable[[Run, Invoked, str], Notice | Form | None]
+Control = Callable[[Run, Invoked, str], Notice | None]
 """Gives None once it has been carried out."""
 
 
-def _control(
-    name: str, doing: str, control: Control, text: str, argument: str = "", *, ended: bool | None = False
-) -> Command:
-    """`ended` says whether the session must be over or must be open; None takes either."""
+def _control(name: str, doing: str, control: Control, text: str, *, ended: bool = False) -> Command:
+    """`ended` says whether the session must be over or must be open."""
 
     async def run_control(context: Context, event: Invoked) -> Reply:
-        async with session_of(context, event, origin=ended is not False) as (run, rest):
+        async with session_of(context, event, origin=ended) as (run, rest):
             require_host(context, run, event.person, doing)
             acting = run.state.requests and control in (_stop, _skip)
-            if ended is False and not (run.state.record.is_open or acting):
+            if not ended and not (run.state.record.is_open or acting):
                 raise UsageError("This session is over.")
             if ended and run.state.record.is_open:
                 raise UsageError(f"You can {doing} once the session is over.")
             fresh = run.state.note_event(event.id, name, event.person)
             return (control(run, event, rest) or Heard()) if fresh else None
 
-    return Command(name, run_control, text, argument, opens_form=control is _decide)
+    return Command(name, run_control, text)
 
 
 def _who(event: Invoked) -> str:
@@ -75,45 +68,6 @@ def _reveal(run: Run, event: Invoked, _: str) -> Notice | None:
     return None
 
 
-def _decide(run: Run, event: Invoked, typed: str) -> Form | None:
-    text = plain(event.answers.texts.get("decision", "") if event.answers else typed)
-    if not text:
-        error = "Write the decision." if event.answers else ""
-        field = Text("decision", "What was decided?", long=True, error=error)
-        return Form("Record the decision", "decide", run.id, (field,), "Record")
-    check_length(text, limits.MESSAGE_CHARACTERS, "The decision", "decision")
-    number = run.state.transcript.add(Kind.DECISION, author_of(event.person), text)
-    run.state.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}")
-    run.state.notify("decision", number)
-    return None
-
-
-async def _remove(context: Context, event: Invoked) -> Reply:
-    async with session_of(context, event, origin=True) as (run, label):
-        await run.links.sync()
-        number = find_label(run.state.record, label) if label else None
-        row = run.state.record.turns[number or 0]
-        # An entry is removed where it was written, and by that session's host.
-        async with context.sessions.hold(row.source or run.id) as home:
-            require_host(context, home, event.person, "remove an entry")
-            if not run.state.note_event(event.id, "remove", event.person):
-                return None
-            if number is None:
-                raise UsageError(f'There is no entry "{label}". Name one by its label, as in: !remove #4')
-            _take_out(home.state, row.label)
-        run.state.announce(f"{_who(event)} removed {row.label}.")
-        return Heard()
-
-
-def _take_out(state: SessionState, label: str) -> None:
-    """Remove every draft with this label."""
-    own = (row for row in state.transcript.rows.values() if not row.source)
-    drafts = [row.number for row in own if row.label == label and (row.item or row.about is None)]
-    for number in drafts:
-        state.transcript.remove(number)
-    state.amended(drafts)
-
-
 async def _constraint(context: Context, event: Invoked) -> Reply:
     async with session_of(context, event, origin=True) as (run, text), run.links.numbering():
         state = run.state
@@ -137,9 +91,7 @@ COMMANDS = (
     _control("skip", "move on", _skip, "End this wait, or skip the rest of this phase"),
     _control("wrapup", "wrap it up", _wrap_up, "Go straight to the result"),
     _control("stop", "stop it", _stop, "End the session now"),
-    Command("remove", _remove, "Take out an entry or a constraint", "its label"),
     _control("reveal", "reveal the authors", _reveal, "Name the authors of blind entries", ended=True),
-    _control("decide", "record the decision", _decide, "Record what was decided", "the decision", ended=None),
     Command(
         "constraint", _constraint, "Rule something out for the whole thread, or list what is", "the rule"
     ),

@@ -7,16 +7,18 @@ from panelist.commands.command import Command, Context, session_of
 from panelist.commands.forms import with_error
 from panelist.errors import UsageError
 from panelist.events import Answers, Invoked
-from panelist.sessions.entries import cast_ballot, form_for, submit_entry, submit_form
+from panelist.sessions.ballots import cast_vote, in_hands
+from panelist.sessions.entries import answer_poll, form_for, submit_entry, submit_form
 from panelist.sessions.follow_ups import find_label
-from panelist.sessions.render import ticket
+from panelist.sessions.render import open_wait, ticket
 from panelist.sessions.run import Run
+from panelist.sessions.state import SessionState
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import read_uploads
-from panelist.sessions.waits import find_wait, note_person
-from panelist.state import WaitKind
-from panelist.turns import plain
-from panelist.views import Form, Heard, Notice, Reply
+from panelist.sessions.waits import find_wait, note_answer
+from panelist.state import Wait, WaitKind
+from panelist.turns import inert
+from panelist.views import Heard, Notice, Reply
 
 _WITH_FORMS = tuple(kind for kind in WaitKind if kind is not WaitKind.HEAR)
 _HOW_TO_CHANGE = {
@@ -38,15 +40,36 @@ async def vote(context: Context, event: Invoked) -> Reply:
         if not (wait := find_wait(run.state, "", WaitKind.VOTE)):
             raise UsageError("No vote is open.")
         picks = []
-        for label in filter(None, re.split(r"[,\s]+", labels)):
+        for label in filter(None, re.split(r"[,&\s]+(?:and\s+)?", labels)):
             if (number := find_label(record, label)) is None:
                 raise UsageError(f'There is no entry "{label}".')
             picks.append(str(record.turns[number].position))
-        typed = replace(event, answers=Answers(choices={"picks": tuple(picks)}) if picks else None)
-        reply = await _respond(context, run, typed, ticket(run.state, wait))
-        if isinstance(reply, Form) and reply.fields[0].error:
-            raise UsageError(reply.fields[0].error)
-        return Heard() if isinstance(reply, Notice) and not reply.error else reply
+        if not picks:
+            return await _respond(context, run, event, ticket(run.state, wait))
+        return await _typed(context, run, event, wait, Answers(choices={"picks": tuple(picks)})) and Heard()
+
+
+async def enter_openly(context: Context, run: Run, event: Invoked, wait: Wait, text: str) -> Reply:
+    """Take an entry for a private round that was sent some other way than by its form."""
+    answers = Answers({"text": text}, more=True)
+    if not (text and event.typed):
+        return await _respond(
+            context, run, replace(event, answers=answers if text else None), ticket(run.state, wait)
+        )
+    taken = await _typed(context, run, event, wait, answers)
+    if not taken or run.state.row.direct:
+        return taken
+    shown = open_wait(run.state, wait).answer
+    text = f"Your {wait.entry_kind} counts. But everyone here could read it, and this round is meant to be private."
+    return Notice(text, (shown,) if shown else (), public=True)
+
+
+async def _typed(context: Context, run: Run, event: Invoked, wait: Wait, answers: Answers) -> Reply:
+    """What is typed has no form to come back in, so a fault is raised."""
+    reply = await _respond(context, run, replace(event, answers=answers, typed=True), ticket(run.state, wait))
+    if isinstance(reply, Notice) and reply.error:
+        raise UsageError(reply.text)
+    return reply
 
 
 async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Reply:
@@ -55,29 +78,39 @@ async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Re
     if not (wait := find_wait(state, which, *_WITH_FORMS)):
         written = "\n\n".join(filter(None, answers.texts.values())) if answers else ""
         kept = f" Here is what you wrote:\n\n{written}" if written else ""
-        return Notice(f"That has closed.{kept}", error=True)
+        now_open = (open_wait(state, other).answer for other in state.waits[:3])
+        return Notice(f"That has closed.{kept}", tuple(filter(None, now_open)), error=True)
     if wait.among is not None and author.id not in wait.among:
-        raise UsageError("This step is only for those who entered earlier.")
-    form, taken = form_for(state, wait, author), ""
-    if answers:
-        if not state.note_event(event.id, "answer", event.person):
-            return None
-        try:
-            if isinstance(entry, UsageError):
-                raise entry
-            if wait.kind is WaitKind.COLLECT:
-                taken = submit_entry(state, wait, author, answers, entry)
-            elif wait.kind is WaitKind.FORM:
-                taken = submit_form(state, wait, author, answers)
-            else:
-                taken = cast_ballot(state, wait, author, answers)
-        except UsageError as error:
-            return with_error(form, answers, error)
-    now = context.clock.now()
-    if note_person(state, wait, author.id, now, answered=bool(answers and not answers.more)) > now:
-        taken += _HOW_TO_CHANGE.get(wait.kind, "")
+        hosts = [*wait.among] == [state.row.host_id] and wait.kind is WaitKind.FORM
+        raise UsageError(f"This step is only for {'the host' if hosts else 'those who entered earlier'}.")
+    if not answers:
+        return form_for(state, wait, author)
+    if not state.note_event(event.id, "answer", event.person):
+        return None
+    try:
+        if isinstance(entry, UsageError):
+            raise entry
+        taken = _take(state, wait, event, answers, entry)
+    except UsageError as error:
+        if event.typed:
+            raise
+        return with_error(form_for(state, wait, author), answers, error)
+    now, dealt = context.clock.now(), wait.kind is WaitKind.VOTE and in_hands(state, wait)
+    still_open = note_answer(state, wait, author.id, now, last=not (answers.more or dealt)) > now
     run.wake()
-    return Notice(taken) if answers else form
+    if dealt:
+        shown = open_wait(state, wait)
+        return Notice(taken, (replace(shown.answer, label="Another hand"),) if shown.answer else ())
+    return Notice(taken + _HOW_TO_CHANGE.get(wait.kind, "") * still_open)
+
+
+def _take(state: SessionState, wait: Wait, event: Invoked, answers: Answers, entry: str) -> str:
+    author = author_of(event.person)
+    if wait.kind is WaitKind.COLLECT:
+        return submit_entry(state, wait, author, answers, entry, event.id if event.typed else None)
+    if wait.kind is WaitKind.VOTE:
+        return cast_vote(state, wait, author, answers.choices.get("picks", ()), typed=event.typed)
+    return (submit_form if wait.kind is WaitKind.FORM else answer_poll)(state, wait, author, answers)
 
 
 async def _entry_text(answers: Answers) -> str | UsageError:
@@ -88,8 +121,7 @@ async def _entry_text(answers: Answers) -> str | UsageError:
         return error
     if any(not document.text for document in documents):
         return UsageError("An entry must be text, not a picture.", "file")
-    typed = plain(answers.texts.get("text", ""))
-    return plain("\n\n".join([typed, *(document.text for document in documents)]))
+    return inert("\n\n".join([answers.texts.get("text", "").rstrip(), *(one.text for one in documents)]))
 
 
 COMMANDS = (

@@ -21,3 +21,8 @@ def with_error(form: Form, answers: Answers, error: UsageError, *, otherwise: st
         return replace(field, error=str(error)) if field.name == at_fault else field
 
     return replace(form, fields=tuple(map(refill, form.fields)))
+
+
+def filled(answers: Answers) -> dict[str, str]:
+    """Each field's answer as it would be typed."""
+    return {**answers.texts, **{name: " ".join(values) for name, values in answers.choices.items()}}

@@ -5,12 +5,16 @@ from panelist.commands.forms import with_error
 from panelist.errors import UsageError
 from panelist.events import Answers, Invoked, Start
 from panelist.options import split_options
+from panelist.sessions.transcript import author_of
 from panelist.views import Button, Choice, Form, Notice, Reply, Text
 
 IN_A_THREAD = """**In a session's thread**, whatever you write reaches the panel. Open with a persona's name \
 ("Artist, why?") to ask it something, also after the result. Start with `//` to talk aside. \
 After the result, `debate #4` or `!synthesize` follows it up."""
-
+FOLLOWING = (
+    "You will get a direct message when there is something to answer here, and once before a long wait closes. "
+    "Your settings must allow those."
+)
 
 START_BUTTON = Button("Start a session", "start", style="primary", opens_form=True)
 
@@ -46,14 +50,24 @@ def _read_form(context: Context, event: Invoked, answers: Answers) -> Start:
 
 
 async def follow(context: Context, event: Invoked) -> Reply:
-    async with session_of(context, event) as (run, rest):
-        method, _, position = rest.partition(":")
+    """Ask for alerts or, from a result's button, which names a method, follow the session up."""
+    async with session_of(context, event, origin=True) as (run, rest):
+        method, from_a_button, position = rest.partition(":")
+        if not from_a_button:
+            run.state.follow(author_of(event.person), wanted=True)
+            return Notice(FOLLOWING, (Button("Stop the alerts", "unfollow", run.id),), public=True)
         record = run.state.record
         subject = next((n for n, turn in record.turns.items() if str(turn.position) == position), None)
         if position and (subject is None or not record.show(subject)):
             raise UsageError("That entry has been removed.")
     start = Start(event.id, record.place, event.person, method, "", parent=run.id)
     return await context.start(start, subject=subject)
+
+
+async def unfollow(context: Context, event: Invoked) -> Reply:
+    async with session_of(context, event, origin=True) as (run, _):
+        run.state.follow(author_of(event.person), wanted=False)
+        return Notice("You will get no more alerts from this session.", public=True)
 
 
 async def show_help(context: Context, event: Invoked) -> Reply:
@@ -72,6 +86,7 @@ async def show_help(context: Context, event: Invoked) -> Reply:
 
 COMMANDS = (
     Command("start", start_form, "Start a session from a form", slash=True, opens_form=True),
-    Command("follow", follow),
+    Command("follow", follow, "Get a direct message when it is your turn"),
+    Command("unfollow", unfollow, "Stop those messages"),
     Command("help", show_help, "How to use Panelist", slash=True),
 )

@@ -10,6 +10,14 @@ _BARE = ("stop", "pause", "resume", "skip", "wrapup")
 _SPOKEN = re.compile(
     r"(?P<mark>[!/]?)(?P<word>wrap up\b|[\w-]+)[:,]?(?:\s+(?P<rest>.*))?", re.DOTALL | re.IGNORECASE
 )
+_IDEA = re.compile(
+    r"(?:(?:my|an|another|new|one more) )?idea(?: is)?(?:\s*:|\s+[-–—])\s*(\S.*)", re.DOTALL | re.IGNORECASE
+)
+_LABEL = r"(?:#?\d+|(?-i:[A-Z]))\b"
+_VOTE = re.compile(
+    rf"(?:i(?:'ll|’ll|'d|’d)? |my )?vote(?: for| is| goes to)?:?\s+({_LABEL}(?:[\s,&]+(?:and )?{_LABEL})*)[\s.!]*",
+    re.IGNORECASE,
+)
 
 
 def is_aside(text: str) -> bool:
@@ -28,6 +36,12 @@ def spoken_command(text: str, known: Collection[str], *, to_bot: bool) -> tuple[
     # "@Panelist stop assuming a budget" is a remark.
     meant = bool(match["mark"]) or (to_bot and word in known and word not in _BARE)
     return (word, (match["rest"] or "").strip()) if meant else None
+
+
+def plain_request(text: str) -> tuple[str, str] | None:
+    """The command that "My idea: a hackathon" or "i vote 2" stands for, and its argument."""
+    found = ((name, pattern.fullmatch(text)) for name, pattern in (("idea", _IDEA), ("vote", _VOTE)))
+    return next(((name, match[1]) for name, match in found if match), None)
 
 
 def addressee(said: Said, personas: Iterable[Persona]) -> str:

@@ -13,12 +13,14 @@ from panelist.commands.start import START_BUTTON
 from panelist.errors import PanelistError, UsageError, nearest
 from panelist.events import Deleted, Edited, Gone, Incoming, Invoked, Person, Place, Said, Start
 from panelist.options import split_options
-from panelist.routing.messages import addressee, is_aside, spoken_command
+from panelist.routing.messages import addressee, is_aside, plain_request, spoken_command
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.remarks import amend, take_remark
+from panelist.sessions.removal import withdraw_post
 from panelist.sessions.render import ACTION_COMMAND, listing, title
 from panelist.sessions.start import Starter
 from panelist.sessions.tasks import log
+from panelist.sessions.waits import find_wait
 from panelist.state import Status, WaitKind
 from panelist.turns import cleaned
 from panelist.views import Heard, Home, Notice, Reply
@@ -108,12 +110,20 @@ class Router:
                     if session := await self._finder.seen(event.place, event.id):
                         async with self._sessions.hold(session) as run:
                             amend(run.state, event.id, text, rules if name == "constraint" else "")
+                    elif isinstance(event, Deleted) and event.place.thread:
+                        await self._withdraw(event)
             case Gone(place, reason):
                 where = (place.platform, place.channel, place.thread)
                 for session in await self._context.store.run(tables.open_in, *where):
                     async with self._sessions.hold(session) as run:
                         run.stop(reason)
         return None
+
+    async def _withdraw(self, event: Deleted) -> None:
+        where = (event.place.platform, event.place.channel, event.place.thread)
+        if session := await self._context.store.run(lookups.posted_by, *where, event.id):
+            async with self._sessions.hold(session) as run:
+                withdraw_post(run.state, event.id)
 
     async def _invoke(self, event: Invoked) -> Reply:
         """A name is a method's before it is an action's, and an action's, in its thread, before a command's."""
@@ -171,12 +181,17 @@ class Router:
             state = run.state
             ended = not state.record.is_open
             to_bot = said.mentioned or (ended and said.place.direct)
-            actions = await self._finder.actions(said.place) if to_bot else {}
+            meant = plain_request(said.text)
+            actions = await self._finder.actions(said.place) if to_bot or meant else {}
             known = {*self.commands, *actions, *(self.methods if ended else ())}
             spoken = spoken_command(said.text, known, to_bot=to_bot)
+            if meant and (
+                meant[0] in actions or (meant[0] == "vote" and find_wait(state, "", WaitKind.VOTE))
+            ):
+                spoken = meant
             if spoken and spoken[0] not in self.methods:
                 try:
-                    return await self._invoke(Invoked(said.id, said.place, said.person, *spoken))
+                    return await self._invoke(Invoked(said.id, said.place, said.person, *spoken, typed=True))
                 finally:
                     if not await self._finder.seen(said.place, said.id):
                         state.note_event(said.id, "said", said.person)

@@ -4,12 +4,13 @@ import asyncio
 import json
 from functools import partial
 
+from panelist.archive.board import BOARD
 from panelist.errors import PanelistError
 from panelist.methods import Methods, Result
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Question
 from panelist.sessions.persona_turns import ask
-from panelist.sessions.render import action_buttons, closing_buttons, follow_up_button
+from panelist.sessions.render import action_buttons, board_buttons, closing_buttons, follow_up_button
 from panelist.sessions.session import Session
 from panelist.state import Kind
 from panelist.turns import BOT, Audience, Turn
@@ -84,5 +85,6 @@ def _post_result(job: Job, outcome: Result | Turn | str, methods: Methods) -> No
     number = state.transcript.add(Kind.RESULT, BOT, text, audience, parents=items, data=data)
     if not repeat:
         buttons = [follow_up_button(state, step) for step in result.follow_ups if step.method in methods]
-        buttons += action_buttons(state.id, job.method.actions)
+        has_board = any(post.live == BOARD for post in state.posts)
+        buttons += (board_buttons if has_board else action_buttons)(state.id, job.method.actions)
         state.post([number], [*buttons, *closing_buttons(state.record)])

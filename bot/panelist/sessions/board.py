@@ -1,29 +1,57 @@
-"""Live posts, and the thread's board as a method changes it."""
+"""The thread's board, as a method changes it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
+from itertools import count
 from typing import Any
 
+from panelist.actions import Action
 from panelist.archive.board import BOARD, Entry, entries
-from panelist.sessions import publish
+from panelist.archive.record import ANONYMOUS
+from panelist.sessions import held, publish
 from panelist.sessions.job import Job
-from panelist.sessions.render import action_buttons
+from panelist.sessions.render import board_buttons
 from panelist.sessions.state import SessionState
 from panelist.state import Kind
-from panelist.turns import BOT, Author, Item, Turn
-from panelist.views import Button
+from panelist.turns import BOT, Audience, Author, Item, Turn
 
 HEADING = "**The board**"
 
 
-def put_live(state: SessionState, name: str, text: str, buttons: Sequence[Button]) -> None:
-    """Post under this name, or redraw the post that has it."""
-    if post := next((post for post in state.posts if post.live == name), None):
-        state.transcript.reword(post.turns[0], text)
-        state.notify("turn", post.turns[0])
-        state.redraw([post], buttons)
-    else:
-        state.post([state.transcript.add(Kind.NOTICE, BOT, text, "room")], buttons, live=name)
+def draw_board(state: SessionState, actions: Iterable[Action], text: str = "") -> None:
+    """Post the board, or redraw it. `text` is its heading and then its footing."""
+    if text or not state.redraw_board():
+        state.put_live(BOARD, text or HEADING, board_buttons(state.id, actions))
+
+
+def number_items(state: SessionState, turns: Sequence[Turn], phase: str, *, anonymous: bool) -> None:
+    """Publish those that are not items yet, and merge each one's duplicates into it.
+
+    A person's duplicate gets a number too, after the rest, so that it can be read, removed or split off.
+    """
+    transcript, rows = state.transcript, state.transcript.rows
+    numbers, folded = count(1 + max(row.item or 0 for row in rows.values())), state.record.folded()
+
+    def number(turn: Turn, audience: Audience) -> None:
+        item = next(numbers)
+        transcript.publish(turn.labelled(f"#{item}"), audience, phase, anonymous=anonymous, item=item)
+        state.notify("turn", turn.number)
+
+    for turn in turns:
+        if not rows[turn.number].item:
+            number(replace(turn, merged=()), "room")
+    for turn in turns:
+        row = rows[folded.get(turn.number, turn.number)]
+        new = [transcript.current(n) for n in turn.merged if not (rows[n].item or rows[n].removed)]
+        # Another session's item is not this one's to change, and a name on an item would unmask a duplicate.
+        joins = not row.source and anonymous <= (state.record.authors(row.number) == (ANONYMOUS,))
+        for duplicate in publish.arrange(transcript, new, None, None):
+            if duplicate.author.is_person:
+                number(duplicate, "backstage" if joins else "room")
+            elif rows[duplicate.number].audience == "sealed":
+                transcript.publish(duplicate, "backstage", phase, anonymous=anonymous)
+        if joins:
+            transcript.merge(row.number, [*row.merged, *(duplicate.number for duplicate in new)])
 
 
 def item_of(state: SessionState, entry: Entry) -> Item:
@@ -65,34 +93,49 @@ class Board:
         warning: Callable[[Turn], str] | None = None,
         anonymous: bool = False,
         footing: str = "",
+        post: bool = False,
     ) -> list[Turn]:
         """Publish turns as new items, and give them under their numbers. Anonymous ones must have been sealed.
 
-        `footing` replaces the text below the items.
+        A turn that is an item already gains any new duplicates. `footing` replaces the text below the items.
+        With `post`, the new items are also posted, for those who have scrolled past the board.
         """
         job, key, transcript = self._job, self._job.key(key), self._transcript
         if saved := job.claim(key, "publish"):
             return [transcript.turn(snapshot) for snapshot in saved.result]
         with job.working():
             async with job.links.numbering():
-                first = 1 + max(row.item or 0 for row in transcript.rows.values())
-                new = {t.number: t for t in turns if t and not transcript.rows[t.number].item}.values()
+                given = {turn.number: turn for turn in turns if turn}.values()
+                old = [turn for turn in given if transcript.rows[turn.number].item]
+                new = {self._heir(turn): turn for turn in given if not transcript.rows[turn.number].item}
                 order = publish.arrange(transcript, new, job.random(key) if anonymous else None, None)
-                for number, turn in enumerate(order, first):
-                    numbered = turn.labelled(f"#{number}")
-                    transcript.publish(numbered, "room", job.phase, anonymous=anonymous, item=number)
-                    self._state.notify("turn", turn.number)
+                standing = [turn for turn in old if not transcript.rows[turn.number].removed]
+                number_items(self._state, [*order, *standing], job.phase, anonymous=anonymous)
+                for turn in order:
                     for kind, note in ((Kind.THEME, theme), (Kind.WARNING, warning)):
-                        if note and (text := note(turn)):
+                        if note and (text := note(new[turn])):
                             transcript.add(kind, BOT, text, about=turn.number)
-                for wait in (wait for wait in self._state.waits if wait.grows):
-                    self._state.put_wait(replace(wait, turns=[*wait.turns, *(t.number for t in order)]))
-                if order:
+                if order or standing:
                     self._draw(footing and f"{HEADING}\n{footing}")
-                snapshots = await job.save(
-                    key, "publish", [transcript.snapshot(turn.number) for turn in order]
-                )
+                    self._state.amended([turn.number for turn in standing])
+                    held.redraw(self._state)
+                if post and order:
+                    self._state.post([turn.number for turn in order])
+                snapshots = await job.save(key, "publish", [transcript.snapshot(t.number) for t in order])
         return [transcript.turn(snapshot) for snapshot in snapshots]
+
+    async def hold(self, key: str, turns: Iterable[Turn], why: Callable[[Turn], str] | None = None) -> None:
+        """Keep sealed turns for the host, who can read them and admit or remove each.
+
+        `why` gives a word or two, such as "spam". The author is told of any turn that has a reason.
+        """
+        job, key = self._job, self._job.key(key)
+
+        def keep() -> None:
+            order = publish.arrange(self._transcript, turns, job.random(key), None)
+            held.hold(self._state, {turn: why(turn) if why else "" for turn in order})
+
+        await job.step(key, "hold", keep)
 
     async def describe(self, key: str, heading: str = HEADING, footing: str = "") -> None:
         """Set the line above the items, and any text below them."""
@@ -134,8 +177,12 @@ class Board:
 
         await self._job.step(self._job.key(key), "board-note", write)
 
+    def _heir(self, turn: Turn) -> Turn:
+        """The turn or, if it has been removed, the first of its duplicates that has not."""
+        left = [n for n in (turn.number, *turn.merged) if not self._transcript.rows[n].removed]
+        if not left or left[0] == turn.number:
+            return turn
+        return replace(self._transcript.current(left[0]), merged=tuple(left[1:]))
+
     def _draw(self, text: str = "") -> None:
-        if text or not self._state.redraw_board():
-            put_live(
-                self._state, BOARD, text or HEADING, action_buttons(self._state.id, self._job.method.actions)
-            )
+        draw_board(self._state, self._job.method.actions, text)

@@ -7,6 +7,7 @@ from panelist import limits
 from panelist.archive.record import gist
 from panelist.errors import UsageError
 from panelist.events import Answers
+from panelist.sessions.ballots import ONLY_YOUR_OWN, OPTION_CHARACTERS, ballot_for
 from panelist.sessions.forms import key_of
 from panelist.sessions.render import ticket
 from panelist.sessions.state import SessionState
@@ -15,75 +16,81 @@ from panelist.state import Wait, WaitField, WaitKind
 from panelist.turns import Author, plain
 from panelist.views import Attach, Choice, Field, Form, Text
 
-_OPTION_CHARACTERS = 300
-_BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
-ONLY_YOUR_OWN = "There is nothing here but your own work, and nobody judges their own."
+_BULLET = re.compile(r"^\s*(?:[-*•◦]|\d+[.)])\s+")
 
 
 def form_for(state: SessionState, wait: Wait, author: Author) -> Form:
-    options = _options(state, wait, author)
-    if wait.turns and not options:
-        raise UsageError(ONLY_YOUR_OWN)
-    labelled = tuple(
-        (value, gist(_label(state, wait, n), _OPTION_CHARACTERS)) for value, n in options.items()
-    )
     fields: list[Field] = []
-    if wait.kind is WaitKind.FORM:
+    if wait.kind is WaitKind.VOTE:
+        fields = [ballot_for(state, wait, author)]
+    elif wait.kind is WaitKind.FORM:
         fields = [_drawn(state, wait, field, author) for field in _asked(state, wait, author)]
-    elif wait.kind is WaitKind.COLLECT:
+    elif wait.kind is WaitKind.POLL:
+        options = (gist(state.record.resolve(option), OPTION_CHARACTERS) for option in wait.options)
+        before = state.ballots.get((wait.key, "person", author.id))
+        chosen = tuple(map(str, before.picks)) if before else ()
+        listed = tuple((str(index), option) for index, option in enumerate(options))
+        fields = [Choice("picks", "Choose one", listed, chosen, required=False)]
+    else:
         noun, topic = wait.entry_kind.capitalize(), gist(state.record.topic)
         if wait.turns:
-            fields.append(Choice("about", "Which one?", labelled))
+            fields.append(Choice("about", "Which one?", _labelled(state, _subjects(state, wait, author))))
         if wait.many:
             fields.append(Text("text", f"{noun}s, one a line", hint=topic, long=True))
         else:
             fields.append(Text("text", noun, hint=topic, required=False, long=True))
             fields.append(Attach("file", "Or upload a file"))
-    else:
-        before = state.ballots.get((wait.key, "person", author.id))
-        chosen = tuple(value for value, n in options.items() if before and n in before.picks)
-        most = min(wait.picks, len(options))
-        label = "Choose one" if most == 1 else f"Choose up to {most}"
-        fields.append(Choice("picks", label, labelled, chosen, most, required=False))
     submit = "Vote" if wait.kind is WaitKind.VOTE else "Send"
     return Form(wait.button, "answer", f"{state.id}:{ticket(state, wait)}", tuple(fields), submit)
 
 
-def cast_ballot(state: SessionState, wait: Wait, author: Author, answers: Answers) -> str:
-    options, rows = _options(state, wait, author), state.transcript.rows
-    chosen = list(dict.fromkeys(answers.choices.get("picks", ())))
-    if not options.keys() >= set(chosen):
-        raise UsageError("You cannot choose your own entry, or one that is not on the ballot.", "picks")
-    if len(chosen) > wait.picks:
-        raise UsageError(f"You chose {len(chosen)}. Keep at most {wait.picks}.", "picks")
-    picks = [options[value] for value in chosen]
-    state.cast_ballot(wait.key, author, picks)
-    if wait.kind is WaitKind.VOTE and (labels := [label for n in picks if (label := rows[n].label)]):
-        return f"Your choice is in: {', '.join(labels)}."
+def answer_poll(state: SessionState, wait: Wait, author: Author, answers: Answers) -> str:
+    chosen = set(answers.choices.get("picks", ()))
+    if len(chosen) > 1 or not chosen <= set(map(str, range(len(wait.options)))):
+        raise UsageError("Choose one of those listed.", "picks")
+    state.cast_ballot(wait.key, author, list(map(int, chosen)))
     return "Your choice is in." if chosen else "You abstain."
 
 
-def submit_entry(state: SessionState, wait: Wait, author: Author, answers: Answers, text: str) -> str:
+def split_entries(text: str) -> list[str]:
+    """One a line, without its bullet. A line that is indented under another is part of that one."""
+    found: list[tuple[int, list[str]]] = []
+    for line in filter(str.strip, text.expandtabs(4).splitlines()):
+        depth, words = len(line) - len(line.lstrip()), _BULLET.sub("", line).strip()
+        # One space is a slip of the thumb, or lines up "9." with "10.".
+        if found and depth > found[-1][0] + 1:
+            found[-1][1].append(line.rstrip()[found[-1][0] :])
+        elif words:
+            found.append((depth, [words]))
+    return ["\n".join(lines) for _, lines in found]
+
+
+def submit_entry(
+    state: SessionState, wait: Wait, author: Author, answers: Answers, text: str, message: str | None = None
+) -> str:
+    """`message` is the one that it was typed in, if any. To delete that is to withdraw it."""
     transcript, noun = state.transcript, wait.entry_kind
-    if not text:
+    if not (lines := split_entries(text) if wait.many else [text.strip()] * bool(text.strip())):
         advice = "Write something first." if wait.many else "Write something, or upload a file."
         raise UsageError(advice, "text")
-    about = _options(state, wait, author).get(answers.chosen("about"))
+    about = _subjects(state, wait, author).get(answers.chosen("about"))
     if wait.turns and about is None:
         raise UsageError("Choose one of the entries that are not your own.", "about")
-    entered = transcript.entered_in(wait.key)
-    mine = [turn for turn in entered if turn.author.id == author.id and turn.about == about]
+    entered = [row for row in transcript.rows.values() if row.key == wait.key and row.author_kind == "person"]
+    entered = [row for row in entered if not row.removed]
+    mine = [
+        transcript.current(row.number) for row in entered if (row.author_id, row.about) == (author.id, about)
+    ]
     if mine and not wait.many:
-        transcript.reword(mine[0].number, text)
+        transcript.reword(mine[0].number, lines[0])
         return f"Your {noun} is replaced, and is still sealed."
-    lines = [_BULLET.sub("", line).strip() for line in text.splitlines()] if wait.many else [text]
-    lines = [line for line in dict.fromkeys(lines) if line and all(line != turn.text for turn in mine)]
+    lines = [line for line in dict.fromkeys(lines) if all(line != turn.text for turn in mine)]
     if (count := len(mine) + len(lines)) > limits.IDEAS_A_PERSON:
         raise UsageError(f"One person can add at most {limits.IDEAS_A_PERSON}.", "text")
-    if not wait.turns and len(entered) + len(lines) > limits.ENTRIES:
-        raise UsageError(f"This session is full: it takes {limits.ENTRIES} entries from people.", "text")
+    if not wait.turns and len(entered) + len(lines) > (most := limits.IDEAS if wait.many else limits.ENTRIES):
+        raise UsageError(f"This session is full: it takes {most:,} entries from people.", "text")
     for line in lines:
-        transcript.add(noun, author, line, "sealed", key=wait.key, about=about)
+        transcript.add(noun, author, line, "sealed", key=wait.key, about=about, message=message)
     yours = f"{noun} is" if count == 1 else f"{count} {noun}s are"
     return f"Your {yours} in, sealed for now."
 
@@ -119,17 +126,19 @@ def _checked(field: WaitField, answers: Answers) -> str | list[int]:
     return [values.index(value) for value in chosen] if values else text
 
 
-def _options(state: SessionState, wait: Wait, author: Author) -> dict[str, int]:
-    """What this person may choose, by the value that the form uses. Never their own entry."""
-    if wait.kind is WaitKind.POLL:
-        return {str(index): index for index in range(len(wait.options))}
-    return {str(state.record.turns[n].position): n for n in wait.turns if _may_judge(state, author, n)}
+def _subjects(state: SessionState, wait: Wait, author: Author) -> dict[str, int]:
+    """What this person may write about, by the value that the form uses. Never their own entry."""
+    subjects = {str(state.record.turns[n].position): n for n in wait.turns if _may_judge(state, author, n)}
+    if wait.turns and not subjects:
+        raise UsageError(ONLY_YOUR_OWN)
+    return subjects
 
 
-def _label(state: SessionState, wait: Wait, option: int) -> str:
-    if wait.kind is WaitKind.POLL:
-        return state.record.resolve(wait.options[option])
-    return f"{state.record.turns[option].label} {state.record.text(option)}"
+def _labelled(state: SessionState, subjects: dict[str, int]) -> tuple[tuple[str, str], ...]:
+    texts = (
+        f"{state.record.turns[number].label} {state.record.text(number)}" for number in subjects.values()
+    )
+    return tuple(zip(subjects, (gist(text, OPTION_CHARACTERS) for text in texts), strict=True))
 
 
 def _may_judge(state: SessionState, author: Author, number: int) -> bool:
@@ -158,7 +167,7 @@ def _drawn(state: SessionState, wait: Wait, field: WaitField, author: Author) ->
         mine = (turn.text for turn in state.transcript.entered_in(key) if turn.author.id == author.id)
         sent = next(mine, resolve(str(field.value)))
         return Text(field.name, resolve(field.label), sent, resolve(field.hint), field.required, field.long)
-    options = tuple((value, gist(resolve(label), _OPTION_CHARACTERS)) for value, label in field.options)
+    options = tuple((value, gist(resolve(label), OPTION_CHARACTERS)) for value, label in field.options)
     before = state.ballots.get((key, "person", author.id))
     chosen = tuple(options[n][0] for n in before.picks) if before else tuple(field.value)
     return Choice(

@@ -14,10 +14,13 @@ from panelist.state import Kind
 from panelist.turns import Turn
 
 T = TypeVar("T")
+_MOST_DEALT = 60
+"""Of a crowd's entries, a judge reads a sample."""
 
 
-async def shuffle(job: Job, key: str, items: Sequence[T]) -> list[T]:
-    order = await job.step(key, "shuffle", lambda: job.random(key).sample(range(len(items)), len(items)))
+async def shuffle(job: Job, key: str, items: Sequence[T], most: int | None = None) -> list[T]:
+    size = min(len(items), most or len(items))
+    order = await job.step(key, "shuffle", lambda: job.random(key).sample(range(len(items)), size))
     return [items[index] for index in order]
 
 
@@ -25,7 +28,7 @@ async def deal(job: Job, key: str, judge: Persona, entries: Sequence[Turn]) -> l
     """The entries that a persona may judge, in an order of its own."""
     author = judge.author
     others = [entry for entry in entries if not job.state.transcript.wrote(author, entry.number)]
-    return await shuffle(job, f"{key}/order", others)
+    return await shuffle(job, f"{key}/order", others, _MOST_DEALT)
 
 
 def heats(job: Job, turns: Sequence[Turn]) -> list[list[Turn]]:

@@ -24,7 +24,7 @@ from panelist_storage.store import Store
 
 FILE_KEY = "/file"
 """The key of a remark that is a shared file."""
-_KINDS = (Kind.BRIEF, Kind.REMARK, Kind.CONSTRAINT, Kind.DECISION, *NOTES)
+_KINDS = (Kind.BRIEF, Kind.REMARK, Kind.CONSTRAINT, *NOTES)
 _KEYS = ("", FILE_KEY)
 
 
@@ -103,15 +103,18 @@ class Links:
             link = self.link(source.record, number, shared=True)
             if number in source.pictures:
                 self._transcript.pictures[link] = source.pictures[number]
+            if (row := source.record.turns[number]).item:
+                merged = [self._duplicate(source.record, one) for one in row.merged]
+                self._transcript.merge(link, merged)
 
     def link(self, source: Record, number: int, *, shared: bool = False, placed: bool = True) -> int:
         """The number here of another session's turn. A `shared` one joins the brief or the board."""
         row = source.turns[number]
         if (known := self._here(source, number)) is not None:
             return known
-        merged = [self.link(source, duplicate, placed=False) for duplicate in row.merged]
+        merged = [self._duplicate(source, duplicate) for duplicate in row.merged]
         role = Kind.CONTEXT if row.kind in (Kind.BRIEF, Kind.REMARK) else role_of(row)
-        data = (row.data or {}) if row.kind == Kind.SCORE else {}
+        data = (row.data or {}) if row.kind in (Kind.SCORE, Kind.DECISION) else {}
         link = replace(
             row,
             session=self._session,
@@ -137,6 +140,10 @@ class Links:
     def to(self, session: str, turns: Iterable[int | None]) -> set[int]:
         """The numbers here of any links to these turns of another session."""
         return {self._numbers[session, turn] for turn in turns if (session, turn) in self._numbers}
+
+    def _duplicate(self, source: Record, number: int) -> int:
+        numbered = bool(source.turns[number].item)
+        return self.link(source, number, shared=numbered, placed=numbered)
 
     def _here(self, source: Record, number: int) -> int | None:
         row = source.turns[number]

@@ -17,12 +17,13 @@ from panelist.archive.record import Record
 from panelist.clock import Timer
 from panelist.errors import PanelistError, PlaceGone, PlatformError, UsageError
 from panelist.output import Output
+from panelist.sessions.alerts import Alerts
 from panelist.sessions.links import Links, Thread, is_shared
 from panelist.sessions.listeners import Listeners
 from panelist.sessions.missed import Hear, MissedMessages
 from panelist.sessions.observers import Observe, Observer
 from panelist.sessions.run import Run, Services
-from panelist.sessions.state import THREAD, SessionState
+from panelist.sessions.state import ALERTS, THREAD, SessionState
 from panelist.sessions.tasks import session_log
 from panelist.state import Status
 from panelist.views import Post
@@ -44,6 +45,7 @@ class Manager:
         self.platforms: dict[str, Output] = {}
         self._services, self._store, self._clock = services, services.store, services.clock
         self._listeners, self._observe = listeners, observe
+        self._alerts = Alerts(self.platforms, services.store, services.clock, services.tasks)
         self._runs: dict[str, Run] = {}
         self._threads: WeakValueDictionary[str, Thread] = WeakValueDictionary()
         self._loading: dict[str, asyncio.Task[None]] = {}
@@ -61,6 +63,7 @@ class Manager:
         self.platforms[platform.name] = platform
         if not platform.resumes:
             return
+        self._alerts.deliver()
         unfinished = await self._store.run(tables.unfinished, platform.name)
         self.missed.read(platform, [session for session, *_ in unfinished], hear)
         for session in {row.session for row in await self._store.run(tables.deliveries, THREAD)}:
@@ -108,7 +111,11 @@ class Manager:
     @property
     def quiet(self) -> bool:
         """Whether every session is waiting for a person or a deadline, or is over."""
-        busy = self._loading or self._errands or not (self.missed.idle and self._listeners.idle)
+        busy = (
+            self._loading
+            or self._errands
+            or not (self.missed.idle and self._listeners.idle and self._alerts.idle)
+        )
         return not busy and all(run.at_rest for run in self._runs.values())
 
     async def evict(self, session: str) -> None:
@@ -168,8 +175,10 @@ class Manager:
         run.outbox.saved(changes)
         observer.saved(changes)
         queues = {row.listener for row in changes if isinstance(row, DeliveryRow)}
-        if queues - {THREAD}:
+        if queues - {THREAD, ALERTS}:
             self._listeners.deliver()
+        if ALERTS in queues:
+            self._alerts.deliver()
         if THREAD in queues or any(isinstance(row, TurnRow) and is_shared(row) for row in changes):
             run.links.changed()
         if THREAD in queues:
@@ -221,8 +230,8 @@ class Manager:
             self._linger(run)
         elif run.awake:
             run.halt()
-            run.state.sleep_until(ends := min(wait.ends for wait in run.state.waits))
-            self._wake_at(run.id, ends)
+            run.state.sleep_until(wakes := min(wait.wakes for wait in run.state.waits))
+            self._wake_at(run.id, wakes)
             self.spawn(run.state.commit()).add_done_callback(lambda _: self._park(run))
         else:
             self._drop(run)

@@ -12,12 +12,14 @@ from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
+from panelist.archive import chart
 from panelist.errors import PlaceGone, PlatformError
 from panelist.output import Output
 from panelist.sessions.render import draw_card, draw_post
 from panelist.sessions.state import SessionState
 from panelist.sessions.tasks import Tasks, session_log
-from panelist.views import Card, Post
+from panelist.state import Kind
+from panelist.views import Card, File, Post
 from panelist_storage.rows import PostRow, Row
 
 T = TypeVar("T")
@@ -132,7 +134,7 @@ class Outbox:
         try:
             # A session that failed to open has written its posts off.
             if row.receipt is None and (post := draw_post(state, row)).text:
-                receipt = await self._send(post, again=doubtful)
+                receipt = await self._send(replace(post, picture=await self._picture(row)), again=doubtful)
         except PlaceGone as gone:
             if state.record.is_open:
                 self._blocked, self._doubtful = True, row.number + 1
@@ -148,6 +150,12 @@ class Outbox:
                 await asyncio.wait([self._painter])
         self._next += 1
         state.mark_drawn(row.number, receipt, row.revision if row.live and not doubtful else 0)
+
+    async def _picture(self, post: PostRow) -> File | None:
+        turn = self._state.record.show(post.turns[0])
+        if turn and turn.kind == Kind.CHART and turn.data:
+            return File("scores.png", await asyncio.to_thread(chart.as_png, turn.data))
+        return None
 
     async def _send(self, post: Post, *, again: bool) -> str:
         place = self._state.record.place

@@ -34,9 +34,9 @@ def post(state: SessionState, turns: Sequence[Turn]) -> None:
 
 
 def reveal(state: SessionState, *, reviews: bool = False) -> None:
-    """Post who wrote each entry and, with `reviews`, each labelled turn about one."""
+    """Post who wrote each entry and, with `reviews`, each labelled turn about one. The board names its own."""
     blind = (t for t in state.transcript.rows.values() if t.anonymous and t.audience == "room" and t.label)
-    standing = (t for t in blind if not t.removed and (reviews or t.item or t.about is None))
+    standing = (t for t in blind if not (t.removed or t.item) and (reviews or t.about is None))
     by_label = {turn.label: turn.number for turn in sorted(standing, key=lambda turn: turn.position or 0)}
     state.reveal()
     if by_label:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from panelist.actions import Action
-from panelist.archive import board
-from panelist.archive.record import Record, Shown, credit, gist, spending
+from panelist.archive import board, board_text
+from panelist.archive.record import Record, Shown, byline, credit, gist, spending
 from panelist.methods import FollowUp
 from panelist.sessions.state import SessionState
 from panelist.state import Kind, Status, Wait, WaitKind
@@ -19,6 +19,7 @@ _KINDS: dict[str, Literal["notice", "prompt", "result"]] = {
     Kind.NOTICE: "notice",
     Kind.PASS: "notice",
     Kind.RECALL: "notice",
+    Kind.CHART: "notice",
 }
 
 
@@ -40,13 +41,14 @@ def draw_post(state: SessionState, post: PostRow) -> Post:
     record, first = state.record, state.record.turns[post.turns[0]]
     buttons = tuple(Button(**button) for button in post.buttons)
     # A blind entry is posted blind, even if the reveal has overtaken it in the queue.
-    named = first.author_kind == "persona" and not (first.anonymous or buttons)
+    alone = all(record.turns[number].author_id == first.author_id for number in post.turns)
+    named = first.author_kind == "persona" and alone and not (first.anonymous or buttons)
     who = next((speaker(p) for p in record.personas.values() if named and p["id"] == first.author_id), None)
     credited = first.anonymous or who is not None
     parts = [_headed(record, n, turn, named=credited) for n in post.turns if (turn := record.show(n))]
     if post.live == board.BOARD:
         heading, _, footing = "".join(parts).partition("\n")
-        parts = [heading, board.draw(record), footing.strip()]
+        parts = [heading, board_text.draw(record), footing.strip()]
     closed = first.kind == Kind.PROMPT and all(wait.prompt != first.number for wait in state.waits)
     return Post(
         f"{post.session}-{post.number}",
@@ -67,7 +69,7 @@ def _headed(record: Record, number: int, turn: Shown, *, named: bool) -> str:
     label = turn.label or (f"On {subject}" if subject else "")
     notes = []
     if turn.speaker_kind in ("person", "persona") and not named:
-        notes.append(f"by {credit(turn.authors)}")
+        notes.append(f"by {byline(turn.authors)}")
     elif turn.authors[1:] and not row.anonymous:
         notes.append(f"with {credit(turn.authors[1:])}")
     parents = [name for n in row.parents if (name := record.turns[n].label) not in ("", turn.label)]
@@ -102,7 +104,24 @@ def draw_card(state: SessionState, writing: Iterable[str] = ()) -> Card:
         _buttons(record, shown),
         row.created,
         shown,
+        _outcome(record),
+        row.host_id,
     )
+
+
+def _outcome(record: Record) -> str:
+    """The latest decision since the session began, or else what won its last vote."""
+    rows = [row for row in record.turns.values() if not row.removed and row.created >= record.row.created]
+    if decided := [row for row in rows if board.role_of(row) == Kind.DECISION and not row.key]:
+        return f"Decided: {gist(record.text(decided[-1].number), 300)}"
+    counts = [row.data for row in rows if row.kind == Kind.TALLY and row.data and "decided_by" in row.data]
+    if record.status is not Status.FINISHED or not counts:
+        return ""
+    places = {entry["id"] for entry in counts[-1]["entries"] if entry["winner"]}
+    won = [row for row in record.turns.values() if row.position in places and not row.removed]
+    named = [f"{row.label} {gist(record.text(row.number), 120 // len(won[:3]))}".strip() for row in won[:3]]
+    lead = "Winner" if counts[-1]["decided_by"] == "people" else "The panel's pick"
+    return f"{'Tied' if won[1:] else lead}: {' · '.join(named)}" if won else ""
 
 
 def ticket(state: SessionState, wait: Wait) -> str:
@@ -133,6 +152,17 @@ def action_buttons(session: str, actions: Iterable[Action]) -> list[Button]:
         for one in actions
         if one.button
     ]
+
+
+def board_buttons(session: str, actions: Iterable[Action]) -> list[Button]:
+    return [
+        *action_buttons(session, (one for one in actions if not one.menu)),
+        Button("Menu", "menu", session),
+    ]
+
+
+def follow_button(session: str) -> Button:
+    return Button("Alert me", "follow", session)
 
 
 def closing_buttons(record: Record) -> tuple[Button, ...]:

@@ -65,6 +65,8 @@ class Run:
         self._jobs: dict[int | None, tuple[Job, asyncio.Task[None]]] = {}
         """By the number of the request, and the method's under None."""
         self._unwinding: set[asyncio.Task[None]] = set()
+        self._listening: dict[int, asyncio.Future[str | None]] = {}
+        """Those who are waiting for a private request's answer, by its number."""
         self._calls = calls
         self._accounts: dict[int | None, Account] = {}
 
@@ -123,6 +125,17 @@ class Run:
         """Cancel every job, and with them any calls in flight."""
         for number in list(self._jobs):
             self._retire(number)
+        while self._listening:
+            self._listening.popitem()[1].set_result(None)
+
+    async def answer_to(self, request: ActionRequest, patience: float) -> str | None:
+        """A private request's answer. None if it is slow or held up: the asker will then get an alert."""
+        answer = self._listening[request.number] = asyncio.get_running_loop().create_future()
+        try:
+            await asyncio.wait([answer], timeout=patience)
+        finally:
+            self._listening.pop(request.number, None)
+        return answer.result() if answer.done() else None
 
     @property
     def awake(self) -> bool:
@@ -161,11 +174,11 @@ class Run:
         return self._accounts[slot]
 
     async def _work(self, job: Job) -> None:
-        state, request, error = self.state, job.request, None
+        state, request, error, answer = self.state, job.request, None, None
         if self._unwinding:
             await asyncio.wait(self._unwinding)
         try:
-            await (run_action(job, request) if request else run_method(job, self._services.methods))
+            answer = await (run_action(job, request) if request else run_method(job, self._services.methods))
         except (Exception, SystemExit) as raised:
             if state.writer.fault or asyncio.current_task() in self._unwinding:
                 return
@@ -174,10 +187,10 @@ class Run:
             self.pause(f"Paused: {error} Nothing is lost; resume once that is mended.")
         else:
             self._retire(_slot(request))
-            self._conclude(request, error)
+            self._conclude(request, answer or "", error)
         await state.commit()
 
-    def _conclude(self, request: ActionRequest | None, error: BaseException | None) -> None:
+    def _conclude(self, request: ActionRequest | None, answer: str, error: BaseException | None) -> None:
         state, problem = self.state, str(error or "")
         if error and not isinstance(error, PanelistError):
             what = f"{request.name} action" if request else f"{state.row.method} method"
@@ -190,10 +203,16 @@ class Run:
             self.outbox.deliver(unblock=True)
             return
         state.drop_action(request)
+        asker = state.transcript.rows[request.turn]
         if error:
-            asker = credit([state.transcript.rows[request.turn].author_name])
-            state.announce(f"{asker}, `!{request.name}` was not done. {problem}")
-        else:
+            answer = f"{credit([asker.author_name])}, `!{request.name}` was not done. {problem}"
+        if listener := self._listening.pop(request.number, None):
+            listener.set_result(state.record.resolve(answer))
+        elif answer and request.private:
+            state.tell([asker.author_id], answer)
+        elif answer:
+            state.announce(answer)
+        if not error:
             state.notify("action", request.turn, request.name)
 
     def _interrupt(self) -> None:

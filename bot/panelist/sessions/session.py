@@ -17,12 +17,12 @@ from panelist.models.replies import Shape
 from panelist.options import Options
 from panelist.persona import Persona
 from panelist.sessions import judges, persona_turns, publish, vectors
-from panelist.sessions.board import Board, put_live
+from panelist.sessions.board import Board
 from panelist.sessions.forms import Response, fields_of, hold_form
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Question
 from panelist.sessions.render import action_buttons
-from panelist.sessions.scores import Scores, hold_scores
+from panelist.sessions.scores import Scores, hold_scores, post_chart
 from panelist.sessions.tally import Poll, Tally
 from panelist.sessions.tasks import together
 from panelist.sessions.votes import hold_poll, hold_vote
@@ -172,7 +172,7 @@ class Session:
     async def live(self, key: str, name: str, text: str, *, buttons: Sequence[Action] = ()) -> None:
         """Post as the bot or, if the session has a live post of this name, redraw it in place."""
         drawn = action_buttons(self.id, buttons)
-        await self._job.step(self._key(key), "live", lambda: put_live(self._state, f":{name}", text, drawn))
+        await self._job.step(self._key(key), "live", lambda: self._state.put_live(f":{name}", text, drawn))
 
     async def publish(
         self,
@@ -284,8 +284,9 @@ class Session:
     ) -> Tally:
         """People and the panel vote on published entries, apart. The `decision` option says who decides.
 
-        With `grows`, items that join the board while the vote is open join people's ballot.
-        With `aloud`, each persona tells the room its first pick and why.
+        Of more than 25, each person marks short hands, and the best ten go to a run-off.
+        With `grows`, people's ballot has all of the session's board items, even those that come while it is open.
+        With `aloud`, each persona speaks once, for its first pick or against a tempting one.
         """
         wait = self._wait(WaitKind.VOTE, key, seconds if len(entries) > 1 else 0, button="Vote")
         wait = replace(wait, turns=[entry.number for entry in entries], picks=picks, grows=grows)
@@ -306,6 +307,10 @@ class Session:
         """People and the panel score published entries from 1 to `scale`, apart, and as blindly as they vote."""
         wait = self._wait(WaitKind.FORM, key, seconds if entries else 0, button="Score")
         return await hold_scores(self._job, wait, entries, criteria, question, self._judges(judges), scale)
+
+    async def chart(self, key: str, scores: Scores, text: str = "") -> None:
+        """Post scores as a picture that shows their spread, with `text` or else a line for each entry."""
+        await self._job.step(self._key(key), "note", lambda: post_chart(self._state, scores, text))
 
     async def embed(self, key: str, texts: Iterable[str | Turn]) -> Embeddings:
         async def compute() -> dict[str, Any]:

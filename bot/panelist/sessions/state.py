@@ -17,7 +17,7 @@ from panelist.persona import Persona
 from panelist.sessions.prompts import Prompt
 from panelist.sessions.transcript import Transcript
 from panelist.sessions.writer import Writer
-from panelist.state import ActionRequest, Kind, Setup, Status, Wait, waits_from_json, waits_to_json
+from panelist.state import ActionRequest, Alert, Kind, Setup, Status, Wait, waits_from_json, waits_to_json
 from panelist.turns import BOT, REFERENCE, Author
 from panelist.views import Button
 from panelist_storage import rows
@@ -26,6 +26,10 @@ from panelist_storage.tables import Saved
 
 THREAD = "/thread"
 """The queue, beside the listeners', of changes that the thread's other sessions have yet to draw."""
+ALERTS = "/alerts"
+"""The queue of what single people have yet to be told."""
+_FOLLOWING = "/follow"
+"""Asking for alerts is stored as a ballot, so that it is erased with the person's others."""
 
 
 def persona_row(persona: Persona) -> rows.PersonaRow:
@@ -48,6 +52,8 @@ class SessionState:
         self.waits = waits_from_json(saved.session.wait)
         self.requests = tuple(ActionRequest(**one) for one in saved.session.actions or ())
         self._events = {event.id for event in saved.events}
+        self.last_seen = {event.person: event.created for event in saved.events}
+        """When each person last did anything here."""
         self._pieces = Pieces(self.id, saved.pieces, self.save)
         self._clock, self._listeners = clock, listeners
         if new:
@@ -119,7 +125,10 @@ class SessionState:
     def resume(self) -> None:
         lost = self._clock.now() - (self.row.paused_at or 0.0)
         for wait in self.waits:
-            self.put_wait(replace(wait, deadline=wait.deadline + lost, ends=wait.ends + lost))
+            reminds = wait.reminds and wait.reminds + lost
+            self.put_wait(
+                replace(wait, deadline=wait.deadline + lost, ends=wait.ends + lost, reminds=reminds)
+            )
         self._set(status=Status.RUNNING.value, reason="", paused_at=None)
         self.notify("status", detail=Status.RUNNING)
 
@@ -177,6 +186,15 @@ class SessionState:
         self.post([number], buttons)
         return number
 
+    def put_live(self, name: str, text: str, buttons: Sequence[Button]) -> None:
+        """Post under this name, or redraw the post that has it."""
+        if post := next((post for post in self.posts if post.live == name), None):
+            self.transcript.reword(post.turns[0], text)
+            self.notify("turn", post.turns[0])
+            self.redraw([post], buttons)
+        else:
+            self.post([self.transcript.add(Kind.NOTICE, BOT, text, "room")], buttons, live=name)
+
     def redraw(self, posts: Sequence[rows.PostRow], buttons: Sequence[Button] | None = None) -> None:
         for post in posts:
             drawn = post.buttons if buttons is None else [asdict(button) for button in buttons]
@@ -204,6 +222,25 @@ class SessionState:
 
     def mark_drawn(self, number: int, receipt: str, revision: int) -> None:
         self._put_post(replace(self.posts[number], receipt=receipt, drawn=revision))
+
+    # Alerts
+
+    @property
+    def followers(self) -> set[str]:
+        """The host, unless they have opted out, and those who have asked."""
+        asked = {b.voter_id: bool(b.picks) for b in self.ballots.values() if b.vote == _FOLLOWING}
+        return {person for person, wanted in ({self.row.host_id: True} | asked).items() if wanted}
+
+    def follow(self, person: Author, *, wanted: bool) -> None:
+        self.cast_ballot(_FOLLOWING, person, [1] * wanted)
+
+    def alert(self, people: Iterable[str], why: Alert, turn: int) -> None:
+        for person in sorted(people):
+            self.save(rows.DeliveryRow(ALERTS, self.id, why.value, turn, person))
+
+    def tell(self, people: Iterable[str], text: str) -> None:
+        """Send each a private message. Its turn has no place in the transcript."""
+        self.alert(people, Alert.NOTE, self.transcript.add(Kind.NOTICE, BOT, text, held=True))
 
     # What is saved beside the turns
 
@@ -248,6 +285,7 @@ class SessionState:
             return False
         self._events.add(event_id)
         row, now = self.row, self._clock.now()
+        self.last_seen[person.id] = now
         self.save(rows.EventRow(row.platform, row.channel, event_id, row.id, kind, person.id, now))
         return True
 

@@ -32,6 +32,12 @@ class Tally:
     decided_by: Literal["people", "panel", "nobody"]
     binding: bool
     """False when the panel only recommends."""
+    too_close: bool = False
+    """People decided, by a lead that a few other voters could well have reversed."""
+    rounds: str = ""
+    """How a vote of hands came to its last ten, in a sentence."""
+    finalists: int = 0
+    """If there was such a vote, how many of `ranking` the counts are for."""
 
     @property
     def winners(self) -> tuple[Turn, ...]:
@@ -40,8 +46,16 @@ class Tally:
         most = max(count.votes.values(), default=0)
         return tuple(entry for entry in self.ranking if most and count.of(entry) == most)
 
+    def level_with(self, entry: Turn) -> list[Turn]:
+        """The entries ranked below this one that have as many deciding votes, if it has any."""
+        count = self.people if self.decided_by == "people" else self.panel
+        below = self.ranking[self.ranking.index(entry) + 1 :]
+        return [other for other in below if count.of(other) == count.of(entry) > 0]
+
     def votes_for(self, entry: Turn) -> str:
         """Such as "people 3 · panel 2"."""
+        if self.finalists and entry not in self.ranking[: self.finalists]:
+            return "not in the run-off"
         counts = (("people", self.people), ("panel", self.panel))
         return " · ".join(f"{name} {count.of(entry)}" for name, count in counts if count.voters) or "no votes"
 
@@ -54,7 +68,10 @@ class Tally:
         }[self.decided_by]
         tied = [entry.label or entry.gist for entry in self.winners]
         tie = f" Tied for first: {', '.join(tied)}." if len(tied) > 1 else ""
-        return f"People: {self.people} · Panel: {self.panel}. {outcome}{tie}"
+        if self.too_close and not tie:
+            first, second = (entry.label or entry.gist for entry in self.ranking[:2])
+            tie = f" The lead of {first} over {second} is too close to call."
+        return f"{self.rounds} People: {self.people} · Panel: {self.panel}. {outcome}{tie}".lstrip()
 
 
 @dataclass(frozen=True)
@@ -80,6 +97,7 @@ def tally(
         cast = sum(map(bool, valid))
         return Count(Counter(pick for ballot in valid for pick in ballot), cast, len(valid) - cast)
 
+    people = list(people)
     by_people, by_panel = count(people), count(panel)
     decided_by: Literal["people", "panel", "nobody"] = "panel" if by_panel.voters else "nobody"
     if by_people.voters and (decision != "panel" or not by_panel.voters):
@@ -87,4 +105,11 @@ def tally(
     first, second = (by_people, by_panel) if decided_by == "people" else (by_panel, by_people)
     ranking = sorted(entries, key=lambda entry: (-first.of(entry), -second.of(entry)))
     binding = decided_by == "people" or decision == "panel"
-    return Tally(tuple(ranking), by_people, by_panel, decided_by, binding)
+    close = decided_by == "people" and len(ranking) > 1 and _too_close(people, *ranking[:2])
+    return Tally(tuple(ranking), by_people, by_panel, decided_by, binding, close)
+
+
+def _too_close(ballots: Iterable[Sequence[int]], first: Turn, second: Turn) -> bool:
+    """A sign test, one-sided at 90%, on the ballots that tell the two apart. Two voters are no sample."""
+    leanings = [lean for ballot in ballots if (lean := (first.number in ballot) - (second.number in ballot))]
+    return len(leanings) > 2 and sum(leanings) < 1.28 * len(leanings) ** 0.5

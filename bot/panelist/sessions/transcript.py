@@ -61,9 +61,13 @@ class Transcript:
         return [self.current(row.number) for row in rows if not row.removed]
 
     def wrote(self, who: Author, number: int) -> bool:
-        """Whether this is one of the turn's authors, counting duplicates merged into it."""
+        """Whether the turn is this author's own, counting duplicates merged into it.
+
+        What several people thought of is not any one's own, or the most popular idea would have the fewest voters.
+        """
         credited = (self.rows[n] for n in (number, *self.rows[number].merged))
-        return any((row.author_kind, row.author_id) == (who.kind, who.id) for row in credited)
+        alike = {row.author_id for row in credited if row.author_kind == who.kind}
+        return alike == {who.id} if who.is_person else who.id in alike
 
     def draft_before(self, turn: Turn) -> TurnRow | None:
         """The turn that this one revises: the latest that was published under its label and kind."""
@@ -143,7 +147,8 @@ class Transcript:
     ) -> None:
         if anonymous and self._record.row.revealed:
             self._begin_blind_round()
-        row, earlier, position = self.rows[turn.number], self.draft_before(turn), next(self._positions)
+        row, position = self.rows[turn.number], next(self._positions)
+        earlier = None if item else self.draft_before(turn)
         # A revision is linked here, and so for people and personas alike, lest the link show which is which.
         parents = row.parents or ([earlier.number] if earlier else [])
         row = replace(row, label=turn.label, merged=list(turn.merged), parents=parents, item=item or row.item)
@@ -151,6 +156,11 @@ class Transcript:
         self._put(replace(row, position=position, audience=audience, phase=phase, anonymous=anonymous))
         if row.position is not None:
             self._move_in_tallies(row.position, position)
+
+    def merge(self, number: int, duplicates: Iterable[int]) -> None:
+        """Make these, and no others, the turn's duplicates."""
+        if (merged := list(dict.fromkeys(duplicates))) != self.rows[number].merged:
+            self._put(replace(self.rows[number], merged=merged))
 
     def remove(self, number: int) -> None:
         self._put(replace(self.rows[number], removed=True))

@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from panelist.sessions.job import Job
-from panelist.sessions.render import open_wait, ticket
+from panelist.sessions.render import follow_button, open_wait, ticket
 from panelist.sessions.state import SessionState
-from panelist.state import Kind, Wait, WaitKind
+from panelist.state import Alert, Kind, Wait, WaitKind
 from panelist.turns import BOT
 
-GRACE_SECONDS = 15
-"""In a shared room, how long a wait stays open after the last answer, for anyone about to join."""
-OPEN_CALL_SECONDS = 15 * 60
-"""An invitation to all that is longer than this runs to its deadline, since entrants are still to come."""
+LONG_SECONDS = 30 * 60
+"""A wait of this length outlasts people's attention, so it offers alerts, and reminds once."""
+WATCHING_SECONDS = 60
+"""Someone who has done anything this recently is taken to be watching."""
 
 
 def find_wait(state: SessionState, named: str, *kinds: WaitKind) -> Wait | None:
@@ -23,17 +23,12 @@ def find_wait(state: SessionState, named: str, *kinds: WaitKind) -> Wait | None:
     return next((wait for wait in waits if named in ("", ticket(state, wait))), None)
 
 
-def note_person(state: SessionState, wait: Wait, person: str, now: float, *, answered: bool) -> float:
-    """Someone has joined in or answered: work out afresh when the wait ends, and give that time."""
-    joined = sorted({*wait.joined, person})
-    done = sorted({*wait.answered, person}) if answered else wait.answered
-    ends = wait.deadline
-    if set(done) >= set(joined):
-        if state.row.direct or wait.among is not None:
-            ends = now
-        elif wait.kind is not WaitKind.COLLECT or wait.turns or wait.seconds <= OPEN_CALL_SECONDS:
-            ends = min(ends, now + max(GRACE_SECONDS, wait.seconds / 10))
-    state.put_wait(replace(wait, joined=joined, answered=done, ends=ends))
+def note_answer(state: SessionState, wait: Wait, person: str, now: float, *, last: bool = True) -> float:
+    """Give the time at which the wait now ends. It is the deadline, unless all who may answer have done so."""
+    done = sorted({*wait.answered, person})
+    everyone = state.row.direct if wait.among is None else set(done) >= set(wait.among)
+    ends = now if everyone and last else wait.ends
+    state.put_wait(replace(wait, answered=done, ends=ends))
     return ends
 
 
@@ -55,7 +50,13 @@ async def wait_for(job: Job, wait: Wait, prompt: str, gather: Callable[[], Any])
                 await state.commit()
     while (current := state.wait(wait.key)) and job.clock.now() < current.ends and wanted():
         job.yield_floor()
-        await job.sleep(current.ends)
+        if job.clock.now() < current.wakes:
+            await job.sleep(current.wakes)
+            continue
+        with job.working():
+            state.put_wait(replace(current, reminds=0.0))
+            state.alert(_concerned(state, current) - {*current.answered}, Alert.CLOSING, current.prompt)
+            await state.commit()
     with job.working():
         state.close_waits([current] if current else [])
         result = await job.save(wait.key, wait.kind, gather())
@@ -65,21 +66,27 @@ async def wait_for(job: Job, wait: Wait, prompt: str, gather: Callable[[], Any])
 
 
 def _open(job: Job, wait: Wait, prompt: str) -> None:
-    state, ends = job.state, job.clock.now() + wait.seconds
-    turns = state.transcript.rows.values()
-    spoke = {t.author_id for t in turns if t.author_kind == "person" and t.key and not t.removed}
-    voted = {ballot.voter_id for ballot in state.ballots.values() if ballot.voter_kind == "person"}
-    asker = state.transcript.rows[job.request.turn].author_id if job.request else state.row.host_id
+    state, now = job.state, job.clock.now()
+    ends, long = now + wait.seconds, bool(prompt) and wait.seconds >= LONG_SECONDS
     wait = replace(
         wait,
         prompt=state.transcript.add(Kind.PROMPT, BOT, prompt, "room", key=wait.key) if prompt else 0,
         deadline=ends,
         ends=ends,
-        joined=sorted({asker, *spoke, *voted}) if wait.among is None else wait.among,
+        reminds=ends - max(wait.seconds / 10, LONG_SECONDS / 3) if long else 0.0,
         tag="" if prompt else str(zlib.crc32(wait.key.encode())),
         action=job.request.number if job.request else None,
     )
     state.put_wait(wait)
-    if prompt:
-        shown = open_wait(state, wait)
-        state.post([wait.prompt], [*filter(None, [shown.answer]), shown.move_on], ends)
+    if not prompt:
+        return
+    shown, shared = open_wait(state, wait), not state.row.direct
+    buttons = [shown.answer, shown.move_on, follow_button(state.id) if long and shared else None]
+    state.post([wait.prompt], [button for button in buttons if button], ends)
+    if shared:
+        watching = {person for person, seen in state.last_seen.items() if now - seen < WATCHING_SECONDS}
+        state.alert(_concerned(state, wait) - watching, Alert.OPENED, wait.prompt)
+
+
+def _concerned(state: SessionState, wait: Wait) -> set[str]:
+    return state.followers if wait.among is None else state.followers & {*wait.among}

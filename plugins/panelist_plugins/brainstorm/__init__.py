@@ -1,11 +1,13 @@
 """Brainstorm: frame the question, think alone, choose on merit, build, and vote."""
 
+from typing import Any
+
 from panelist import DECISION, ROUNDS, Option, Options, Result, Session, Turn, method
-from panelist_plugins.brainstorm import plain, prompts
-from panelist_plugins.brainstorm.actions import more, others
+from panelist_plugins.brainstorm import people, plain, prompts
+from panelist_plugins.brainstorm.actions import combine, more, others, score
 from panelist_plugins.brainstorm.editor import edit
-from panelist_plugins.brainstorm.frame import corrections, first_frame, reframe
-from panelist_plugins.brainstorm.result import PICKS, at_the_board, conclude, weigh_together
+from panelist_plugins.brainstorm.frame import corrections, first_frame, nudge, reframe
+from panelist_plugins.brainstorm.result import MOST_RECALLED, PICKS, at_the_board, conclude, weigh_together
 from panelist_plugins.brainstorm.seats import build_on, think_alone
 
 
@@ -24,11 +26,25 @@ def _calls(size: int, options: Options) -> int:
         Option("build_on", "people", "Whose ideas the panel builds on", choices=("all", "people")),
         Option("top", 3, "How many ideas the result names; 0 ends at the board", minimum=0, maximum=10),
         Option("frame", True, "Frame the question, and have an editor choose", small=False, before=False),
+        Option("merge", True, "Make one idea of people's duplicates", before=False),
+        Option(
+            "screen",
+            "auto",
+            "Hold spam and abuse for the host; preview holds every idea",
+            choices=("auto", "preview", "off"),
+            before="off",
+        ),
+        Option(
+            "authors",
+            "shown",
+            "Whether the board names authors before the result",
+            choices=("shown", "hidden"),
+        ),
         DECISION,
     ],
     calls=_calls,
     casts=lambda options: options.frame,
-    actions=[more, others, reframe],
+    actions=[people.idea, more, combine, people.comment, score, nudge, reframe, others],
     role="default",
     menu="Brainstorm on this",
 )
@@ -39,16 +55,18 @@ async def brainstorm(session: Session) -> Result:
         return await plain.agenda(session)
 
     session.phase("Your ideas")
-    theirs: list[Turn]
-    theirs, _ = await session.together(prompts.invite(session), first_frame(session))
+    earlier = await session.board.items("earlier")
+    sent: list[Turn]
+    sent, _ = await session.together(people.invite(session), first_frame(session))
 
     session.phase("Ideas")
-    earlier = await session.board.items("earlier")
-    pool = await think_alone(session, earlier)
-    ideas = await edit(session, "board", pool, options.ideas, by_people=theirs)
+    work: list[Any] = [people.screen(session, sent), think_alone(session, earlier)]
+    sifted, pool = await session.together(*work)
+    theirs = await people.put_up(session, "theirs", sifted)
+    ideas = [*theirs, *await edit(session, "board", pool, options.ideas, by_people=theirs)]
     if not ideas:
         return Result(prompts.NOTHING)
-    await session.recall("recall", ideas)
+    await session.recall("recall", ideas[:MOST_RECALLED])
 
     session.phase("Building")
     for n in range(options.rounds):
@@ -56,11 +74,10 @@ async def brainstorm(session: Session) -> Result:
         if not (built and await edit(session, f"built/{n}", built, len(built))):
             break
 
-    items = [
-        item for item in await session.board.items("all") if item.label not in {e.label for e in earlier}
-    ]
+    old = {item.label for item in earlier}
+    items = [item for item in await session.board.items("all") if item.label not in old]
     if not options.top:
-        return at_the_board(items)
+        return await at_the_board(session, items)
 
     session.phase("Vote")
     question = prompts.ballot(items, await corrections(session, "vote/corrections"))

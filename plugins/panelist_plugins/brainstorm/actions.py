@@ -1,15 +1,24 @@
 """What people can ask of a board, at any time."""
 
+import re
+from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
-from panelist import Item, Session, Turn, action
+from panelist import Duration, Item, Session, Turn, UsageError, action
 from panelist_plugins.brainstorm import plain, prompts
 from panelist_plugins.brainstorm.editor import edit
-from panelist_plugins.brainstorm.pool import SET_ASIDE
-from panelist_plugins.brainstorm.seats import think_alone
+from panelist_plugins.brainstorm.frame import corrections, latest_frame
+from panelist_plugins.brainstorm.pool import SET_ASIDE, is_blind, note_idea
+from panelist_plugins.brainstorm.seats import final_list, think_alone
 
 _LIKE_ONE = 4
 """How many ideas `!more #4` adds."""
+_MOST_COMBINED = 5
+_MOST_CRITERIA, _LONGEST_CRITERION = 4, 40
+_MOST_SCORED, _LEADERS = 20, 5
+_SCORING_SECONDS = 600
+"""The least time to score in, unless the asker names one. It takes longer than a vote."""
 
 
 @action(button="More ideas")
@@ -20,13 +29,88 @@ async def more(
     if not (items := await session.board.items("items")):
         return prompts.NO_BOARD
     added = await (_add_more if session.options.frame else plain.add_more)(session, items, like, wish)
-    if not added:
-        return "The panel found nothing that the board lacks. Say where to look, as in `!more cheaper ones`."
-    span = f"{added[0].label} to {added[-1].label} are" if added[1:] else f"{added[0].label} is"
-    return f"{span} new on the board."
+    return "" if added else prompts.NOTHING_NEW
 
 
-@action(button="Other ideas")
+@action(button="Combine", menu=True)
+async def combine(
+    session: Session,
+    ideas: Annotated[list[Item], "Which ideas?"],
+    wish: Annotated[Turn | None, "How, if you have a view?"] = None,
+) -> str:
+    """Have the panel make a new idea out of several. The old ones stay."""
+    if not 2 <= len(ideas) <= _MOST_COMBINED:
+        raise UsageError(f"Name 2 to {_MOST_COMBINED} different ideas, as in `!combine #2 #7`.")
+    frame, task = (
+        await latest_frame(session, "frame"),
+        prompts.COMBINE_PLAINLY if session.small else prompts.COMBINE,
+    )
+    reply = await session.ask(
+        "ask",
+        session.chair,
+        f"{frame}{prompts.wished(wish)}{task}",
+        seeing=[
+            *await corrections(session, "corrections"),
+            *(said for one in ideas for said in one.comments),
+        ],
+        quoting=[idea.labelled("") for idea in ideas],
+        audience="backstage",
+        kind="list",
+        max_tokens=80 if session.small else 600,
+        check=partial(final_list, 1),
+    )
+    if reply:
+        blind = await is_blind(session, "blind")
+        new = await note_idea(session, "idea", reply.text, reply.author, ideas, blind=blind)
+        await session.board.add("add", [new], theme=lambda _: ideas[0].theme, anonymous=blind, post=True)
+    return ""
+
+
+@action(button="Score impact and effort", menu=True)
+async def score(
+    session: Session,
+    ideas: list[Item] | None = None,
+    time: Duration | None = None,
+    criteria: str = "impact, effort",
+) -> str:
+    """Have people and the panel score ideas in private, and chart it."""
+    names = list(dict.fromkeys(filter(None, map(str.strip, re.split(r"[,;\n]|\s(?:and|vs\.?)\s", criteria)))))
+    if not 0 < len(names) <= _MOST_CRITERIA or max(map(len, names)) > _LONGEST_CRITERION:
+        raise UsageError(f"Name 1 to {_MOST_CRITERIA} short criteria, as in `!score impact, effort`.")
+    if not (ideas := ideas or await _worth_scoring(session)):
+        return prompts.NO_BOARD
+    if len(ideas) > _MOST_SCORED:
+        raise UsageError(
+            f"That is {len(ideas):,} ideas to score. Name up to {_MOST_SCORED}: `!score #2 #7 impact`."
+        )
+    wait = session.options.wait and max(session.options.wait, _SCORING_SECONDS)
+    question = (
+        f"Score {len(ideas)} idea{'s' * (len(ideas) > 1)} on {', '.join(names)}, from 1 (least) to 5 (most)."
+    )
+    scores = await session.score("score", ideas, names, question, seconds=wait if time is None else time)
+    if not (scores.people or scores.panel):
+        return "Nobody gave a score."
+    best = sorted(scores.entries, key=lambda idea: -(scores.mean(idea, names[0]) or 0))
+    lines = [f"- **{idea.label}** {idea.gist}\n  {scores.of(idea)}" for idea in best]
+    if split := [f"{idea.label} ({', '.join(on)})" for idea in best if (on := scores.disputed(idea))]:
+        lines.append(f"\n**People disagree on** {', '.join(split)}.")
+    await session.chart(
+        "chart", replace(scores, entries=tuple(best)), "\n".join([f"**Scores: {', '.join(names)}**", *lines])
+    )
+    return ""
+
+
+async def _worth_scoring(session: Session) -> list[Item]:
+    """The whole board or, after a vote, its leaders and the newest of what has come since."""
+    items = {item.number: item for item in await session.board.items("items")}
+    ranked = [number for result in (await session.find("result", "result"))[-1:] for number in result.parents]
+    if not (ranked and session.options.top):
+        return list(items.values())
+    later = sorted(items.keys() - ranked)[-_LEADERS:]
+    return [items[number] for number in [*[n for n in ranked if n in items][:_LEADERS], *later]]
+
+
+@action(button="Ideas that missed the board", menu=True)
 async def others(session: Session) -> str:
     """Show the ideas that missed the board."""
     lists = await session.find("lists", SET_ASIDE)
@@ -42,4 +126,4 @@ async def _add_more(session: Session, items: list[Item], like: Item | None, wish
     asked = prompts.wished(wish) + (prompts.LIKE.format(idea=like.ref) if like else "")
     places = _LIKE_ONE if like else session.options.ideas
     pool = await think_alone(session, items, asked, places, like)
-    return await edit(session, "board", pool, places, asked=asked)
+    return await edit(session, "board", pool, places, asked=asked, post=True)

@@ -1,4 +1,4 @@
-"""Choosing ideas for the board on merit. The editor sees no authors, and cannot drop a person's idea."""
+"""Choosing the panel's ideas for the board on merit. The editor sees no authors."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -8,9 +8,7 @@ from pydantic import BaseModel, Field
 from panelist import Item, Session, Turn
 from panelist_plugins.brainstorm import prompts
 from panelist_plugins.brainstorm.frame import Frame, corrections, latest_frame
-from panelist_plugins.brainstorm.pool import set_aside, variety_of
-
-_THEME_WORDS = 6
+from panelist_plugins.brainstorm.pool import heading, is_blind, note_idea, set_aside, variety_of
 
 
 class _Pick(BaseModel):
@@ -39,57 +37,53 @@ async def edit(
     *,
     by_people: Sequence[Turn] = (),
     asked: str = "",
+    post: bool = False,
 ) -> list[Turn]:
-    """Put all of the people's ideas on the board as they wrote them, and the best `places` of the pool."""
-    if not (pool or by_people):
+    """Put the best `places` of the pool on the board. One that repeats an item `by_people` shares its credit."""
+    if not pool:
         return []
     board, frame = await session.board.items(f"{key}/items"), await latest_frame(session, f"{key}/frame")
     # An idea goes by its index in this list, from here on.
-    ideas = [*board, *by_people, *pool]
-    theirs, panels = range(len(board), len(ideas) - len(pool)), range(len(ideas) - len(pool), len(ideas))
-    order = [*theirs, *await session.shuffle(f"{key}/order", panels)]
-    choice = await _ask(session, key, frame, board, [ideas[i] for i in order], len(theirs), places, asked)
+    ideas, panels = [*board, *pool], range(len(board), len(board) + len(pool))
+    order = await session.shuffle(f"{key}/order", panels)
+    choice = await _ask(session, key, frame, board, [ideas[i] for i in order], places, asked)
 
     index = dict(enumerate(order, 1))
-    themes = {index[p.id]: " ".join(p.theme.split()[:_THEME_WORDS]) for p in choice.board if p.id in index}
-    faults = {index[f.id]: f for f in choice.faults if f.id in index}
-    broken = {i: fault.why or "a constraint" for i, fault in faults.items() if fault.fault == "constraint"}
+    themes = {index[pick.id]: heading(pick.theme) for pick in choice.board if pick.id in index}
+    faults = {index[f.id]: f.fault for f in choice.faults if f.id in index}
     # Where the editor falls short, the personas' own order of merit fills the places.
-    ranked = [i for i in dict.fromkeys([*themes, *panels]) if i in panels and i not in broken]
+    ranked = [i for i in dict.fromkeys([*themes, *panels]) if faults.get(i) != "constraint"]
 
-    variety = await variety_of(session, f"{key}/vectors", ideas)
-    groups: dict[int, list[int]] = {i: [] for i in range(panels.start)}
-    rest = []
-    for i in ranked:
-        if (twin := variety.twin(i, list(groups))) is not None:
-            groups[twin].append(i)
-        elif len(groups) < panels.start + places and (i in themes or i not in faults):
-            groups[i] = []
-        elif i not in faults:
-            rest.append(ideas[i].ref)
+    async def find_twins() -> list[list[int]]:
+        variety = await variety_of(session, f"{key}/vectors", ideas)
+        groups: dict[int, list[int]] = {i: [] for i in range(len(board))}
+        for i in ranked:
+            if (twin := variety.twin(i, list(groups))) is not None:
+                groups[twin].append(i)
+            elif len(groups) < len(board) + places and (i in themes or i not in faults):
+                groups[i] = []
+        return [[i, *twins] for i, twins in groups.items() if twins or i in panels]
+
+    groups, blind = await session.step(f"{key}/twins", find_twins), await is_blind(session, f"{key}/blind")
 
     async def turn(i: int) -> Turn:
-        if i in theirs:
+        if i not in panels:
             return ideas[i]
         parents = [item for item in board if item.number in ideas[i].parents]
-        return await session.note(
-            f"{key}/{i}", ideas[i].text, by=ideas[i].author, kind="idea", parents=parents
-        )
+        return await note_idea(session, f"{key}/{i}", ideas[i].text, ideas[i].author, parents, blind=blind)
 
-    headings = [*dict.fromkeys(themes.values()), ""]
-    new, source = [], {}
-    for i in sorted(list(groups)[len(board) :], key=lambda i: headings.index(themes.get(i, ""))):
-        idea, *twins = [await turn(member) for member in (i, *groups[i])]
-        new.append(idea.merging(twins))
-        source[idea.number] = i
+    headings, theirs = [*dict.fromkeys(themes.values()), ""], {item.number for item in by_people}
+    new, theme = [], {}
+    for group in sorted(groups, key=lambda group: headings.index(themes.get(group[0], ""))):
+        if group[0] in panels or ideas[group[0]].number in theirs:
+            idea, *twins = [await turn(member) for member in group]
+            new.append(idea.merging(twins))
+            theme[idea.number] = themes.get(group[0], "")
     added = await session.board.add(
-        key,
-        new,
-        theme=lambda idea: themes.get(source[idea.number], ""),
-        warning=lambda idea: f"goes against: {why}" if (why := broken.get(source[idea.number])) else "",
-        footing=frame.too_obvious,
+        key, new, theme=lambda idea: theme[idea.number], anonymous=blind, footing=frame.too_obvious, post=post
     )
-    await set_aside(session, key, rest)
+    used = {i for group in groups for i in group}
+    await set_aside(session, key, [ideas[i].ref for i in ranked if i not in used and i not in faults])
     return added
 
 
@@ -99,11 +93,9 @@ async def _ask(
     frame: Frame,
     board: Sequence[Item],
     entries: Sequence[Turn],
-    fixed: int,
     places: int,
     asked: str,
 ) -> _Choice:
-    """The first `fixed` entries have their places already."""
     labels = {item.number: item.label for item in board}
     builds = "".join(
         f"Entry {n} builds on {labels[parent]}, and is a repeat only if it adds nothing.\n"
@@ -114,7 +106,6 @@ async def _ask(
     themes = ", ".join(dict.fromkeys(item.theme for item in board if item.theme))
     prompt = prompts.EDIT.format(
         places=places,
-        fixed=prompts.FIXED.format(last=fixed) if fixed else "",
         themes=prompts.THEMES.format(themes=themes) if themes else "",
     )
     choice = await session.ask_for(

@@ -1,5 +1,6 @@
 """The frame: what an answer is, what makes one good, what is obvious, and where each persona looks."""
 
+import re
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,6 +10,7 @@ from panelist import Role, Session, Turn, action
 from panelist_plugins.brainstorm import prompts
 
 _KIND = "frame"
+_NUDGES_SHOWN = 6
 _DIRECTION = Field(json_schema_extra={"enum": list(prompts.DIRECTIONS)})
 
 
@@ -83,7 +85,7 @@ async def corrections(session: Session, key: str) -> list[Turn]:
     return await session.find(key, "correction")
 
 
-@action()
+@action(button="Reframe", menu=True)
 async def reframe(session: Session, correction: Annotated[Turn, "What should the panel know?"]) -> str:
     """Correct how the panel reads the question, or answer what it asked."""
     if not session.options.frame:
@@ -95,6 +97,27 @@ async def reframe(session: Session, correction: Annotated[Turn, "What should the
     await _show(session, frame)
     said = f"Reframed. **An answer is** {frame.form.rstrip('.')}. **A good one:** {frame.good}"
     return f"{said}\n`!more` adds ideas to suit." if await session.board.items("items") else said
+
+
+@action(button="Stuck? Get a nudge", menu=True, private=True)
+async def nudge(session: Session) -> str:
+    """Get a private question that points at a gap."""
+    frame, items = await latest_frame(session, "frame"), await session.board.items("items")
+    asked = [f"- {turn.ref}" for turn in (await session.find("asked", "nudge"))[-_NUDGES_SHOWN:]]
+    prompt = "\n".join(
+        [f"{frame}{prompts.board(items)}{prompts.NUDGE}", *[prompts.NOT_AGAIN] * bool(asked), *asked]
+    )
+    question = await session.ask(
+        "ask", session.chair, prompt, audience="backstage", kind="nudge", max_tokens=120, check=_the_question
+    )
+    return f"💭 {question.ref}" if question else "No good question came. Try again."
+
+
+def _the_question(reply: str) -> str:
+    """Whatever follows the question is dropped, since it would be the model's own answer."""
+    if not (question := re.match(r".*[?？؟]", " ".join(reply.split()))):
+        raise ValueError("it asks no question")
+    return question[0]
 
 
 def _roll_call(session: Session) -> str:
@@ -125,4 +148,4 @@ async def _show(session: Session, frame: Frame) -> None:
         lines += [f"\n**One question for {session.topic.byline}:** {frame.question}"]
         lines += [f"Until you say, the panel assumes: {frame.assumed}"] * bool(frame.assumed)
     button = replace(reframe, button="Answer or correct" if frame.question else "Correct this")
-    await session.live("shown", _KIND, "\n".join(lines), buttons=[button])
+    await session.live("shown", _KIND, "\n".join(lines), buttons=[button, nudge])

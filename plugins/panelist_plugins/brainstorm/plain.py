@@ -6,25 +6,30 @@ Sessions that release 0.1.0 left open finish here too, so its steps must keep th
 from collections.abc import Sequence
 
 from panelist import Result, Session, Tally, Turn
-from panelist_plugins.brainstorm import prompts
+from panelist_plugins.brainstorm import people, prompts
 from panelist_plugins.brainstorm.plain_board import Board, build_on, think_alone
 from panelist_plugins.brainstorm.pool import variety_of
-from panelist_plugins.brainstorm.result import PICKS, Weighed, at_the_board, conclude
+from panelist_plugins.brainstorm.result import MOST_RECALLED, PICKS, Weighed, at_the_board, conclude
+from panelist_plugins.brainstorm.sifter import Sifted
 
 SENTENCE_WORDS = 25
+_MOST_COMPARED = 200
+"""Choosing for variety costs the cube of the number of ideas, so the rest of a crowd's go straight up."""
 
 
 async def agenda(session: Session) -> Result:
     options, board = session.options, Board(session)
 
     session.phase("Your ideas")
-    theirs = await prompts.invite(session)
+    theirs = await people.invite(session)
 
     session.phase("Ideas")
-    await board.add("board", await think_alone(session), options.ideas, theirs)
+    theirs = (await people.screen(session, theirs)).ideas
+    await board.add("board", await think_alone(session), options.ideas, theirs[:_MOST_COMPARED])
+    crowd = await people.put_up(session, "crowd", Sifted(theirs[_MOST_COMPARED:]))
     if not board.ideas:
         return Result(prompts.NOTHING)
-    await session.recall("recall", board.ideas)
+    await session.recall("recall", board.ideas[:MOST_RECALLED])
 
     session.phase("Building")
     for n in range(options.rounds):
@@ -34,10 +39,10 @@ async def agenda(session: Session) -> Result:
             break
 
     if not options.top:
-        return at_the_board(board.ideas)
+        return await at_the_board(session, [*board.ideas, *crowd])
 
     session.phase("Vote")
-    tally = await session.vote("vote", board.ideas, prompts.QUESTION, picks=PICKS, grows=True)
+    tally = await session.vote("vote", [*board.ideas, *crowd], prompts.QUESTION, picks=PICKS, grows=True)
 
     session.phase("Result")
     return await conclude(session, tally, _weigh_apart)
@@ -46,12 +51,12 @@ async def agenda(session: Session) -> Result:
 async def add_more(
     session: Session, items: Sequence[Turn], like: Turn | None, wish: Turn | None
 ) -> list[Turn]:
-    board = Board(session, items)
+    board = Board(session, items[-_MOST_COMPARED:])
     if like:
         found = await build_on(session, "build", [(persona, like) for persona in session.panel], wish)
     else:
         found = await think_alone(session, wish)
-    return await board.add("board", found, session.options.ideas)
+    return await board.add("board", found, session.options.ideas, post=True)
 
 
 async def _weigh_apart(session: Session, tally: Tally, top: Sequence[Turn]) -> list[Weighed]:
@@ -61,7 +66,7 @@ async def _weigh_apart(session: Session, tally: Tally, top: Sequence[Turn]) -> l
 
 async def _wild_card(session: Session, tally: Tally, top: Sequence[Turn]) -> list[Turn]:
     """The idea least like the winners. A vote from anyone is some sign that it is odd and not just nonsense."""
-    ranking = tally.ranking
+    ranking = tally.ranking[: 2 * _MOST_COMPARED]
     if not (rest := range(len(top), len(ranking))):
         return []
     backed = [i for i in rest if tally.people.of(ranking[i]) or tally.panel.of(ranking[i])]

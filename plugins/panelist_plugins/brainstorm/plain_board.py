@@ -7,7 +7,7 @@ from math import ceil
 
 from panelist import Author, Persona, Session, Turn
 from panelist_plugins.brainstorm import prompts
-from panelist_plugins.brainstorm.pool import set_aside, variety_of
+from panelist_plugins.brainstorm.pool import is_blind, note_idea, set_aside, variety_of
 from panelist_plugins.lists import LIST, list_form, list_tokens, read_list
 
 SURPLUS = 2.3
@@ -37,7 +37,12 @@ class Board:
         self._built_on: set[int] = set()
 
     async def add(
-        self, key: str, candidates: Sequence[Candidate], places: int, by_people: Sequence[Turn] = ()
+        self,
+        key: str,
+        candidates: Sequence[Candidate],
+        places: int,
+        by_people: Sequence[Turn] = (),
+        post: bool = False,
     ) -> list[Turn]:
         """Publish all of the people's ideas as written, and the candidates that add most to the board."""
         session, old = self._session, len(self.ideas)
@@ -45,14 +50,14 @@ class Board:
         variety = await variety_of(
             session, f"{key}/vectors", [*kept, *(candidate.text for candidate in candidates)]
         )
-        groups = variety.choose(places, kept=len(kept))
+        groups, blind = variety.choose(places, kept=len(kept)), await is_blind(session, f"{key}/blind")
 
         async def turn(index: int) -> Turn:
             if index < len(kept):
                 return kept[index]
             idea = candidates[index - len(kept)]
-            return await session.note(
-                f"{key}/{index}", idea.text, by=idea.author, kind="idea", parents=idea.parents
+            return await note_idea(
+                session, f"{key}/{index}", idea.text, idea.author, idea.parents, blind=blind
             )
 
         new = []
@@ -60,7 +65,7 @@ class Board:
             idea, *duplicates = [await turn(member) for member in (index, *groups[index])]
             new.append(idea.merging(duplicates))
             self._backers[idea.number] = {member.author for member in (idea, *duplicates)}
-        published = await session.board.add(key, new)
+        published = await session.board.add(key, new, anonymous=blind, post=post)
         used = {*groups, *(member for group in groups.values() for member in group)}
         await set_aside(session, key, [c.text for i, c in enumerate(candidates, len(kept)) if i not in used])
         self.ideas += published
@@ -72,7 +77,7 @@ class Board:
         variety = await variety_of(self._session, key, ideas)
         for persona in self._session.panel:
             author = persona.author
-            own = [i for i, idea in enumerate(ideas) if author in self._backers[idea.number]]
+            own = [i for i, idea in enumerate(ideas) if author in self._backers.get(idea.number, ())]
             free = [
                 i
                 for i, idea in enumerate(ideas)

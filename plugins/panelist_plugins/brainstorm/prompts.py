@@ -2,16 +2,26 @@
 
 from collections.abc import Sequence
 
-from panelist import Item, Session, Turn
+from panelist import Item, Turn
 
 INVITE = "Add your own ideas privately, one a line, before you see the panel's."
+HIDDEN = "Nobody is named until the result."
+PREVIEWED = "The host will read them first, without your name."
+PREVIEW = """\
+The host is previewing the ideas, with `!held`. Any that are not flagged or removed are posted when this closes."""
+HELD = "That is held for the host to check, since it looks like {why}. The screen is automatic, and can be wrong."
+TO_PREVIEW = "That is with the host, who previews every idea here."
+NOT_SHOWN = "That comment is not shown, since it looks like {why}. The screen is automatic, and can be wrong."
+ALREADY = "That is on the board as **{label}** {idea}. You now share it, and your wording is kept."
 QUESTION = "Which ideas are most worth trying?"
 NOTHING = "No ideas came of this session."
+NOTHING_NEW = "The panel found nothing that the board lacks. Say where to look, as in `!more cheaper ones`."
 NO_BOARD = "There is no board yet. It comes once people's own ideas are in."
 NO_FRAME = (
     "This brainstorm has no frame. Say it in the thread, or use `!constraint`, and the panel will see it."
 )
 
+_MOST_SHOWN, _MOST_MARKED = 80, 5
 SEATS = 4
 FRAME = "Frame this question before the panel thinks about it. Give no ideas of your own yet."
 DIRECTIONS = {
@@ -49,12 +59,39 @@ You are the editor. Put yourself in the asker's place, and mark every entry twic
 List as faults the entries that break a stated constraint, and those that work in the same way as a better one.
 Then choose {places} for the board, best first, and two more in reserve. An entry must be both useful and new: \
 a high mark on one does not make up for a low mark on the other. Sort them under a few shared themes.
-{fixed}{themes}"""
-FIXED = """\
-Entries 1 to {last} go on the board whatever you think, and do not count towards that number: \
-give them no marks, list each in "board" with its theme, and in "faults" only if it breaks a constraint.
-"""
+{themes}"""
 THEMES = "Use the board's themes where they fit: {themes}.\n"
+
+_HOLD = """\
+"held": entries that must not be posted until the host has seen them: spam (an advertisement or a scam), \
+abuse (an insult, a slur or a threat) or nonsense (random keys). An entry that is only blunt, silly, unpopular, \
+badly spelt or off the topic is not held."""
+SCREEN = f"The entry is a comment on an idea. Leave every list empty but this one.\n{_HOLD}"
+SORT = f"""\
+People sent these entries. Sort them, and do not judge their merit.
+{_HOLD}
+{{ruled_out}}
+"themes": put every entry that is not held under one theme. {{themes}}
+"same": groups of entries that make the same proposal or the same point, so that anyone who backs one would \
+back the others, and their authors would agree that it is one idea. Put the clearest first. Entries that \
+only share a subject, or that pull in opposite directions, are not the same."""
+RULED_OUT = '"ruled_out": entries that plainly break a stated constraint.'
+NONE_RULED_OUT = '"ruled_out": leave it empty.'
+NEW_THEMES = "Use a few broad themes, each a plain heading of 2 to 4 words."
+THESE_THEMES = "Use these, spelt as they are here, and add one only where none fits: {themes}."
+NAME_THEMES = """\
+The entries are a sample of what a crowd sent. Name 8 to 12 themes under which all of it could be filed, \
+each a plain heading of 2 to 4 words."""
+
+COMBINE = """\
+Make one new idea out of these entries, in which each makes the other work better. \
+"Do both" is no answer. Jot down three ways to join them. Then write FINAL, and under it the best one, in the form
+1. **Short Name**: at most 25 words, clear at first reading."""
+NUDGE = """\
+Someone is stuck for ideas. Ask them one question, of at most 25 words, that turns them towards a side of \
+this problem which is being overlooked, and that they can answer from their own experience. \
+Give no idea, and hide none in the question."""
+NOT_AGAIN = "Look elsewhere than these questions did:"
 
 PASS = "PASS"
 BUILD_OR_PASS = f"""\
@@ -76,6 +113,8 @@ Do not repeat it or comment on it. {form}"""
 ONE_TITLED = 'Write one line, in the form "**Short Name**: what to do, in at most 30 words."'
 ONE_PLAIN = "Write one specific sentence of about 15 words, starting with a verb."
 
+COMBINE_PLAINLY = f"Give one new idea that joins these entries. {ONE_PLAIN}"
+
 OBJECT = "Why might this idea fail? Give the strongest objection, in one sentence."
 TEST = (
     "What is the cheapest experiment that would show within a week if this idea works? "
@@ -83,12 +122,10 @@ TEST = (
 )
 
 
-async def invite(session: Session) -> list[Turn]:
-    return await session.collect("people", INVITE, button="Add ideas privately", kind="idea", many=True)
-
-
 def board(items: Sequence[Turn]) -> str:
-    lines = "".join(f"{item.label} {item.gist}\n" for item in items)
+    """Of a crowd's, those that most people sent, and then the newest."""
+    shown = set(sorted(items, key=lambda item: len(item.merged))[-_MOST_SHOWN:])
+    lines = "".join(f"{item.label} {item.gist}\n" for item in items if item in shown)
     return lines and f"On the board already, so these and their like do not count:\n{lines}"
 
 
@@ -96,7 +133,7 @@ def ballot(items: Sequence[Item], corrections: Sequence[Turn]) -> str:
     """The question, with what every voter should know. Personas do not see the board's numbers."""
     known = [f"Bear in mind: {correction.ref}" for correction in corrections]
     marked = [f"⚠ “{item.gist}” {item.warning}" for item in items if item.warning]
-    return "\n".join([QUESTION, *known, *marked])
+    return "\n".join([QUESTION, *known, *marked[:_MOST_MARKED]])
 
 
 def wished(wish: Turn | None) -> str:

@@ -10,6 +10,8 @@ from panelist_plugins.brainstorm import prompts
 from panelist_plugins.brainstorm.frame import corrections
 
 PICKS = 3
+MOST_RECALLED = 60
+"""How many ideas are looked for in the channel's past."""
 _RUNNERS_UP = 12
 """How many of the other ideas the wild card is chosen from."""
 
@@ -38,7 +40,8 @@ class _Notes(BaseModel):
     notes: list[_Note]
 
 
-def at_the_board(ideas: Sequence[Turn]) -> Result:
+async def at_the_board(session: Session, ideas: Sequence[Turn]) -> Result:
+    await _name_authors(session)
     return Result(_count(ideas), ideas, {"merged": _merged(ideas)})
 
 
@@ -46,6 +49,7 @@ async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
     if not (top := tally.ranking[: session.options.top]):
         return Result("Every idea was removed.")
     weighed = await weigh(session, tally, top)
+    await _name_authors(session)
     warnings = {item.number: item.warning for item in await session.board.items("warnings")}
     paragraphs, picks = [], []
     for place, one in enumerate(weighed):
@@ -56,6 +60,9 @@ async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
         lines += [f"- {name.capitalize()}: {turn.ref}" for name, turn in one.notes.items()]
         paragraphs.append("\n".join(lines))
         picks.append({"label": idea.label, "idea": idea.ref} | {name: t.ref for name, t in one.notes.items()})
+    if level := tally.level_with(top[-1]):
+        tied = [f"**{idea.label}** {idea.gist}" for idea in level[:3]] + [idea.label for idea in level[3:]]
+        paragraphs.insert(len(top), f"Tied with {top[-1].label}: {' · '.join(tied)}")
     wild = next(iter(picks[len(top) :]), None)
     return Result(
         "\n\n".join([*paragraphs, f"{_count(tally.ranking)} {tally}"]),
@@ -95,6 +102,11 @@ async def weigh_together(session: Session, tally: Tally, top: Sequence[Turn]) ->
     return weighed
 
 
+async def _name_authors(session: Session) -> None:
+    if session.options.authors == "hidden":
+        await session.reveal("reveal")
+
+
 def _merged(ideas: Sequence[Turn]) -> int:
     return sum(len(idea.merged) for idea in ideas)
 
@@ -102,4 +114,4 @@ def _merged(ideas: Sequence[Turn]) -> int:
 def _count(ideas: Sequence[Turn]) -> str:
     merged = _merged(ideas)
     duplicates = f", {merged} duplicate{'s' * (merged > 1)} merged" if merged else ""
-    return f"{len(ideas)} idea{'s' * (len(ideas) > 1)}{duplicates}."
+    return f"{len(ideas):,} idea{'s' * (len(ideas) > 1)}{duplicates}."

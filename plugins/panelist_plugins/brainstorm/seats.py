@@ -44,7 +44,7 @@ async def think_alone(
             audience="backstage",
             kind="list",
             max_tokens=_JOTTING_TOKENS + list_tokens(count, small=False),
-            check=partial(_final_list, count),
+            check=partial(final_list, count),
         )
         return list(_ideas_in(reply, like))
 
@@ -72,7 +72,7 @@ async def build_on(session: Session, key: str, earlier: Sequence[Turn]) -> list[
             audience="backstage",
             kind="list",
             max_tokens=list_tokens(2, small=False),
-            check=lambda text: prompts.PASS if _declines(text) else _final_list(1, text),
+            check=lambda text: prompts.PASS if _declines(text) else final_list(1, text),
         )
         return [] if _declines(reply.text) else list(_ideas_in(reply, idea))
 
@@ -88,7 +88,7 @@ def _declines(reply: str) -> bool:
     return bool(re.match(rf"\W*{prompts.PASS}\b(?![ \w]*[*:])|\W*{prompts.PASS}\W*$", reply))
 
 
-def _final_list(count: int, reply: str) -> str:
+def final_list(count: int, reply: str) -> str:
     if not (ideas := read_final(reply)):
         raise ValueError("it has no list of ideas under FINAL")
     return "\n".join(ideas[:count])

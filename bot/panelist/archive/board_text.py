@@ -1,0 +1,104 @@
+"""A board as text: whole while it fits the reading budget, then shortened, and for a crowd a digest."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+
+from panelist.archive.board import Entry, entries, note_on, owner_of, parents_of, wordings_of
+from panelist.archive.record import ANONYMOUS, Record, byline, credit, gist
+from panelist.state import Kind
+
+WORDS = 450
+"""What the post may hold, so that with the vote's own posts there are about 600 words to read."""
+OTHERS = "Others"
+_LENGTHS = (None, 130, 80, 45)
+"""The characters of an item to try, in turn."""
+_MOST_LISTED = 40
+_DIGEST_THEMES, _DIGEST_ITEMS, _DIGEST_LENGTH = 12, 18, 90
+_COMMENTS = 2
+
+
+def reading(text: str) -> int:
+    """About how many words, in any script."""
+    return max(len(re.findall(r"\S*[^\W\d]\S*", text)), len(text) // 8)
+
+
+def spelt(day: str) -> str:
+    when = date.fromisoformat(day)
+    return f"{when.day} {when:%B %Y}"
+
+
+def by_theme(record: Record, found: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """Each theme is where its first item falls. Items with none come last, under ""."""
+    themes: dict[str, list[Entry]] = {}
+    for entry in found:
+        themes.setdefault(note_on(record, entry, Kind.THEME), []).append(entry)
+    return dict(sorted(themes.items(), key=lambda theme: not theme[0]))
+
+
+def draw(record: Record) -> str:
+    found = entries(record)
+    for length in _LENGTHS if len(found) <= _MOST_LISTED else ():
+        if reading(text := listed(record, found, length)) <= WORDS:
+            return text if length is None else f"{text}\n\nShortened to fit. `!board` has every word."
+    return _digest(record, found)
+
+
+def listed(record: Record, found: Sequence[Entry], length: int | None = None) -> str:
+    themes = by_theme(record, found)
+    groups = []
+    for theme, own in themes.items():
+        heading = [f"**{credit([theme or OTHERS])}**"] if theme or len(themes) > 1 else []
+        groups.append("\n".join([*heading, *(line for one in own for line in _lines(record, one, length))]))
+    return "\n\n".join(groups)
+
+
+def in_full(record: Record, entry: Entry) -> str:
+    """One item, with every comment and every wording."""
+    lines = [next(_lines(record, entry, None)).removeprefix("- "), *_comments(record, entry.comments)]
+    if wordings := wordings_of(record, entry):
+        lines += ["Also put as:", *(next(_lines(record, Entry(number), None)) for number in wordings)]
+    return "\n".join(lines)
+
+
+def _digest(record: Record, found: Sequence[Entry]) -> str:
+    """The largest themes, each with what was chosen and what most people thought of."""
+
+    def weight(entry: Entry) -> tuple[bool, int]:
+        return Kind.DECISION in entry.notes, len(record.turns[entry.turn].merged)
+
+    themes = sorted(by_theme(record, found).items(), key=lambda theme: (not theme[0], -len(theme[1])))
+    shown, groups = themes[:_DIGEST_THEMES], []
+    for place, (theme, own) in enumerate(shown):
+        share = _DIGEST_ITEMS // len(shown) + (place < _DIGEST_ITEMS % len(shown))
+        best = sorted(own, key=weight, reverse=True)[:share]
+        heading = [f"**{credit([theme or OTHERS])}** ({len(own)})"] if theme or len(themes) > 1 else []
+        groups.append("\n".join([*heading, *(next(_lines(record, one, _DIGEST_LENGTH)) for one in best)]))
+    return "\n\n".join([*groups, f"These are a few of {len(found):,}. `!board` has them all."])
+
+
+def _lines(record: Record, entry: Entry, length: int | None) -> Iterator[str]:
+    row, authors = record.turns[entry.turn], record.authors(entry.turn)
+    (owner, due), parents = owner_of(record, entry), parents_of(record, entry)
+    same = [record.turns[number].label for number in wordings_of(record, entry)]
+    remarks = [
+        "" if authors == (ANONYMOUS,) or row.author_kind == "bot" else byline(authors),
+        f"sent {len(same) + 1} times" if same[2:] else f"also {', '.join(same)}" if same else "",
+        f"builds on {', '.join(parents)}" if parents else "",
+        "" if length else note_on(record, entry, Kind.SCORE),
+        f"💬 {len(entry.comments)}" if len(entry.comments) > (0 if length else _COMMENTS) else "",
+        f"owner: {credit([owner])}" if owner else "",
+        f"due {spelt(due)}" if due else "",
+    ]
+    aside = "; ".join(filter(None, remarks))
+    warning = note_on(record, entry, Kind.WARNING)
+    words = " ".join(record.text(entry.turn).split())
+    if length and len(words) > length:
+        words = gist(words, length)
+    mark = " ✅" if Kind.DECISION in entry.notes else ""
+    yield f"- **{row.label}**{mark} {words}{f' ({aside})' if aside else ''}{f' ⚠ {warning}' if warning else ''}"
+    yield from _comments(record, [] if length else entry.comments[-_COMMENTS:])
+
+
+def _comments(record: Record, comments: Iterable[int]) -> Iterator[str]:
+    return (f"  - {credit(record.authors(n))}: {' '.join(record.text(n).split())}" for n in comments)

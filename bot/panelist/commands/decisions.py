@@ -1,0 +1,124 @@
+"""Recording what was decided, who owns it, and by when."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+
+from dateutil import parser
+from dateutil.relativedelta import relativedelta
+
+from panelist import limits
+from panelist.archive.board_text import spelt
+from panelist.archive.record import Record, credit, gist
+from panelist.commands.command import Command, Context, require_host, session_of
+from panelist.commands.forms import filled, with_error
+from panelist.commands.items import named_items
+from panelist.errors import UsageError
+from panelist.events import Invoked
+from panelist.sessions.state import SessionState
+from panelist.sessions.transcript import author_of
+from panelist.sessions.uploads import check_length
+from panelist.state import Kind
+from panelist.turns import Author, plain, reference
+from panelist.views import Choice, Field, Form, Heard, Reply, Text
+
+_SETTING = re.compile(r"[\s,;]*\b(owner|due)\s*[=:]\s*", re.IGNORECASE)
+_ITEM = re.compile(r"(#\d+|\d+$)[\s,:.]*")
+_LONGEST_NAME = 80
+
+
+async def _decide(context: Context, event: Invoked) -> Reply:
+    async with session_of(context, event, origin=True) as (run, typed):
+        require_host(context, run, event.person, "record the decision")
+        await run.links.sync()
+        if not (typed or event.answers):
+            return _form(run.state.record)
+        texts = filled(event.answers) if event.answers else _split(run.state.record, typed)
+        today = datetime.fromtimestamp(context.clock.now(), UTC).date()
+        try:
+            item, words, owner, due = _checked(run.state.record, texts, today)
+        except UsageError as error:
+            if event.answers:
+                return with_error(_form(run.state.record), event.answers, error, otherwise="decision")
+            raise
+        if not run.state.note_event(event.id, "decide", event.person):
+            return None
+        owner = event.person.name if owner.casefold() == "me" else owner
+        _record(run.state, author_of(event.person), item, words, owner, due)
+        return Heard()
+
+
+def _split(record: Record, typed: str) -> dict[str, str]:
+    """`#1 and a pilot first owner=Tom due=jan 15`."""
+    words, *settings = _SETTING.split(typed)
+    texts = dict(zip(map(str.lower, settings[::2]), settings[1::2], strict=True))
+    if record.board() and (item := _ITEM.match(words)):
+        return texts | {"item": item[1], "decision": words[item.end() :]}
+    return texts | {"decision": words}
+
+
+def _checked(record: Record, texts: dict[str, str], today: date) -> tuple[int | None, str, str, str]:
+    named, words, owner, due = (plain(texts.get(name, "")) for name in ("item", "decision", "owner", "due"))
+    if not (named or words):
+        raise UsageError("Write the decision.", "decision")
+    check_length(words, limits.MESSAGE_CHARACTERS, "The decision", "decision")
+    check_length(owner, _LONGEST_NAME, "The owner's name", "owner")
+    [item] = named_items(record, named, "item", only_one=True) if named else [0]
+    owner = " ".join(owner.strip('@"“”').split())
+    return (
+        record.folded().get(item, item) or None,
+        words,
+        owner,
+        due and _date(due.strip('"“”'), today).isoformat(),
+    )
+
+
+def _date(text: str, today: date) -> date:
+    """A day with no year or month is the next such day."""
+    if (ahead := {"today": 0, "tomorrow": 1}.get(text.casefold())) is not None:
+        return today + timedelta(ahead)
+    if re.fullmatch(r"(0?[1-9]|1[0-2])[./-](0?[1-9]|1[0-2])([./-]\d+)?", text):
+        raise UsageError(f'"{text}" could be two dates. Name the month, as in 15 January.', "due")
+    try:
+        for start in (today, today + relativedelta(months=1, day=1), today + relativedelta(years=1, day=1)):
+            day: date = parser.parse(
+                text.removeprefix("next "), default=datetime(*start.timetuple()[:3])
+            ).date()
+            if day >= today:
+                return day
+    except (ValueError, OverflowError):
+        raise UsageError(
+            f'"{gist(text, 40)}" is not a date. Write one such as 15 January, or Friday.', "due"
+        ) from None
+    raise UsageError(f'"{gist(text, 40)}" is in the past.', "due")
+
+
+def _record(state: SessionState, by: Author, item: int | None, words: str, owner: str, due: str) -> None:
+    chosen = "" if item is None else f"{state.transcript.rows[item].label} {reference('gist', item)}"
+    duty = ", ".join(filter(None, (owner and f"owner: {credit([owner])}", due and f"due {spelt(due)}")))
+    text, data = " · ".join(filter(None, (chosen, words, duty))), {"owner": owner, "due": due}
+    number = state.transcript.add(Kind.DECISION, by, text, about=item, data=data if duty else None)
+    state.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}")
+    state.notify("decision", number)
+    state.amended([number])
+
+
+def _form(record: Record) -> Form:
+    """The board's best are offered first."""
+    board = {item.id: item for item in record.board()}
+    ranked = [item["id"] for item in (record.result() or {}).get("items", ()) if item["id"] in board]
+    best = [board[key] for key in dict.fromkeys([*ranked, *board])][: limits.BALLOT]
+    options = tuple((item.label, gist(f"{item.label} {item.text}", 300)) for item in best)
+    fields: list[Field] = [Choice("item", "Which idea?", options, required=False)] if options else []
+    fields += [
+        Text("decision", "What was decided?", long=True, required=not options),
+        Text("owner", "Who owns it?", required=False),
+        Text("due", "By when?", hint="Such as 15 January, or Friday", required=False),
+    ]
+    return Form("Record the decision", "decide", record.row.id, tuple(fields), "Record")
+
+
+COMMANDS = (
+    Command(
+        "decide", _decide, "Record what was decided", "#4 or words, owner=Tom due=15 Jan", opens_form=True
+    ),
+)
