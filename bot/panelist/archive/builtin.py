@@ -5,6 +5,7 @@ from typing import Any
 
 from panelist.archive import formats
 from panelist.archive.exporter import Exporter
+from panelist.archive.idea_sheet import as_ideas
 from panelist.plugin import hookimpl
 
 
@@ -15,6 +16,7 @@ def register_exporters() -> list[Exporter]:
         Exporter("json", formats.as_json),
         Exporter("csv", formats.as_csv),
         Exporter("html", _as_html),
+        Exporter("ideas", as_ideas, "-ideas.csv"),
     ]
 
 

@@ -7,7 +7,7 @@ Measures are in points.
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from panelist.archive.standings import Cell, Row, Standings, figure, is_cost, standings
+from panelist.archive.standings import Cell, Row, Standings, direction, figure, standings
 
 if TYPE_CHECKING:
     from panelist.archive.canvas import Canvas
@@ -51,7 +51,12 @@ def _track(chart: Standings, n: int) -> tuple[float, float]:
     """Where the lowest and highest marks fall, clear of the figures and with room for half a bar."""
     left, right = _column(chart, n)
     inset = 3 + _bar(chart) / 2
-    return left + (31 if chart.scale > 9 else 25) + inset, right - 3 - inset
+    return left + (33 if chart.scale > 9 else 26) + inset, right - _gutter(chart) - inset
+
+
+def _gutter(chart: Standings) -> float:
+    """Keeps a track's end from seeming to belong to the next column's figures, where there is room."""
+    return 12 if len(chart.criteria) < 3 else 3
 
 
 def _bar(chart: Standings) -> float:
@@ -60,13 +65,13 @@ def _bar(chart: Standings) -> float:
 
 
 def _head(canvas: "Canvas", chart: Standings) -> None:
-    title = f"Best first, by {'people' if chart.by_people else 'the panel'}'s scores"
-    canvas.text(_MARGIN, 17, title if chart.rows else "No ideas are left to show", 14, _INK, bold=True)
+    canvas.text(_MARGIN, 17, chart.title, 14, _INK, bold=True)
+    canvas.text(_MARGIN, 55, "overall", 10, _BEST)
     for n, name in enumerate(chart.criteria):
         (left, right), (low, high) = _column(chart, n), _track(chart, n)
         ordinal = f"{n + 1}{('st', 'nd', 'rd')[n] if n < 3 else 'th'} criterion"
         canvas.text(left + 4, 41, name, 13, _INK, bold=True, within=right - left - 6, otherwise=ordinal)
-        canvas.text(left + 4, 55, f"{'low' if is_cost(name) else 'high'} is best", 10, _SOFT)
+        canvas.text(left + 4, 55, direction(name), 10, _SOFT)
         canvas.text(low, 69, "1", 10, _SOFT, anchor="mm")
         canvas.text(high, 69, str(chart.scale), 10, _SOFT, anchor="mm")
 
@@ -99,7 +104,10 @@ def _cell(canvas: "Canvas", chart: Standings, cell: Cell, n: int, top: float) ->
     for mark, count in cell.marks.items():
         canvas.box(at(mark) - half, base - max(1, 14 * count / most), at(mark) + half, base, bars)
     canvas.line(low - half, high + half, base, "#b4b9c2", 0.75)
-    if cell.panel is not None:
+    if cell.panel is not None and not chart.by_people:
+        canvas.diamond(at(cell.panel), base, 6, _PANEL, _PAPER)
+        canvas.text(left + 4, top + _ROW / 2, figure(cell.panel), 13, _PANEL, bold=True)
+    elif cell.panel is not None:
         if cell.apart and cell.people is not None:
             canvas.line(at(cell.people), at(cell.panel), base + 8, _PANEL, 2)
         canvas.diamond(at(cell.panel), base + 8, 4.2, _PANEL, _PANEL if cell.apart else _PAPER)
@@ -111,15 +119,19 @@ def _cell(canvas: "Canvas", chart: Standings, cell: Cell, n: int, top: float) ->
 
 def _key(canvas: "Canvas", chart: Standings, top: float) -> None:
     canvas.line(0, _WIDTH, top, _RULE, 0.5)
-    first, second, middle = top + 16, top + 35, 176
-    for n, height in enumerate((5, 11, 7)):
-        canvas.box(_MARGIN + 7 * n, first + 4 - height, _MARGIN + 7 * n + 5.5, first + 4, _PEOPLE_BARS)
-    canvas.dot(_MARGIN + 10, first + 4, 3.5, _PEOPLE, _PAPER)
-    canvas.text(_MARGIN + 25, first, "people's marks, mean", 11, _SOFT)
-    canvas.box(_MARGIN, second - 6, _MARGIN + 20, second + 6, _SPLIT_TINT, outline=_SPLIT_BARS, radius=3)
-    canvas.text(_MARGIN + 25, second, "people disagree", 11, _SOFT)
-    canvas.diamond(middle + 15, first, 4.2, _PANEL, _PAPER)
-    canvas.text(middle + 25, first, "the panel's mean", 11, _SOFT)
-    canvas.line(middle, middle + 15, second, _PANEL, 2)
-    canvas.diamond(middle + 15, second, 4.2, _PANEL, _PANEL)
-    canvas.text(middle + 25, second, "the panel differs from people", 11, _SOFT)
+    first, second, left = top + 16, top + 35, _MARGIN
+    if chart.by_people:
+        for n, height in enumerate((5, 11, 7)):
+            canvas.box(left + 7 * n, first + 4 - height, left + 7 * n + 5.5, first + 4, _PEOPLE_BARS)
+        canvas.dot(left + 10, first + 4, 3.5, _PEOPLE, _PAPER)
+        canvas.text(left + 25, first, "people's marks and mean", 11, _PEOPLE)
+        canvas.box(left, second - 6, left + 20, second + 6, _SPLIT_TINT, outline=_SPLIT_BARS, radius=3)
+        canvas.text(left + 25, second, "people disagree", 11, _SPLIT)
+        left = _WIDTH // 2
+    if chart.has_panel:
+        canvas.diamond(left + 15, first, 4.2, _PANEL, _PAPER)
+        canvas.text(left + 25, first, "the panel's mean", 11, _PANEL)
+    if chart.has_panel and chart.by_people:
+        canvas.line(left, left + 15, second, _PANEL, 2)
+        canvas.diamond(left + 15, second, 4.2, _PANEL, _PANEL)
+        canvas.text(left + 25, second, "the panel differs from people", 11, _PANEL)

@@ -62,6 +62,10 @@ def _board(record: Record) -> Iterator[dict[str, Any]]:
                 **{kind.value: notes.get(kind, "") for kind in (Kind.THEME, Kind.WARNING, Kind.SCORE)},
                 "owner": "" if owner is None else record.authors(owner)[0],
                 "comments": [{"authors": record.authors(n), "text": record.text(n)} for n in entry.comments],
+                "parents": [],
+                "wordings": [],
+                "decision": "",
+                "due": "",
             }
 
 

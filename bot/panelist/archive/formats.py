@@ -1,17 +1,25 @@
 """A session as Markdown, JSON and CSV. In each, what people and models wrote stays text."""
 
 import csv
+import html
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
+from panelist.archive import outline
 from panelist.archive.exporter import Exporter
 from panelist.archive.record import money
-from panelist.errors import PanelistError
+from panelist.archive.standings import Cell, Standings, charts, direction, figure
+from panelist.archive.transcript import phases, readable
+from panelist.errors import PanelistError, UsageError
 from panelist.turns import plain
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 Document = Mapping[str, Any]
 """A session, as `panelist.archive.document` gives it."""
@@ -32,7 +40,8 @@ def all_turns(session: Document) -> list[Mapping[str, Any]]:
 def bylines(session: Document) -> dict[int, str]:
     """What follows each turn's authors: its label, what it is about, and whether it was posted."""
     turns = all_turns(session)
-    names = {turn["id"]: turn["label"] or turn["speaker"] for turn in turns}
+    names = {item["id"]: item["label"] for item in session.get("board", ())}
+    names |= {turn["id"]: turn["label"] or turn["speaker"] for turn in turns}
     return {
         turn["id"]: f" {turn['label']}".rstrip()
         + (f" on {names[turn['about']]}" if turn["about"] in names else "")
@@ -59,7 +68,8 @@ def outcome(vote: Mapping[str, Any]) -> str:
     ]
     if first := [option["label"] or option["text"] for option in vote["options"] if option["winner"]]:
         lead = "Tied for first" if first[1:] else "First"
-        sides.append(f"{lead} by the votes of the {vote['decided_by']}: {', '.join(first)}")
+        tied = outline.few(first) if len(first) > outline.LONG else ", ".join(first)
+        sides.append(f"{lead} by the votes of the {vote['decided_by']}: {tied}")
     return " · ".join(sides)
 
 
@@ -67,6 +77,8 @@ def rendered(exporter: Exporter, session: Document) -> bytes:
     try:
         output = exporter.render(session)
         return output if isinstance(output, bytes) else output.encode(errors="replace")
+    except UsageError:
+        raise
     except Exception as error:
         raise PanelistError(
             f"The {exporter.name} exporter failed: {type(error).__name__}: {error}"
@@ -85,16 +97,21 @@ def as_json(value: Any) -> str:
 
 
 def as_csv(session: Document) -> str:
-    """One row a turn. The byte-order mark is how Excel knows that it is UTF-8."""
-    output = io.StringIO()
-    writer = csv.writer(output)
-    writer.writerow(["session", *_COLUMNS, "posted", "people_votes", "panel_votes"])
+    """One row a turn."""
+    rows = [["session", *_COLUMNS, "posted", "people_votes", "panel_votes"]]
     counts = latest_counts(session)
     topic = dict.fromkeys(_COLUMNS, "") | {"kind": "topic", "text": session["topic"], "posted": True}
     for turn in [topic | {"speaker": session["host"]}, *all_turns(session)]:
         votes = counts.get(turn["id"], {})
         row = [session["id"], *(turn[column] for column in _COLUMNS), "yes" if turn["posted"] else "no"]
-        writer.writerow(map(_cell, [*row, votes.get("people"), votes.get("panel")]))
+        rows.append([*row, votes.get("people"), votes.get("panel")])
+    return spreadsheet(rows)
+
+
+def spreadsheet(rows: Iterable[Iterable[Any]]) -> str:
+    """CSV in which no cell is a formula. The byte-order mark is how Excel knows that it is UTF-8."""
+    output = io.StringIO()
+    csv.writer(output).writerows(map(_cell, row) for row in rows)
     return "\ufeff" + output.getvalue()
 
 
@@ -127,58 +144,124 @@ def _blocks(session: Document) -> Iterator[str]:
         yield from ("## Result", _quoted(result["text"]))
         if result["decision"]:
             yield from ("### Decision", _quoted(result["decision"]))
-    if board := session.get("board"):
-        cells = (
-            [
-                item["label"],
-                item["text"].replace("**", ""),
-                ", ".join(item["authors"]),
-                item["theme"],
-                _notes(item),
-            ]
-            for item in board
-        )
-        table = (f"| {' | '.join(map(one_line, row))} |" for row in cells)
-        yield "## Board"
-        yield "\n".join(["| | Item | By | Theme | Notes |", "|---|---|---|---|---|", *table])
+    for chart in charts(session).values():
+        yield from _scores(chart)
+    yield from _board(session)
     for vote in session["votes"]:
-        yield f"## Vote: {one_line(vote['question'])}"
-        rows = (
-            f"| {one_line(option['label'] + ' ' + option['text']).strip()} | {option['people']} | {option['panel']} |"
-            for option in vote["options"]
+        yield from _vote(vote)
+    yield from _transcript(session)
+
+
+def _scores(chart: Standings) -> Iterator[str]:
+    def marks(cell: Cell) -> str:
+        panel = f"(panel {figure(cell.panel)}{', differs' * cell.apart})" if cell.panel else ""
+        people = figure(cell.people) + ", people disagree" * cell.disputed
+        return f"{people} {panel}".strip()
+
+    yield f"## Scores: {one_line(', '.join(chart.criteria))}"
+    yield f"{chart.title}. Each is a mean of marks from 1 to {chart.scale}."
+    if chart.rows:
+        head = ["", "Idea", *(f"{name} ({direction(name)})" for name in chart.criteria)]
+        yield _table(head, ([row.label, row.text, *map(marks, row.cells)] for row in chart.rows))
+
+
+def _board(session: Document) -> Iterator[str]:
+    if not (board := session.get("board")):
+        return
+    yield "## Board"
+    if len(board) <= outline.LONG:
+        yield from _items(board)
+        return
+    leaders = outline.leaders(session)
+    yield f"{len(board):,} ideas.{' These lead:' * bool(leaders)}"
+    if leaders:
+        yield _item_table(leaders)
+    for part in outline.board_parts(session):
+        yield from _folded(part, _items(part.items))
+
+
+def _items(items: Sequence[outline.Item]) -> Iterator[str]:
+    """A table, and under it what a cell has no room for."""
+    yield _item_table(items)
+    for item in items:
+        lines = [f"All authors: {', '.join(item['authors'])}"] if outline.many(item["authors"]) else []
+        lines += [f"Comment by {', '.join(c['authors'])}: {c['text']}" for c in item["comments"]]
+        lines += [f"Also worded by {', '.join(w['authors'])}: {w['text']}" for w in item["wordings"]]
+        listed = "\n".join(f"- {one_line(line.replace('**', ''))}" for line in lines)
+        if len(lines) > outline.LONG:
+            yield from _folded(outline.Part(f"More on {item['label']}", (), True), [listed])
+        elif lines:
+            yield f"**More on {one_line(item['label'])}**\n\n{listed}"
+
+
+def _item_table(items: Sequence[outline.Item]) -> str:
+    def cells(item: outline.Item) -> list[str]:
+        notes = (
+            item["warning"] and f"⚠ {item['warning']}",
+            item["parents"] and f"builds on {', '.join(item['parents'])}",
+            item["score"],
+            *outline.commitment(item),
         )
-        yield "\n".join(["| Option | People | Panel |", "|---|--:|--:|", *rows])
-        if line := outcome(vote):
-            yield one_line(line)
+        words, by = item["text"].replace("**", ""), outline.few(item["authors"])
+        return [item["label"], words, by, item["theme"], "; ".join(filter(None, notes))]
+
+    return _table(["", "Item", "By", "Theme", "Notes"], map(cells, items))
+
+
+def _vote(vote: Mapping[str, Any]) -> Iterator[str]:
+    yield f"## Vote: {one_line(vote['question'])}"
+    if outline.in_hands(vote):
+        yield outline.HANDS
+    for part in outline.vote_parts(vote):
+        rows = ([f"{o['label']} {o['text']}", outline.backing(o), str(o["panel"])] for o in part.items)
+        yield from _folded(part, [_table(["Option", "People", "Panel"], rows, "|---|--:|--:|")])
+    if line := outcome(vote):
+        yield one_line(line)
+
+
+def _transcript(session: Document) -> Iterator[str]:
+    notes = bylines(session)
+
+    def said(turn: Mapping[str, Any]) -> str:
+        byline = f"**{one_line(outline.few(turn['authors']))}**{one_line(notes[turn['id']])}"
+        return f"{byline}\n\n{_quoted(turn['text'])}"
+
     yield "## Transcript"
-    phase, notes = "", bylines(session)
-    for turn in all_turns(session):
-        if turn["phase"] and turn["phase"] != phase:
-            yield f"### {one_line(phase := turn['phase'])}"
-        yield f"**{one_line(', '.join(turn['authors']))}**{one_line(notes[turn['id']])}"
-        yield _quoted(turn["text"])
+    heading = ""
+    for phase, parts in phases(readable(all_turns(session))):
+        if phase and phase != heading:
+            yield f"### {one_line(heading := phase)}"
+        for part in parts:
+            yield from _folded(part, map(said, part.items))
 
 
-def _notes(item: Mapping[str, Any]) -> str:
-    notes = (
-        item["warning"] and f"⚠ {item['warning']}",
-        item["score"],
-        item["owner"] and f"owner: {item['owner']}",
-    )
-    return "; ".join(filter(None, notes))
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]], rule: str = "") -> str:
+    first, *rest = (f"| {' | '.join(one_line(cell).strip() for cell in row)} |" for row in (head, *rows))
+    return "\n".join([first, rule or "|---" * len(head) + "|", *rest])
+
+
+def _folded(part: outline.Part, blocks: Iterable[str]) -> list[str]:
+    """Markdown has no fold of its own. A viewer that ignores these tags shows all that is inside them."""
+    if not part.folded:
+        return list(blocks)
+    return [f"<details><summary>{html.escape(part.title)}</summary>", *blocks, "</details>"]
 
 
 def _quoted(text: str) -> str:
     """A quotation ends any fence left open inside it. Tags and images, if it has any, are defused."""
-    from markdown_it import MarkdownIt
 
     def quote(text: str) -> str:
         return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
 
     text = plain(text)
-    tokens = (
-        token for block in MarkdownIt().parse(quote(text)) for token in (block, *(block.children or ()))
-    )
+    tokens = (token for block in _parser().parse(quote(text)) for token in (block, *(block.children or ())))
     if any(token.type in ("html_block", "html_inline", "image") for token in tokens):
         text = text.replace("<", "&lt;").replace("![", "!\\[")
     return quote(text)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt()

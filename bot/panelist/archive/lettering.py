@@ -20,10 +20,10 @@ def bundled(size: float) -> Font:
 
 def legible(text: str, size: float) -> tuple[str, Font] | None:
     """The words and a font that has them all, at the price of their accents if need be."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
-    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    text = unicodedata.normalize("NFC", text)
     # An emoji beside a word is decoration, and no reason to lose the word.
-    bare = " ".join("".join(c for c in bare if unicodedata.category(c) != "So" and c != "\ufe0f").split())
+    text = " ".join("".join(c for c in text if unicodedata.category(c) != "So" and c != "\ufe0f").split())
+    bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     attempts = ((words, font) for words in (text, bare) if words for font in _fonts(size))
     return next(((words, font) for words, font in attempts if _can_draw(font, words)), None)
 

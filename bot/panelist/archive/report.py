@@ -8,8 +8,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from panelist.archive import outline
 from panelist.archive.formats import Document, all_turns, facts, latest_counts, outcome
 from panelist.archive.record import gist
+from panelist.archive.standings import charts, direction, figure
+from panelist.archive.transcript import phases, readable
 
 Turn = Mapping[str, Any]
 
@@ -17,6 +20,7 @@ _ROW = 64
 _HEADING = 36
 _GUTTER = 56
 """The map's measures, in sixteenths of a rem, which the list and the drawing beside it share."""
+_MAPPED = 100
 
 
 @dataclass(frozen=True)
@@ -28,8 +32,9 @@ class Map:
 
 
 def as_html(session: Document) -> str:
-    turns = all_turns(session)
+    turns = readable(all_turns(session))
     by_id = {turn["id"]: turn for turn in turns}
+    board = session.get("board", ())
     speakers = dict.fromkeys(
         turn["speaker"] for turn in turns if turn["speaker_kind"] in ("persona", "person")
     )
@@ -47,12 +52,18 @@ def as_html(session: Document) -> str:
         "prose": lambda text: Markup(markdown.render(text)),
         "gist": gist,
         "outcome": outcome,
+        "direction": direction,
+        "figure": figure,
         "colour": lambda turn: f"{colours.get(turn['speaker'], '')} {turn['speaker_kind']}",
     }
     return pages.get_template("report.html").render(
         session=session,
         facts=facts(session),
-        turns=turns,
+        phases=list(phases(turns)),
+        outline=outline,
+        charts=charts(session),
+        on_board={item["id"]: item["label"] for item in board},
+        anchors={one["label"]: item["id"] for item in board for one in (item, *item["wordings"])},
         by_id=by_id,
         counts=latest_counts(session),
         map=_map(session, by_id),
@@ -62,6 +73,7 @@ def as_html(session: Document) -> str:
 
 
 def _map(session: Document, by_id: Mapping[int, Turn]) -> Map | None:
+    """None where it would be too long to follow, or would only repeat the board."""
     heights = {}
     top = 0
     for theme in session["themes"]:
@@ -70,7 +82,9 @@ def _map(session: Document, by_id: Mapping[int, Turn]) -> Map | None:
             heights[idea] = top + _ROW // 2
             top += _ROW
     links = ((heights[p], y) for idea, y in heights.items() for p in by_id[idea]["parents"] if p in heights)
-    return Map(top, heights, [_arc(*link) for link in links]) if heights else None
+    arcs = [_arc(*link) for link in links]
+    repeats = not arcs and any(item["theme"] for item in session.get("board", ()))
+    return Map(top, heights, arcs) if 0 < len(heights) <= _MAPPED and not repeats else None
 
 
 def _arc(start: int, end: int) -> str:
@@ -82,11 +96,15 @@ def _arc(start: int, end: int) -> str:
 
 def _revisions(turns: Sequence[Turn]) -> Iterator[tuple[Turn, list[Turn], Turn]]:
     """Each revised draft, the reviews of it, and its revision: one that names it, or takes over its label."""
-    drafts: list[Turn] = []
+    reviews: dict[int, list[Turn]] = {}
+    for turn in turns:
+        reviews.setdefault(turn["about"], []).append(turn)
+    drafts: dict[int, Turn] = {}
+    labelled: dict[str, Turn] = {}
     for turn in (turn for turn in turns if turn["kind"] in ("draft", "entry")):
-        named = [draft for draft in drafts if draft["id"] in turn["parents"]]
-        if before := named or [
-            draft for draft in drafts if turn["label"] and draft["label"] == turn["label"]
-        ]:
-            yield before[-1], [t for t in turns if t["about"] == before[-1]["id"]], turn
-        drafts.append(turn)
+        named = [parent for parent in turn["parents"] if parent in drafts]
+        if before := drafts[max(named)] if named else labelled.get(turn["label"]):
+            yield before, reviews.get(before["id"], []), turn
+        drafts[turn["id"]] = turn
+        if turn["label"]:
+            labelled[turn["label"]] = turn

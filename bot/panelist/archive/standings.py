@@ -11,6 +11,7 @@ from statistics import fmean
 from typing import Any
 
 from panelist.archive.record import REMOVED
+from panelist.state import Kind
 
 _APART = 0.25
 """The share of the scale by which the panel's mean must differ from people's to be pointed out."""
@@ -58,6 +59,18 @@ class Standings:
     by_people: bool
     """False if no person scored anything, so that the panel's marks rank the rows."""
 
+    @property
+    def title(self) -> str:
+        if not self.rows:
+            return "No ideas are left to show"
+        if self.rows[0].merit is None:
+            return "Nobody gave a score"
+        return "Best first, by people's scores" if self.by_people else "Best first, by the panel's scores"
+
+    @property
+    def has_panel(self) -> bool:
+        return any(cell.panel for row in self.rows for cell in row.cells)
+
     def leads(self, row: Row) -> bool:
         """Whether nothing beats it, and it beats something."""
         return row.merit == self.rows[0].merit != self.rows[-1].merit
@@ -67,13 +80,27 @@ class Standings:
         return (mark - 1) / (self.scale - 1)
 
 
-def is_cost(criterion: str) -> bool:
+def _is_cost(criterion: str) -> bool:
     """Whether a low mark is the better one."""
     return bool(_COSTS.fullmatch(" ".join(criterion.split())))
 
 
+def direction(criterion: str) -> str:
+    """Shown under each criterion, since the ranking rests on a guess from its name."""
+    return "low is best" if _is_cost(criterion) else "high is best"
+
+
 def figure(mean: float | None) -> str:
     return "" if mean is None else f"{mean:.1f}"
+
+
+def charts(session: Mapping[str, Any]) -> dict[int, Standings]:
+    """By the id of their turn, the oldest first. A method may file other turns under "chart" too."""
+    return {
+        turn["id"]: standings(turn["data"])
+        for turn in session["turns"]
+        if turn["kind"] == Kind.CHART and {"criteria", "scale", "entries"} <= set(turn["data"] or ())
+    }
 
 
 def standings(data: Mapping[str, Any]) -> Standings:
@@ -84,7 +111,7 @@ def standings(data: Mapping[str, Any]) -> Standings:
     def merit(side: Sequence[Sequence[int]]) -> float | None:
         # A criterion left blank counts as the middle of the scale, so that skipping it neither helps nor hurts.
         shares = [(fmean(marks) - 1) / (scale - 1) if marks else 0.5 for marks in side]
-        worth = [1 - share if is_cost(name) else share for name, share in zip(criteria, shares, strict=True)]
+        worth = [1 - share if _is_cost(name) else share for name, share in zip(criteria, shares, strict=True)]
         return round(fmean(worth), 9) if any(side) else None
 
     def order(row: Row) -> list[float]:

@@ -20,6 +20,8 @@ _ALIKE_IN_WORDS = 0.07
 _ALIKE_IN_MEANING = 0.02
 _KINSHIP = 0.35
 _STEM = 6
+_MOST = 300
+"""Clustering compares every pair again after each join, which a crowd's ideas are too many for."""
 # In other languages, such words are discounted only for being frequent.
 _FILLER = frozenset(
     re.findall(
@@ -41,6 +43,8 @@ def themes(ideas: Sequence[Shown], topic: str, steps: Iterable[StepRow] = ()) ->
     """Each group's `ideas`, by id, and as its `name` the words they share. Loners come last, with no name."""
     if not ideas:
         return []
+    if len(ideas) > _MOST:
+        return [{"name": "", "ideas": [idea.id for idea in ideas]}]
     import numpy as np
 
     given = _terms(topic)

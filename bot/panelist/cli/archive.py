@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from itertools import groupby
 from pathlib import Path
@@ -12,6 +12,7 @@ import click
 from panelist.archive import lookup
 from panelist.archive.document import document, exported
 from panelist.archive.erasure import REMAINS, Erasure, sweep
+from panelist.archive.exporter import Exporter
 from panelist.archive.formats import Document, all_turns, as_json, bylines, facts, rendered, when
 from panelist.archive.record import gist
 from panelist.archive.search import search as find
@@ -94,9 +95,14 @@ def search(text: tuple[str, ...], limit: int, json: bool) -> None:
 @click.command()
 @click.argument("session", metavar="ID")
 @click.option(
-    "--format", "name", help="md, json, csv, html or a plugin's.  [default: --output's ending, or md]"
+    "--format", "name", help="md, json, csv, html, ideas or a plugin's.  [default: --output's ending, or md]"
 )
-@click.option("--output", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path), default="-")
+@click.option(
+    "--output",
+    type=click.Path(allow_dash=True, path_type=Path),
+    default="-",
+    help="A file, or a folder to write it in under its usual name.",
+)
 @_PROMPTS
 def export(session: str, name: str | None, output: Path, prompts: bool) -> None:
     """Write a session to standard output or a file."""
@@ -104,15 +110,18 @@ def export(session: str, name: str | None, output: Path, prompts: bool) -> None:
 
     config = load_config()
     exporters = Registry(config.home / "plugins").exporters
-    ending = output.suffix[1:].lower()
-    name = name.lower() if name else ending if ending in exporters else "md"
+    folder = str(output) != "-" and output.is_dir()
+    name = name.lower() if name else "md" if folder else _format_of(output, exporters)
     if name not in exporters:
         raise UsageError(f'There is no format "{name}"{nearest(name, exporters)}')
-    if prompts and name in ("md", "csv", "html"):
+    if prompts and name in ("md", "csv", "html", "ideas"):
         raise UsageError(f"The {name} format has no place for prompts. Use --format json.")
     if output.resolve() in {Path(f"{config.archive.resolve()}{part}") for part in ("", "-wal", "-shm")}:
         raise UsageError(f"{output} is the archive itself. Choose another name.")
-    data = rendered(exporters[name], exported(_load(session), prompts=prompts))
+    whole = exported(_load(session), prompts=prompts)
+    data = rendered(exporters[name], whole)
+    if folder:
+        output /= exporters[name].file_name(whole["id"])
     if str(output) == "-":
         click.echo(data, nl=False)
         return
@@ -162,6 +171,13 @@ def backup(path: Path) -> None:
     with opened(source) as db:
         copy_to(db, path)
     click.echo(path)
+
+
+def _format_of(file: Path, exporters: Mapping[str, Exporter]) -> str:
+    """The format whose usual name the file has, or else the one that its extension names."""
+    usual = (name for name, one in exporters.items() if one.ending and file.match(one.file_name("*")))
+    extension = file.suffix[1:].lower()
+    return next(usual, extension if extension in exporters else "md")
 
 
 def _archive() -> AbstractContextManager[Database]:

@@ -71,7 +71,7 @@ async def _export(context: Context, event: Invoked) -> Reply:
     saved = await context.store.aside(lookup.whole, row.id)
     data = await asyncio.to_thread(lambda: rendered(exporters[name], _for_the_room(saved)))
     others = [Button(other.upper(), "export", f"{row.id} {other}") for other in exporters if other != name]
-    file = File(f"panelist-{row.id}.{name}", data)
+    file = File(exporters[name].file_name(row.id), data)
     return Notice(f"Session `{row.id}`, as {name.upper()}.", tuple(others[:5]), (file,))
 
 
@@ -147,7 +147,11 @@ def _may_erase(context: Context, event: Invoked, row: SessionRow) -> bool:
 COMMANDS = (
     Command("search", _search, "Find words in past sessions", "the words to find", slash=True),
     Command(
-        "export", _export, "Get a session as a file", "html, md, csv or json, and a session's id", slash=True
+        "export",
+        _export,
+        "Get a session as a file",
+        "html, md, csv, ideas or json, and a session's id",
+        slash=True,
     ),
     Command(
         "forget",
