@@ -3,10 +3,18 @@ import io
 import json
 from dataclasses import replace
 
+import pytest
 from markdown_it import MarkdownIt
 
 from panelist import method
+from panelist.archive.formats import as_markdown
+from panelist.archive.idea_sheet import as_ideas
+from panelist.archive.record import Shown
+from panelist.archive.report import as_html
+from panelist.archive.themes import themes
+from panelist.archive.unmarking import titled
 from panelist.models import Embeddings
+from tests.archive.boards import add_chart, crowd, document_of, entry, scores, with_board
 from tests.archive.scenes import command, pitched
 
 FORMULAS = ['=HYPERLINK("https://example.com","x")', "+1+1", "@SUM(A1)", "＝1+1"]
@@ -70,10 +78,12 @@ async def test_the_button_gives_the_report_and_offers_the_other_formats(room):
     thread = await pitched(room, "Free pizza")
     reply = await thread.press("Export", by="Dee")
     assert [file.name for file in reply.files] == [f"panelist-{thread.id}.html"]
+    endings = {"MD": ".md", "JSON": ".json", "CSV": ".csv", "IDEAS": "-ideas.csv"}
+    assert [button.label for button in reply.buttons] == list(endings)
     for button in reply.buttons:
         [file] = (await command(room, button.command, button.argument)).files
-        assert file.name.endswith(button.label.lower())
-        assert b"Free pizza" in file.data
+        assert file.name == f"panelist-{thread.id}{endings[button.label]}"
+        assert (b"number,title" if button.label == "IDEAS" else b"Free pizza") in file.data
     assert (await thread.say("!export csv")).files[0].name == f"panelist-{thread.id}.csv"
 
 
@@ -136,3 +146,187 @@ async def test_a_vote_follows_an_entry_that_is_posted_after_it(room, as_json):
     await room.install(shortlist)
     whole = as_json("show", (await room.run("shortlist")).row.id)
     assert whole["votes"][0]["options"][0]["turn"] == whole["result"]["items"][0]["id"]
+
+
+def sheet(session):
+    return list(csv.DictReader(io.StringIO(as_ideas(session).removeprefix("\ufeff"), newline="")))
+
+
+@pytest.fixture
+async def worked(room, cli):
+    """A board that a team has scored, merged, commented on and decided."""
+    session = await with_board(room, cli, "**Pizza**: free on *Fridays*", "Chess ladder")
+    session["board"][1] |= {
+        "theme": "Games",
+        "parents": ["#1"],
+        "wordings": [{"id": 90, "label": "#9", "text": "**Chess** league", "authors": ["Cy"]}],
+        "comments": [{"authors": ["Dee"], "text": "Who *runs* it?"}, {"authors": ["Bo"], "text": "Me"}],
+        "warning": "needs boards",
+        "decision": "Try it for a month",
+        "owner": "Maya",
+        "due": "2027-01-15",
+    }
+    pizza = entry("#1", [[1, 2, 5], [4]], [[5, 5], []], text="Pizza | pie", disputed=["impact"])
+    gone = entry("#7", [[5], [1]], text="[removed]")
+    add_chart(session, scores(pizza, entry("#2", [[4, 5], [1]], [[4], [1]], text="Chess"), gone))
+    return session
+
+
+def test_the_ideas_sheet_has_a_clean_row_for_each_idea(worked):
+    worked["result"]["items"] = [{"id": item["id"]} for item in worked["board"][1::-1]]
+    for option in worked["votes"][0]["options"]:
+        option.update(people=int(option["label"][1:]), panel=0)
+    pizza, chess, *others = sheet(worked)
+    assert (pizza["title"], pizza["description"], pizza["rank"]) == ("Pizza", "free on Fridays", "2")
+    assert (pizza["impact_people"], pizza["impact_panel"], pizza["effort_panel"]) == ("2.67", "5", "")
+    assert [(row["number"], row["rank"], row["impact_people"]) for row in others] == [
+        ("#3", "", ""),
+        ("#4", "", ""),
+    ]
+    assert chess == {
+        "number": "#2",
+        "title": "Chess ladder",
+        "description": "",
+        "theme": "Games",
+        "authors": "Bo",
+        "rank": "1",
+        "people_votes": "2",
+        "panel_votes": "0",
+        "impact_people": "4.5",
+        "impact_panel": "4",
+        "effort_people": "1",
+        "effort_panel": "1",
+        "builds_on": "#1",
+        "other_wordings": "Chess league (Cy)",
+        "comments": "Who runs it? (Dee)\nMe (Bo)",
+        "warning": "needs boards",
+        "decision": "Try it for a month",
+        "owner": "Maya",
+        "due": "2027-01-15",
+        "link": worked["url"],
+    }
+
+
+def test_each_score_is_from_the_latest_chart_with_that_idea_and_criterion(worked):
+    add_chart(worked, scores(entry("#1", [[3], [2]]), entry("#9", [[1], [5]]), criteria=["Impact", "fun"]))
+    columns = ("impact_people", "impact_panel", "effort_people", "fun_people")
+    pizza, chess = ([row[column] for column in columns] for row in sheet(worked)[:2])
+    assert pizza == ["3", "", "4", "2"]
+    assert chess == ["4.5", "4", "1", "5"], "A merged duplicate's marks only fill gaps."
+
+
+@pytest.mark.parametrize(
+    ("idea", "title", "description"),
+    [
+        ("**Late hours:** open `24/7`", "Late hours", "open 24/7"),
+        ("**Late hours** — see [this](https://example.com)", "Late hours", "see this (https://example.com)"),
+        ("**夜間開館**：深夜まで**開ける。**毎日", "夜間開館", "深夜まで開ける。毎日"),
+        ("**Free** pizza for all", "Free pizza for all", ""),
+        ("A 2*3*4 grid in C# for snake_case_names <b>", "A 2*3*4 grid in C# for snake_case_names <b>", ""),
+        ("# Plan\n- one\n- two", "Plan", "Plan\n• one\n• two"),
+        ("word " * 30, "word " * 16 + "word…", "word " * 29 + "word"),
+        ("---", "---", ""),
+    ],
+)
+def test_an_idea_becomes_a_title_and_a_description(idea, title, description):
+    assert titled(idea) == (title, description)
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_no_cell_of_the_ideas_sheet_is_a_formula(worked, formula):
+    said = [{"id": 90, "label": "#9", "authors": [formula], "text": formula}]
+    words = dict.fromkeys(("theme", "warning", "decision", "owner"), formula)
+    worked["board"][0] |= words | {"text": f"**{formula}**: {formula}", "comments": said, "wordings": said}
+    add_chart(worked, scores(entry("#1", [[3]]), criteria=[formula]))
+    [row, *_] = sheet(worked)
+    assert row["title"] == row["description"] == f"'{formula}"
+    assert not [cell for cell in (*row, *row.values()) if cell.startswith(tuple("=+-@＝"))]
+
+
+async def test_the_ideas_file_has_one_name_in_chat_and_on_the_command_line(room, cli, tmp_path):
+    thread = await pitched(room, "Free pizza")
+    [file] = (await thread.say("!export ideas")).files
+    assert file.name == f"panelist-{thread.id}-ideas.csv"
+    cli("export", thread.id[:5], "--format", "ideas", "--output", ".")
+    cli("export", thread.id, "--output", "panelist-copy-ideas.csv")
+    cli("export", thread.id, "--output", "my-ideas.csv")
+    assert (
+        (tmp_path / file.name).read_bytes()
+        == (tmp_path / "panelist-copy-ideas.csv").read_bytes()
+        == file.data
+    )
+    assert (tmp_path / "my-ideas.csv").read_text("utf-8-sig").startswith("session,id,")
+    assert (
+        "no place for prompts" in cli("export", thread.id, "--format", "ideas", "--prompts", status=2).stderr
+    )
+
+
+async def test_with_no_board_the_ideas_are_the_results_and_with_neither_there_is_an_error(room, cli):
+    session = document_of(cli, (await room.run("contest")).row)
+    [winner], [row] = session["result"]["items"], sheet(session)
+    assert (session["board"], row["number"], row["rank"]) == ([], winner["label"], "1")
+    assert winner["text"] in (row["title"], row["description"])
+    empty = await room.start("pitch")
+    reply = await empty.say("!export ideas")
+    assert reply.error
+    for told in (reply.text, cli("export", empty.id, "--format", "ideas", status=2).stderr):
+        assert "has no ideas to export" in told
+        assert "failed" not in told
+
+
+def test_markdown_has_the_scores_and_all_that_the_board_knows(worked):
+    page = as_markdown(worked)
+    assert (
+        "|  | Idea | impact (high is best) | effort (low is best) |\n|---|---|---|---|\n"
+        "| #2 | Chess | 4.5 (panel 4.0) | 1.0 (panel 1.0) |\n"
+        "| #1 | Pizza \\| pie | 2.7, people disagree (panel 5.0, differs) | 4.0 |\n\n"
+    ) in page
+    assert "⚠ needs boards; builds on #1; decision: Try it for a month; owner: Maya; due 2027-01-15 |" in page
+    assert "- Comment by Bo: Me\n- Also worded by Cy: Chess league" in page
+
+
+@pytest.mark.parametrize("export", [as_markdown, as_html])
+def test_a_transcript_has_no_raw_json_and_no_theme_notes(worked, export):
+    said = worked["turns"][0] | {"posted": False, "speaker_kind": "persona"}
+    reply = {"first_step": "Ask <b>around", "seats": [{"role": "Usher", "ids": [1, 2]}], "faults": []}
+    worked["backstage"] += [
+        said | {"id": 70, "kind": "data", "text": json.dumps(reply)},
+        said | {"id": 71, "kind": "theme", "text": "Nightlife", "speaker_kind": "bot"},
+        said | {"id": 72, "kind": "data", "text": "[not JSON at all"},
+        said | {"id": 73, "kind": "chart", "text": '{"shown": 1}', "posted": True},
+    ]
+    worked["turns"].append(worked["backstage"].pop())
+    page = export(worked)
+    page = MarkdownIt().render(page) if export is as_markdown else page
+    assert "<strong>First step:</strong> Ask &lt;b&gt;around" in page
+    assert "<strong>Ids:</strong> 1, 2" in page
+    assert not [word for word in ("first_step", "Faults", "Nightlife") if word in page]
+    assert "[not JSON at all" in page
+    assert "{&quot;shown&quot;: 1}" in page
+
+
+async def test_a_crowds_markdown_leads_with_the_best_and_folds_the_rest(room, cli):
+    session = crowd(await with_board(room, cli, "Time loop"))
+    session["board"][0]["theme"] = "</summary><script>"
+    page = as_markdown(session)
+    board = page[page.index("## Board") : page.index("## Vote")]
+    in_view, _, folded = board.partition("<details>")
+    assert "| #2000 | Game 2000. | Jammer 0, Jammer 1, Jammer 2 and 197 others |" in in_view
+    assert (in_view.count("| Game "), folded.count("| Game ")) == (10, 2000)
+    assert "Jammer 199" in folded
+    assert "| #1 Game 1. | 3 of 12 | 0 |" in page
+    assert page.count("<details>") == page.count("</details>")
+    assert "<script>" not in MarkdownIt().enable("table").render(page)
+
+
+async def test_the_ideas_sheet_keeps_a_round_of_hands_apart_from_the_run_off(room, cli):
+    first, *_, last = rows = sheet(crowd(await with_board(room, cli, "Time loop")))
+    columns = ("rank", "people_votes", "hand_votes", "hand_shown")
+    assert len(rows) == 2000
+    assert [first[column] for column in columns] == ["", "", "3", "12"]
+    assert [last[column] for column in columns] == ["1", "90", "3", "12"]
+
+
+def test_a_crowds_ideas_are_not_compared_pair_by_pair(worked):
+    ideas = [Shown(**worked["turns"][0] | {"id": n, "text": f"Game genre{n % 5}"}) for n in range(2000)]
+    assert themes(ideas, "A jam") == [{"name": "", "ideas": list(range(2000))}]

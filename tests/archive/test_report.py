@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 
+from panelist.archive.report import as_html
+from tests.archive.boards import add_chart, crowd, entry, scores, with_board
 from tests.archive.scenes import pitched
 
 CHROMIUM = shutil.which("chromium")
@@ -25,8 +27,14 @@ const look = frame => {
   const page = frame.contentDocument, all = query => [...page.querySelectorAll(query)];
   const box = node => node.getBoundingClientRect(), middle = node => box(node).top + box(node).height / 2;
   const style = frame.contentWindow.getComputedStyle(page.body), dots = all(".map :is(circle, rect)");
+  const height = page.documentElement.scrollHeight;
+  all("details").forEach(fold => fold.open = true);
   return {
     title: page.title,
+    height,
+    items: all(".item[id]").length,
+    scored: all(".scored").map(row => [row.querySelector("p").innerText, ...[...row.querySelectorAll("circle")]
+      .map(dot => Math.round(100 * dot.cx.baseVal.value / box(dot.parentNode).width))]),
     text: page.body.textContent,
     sections: all("section").sort((a, b) => box(a).top - box(b).top).map(section => section.id),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
@@ -40,13 +48,12 @@ const look = frame => {
   };
 };
 onload = () => seen.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(look));
-</script>
-<iframe src="ideas.html" width="360"></iframe><iframe src="ideas.html" width="1280"></iframe>
-<iframe src="drafts.html" width="360"></iframe><iframe src="drafts.html" width="1280"></iframe>"""
+</script>"""
 
 
-def browse(folder, *, dark):
-    (folder / "probe.html").write_text(PROBE)
+def browse(folder, *pages, dark=False, widths=(360, 1280)):
+    frames = (f'<iframe src="{page}.html" width="{width}"></iframe>' for page in pages for width in widths)
+    (folder / "probe.html").write_text(PROBE + "".join(frames))
     flags = """--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
         --disable-background-networking --disable-component-update --allow-file-access-from-files"""
     scheme = f"--blink-settings=preferredColorScheme={int(not dark)}"
@@ -67,7 +74,9 @@ async def test_the_report_reads_on_a_phone_and_a_desktop_and_runs_nothing(room, 
     thread = await pitched(room, *HOSTILE, topic="</title><script>x</script> Plans", author="<b>Bo")
     cli("export", thread.id, "--output", "ideas.html")
     cli("export", (await room.run("contest")).row.id, "--output", "drafts.html")
-    phone, desktop, drafts_on_phone, drafts_on_desktop = pages = browse(tmp_path, dark=dark)
+    phone, desktop, drafts_on_phone, drafts_on_desktop = pages = browse(
+        tmp_path, "ideas", "drafts", dark=dark
+    )
     for page in pages:
         assert (page["overflow"], page["live"], page["fetched"], page["broken"]) == (0, 0, 0, 0)
         paper, ink = map(brightness, page["colours"])
@@ -79,3 +88,33 @@ async def test_the_report_reads_on_a_phone_and_a_desktop_and_runs_nothing(room, 
         assert (len(page["drift"]), page["arrows"]) == (len(HOSTILE) + 2, 2)
         assert max(page["drift"]) < 2
     assert (drafts_on_phone["beside"], drafts_on_desktop["beside"]) == ([False], [True])
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
+async def test_charts_and_the_board_keep_their_words_as_text(room, cli, tmp_path):
+    session = await with_board(room, cli, "Pizza", "Chess")
+    words = " ".join(HOSTILE)
+    said = [{"id": 90, "label": "#9", "authors": [words], "text": words}]
+    notes = dict.fromkeys(("theme", "warning", "score", "decision", "owner"), words)
+    session["board"][1] |= notes | {"comments": said, "wordings": said, "parents": ["#1", "#9", "#77"]}
+    gone = entry("#3", [[5]] * 4, text="[removed]")
+    best = entry("#2", [[5], [3, 5], [1, 5], []], [[1]] * 4, text="Chess", disputed=HOSTILE[2:3])
+    add_chart(session, scores(entry("#1", [[1]] * 4, text=HOSTILE[0]), best, gone, criteria=HOSTILE[1:]))
+    add_chart(session, scores(entry("#1", [[], []], [[2], []], text="Pizza")))
+    (tmp_path / "scored.html").write_text(as_html(session), "utf-8")
+    for page in browse(tmp_path, "scored"):
+        assert (page["overflow"], page["live"], page["fetched"], page["broken"]) == (0, 0, 0, 0)
+        assert page["scored"] == [["#2 Chess", 100, 75, 50], [f"#1 {HOSTILE[0]}", 0, 0, 0, 0], ["#1 Pizza"]]
+        assert page["text"].count("people disagree") == 1
+        assert page["text"].count(words) == len(notes) + 4
+        assert "builds on #1, #9, #77" in page["text"]
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
+async def test_a_crowds_report_holds_every_idea_in_a_few_screens(room, cli, tmp_path):
+    session = crowd(await with_board(room, cli, "Time loop"))
+    (tmp_path / "crowd.html").write_text(as_html(session), "utf-8")
+    [page] = browse(tmp_path, "crowd", widths=[390])
+    assert (page["items"], page["overflow"], page["broken"]) == (2000, 0, 0)
+    assert page["height"] < 5 * 844
+    assert "3 of 12" in page["text"]

@@ -5,7 +5,7 @@ import html
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -98,7 +98,7 @@ def as_json(value: Any) -> str:
 
 def as_csv(session: Document) -> str:
     """One row a turn."""
-    rows = [["session", *_COLUMNS, "posted", "people_votes", "panel_votes"]]
+    rows: list[list[Any]] = [["session", *_COLUMNS, "posted", "people_votes", "panel_votes"]]
     counts = latest_counts(session)
     topic = dict.fromkeys(_COLUMNS, "") | {"kind": "topic", "text": session["topic"], "posted": True}
     for turn in [topic | {"speaker": session["host"]}, *all_turns(session)]:
@@ -177,7 +177,7 @@ def _board(session: Document) -> Iterator[str]:
     if leaders:
         yield _item_table(leaders)
     for part in outline.board_parts(session):
-        yield from _folded(part, _items(part.items))
+        yield from _part(part, _items)
 
 
 def _items(items: Sequence[outline.Item]) -> Iterator[str]:
@@ -189,7 +189,7 @@ def _items(items: Sequence[outline.Item]) -> Iterator[str]:
         lines += [f"Also worded by {', '.join(w['authors'])}: {w['text']}" for w in item["wordings"]]
         listed = "\n".join(f"- {one_line(line.replace('**', ''))}" for line in lines)
         if len(lines) > outline.LONG:
-            yield from _folded(outline.Part(f"More on {item['label']}", (), True), [listed])
+            yield from _folded(f"More on {item['label']}", [listed])
         elif lines:
             yield f"**More on {one_line(item['label'])}**\n\n{listed}"
 
@@ -209,12 +209,15 @@ def _item_table(items: Sequence[outline.Item]) -> str:
 
 
 def _vote(vote: Mapping[str, Any]) -> Iterator[str]:
+    def table(options: Sequence[outline.Item]) -> list[str]:
+        rows = ([f"{o['label']} {o['text']}", outline.backing(o), str(o["panel"])] for o in options)
+        return [_table(["Option", "People", "Panel"], rows, "|---|--:|--:|")]
+
     yield f"## Vote: {one_line(vote['question'])}"
     if outline.in_hands(vote):
         yield outline.HANDS
     for part in outline.vote_parts(vote):
-        rows = ([f"{o['label']} {o['text']}", outline.backing(o), str(o["panel"])] for o in part.items)
-        yield from _folded(part, [_table(["Option", "People", "Panel"], rows, "|---|--:|--:|")])
+        yield from _part(part, table)
     if line := outcome(vote):
         yield one_line(line)
 
@@ -228,11 +231,10 @@ def _transcript(session: Document) -> Iterator[str]:
 
     yield "## Transcript"
     heading = ""
-    for phase, parts in phases(readable(all_turns(session))):
+    for phase, part in phases(readable(all_turns(session))):
         if phase and phase != heading:
             yield f"### {one_line(heading := phase)}"
-        for part in parts:
-            yield from _folded(part, map(said, part.items))
+        yield from _part(part, lambda turns: map(said, turns))
 
 
 def _table(head: Sequence[str], rows: Iterable[Sequence[str]], rule: str = "") -> str:
@@ -240,11 +242,14 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]], rule: str = "") -
     return "\n".join([first, rule or "|---" * len(head) + "|", *rest])
 
 
-def _folded(part: outline.Part, blocks: Iterable[str]) -> list[str]:
+def _part(part: outline.Part, write: Callable[[Sequence[outline.Item]], Iterable[str]]) -> Iterable[str]:
+    blocks = [block for page in part.pages for block in _part(page, write)] or write(part.items)
+    return _folded(part.title, blocks) if part.folded else blocks
+
+
+def _folded(title: str, blocks: Iterable[str]) -> list[str]:
     """Markdown has no fold of its own. A viewer that ignores these tags shows all that is inside them."""
-    if not part.folded:
-        return list(blocks)
-    return [f"<details><summary>{html.escape(part.title)}</summary>", *blocks, "</details>"]
+    return [f"<details><summary>{html.escape(title)}</summary>", *blocks, "</details>"]
 
 
 def _quoted(text: str) -> str:

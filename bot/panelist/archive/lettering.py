@@ -22,10 +22,15 @@ def legible(text: str, size: float) -> tuple[str, Font] | None:
     """The words and a font that has them all, at the price of their accents if need be."""
     text = unicodedata.normalize("NFC", text)
     # An emoji beside a word is decoration, and no reason to lose the word.
-    text = " ".join("".join(c for c in text if unicodedata.category(c) != "So" and c != "\ufe0f").split())
+    text = " ".join("".join(c for c in text if not _is_emoji(c)).split())
     bare = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     attempts = ((words, font) for words in (text, bare) if words for font in _fonts(size))
     return next(((words, font) for words, font in attempts if _can_draw(font, words)), None)
+
+
+def _is_emoji(letter: str) -> bool:
+    """Or part of one: a skin tone, a joiner or a variation selector."""
+    return unicodedata.category(letter) in ("So", "Sk") or letter in "\u200d\ufe0f"
 
 
 def _fonts(size: float) -> Iterator[Font]:

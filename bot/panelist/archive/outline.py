@@ -1,6 +1,6 @@
 """What the Markdown and HTML exports both say of a board and a vote, and where they fold a long list."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,8 @@ LONG = 40
 HANDS = "First round: each person was dealt a hand. A count is of the people who were shown that option."
 _FOLD = 100
 _LEADERS = 10
-_NAMES = 4
+_NAMES = 3
+_MANY_NAMES = 8
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Part:
     title: str
     items: Sequence[Item]
     folded: bool
+    pages: Sequence["Part"] = ()
+    """The same items as folds within this one, if they are too many to open at once."""
 
 
 def board_parts(session: Mapping[str, Any]) -> list[Part]:
@@ -32,13 +35,7 @@ def board_parts(session: Mapping[str, Any]) -> list[Part]:
     loose = "Others" if any(themes) else ""
     if len(board) <= LONG:
         return [Part(name or loose, items, False) for name, items in themes.items()]
-    parts = []
-    for name, items in themes.items():
-        for _, own in _stretches(items):
-            span = f"{own[0]['label']} to {own[-1]['label']}" if len(items) > _FOLD else ""
-            title = ", ".join(filter(None, (name or loose, span))) or "All ideas"
-            parts.append(Part(f"{title} ({len(own)})", own, True))
-    return parts
+    return [fold(f"{name or loose or 'All ideas'} ({len(items):,})", items) for name, items in themes.items()]
 
 
 def leaders(session: Mapping[str, Any]) -> list[Item]:
@@ -57,15 +54,21 @@ def vote_parts(vote: Mapping[str, Any]) -> list[Part]:
     options = vote["options"]
     if len(options) <= LONG:
         return [Part("", options, False)]
-    rest = folds(options[_LEADERS:], "Options", _LEADERS + 1)
-    return [Part("", options[:_LEADERS], False), *rest]
+    rest = options[_LEADERS:]
+    return [Part("", options[:_LEADERS], False), fold(f"The other {len(rest):,} options", rest)]
 
 
-def folds(items: Sequence[Item], noun: str, first: int = 1) -> list[Part]:
-    return [
-        Part(f"{noun} {first + start:,} to {first + start + len(own) - 1:,}", own, True)
-        for start, own in _stretches(items)
-    ]
+def fold(title: str, items: Sequence[Item]) -> Part:
+    if len(items) <= _FOLD:
+        return Part(title, items, True)
+    pages = [(start, items[start : start + _FOLD]) for start in range(0, len(items), _FOLD)]
+    # A page goes by its items' numbers where those are in order, so that a reader can look one up.
+    numbers = [int(n) for item in items if (n := item["label"].removeprefix("#")).isdecimal()]
+    if len(numbers) == len(items) and numbers == sorted(numbers):
+        titles = [f"{own[0]['label']} to {own[-1]['label']}" for _, own in pages]
+    else:
+        titles = [f"{start + 1:,} to {start + len(own):,}" for start, own in pages]
+    return Part(title, items, True, [Part(t, own, True) for t, (_, own) in zip(titles, pages, strict=True)])
 
 
 def in_hands(vote: Mapping[str, Any]) -> bool:
@@ -86,12 +89,8 @@ def few(names: Sequence[str]) -> str:
     """The first names of what may be hundreds."""
     if not many(names):
         return ", ".join(names)
-    return f"{', '.join(names[: _NAMES - 1])} and {len(names) - _NAMES + 1} others"
+    return f"{', '.join(names[:_NAMES])} and {len(names) - _NAMES} others"
 
 
 def many(names: Sequence[str]) -> bool:
-    return len(names) > _NAMES
-
-
-def _stretches(items: Sequence[Item]) -> Iterator[tuple[int, Sequence[Item]]]:
-    return ((start, items[start : start + _FOLD]) for start in range(0, len(items), _FOLD))
+    return len(names) > _MANY_NAMES

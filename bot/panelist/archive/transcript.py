@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from panelist.archive.outline import LONG, Part, folds
+from panelist.archive.outline import LONG, Part, fold
 from panelist.state import Kind
 
 Turn = Mapping[str, Any]
@@ -24,11 +24,11 @@ def readable(turns: Sequence[Turn]) -> list[Turn]:
     ]
 
 
-def phases(turns: Sequence[Turn]) -> Iterator[tuple[str, list[Part]]]:
+def phases(turns: Sequence[Turn]) -> Iterator[tuple[str, Part]]:
     for phase, group in groupby(turns, lambda turn: turn["phase"]):
         own = list(group)
         long = len(turns) > _READ_WHOLE and len(own) > LONG
-        yield phase, folds(own, "Turns") if long else [Part("", own, False)]
+        yield phase, fold(f"{len(own):,} turns", own) if long else Part("", own, False)
 
 
 def _is_note(turn: Turn) -> bool:
