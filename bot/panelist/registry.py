@@ -118,7 +118,11 @@ class Registry:
 
     @cached_property
     def exporters(self) -> Mapping[str, Exporter]:
-        return self._collect({"exporters": Exporter})
+        from panelist.archive.builtin import IDEAS
+
+        found = self._collect({"exporters": Exporter})
+        found.setdefault(IDEAS.name, IDEAS)
+        return found
 
     def method(self, name: str) -> Method:
         return self.methods.named(name)

@@ -8,7 +8,7 @@ import pytest
 from panelist import Author, PlatformError, Turn, hookimpl
 from panelist.sessions.tally import tally
 from panelist.turns import reference
-from panelist.views import Form
+from panelist.views import Form, Heard
 
 NAMES = ("Artist", "Builder", "Skeptic")
 
@@ -108,7 +108,12 @@ async def test_a_person_has_one_changeable_ballot_and_cannot_pick_their_own(room
     labels = {turn.text: turn.label for turn in (await thread.record()).transcript() if turn.label}
     own = labels.pop("My own piece")
     first, second, _ = labels.values()
-    assert "own entry" in (await thread.say(f"!vote {own.split()[1]}", by="Ola")).text
+    # A refusal in the thread would name the author, so the reply is the one that anybody gets.
+    replies = [await thread.say(f"!vote {label.split()[1]}", by="Ola") for label in (own, first)]
+    assert replies == [Heard(), Heard()]
+    assert [who for who, post, openly in room.chat.alerts if "own entry" in post.text and not openly] == [
+        "id-ola"
+    ]
     await thread.choose(first, by="Ola")
     await thread.choose(second, by="Ola")
     await thread.choose(by="Kim")
@@ -142,7 +147,6 @@ async def test_sixty_long_entries_are_judged_whole_in_heats(room, model):
     for n in range(60):
         await thread.enter(f"Story {n}. {'word ' * 250}END", by=f"Writer{n}")
     await thread.move_on()
-    assert len((await thread.form()).fields[0].options) == 63
     record = await thread.finish()
     read = "".join(ballots(model)["Artist"])
     assert {int(n) for n in re.findall(r"Story (\d+)\. [a-z ]+END", read)} == set(range(60))

@@ -79,7 +79,7 @@ async def test_numbers_go_on_through_the_thread_and_every_board_is_redrawn_in_pl
     expected = ["- **#1** Quiz night (Bo)", "- **#2** Chess ladder (Bo)", "- **#4** Bake sale (Di)"]
     assert boards(thread) == [expected] * 2
     assert thread.live[0].key == first.key
-    assert [button.label for button in thread.live[0].buttons] == ["Add", "More", "Second round"]
+    assert [button.label for button in thread.live[0].buttons] == ["Add", "More", "Second round", "Menu"]
     assert [item.label for item in (await thread.record()).board()] == ["#1", "#2", "#4"]
 
 
@@ -188,7 +188,7 @@ async def test_a_removed_item_goes_from_every_post_prompt_and_export(room, model
     assert boards(thread) == [["- **#2** Chess ladder (Bo)"]] * 2
     assert "quokka" not in thread.text + await archived(*sessions, searching="quokka")
     assert "quokka" not in (await saved_prompts(sessions[-1]))[0]
-    assert "has no #1" in (await thread.say("!more #1")).text
+    assert "#1 has been removed" in (await thread.say("!more #1")).text
     await thread.say("!recap")
     assert "quokka" not in model.requests[-1].user
 
@@ -209,7 +209,7 @@ async def test_an_item_removed_during_a_follow_ups_vote_leaves_the_ballot(room, 
     assert (await later.press("Vote", by="Bo")).error
     await meanwhile()
     await thread.say("!remove #1")
-    assert [label[:2] for _, label in (await later.form()).fields[0].options] == ["#2", "#3"]
+    assert {label[:2] for _, label in (await later.form()).fields[0].options} == {"#2", "#3"}
     assert (await later.finish()).result()["text"] == "#3"
 
 

@@ -108,22 +108,15 @@ async def test_a_button_cannot_reach_a_session_in_another_space_or_channel(room)
     assert thread.card.status == "running"
 
 
-async def test_a_wait_ends_early_once_all_who_joined_have_answered(room):
-    thread = await room.start("contest", wait="10m")
-    await thread.form(by="Ola")
-    await thread.enter("Mine")
-    await room.advance(100)
-    assert thread.card.phase == "Entries"
-    await thread.enter("Hers", by="Ola")
-    await room.advance(60)
-    assert thread.card.phase == "Vote"
-
-
-async def test_entries_stay_open_for_the_day_that_the_host_asked_for(room):
-    thread = await room.start("contest", wait="24h")
-    await thread.enter("Mine")
-    await room.advance(23 * 3600)
-    assert thread.card.phase == "Entries"
+@pytest.mark.parametrize("seconds", [120, 86_400])
+async def test_a_shown_deadline_holds_though_all_who_joined_have_answered(room, seconds):
+    thread = await room.start("contest", wait=seconds)
+    for phase, answer in (("Entries", lambda: thread.enter("Mine")), ("Vote", thread.choose)):
+        await answer()
+        await room.advance(seconds - 1)
+        assert (thread.card.phase, thread.card.deadline) == (phase, room.clock.now() + 1)
+        await room.advance(1)
+    assert thread.card.status == "finished"
 
 
 async def test_a_late_entry_is_handed_back_and_a_stale_button_skips_nothing(room):

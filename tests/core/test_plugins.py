@@ -158,6 +158,26 @@ def test_a_new_plugin_loads_whatever_it_is_called(name):
     assert name in Registry(Path(f"panelist-{name}"), quiet=True).methods
 
 
-async def test_every_chat_commands_name_is_reserved(room):
-    # A method written before that command existed may have its name, and keeps it.
-    assert {name for name in room.app.router.commands if "-" not in name} - RESERVED == {"constraint"}
+async def test_a_method_keeps_its_name_from_a_later_command_whose_buttons_still_work(room):
+    later = {name for name in room.app.router.commands if "-" not in name} - RESERVED
+    assert later == {"admit", "board", "constraint", "held", "menu", "merge", "split", "unfollow"}
+
+    @method(panel=["artist"])
+    async def menu(session):
+        return "Soup."
+
+    await room.install(menu)
+    assert "Menu started" in (await room.command("menu", "Lunch")).text
+    thread = await room.start("brainstorm", wait=0)
+    assert "with the board" in (await thread.press("Menu")).text
+
+
+async def test_a_plugins_exporter_called_ideas_keeps_its_name(room):
+    class Plugin:
+        @hookimpl
+        def register_exporters(self):
+            return [Exporter("ideas", lambda _: "mine")]
+
+    await room.install(Plugin())
+    thread = await room.start("brainstorm", wait=0)
+    assert (await thread.say("!export ideas")).files[0].data == b"mine"

@@ -10,7 +10,7 @@ from panelist.models import Refusal
 from panelist.testing import check_resumable
 from panelist_plugins.brainstorm.prompts import DIRECTIONS
 from panelist_plugins.lists import read_final
-from tests.methods.frames import CAST, framed
+from tests.methods.frames import CAST, SORTING, framed, sorter
 
 FRAMING, THINKING, EDITING = "Frame this question", "write FINAL", "You are the editor"
 BUILDING, WEIGHING = "someone else's idea", "The vote chose"
@@ -25,6 +25,7 @@ LISTS = {
 @pytest.fixture(autouse=True)
 def frame(model):
     model.when(FRAMING, reply=framed())
+    model.when(SORTING, reply=sorter(ruled_out={"vouchers": "no money"}))
 
 
 @pytest.fixture
@@ -162,11 +163,11 @@ async def test_a_correction_while_the_panel_writes_reaches_every_later_step(room
 
 
 async def test_a_marked_idea_keeps_its_mark_on_the_ballot_and_in_the_result(room, model, editor):
-    editor({"vouchers": "Perks"}, vouchers="no money")
-    thread = await room.start("brainstorm", rounds=0)
+    editor({})
+    thread = await room.start("brainstorm", rounds=0, constraints="No money")
     await thread.enter("vouchers", by="Ana")
     await thread.move_on()
-    await thread.choose("#1")
+    await thread.choose("#1 ⚠")
     result = (await thread.finish()).result()
     assert "⚠ “vouchers” goes against: no money" in thread.text
     assert len(model.prompts("Choose the best", "“vouchers” goes against: no money")) == 4
@@ -183,15 +184,13 @@ async def test_the_editor_sees_no_authors_and_its_choice_is_the_board(room, mode
 
 
 async def test_a_broken_constraint_keeps_the_panels_idea_off_and_marks_a_persons(room, editor):
-    editor({"Cash": "Perks", "vouchers": "Perks"}, Cash="no money", vouchers="no money")
+    editor({"Cash": "Perks"}, Cash="no money")
     thread = await room.start("brainstorm", constraints="No money", rounds=0)
     await thread.enter("vouchers, idk??\nopen late", by="Ana")
-    await thread.enter("open late", by="Ben")
     await thread.finish()
     await thread.say("!others")
     assert "Cash" not in thread.text
     assert "vouchers, idk?? (Ana) ⚠ goes against: no money" in board(thread)
-    assert ("open late (Ana)" in board(thread), "open late (Ben)" in board(thread)) == (True, True)
 
 
 async def test_duplicates_take_one_place_and_share_the_credit(room, editor):
@@ -208,9 +207,9 @@ async def test_ideas_that_missed_the_board_are_a_press_away_once(room, editor):
     editor({"Murals": "Art", "Exam": "Study", "Drills": "Tools"}, Zines="")
     thread = await room.start("brainstorm", ideas=3, wait=0)
     assert "Roof" not in thread.text
-    await thread.press("Other ideas")
+    await thread.say("!others")
     assert ["Roof" in thread.text, "Zines" in thread.text, "Murals" in thread.posts[-1].text] == [1, 0, 0]
-    await thread.press("Other ideas")
+    await thread.say("!others")
     assert thread.text.count("Roof") == 1
 
 
@@ -226,13 +225,13 @@ async def test_the_panel_builds_only_on_peoples_ideas_and_only_with_something_to
     assert (built.label, items[built.parents[0]].text) == ("#15", "Hire a quokka")
 
 
-async def test_each_persona_tells_the_room_its_pick(room, model):
+async def test_each_persona_speaks_once_for_an_idea_or_against_one(room, model):
     model.when("Choose the best", reply='{"why": "It is cheap.", "picks": [2, 1, 3]}')
+    model.when("Choose the best", '"doubt"', reply='{"doubt": 4, "why": "It is dear.", "picks": [2, 1, 3]}')
     thread = await room.start("brainstorm")
     await thread.move_on()
-    said = [post for post in thread.posts if post.speaker]
-    assert [post.speaker.name for post in said] == list(CAST)
-    assert all(re.fullmatch(r"\*\*On #\d+\*\* It is cheap\.", post.text) for post in said)
+    said = [(post.speaker.name, re.sub(r"\d+", "", post.text)) for post in thread.posts if post.speaker]
+    assert said == list(zip(CAST, ["**For #** It is cheap.", "**Against #** It is dear."] * 2, strict=True))
 
 
 async def test_the_result_weighs_the_winners_and_a_wild_card(room, model):
@@ -252,7 +251,7 @@ async def test_more_looks_where_the_board_has_not_and_joins_the_open_ballot(room
     await thread.move_on()
     await thread.press("More ideas", by="Ana")
     assert len(model.prompts(THINKING, "On the board already", "#12 ")) == 4
-    assert thread.posts[-1].text == "#13 to #24 are new on the board."
+    assert re.findall(r"#(\d+)", thread.posts[-1].text) == [str(n) for n in range(13, 25)]
     await thread.choose("#20")
     result = (await thread.finish()).result()
     assert (result["data"]["top"][0]["label"], len(result["items"])) == ("#20", 24)
@@ -315,9 +314,10 @@ def test_only_the_final_list_is_read(reply):
     assert read_final(reply) == ["Open late", "Sell bread"]
 
 
-async def test_an_export_has_the_board_with_its_themes_and_marks(room, editor):
-    editor({"Murals": "Art", "Zines": "Art", "Exam": "Study"}, vouchers="no | money")
-    thread = await room.start("brainstorm", ideas=3, rounds=0)
+async def test_an_export_has_the_board_with_its_themes_and_marks(room, model, editor):
+    editor({"Murals": "Art", "Zines": "Art", "Exam": "Study"})
+    model.when(SORTING, reply=sorter(ruled_out={"vouchers": "no | money"}))
+    thread = await room.start("brainstorm", ideas=3, rounds=0, constraints="No money")
     await thread.enter("vouchers")
     await thread.finish()
     session = exported(await room.app.store.run(lookup.whole, thread.id))
@@ -326,4 +326,4 @@ async def test_an_export_has_the_board_with_its_themes_and_marks(room, editor):
         ("Study", 1),
         ("", 1),
     ]
-    assert "| #4 | vouchers | Maya |  | ⚠ goes against: no \\| money |" in as_markdown(session)
+    assert "| #1 | vouchers | Maya |  | ⚠ goes against: no \\| money |" in as_markdown(session)

@@ -47,15 +47,14 @@ async def test_people_think_first_and_each_persona_thinks_alone(room, model):
     assert not model.prompts(LISTING, "quokka") + model.prompts(LISTING, "wombat")
 
 
-async def test_a_persons_idea_is_never_dropped_merged_away_or_reworded(room):
+async def test_a_persons_idea_is_never_dropped_or_reworded(room):
     thread = await room.start("brainstorm", **PLAIN, ideas=3)
     await thread.enter("lunch: idk, tacos??\nopen late", by="Ana")
     await thread.enter("open late", by="Ben")
     board = ideas(await thread.finish())
-    assert sorted((idea.speaker, idea.text) for idea in board[:3]) == [
-        ("Ana", "lunch: idk, tacos??"),
-        ("Ana", "open late"),
-        ("Ben", "open late"),
+    assert [(idea.authors, idea.text) for idea in board[:2]] == [
+        (("Ana",), "lunch: idk, tacos??"),
+        (("Ana", "Ben"), "open late"),
     ]
 
 
@@ -190,7 +189,7 @@ async def test_a_small_model_is_asked_for_no_json_but_its_ballots_and_can_add_mo
     assert not model.prompts('"why"')
     await thread.say("!more something for rainy days")
     assert len(model.prompts(LISTING, "rainy days")) == 4
-    assert "#13 to #24 are new" in thread.posts[-1].text
+    assert all(f"**#{n}**" in thread.posts[-1].text for n in range(13, 25))
     await thread.say("!others")
     assert thread.posts[-1].text.count("\n- ") == 24
 

@@ -8,6 +8,9 @@ from panelist.archive.exporter import Exporter
 from panelist.archive.idea_sheet import as_ideas
 from panelist.plugin import hookimpl
 
+IDEAS = Exporter("ideas", as_ideas, "-ideas.csv")
+"""It yields to a plugin's of the same name, which may be older."""
+
 
 @hookimpl
 def register_exporters() -> list[Exporter]:
@@ -16,7 +19,6 @@ def register_exporters() -> list[Exporter]:
         Exporter("json", formats.as_json),
         Exporter("csv", formats.as_csv),
         Exporter("html", _as_html),
-        Exporter("ideas", as_ideas, "-ideas.csv"),
     ]
 
 

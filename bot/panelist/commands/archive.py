@@ -72,7 +72,7 @@ async def _export(context: Context, event: Invoked) -> Reply:
     data = await asyncio.to_thread(lambda: rendered(exporters[name], _for_the_room(saved)))
     others = [Button(other.upper(), "export", f"{row.id} {other}") for other in exporters if other != name]
     file = File(exporters[name].file_name(row.id), data)
-    return Notice(f"Session `{row.id}`, as {name.upper()}.", tuple(others[:5]), (file,))
+    return Notice(f"Session `{row.id}`, as {name.upper()}.", tuple(others[:10]), (file,))
 
 
 def _for_the_room(saved: Saved) -> Document:

@@ -79,6 +79,8 @@ async def _remove(context: Context, event: Invoked) -> Reply:
     async with session_of(context, event, origin=True) as (run, typed):
         await run.links.sync()
         state, record = run.state, run.state.record
+        if not typed:
+            require_host(context, run, event.person, "remove an entry")
         labels = [typed] if not typed or find_label(record, typed) is not None else _labels(typed)
         rows = [record.turns[number] for number in dict.fromkeys(_find(state, label) for label in labels)]
         # An entry is removed where it was written, and by that session's host.

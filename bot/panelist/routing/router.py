@@ -128,10 +128,17 @@ class Router:
     async def _invoke(self, event: Invoked) -> Reply:
         """A name is a method's before it is an action's, and an action's, in its thread, before a command's."""
         name = event.command.casefold() or "start"
-        if method := self.methods.get(name):
+        # A button names its session, and so means the command even where a plugin's method has that name.
+        shadowed = name in self.commands and (name in self.methods or name in self._actions)
+        pressed = shadowed and await self._finder.row(event.argument.partition(":")[0])
+        if not pressed and (method := self.methods.get(name)):
             topic, options = split_options(event.argument, method.all_options)
             return await self.started(Start(event.id, event.place, event.person, name, topic, options))
-        if name in self._actions and (offered := (await self._finder.actions(event.place)).get(name)):
+        if (
+            not pressed
+            and name in self._actions
+            and (offered := (await self._finder.actions(event.place)).get(name))
+        ):
             name, event = ACTION_COMMAND, replace(event, argument=f"{offered[0]}:{name} {event.argument}")
         if not (command := self.commands.get(name)):
             raise self._unknown(event.command)

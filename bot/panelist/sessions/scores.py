@@ -7,6 +7,8 @@ from statistics import fmean, pstdev
 from typing import Any
 
 from panelist import limits
+from panelist.archive.record import credit
+from panelist.archive.standings import standings
 from panelist.models.replies import loose_json
 from panelist.persona import Persona
 from panelist.sessions.forms import hold_form
@@ -122,7 +124,7 @@ async def hold_scores(
     return replace(scores, entries=tuple(entry for entry in entries if entry.number in standing))
 
 
-def post_chart(state: SessionState, scores: Scores, text: str) -> None:
+def post_chart(state: SessionState, scores: Scores) -> None:
     """The picture is not stored. It is drawn from this data when it is sent or exported."""
     entries = [
         {"label": entry.label or str(place), "text": entry.gist, "disputed": scores.disputed(entry)}
@@ -133,7 +135,12 @@ def post_chart(state: SessionState, scores: Scores, text: str) -> None:
         for place, entry in enumerate(scores.entries, 1)
     ]
     data = {"criteria": list(scores.criteria), "scale": scores.scale, "entries": entries}
-    state.post([state.transcript.add(Kind.CHART, BOT, text or str(scores), "room", data=data)])
+    best = [(row.label, scores.entries[row.place - 1]) for row in standings(data).rows]
+    lines = [f"**Scores out of {scores.scale}: {credit(scores.criteria)}**"]
+    lines += [f"- **{label}** {entry.gist}\n  {scores.of(entry)}" for label, entry in best]
+    if split := [f"{label} ({credit(on)})" for label, entry in best if (on := scores.disputed(entry))]:
+        lines.append(f"\n**People disagree on** {', '.join(split)}.")
+    state.post([state.transcript.add(Kind.CHART, BOT, "\n".join(lines), "room", data=data)])
 
 
 async def _ballot(

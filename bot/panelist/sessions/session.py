@@ -308,9 +308,9 @@ class Session:
         wait = self._wait(WaitKind.FORM, key, seconds if entries else 0, button="Score")
         return await hold_scores(self._job, wait, entries, criteria, question, self._judges(judges), scale)
 
-    async def chart(self, key: str, scores: Scores, text: str = "") -> None:
-        """Post scores as a picture that shows their spread, with `text` or else a line for each entry."""
-        await self._job.step(self._key(key), "note", lambda: post_chart(self._state, scores, text))
+    async def chart(self, key: str, scores: Scores) -> None:
+        """Post scores as a picture that shows their spread, and a line for each entry, best first."""
+        await self._job.step(self._key(key), "note", lambda: post_chart(self._state, scores))
 
     async def embed(self, key: str, texts: Iterable[str | Turn]) -> Embeddings:
         async def compute() -> dict[str, Any]:

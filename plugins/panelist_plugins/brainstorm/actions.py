@@ -1,7 +1,6 @@
 """What people can ask of a board, at any time."""
 
 import re
-from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
@@ -90,13 +89,7 @@ async def score(
     scores = await session.score("score", ideas, names, question, seconds=wait if time is None else time)
     if not (scores.people or scores.panel):
         return "Nobody gave a score."
-    best = sorted(scores.entries, key=lambda idea: -(scores.mean(idea, names[0]) or 0))
-    lines = [f"- **{idea.label}** {idea.gist}\n  {scores.of(idea)}" for idea in best]
-    if split := [f"{idea.label} ({', '.join(on)})" for idea in best if (on := scores.disputed(idea))]:
-        lines.append(f"\n**People disagree on** {', '.join(split)}.")
-    await session.chart(
-        "chart", replace(scores, entries=tuple(best)), "\n".join([f"**Scores: {', '.join(names)}**", *lines])
-    )
+    await session.chart("chart", scores)
     return ""
 
 
