@@ -23,6 +23,8 @@ class MemoryChat(Platform):
         self.cards: dict[str, list[Card]] = defaultdict(list)
         """By session, every state that was drawn."""
         self.previews: list[Preview] = []
+        self.alerts: list[tuple[str, Post, bool]] = []
+        """Each as `(person, post, openly)`. A repeat is left out, as on a real platform."""
         self.faults: list[Exception] = []
         """Raised by the next sends, one each."""
         self.members: dict[str, set[str]] = {}
@@ -58,7 +60,7 @@ class MemoryChat(Platform):
         if post.live and all(old.key != receipt for old in posts):
             posts.append(post)  # Someone has deleted it.
         posts[:] = [
-            (replace(post, key=old.key) if post.live else replace(old, text=post.text))
+            (replace(post, key=old.key, picture=old.picture) if post.live else replace(old, text=post.text))
             if old.key == receipt
             else old
             for old in posts
@@ -66,6 +68,10 @@ class MemoryChat(Platform):
 
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
         self.posts[place.thread] = [kept for kept in self.posts[place.thread] if kept.key != receipt]
+
+    async def alert(self, place: Place, person: str, post: Post, *, openly: bool) -> None:
+        if not any((person, post.key) == (told, earlier.key) for told, earlier, _ in self.alerts):
+            self.alerts.append((person, post, openly))
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         return [said for said in self.said[place.thread] if self.said_at.get(said.id, since) >= since]
