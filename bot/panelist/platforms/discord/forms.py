@@ -6,16 +6,21 @@ sense without the form, even to a process that never showed it.
 """
 
 import textwrap
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import discord
+from discord.utils import escape_markdown
 
 from panelist.platforms.kit import Payload, Verb, one_line
+from panelist.platforms.kit.choices import is_cut_short
 from panelist.views import Attach, Choice, Field, Form, Text
 
 _CONTROLS, _OPTIONS, _TEXT = 5, 25, 4000
+_READING = 4000
+"""A message's text displays hold so many characters in all. A modal's are taken to hold no more."""
 _Label = discord.ui.Label[discord.ui.Modal]
 
 Filled = dict[str, Any]
@@ -51,17 +56,43 @@ class FormProgress:
 
 
 def modal(form: Form, page: int = 1) -> discord.ui.Modal:
-    controls = [control for field in form.fields for control in _controls(field)]
+    controls = [(field, control) for field in form.fields for control in _controls(field)]
     pages = -(-len(controls) // _CONTROLS)
     counter = f" ({page}/{pages})" if pages > 1 else ""
     drawn = discord.ui.Modal(
         title=(one_line(form.title, 45 - len(counter)) or "Panelist") + counter,
         custom_id=str(Payload(Verb.SUBMIT, form.command, form.argument, f"{page}/{pages}")),
     )
-    for control in controls[(page - 1) * _CONTROLS : page * _CONTROLS]:
+    shown = controls[(page - 1) * _CONTROLS : page * _CONTROLS]
+    listings = _listings(form, shown)
+    for n, (_, control) in enumerate(shown):
+        if n in listings:
+            drawn.add_item(discord.ui.TextDisplay(listings[n]))
         drawn.add_item(control)
     drawn.stop()
     return drawn
+
+
+def _listings(form: Form, shown: Sequence[tuple[Field, _Label]]) -> dict[int, str]:
+    """Long options written out, by the position of their select, while the page has components to spare."""
+    lists: dict[int, list[str]] = {}
+    for n, (field, label) in enumerate(shown):
+        select = label.component
+        if isinstance(field, Choice) and isinstance(select, discord.ui.Select) and is_cut_short(field, form):
+            texts = dict(field.options)
+            options = [texts[option.value[1:]] for option in select.options]
+            if options not in lists.values() and len(shown) + len(lists) < _CONTROLS:
+                lists[n] = options
+
+    def written(limit: int) -> dict[int, str]:
+        return {
+            n: "\n\n".join(escape_markdown(one_line(text, limit)) for text in options)
+            for n, options in lists.items()
+        }
+
+    # The longest options give way first, and only as far as they must.
+    too_long = bisect(range(_READING), _READING, key=lambda limit: sum(map(len, written(limit).values())))
+    return written(too_long - 1)
 
 
 def errors(form: Form) -> list[str]:

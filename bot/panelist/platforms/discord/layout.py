@@ -54,6 +54,14 @@ def parts(post: Post) -> list[str]:
     return split(text, room) or ["…"]
 
 
+def alert(post: Post, lead: str) -> list[str]:
+    """An alert's messages, each opening with `lead`. It may be read hours later, so it gives the date too."""
+    text = post.text
+    if post.deadline:
+        text += f"\nCloses <t:{int(post.deadline)}:f> ({timestamp(post.deadline)})"
+    return [f"{lead} {part}" for part in split(text, MESSAGE - marks.ROOM - len(lead) - 1) or ["…"]]
+
+
 def timestamp(seconds: float) -> str:
     """A relative timestamp, which each reader's client counts down in their own language."""
     return f"<t:{int(seconds)}:R>"
@@ -81,7 +89,9 @@ def embed(card: Card) -> discord.Embed:
         description=shorten(card.topic.strip(), 600),
         colour=_COLOURS.get(card.status, _GREY),
     )
+    outcome = escape_markdown(one_line(card.outcome, 500))
     fields = (
+        ("Outcome", outcome and f"**{outcome}**", False),
         ("Panel", escape_markdown(", ".join(one_line(str(speaker), 60) for speaker in card.panel)), False),
         ("Status", " · ".join(filter(None, (card.status.capitalize(), card.phase))), True),
         ("Closes", timestamp(card.deadline) if card.deadline else "", True),

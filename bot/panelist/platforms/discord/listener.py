@@ -9,12 +9,14 @@ import discord
 
 from panelist.events import Deleted, Edited, Gone, Place
 from panelist.platforms import App
+from panelist.platforms.discord.alerts import Alerts
 from panelist.platforms.discord.directory import NAME, Directory
 from panelist.platforms.discord.faults import FAILURES, is_temporary
 from panelist.platforms.discord.interactions import Interactions
 from panelist.platforms.discord.layout import NO_PINGS
 from panelist.platforms.discord.replies import Replies
-from panelist.platforms.kit import Locks, Tasks
+from panelist.platforms.kit import Held, Locks, Tasks
+from panelist.platforms.kit.alerts import NOT_PASSED_ON
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +40,9 @@ class Listener(discord.AutoShardedClient):
         """Messages may have been missed: a shard began a new session, or one could not be read."""
         self.directory = Directory(self)
         self.replies = Replies(self)
+        self.alerts = Alerts(self)
+        self.taken_down: Held[str, None] = Held()
+        """The messages that the bot itself deleted. Discord reports those as it does a moderator's."""
         self._interactions = Interactions(app, self.directory, self.replies, self.attached.wait)
         self.handlers = Tasks()
         """discord.py starts a task for each event, and never ends it."""
@@ -59,12 +64,13 @@ class Listener(discord.AutoShardedClient):
                 if not (place.thread or self.directory.addresses_us(message)):
                     return
                 said = await self.directory.said(message, place)
+                to_alert = await self.alerts.is_answered_by(message, said, self._app)
         except FAILURES as error:
             log.warning("Could not read message %s in %s: %s", message.id, message.channel.id, error)
             if is_temporary(error):
                 self.missed_messages.set()
             return
-        reply = await self._app.router.handle(said)
+        reply = NOT_PASSED_ON if to_alert else await self._app.router.handle(said)
         try:
             await self.replies.to_message(said, reply)
         except FAILURES as error:
@@ -102,7 +108,8 @@ class Listener(discord.AutoShardedClient):
         async with self._in_order(channel):
             place = await self.directory.locate(channel, guild)
         for message in messages:
-            await self._app.router.handle(Deleted(str(message), place))
+            if str(message) not in self.taken_down:
+                await self._app.router.handle(Deleted(str(message), place))
 
     async def _gone(self, place: Place, reason: str) -> None:
         async with self._in_order(int(place.thread or place.channel)):

@@ -12,7 +12,7 @@ PURPOSES = {
     "send_messages_in_threads": ("Send Messages in Threads", "to post in that thread"),
     "manage_webhooks": ("Manage Webhooks", "to give personas their own names and pictures"),
     "add_reactions": ("Add Reactions", "to tick the replies that it took as input"),
-    "attach_files": ("Attach Files", "to hand over exports"),
+    "attach_files": ("Attach Files", "to show charts and hand over exports"),
 }
 INVITE = discord.Permissions(**dict.fromkeys(PURPOSES, True))
 

@@ -46,7 +46,8 @@ class DiscordPlatform(Platform):
         async with webhooks.session() as http, Listener(app, self.guild_wait) as client:
             self._client = client
             pictures = Pictures(client)
-            self._poster = Poster(client, client.directory, webhooks.Webhooks(client, http), pictures)
+            hooks = webhooks.Webhooks(client, http)
+            self._poster = Poster(client, client.directory, hooks, pictures, client.taken_down)
             client.event(self._poster.on_raw_thread_update)
             self._drafts = Drafts(client, self.draft_interval)
             try:
@@ -131,6 +132,10 @@ class DiscordPlatform(Platform):
         with self._connection_errors():
             return await self._poster.revise(place, post, receipt)
 
+    async def alert(self, place: Place, person: str, post: Post, *, openly: bool) -> None:
+        with self._connection_errors():
+            await self._client.alerts.send(place, person, post, openly=openly)
+
     def preview(self, place: Place, preview: Preview) -> None:
         if place.thread and not self._client.is_closed():
             self._drafts.note(int(place.thread), preview)
@@ -142,7 +147,8 @@ class DiscordPlatform(Platform):
         with self._connection_errors():
             await self._drafts.sweep(channel.id)
             messages = await (messages_since(channel, since) if since else _latest(channel))
-            return [await self._client.directory.said(m, place) for m in messages if from_a_person(m)]
+            heard = [(m, await self._client.directory.said(m, place)) for m in messages if from_a_person(m)]
+        return [said for message, said in heard if not self._client.alerts.is_replied_to(message, said)]
 
     async def answer(self, said: Said, reply: Reply) -> None:
         with self._connection_errors():

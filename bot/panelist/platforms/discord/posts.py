@@ -1,5 +1,6 @@
 """Cards and posts as Discord messages. After a lost reply or a crash, their marks find them again."""
 
+import io
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -19,14 +20,15 @@ from panelist.platforms.discord.faults import (
     LOCKED,
     Code,
     is_content_refused,
+    is_temporary,
     with_retries,
     with_thread_unarchived,
 )
 from panelist.platforms.discord.layout import NO_PINGS
 from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.webhooks import Webhooks
-from panelist.platforms.kit import Delivery, one_line
-from panelist.views import Card, Post, Speaker
+from panelist.platforms.kit import Delivery, Held, one_line
+from panelist.views import Card, File, Post, Speaker
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +46,7 @@ async def messages_since(channel: discord.PartialMessageable, since: float) -> l
     return await with_retries(read)
 
 
-async def _own_messages(
+async def own_messages(
     client: discord.Client, channel: discord.PartialMessageable, since: float
 ) -> list[discord.Message]:
     messages = await messages_since(channel, since - _CLOCK_SKEW)
@@ -53,10 +55,15 @@ async def _own_messages(
 
 class Poster:
     def __init__(
-        self, client: discord.Client, directory: Directory, webhooks: Webhooks, pictures: Pictures
+        self,
+        client: discord.Client,
+        directory: Directory,
+        webhooks: Webhooks,
+        pictures: Pictures,
+        taken_down: Held[str, None],
     ) -> None:
         self._client, self._directory, self._webhooks = client, directory, webhooks
-        self._pictures = pictures
+        self._pictures, self._taken_down = pictures, taken_down
         self._delivery = Delivery()
         self._stale_cards: dict[int, tuple[str, Card]] = {}
         """By thread, a card inside it that could not be edited, as when the thread is locked."""
@@ -68,12 +75,13 @@ class Poster:
         )
         message = None
         if again:
-            ours = await _own_messages(self._client, channel, card.created)
+            ours = await own_messages(self._client, channel, card.created)
             message = next((found for found in ours if layout.is_card(found, card)), None)
         message = message or await self._post_card(channel, card)
         if not place.thread:
             await self._start_thread(message, card)
             # A thread has the id of the message that it starts from.
+            await self._add_host(message.id, card.host_id)
             place = Place(place.platform, place.space, place.channel, str(message.id))
         url = f"https://discord.com/channels/{place.space or '@me'}/{place.thread}"
         return Opened(place, f"{channel.id}/{message.id}", url, private=private)
@@ -110,7 +118,7 @@ class Poster:
         await self._delivery.retract(self._parts(place, post), receipt)
 
     def _parts(self, place: Place, post: Post) -> "_Parts":
-        return _Parts(self._client, self._webhooks, self._pictures, place, post)
+        return _Parts(self._client, self._webhooks, self._pictures, self._taken_down, place, post)
 
     async def _writable(self, place: Place) -> discord.PartialMessageable:
         """Check the bot's permissions first: a webhook ignores them, so personas could post regardless."""
@@ -151,13 +159,28 @@ class Poster:
                 if error.code != Code.BLOCKED_TITLE or name == card.title:
                     raise
 
+    async def _add_host(self, thread: int, host: str) -> None:
+        """Only a thread's members see it in their list, and hear of its posts."""
+        if host.isdecimal():
+            try:
+                await with_retries(partial(self._client.http.add_user_to_thread, thread, host), (0, 0.2))
+            except FAILURES as error:
+                log.info("The host could not be added to thread %s: %s", thread, type(error).__name__)
+
 
 class _Parts:
     """One post's messages, for `Delivery`."""
 
     def __init__(
-        self, client: discord.Client, webhooks: Webhooks, pictures: Pictures, place: Place, post: Post
+        self,
+        client: discord.Client,
+        webhooks: Webhooks,
+        pictures: Pictures,
+        taken_down: Held[str, None],
+        place: Place,
+        post: Post,
     ) -> None:
+        self._taken_down = taken_down
         self._client, self._webhooks, self._pictures = client, webhooks, pictures
         self._place, self._post, self._texts = place, post, layout.parts(post)
         self._channel = client.get_partial_messageable(
@@ -168,12 +191,15 @@ class _Parts:
         self.key, self.count, self.live = f"{place.thread}/{post.key}", len(self._texts), post.live
 
     async def find(self) -> list[tuple[int, str]]:
-        ours = await _own_messages(self._client, self._channel, self._post.created)
+        ours = await own_messages(self._client, self._channel, self._post.created)
         # A mark is a hash, and the post may once have had more parts than it has now.
         numbers = {marks.mark(self._post.key, n): n for n in range(self.count + len(ours))}
         return [(numbers[mark], str(m.id)) for m in ours if (mark := marks.mark_of(m.content)) in numbers]
 
     async def create(self, number: int) -> str:
+        # The first message outlasts every revision, and an edit leaves its attachments alone.
+        if number == 0 and self._post.picture and (sent := await self._with_picture(self._post.picture)):
+            return str(sent)
         return str(await self._write(number, partial(self._send, number)))
 
     async def edit(self, number: int, message: str) -> bool:
@@ -184,6 +210,7 @@ class _Parts:
         return True
 
     async def delete(self, message: str) -> None:
+        self._taken_down.put(message, None)
         target = self._channel.get_partial_message(int(message))
         with suppress(discord.NotFound):
             if not (author := await self._webhook_id(target)):
@@ -191,6 +218,17 @@ class _Parts:
             elif hook := await self._own_webhook(author):
                 remove = partial(hook.delete_message, target.id, thread=self._thread)
                 await with_thread_unarchived(self._client, self._channel.id, remove)
+
+    async def _with_picture(self, picture: File) -> int | None:
+        """None if Discord refuses, as it does without Attach Files. The text alone is then tried."""
+        content = marks.marked(self._texts[0], marks.mark(self._post.key))
+        try:
+            return await self._from_bot(0, content, discord.File(io.BytesIO(picture.data), picture.name))
+        except discord.HTTPException as error:
+            if is_temporary(error):
+                raise
+            log.warning("Discord refused a picture in %s: %s", self._channel.id, error.text)
+            return None
 
     async def _write(self, number: int, write: Callable[[str], Awaitable[int]]) -> int:
         """If Discord refuses the text, a note takes its place: a retry would hold up every later post."""
@@ -213,9 +251,14 @@ class _Parts:
         speaker = self._post.speaker
         if speaker and not self._place.direct and (sent := await self._as_persona(speaker, content)):
             return sent
+        return await self._from_bot(number, content)
+
+    async def _from_bot(self, number: int, content: str, *files: discord.File) -> int:
         # A live post's part may be deleted and posted anew, and a repeated nonce would return the dead one.
         nonce: Any = None if self.live else marks.nonce(self.key, number)
-        message = await self._channel.send(**self._as_bot(number, content), nonce=nonce, suppress_embeds=True)
+        message = await self._channel.send(
+            **self._as_bot(number, content), files=files, nonce=nonce, suppress_embeds=True
+        )
         return message.id
 
     async def _edit(self, number: int, message: int, content: str) -> int:

@@ -42,6 +42,8 @@ class Corrected:
         self.content_intent = True
         self.blocked_words: set[str] = set()
         """What AutoMod refuses."""
+        self.closed_dms: set[int] = set()
+        """The people who take no DMs from the bot."""
         self.emoji_images: dict[str, bytes] = {}
         self._nonces: dict[str, Any] = {}
         self._routes: dict[str, _Route] = {
@@ -53,6 +55,8 @@ class Corrected:
             r"POST /channels/(\d+)/messages": self._send,
             r"(?:PATCH|PUT|DELETE) /channels/(\d+)/messages/.+": self._change_message,
             r"POST /channels/(\d+)/messages/(\d+)/threads": self._start_thread,
+            r"PUT /channels/(\d+)/thread-members/(\d+)": self._add_to_thread,
+            r"POST /interactions/\d+/[^/]+/callback": self._respond,
             r"POST /channels/(\d+)/webhooks": self._add_webhook,
             r"POST /webhooks/(\d+)/simcord_webhook_\d+": self._execute,
             r"(?:PATCH|DELETE) /webhooks/(\d+)/simcord_webhook_\d+/messages/(\d+)": self._change_own,
@@ -135,6 +139,8 @@ class Corrected:
         if body.get("enforce_nonce") and nonce in self._nonces:
             return self._nonces[nonce]
         channel = call.require_channel_permissions(channel_id)
+        if channel.guild_id is None and self.closed_dms & set(channel.recipient_ids):
+            raise BackendError(403, 50007, "Cannot send messages to this user")
         for part, permission in ((body.get("embeds"), "embed_links"), (call.files, "attach_files")):
             if part:
                 call.require_channel_permissions(channel_id, permission)
@@ -163,6 +169,20 @@ class Corrected:
         if message_id in self.backend.channels:
             raise BackendError(400, 160004, "A thread has already been created for this message")
         self._moderate(call.body()["name"], 200001)
+        return self._simcord(call)
+
+    def _add_to_thread(self, call: RequestContext, channel_id: int, user_id: int) -> Any:
+        thread = self.backend.get_thread(channel_id)
+        if thread.thread_metadata and thread.thread_metadata.archived:
+            raise BackendError(400, 50083, "Thread is archived")
+        if user_id not in self.backend.guilds[thread.guild_id or 0].members:
+            raise errors.unknown_member()
+        return self._simcord(call)
+
+    def _respond(self, call: RequestContext) -> Any:
+        """Discord documents this total for a message's text displays. The worse guess is that modals share it."""
+        rows = (call.body().get("data") or {}).get("components") or ()
+        _require(sum(len(row.get("content", "")) for row in rows) <= 4000, "text displays hold 4000 in all")
         return self._simcord(call)
 
     def _add_webhook(self, call: RequestContext, channel_id: int) -> Any:

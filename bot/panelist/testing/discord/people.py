@@ -82,7 +82,14 @@ class Answer:
     def fields(self) -> dict[str, dict[str, Any]]:
         """The modal's controls as Discord got them, by their labels. Empty if there is no modal."""
         rows = (self.result.modal or {}).get("components", ())
-        return {row["label"]: row["component"] | {"description": row.get("description")} for row in rows}
+        labelled = (row for row in rows if "label" in row)
+        return {row["label"]: row["component"] | {"description": row.get("description")} for row in labelled}
+
+    @property
+    def reading(self) -> str:
+        """The Markdown that the modal shows between its controls."""
+        rows = (self.result.modal or {}).get("components", ())
+        return "\n".join(row["content"] for row in rows if "content" in row)
 
 
 class _Discord(Protocol):
@@ -105,6 +112,9 @@ class Human:
     def dm(self) -> int:
         """The channel of this person's direct messages with the bot."""
         return self._backend.get_dm_channel(self.id).id
+
+    def close_dms(self) -> None:
+        self._emulator.world.closed_dms.add(self.id)
 
     def say(self, channel: int, text: str = "", files: Files = (), reply_to: int | None = None) -> int:
         """Post a message and return its id. As from Discord's own client, a file has no content type."""
