@@ -42,7 +42,11 @@ def test_a_full_ballot_shows_long_entries_and_returns_any_value():
 
 
 def test_options_that_lose_only_a_word_are_not_repeated_under_the_menu():
-    view = drawn(Choice("method", "Method", (("a", "word " * 17), ("b", "short"))))
+    view = drawn(
+        Choice("method", "Method", (("a", "word " * 17), ("b", "short"))),
+        Text("t", "Topic"),
+        Text("p", "Panel"),
+    )
     assert "word" not in blockkit.read(view["blocks"])
 
 

@@ -16,7 +16,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from panelist.errors import PanelistError, PlaceGone, PlatformError
-from panelist.platforms.kit import Gate, retry
+from panelist.platforms.kit import Gate, Held, retry
 from panelist.platforms.slack.settings import Settings
 
 Json = dict[str, Any]
@@ -49,6 +49,7 @@ METHODS: Mapping[str, Method] = {
     "conversations.open": Method(50, ("im:write",)),
     "conversations.replies": Method(50, _HISTORY),
     "files.completeUploadExternal": Method(100, ("files:write",), repeatable=False),
+    "files.delete": Method(50, ("files:write",)),
     "files.getUploadURLExternal": Method(100, ("files:write",)),
     "files.info": Method(100, ("files:read",)),
     "reactions.add": Method(50, ("reactions:write",)),
@@ -112,6 +113,8 @@ class Api:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.taken_down: Held[tuple[str, str], None] = Held()
+        """By channel and ts, what the bot itself deleted. Slack reports that as it does an admin's deletion."""
         self._name = "Panelist"
         self._gates: dict[tuple[str, str], Gate] = {}
         # The SDK's own retry can send a post twice.

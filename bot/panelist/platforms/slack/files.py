@@ -38,6 +38,11 @@ async def with_details(api: Api, files: Sequence[Json]) -> list[Json]:
 async def send_by_dm(api: Api, user: str, files: Sequence[File]) -> None:
     """Send files by direct message: Slack has no file that only one member of a channel can see."""
     channel = (await api.call("conversations.open", users=user))["channel"]["id"]
+    await upload(api, files, channel)
+
+
+async def upload(api: Api, files: Sequence[File], channel: str = "") -> list[str]:
+    """Gives their ids. With no channel, nobody sees them until a message shows them."""
     sent = []
     for file in files:
         data = file.data or b"\n"  # Slack refuses an empty file.
@@ -45,6 +50,7 @@ async def send_by_dm(api: Api, user: str, files: Sequence[File]) -> None:
         await api.send_to(slot["upload_url"], data=data)
         sent.append({"id": slot["file_id"], "title": file.name})
     await api.call("files.completeUploadExternal", files=sent, channel_id=channel)
+    return [file["id"] for file in sent]
 
 
 async def _read(api: Api, file: Json) -> bytes:

@@ -54,19 +54,12 @@ class Interactions:
     async def press(self, body: Json) -> None:
         button = layout.pressed(body["actions"][0])
         view = body.get("view", {})
-        if view:
-            origin = Origin.of(view)
-        elif "message" in body:
-            origin = _origin_of_message(body, body["message"])
-        else:  # An ephemeral message, whose thread only its button knows.
-            origin = Origin(
-                body["channel"]["id"], button.context, button.context, body.get("response_url", "")
-            )
+        origin = Origin.of(view) if view else await self._origin_of_press(body, button.context)
         responder = Responder(self._api, self._forms, body["user"]["id"], origin, body["trigger_id"])
         responder.modal_id = view["id"] if view.get("type") == "modal" else ""
         if button.command != REOPEN:
             work = self._invoke(responder, body["trigger_id"], button.command, button.argument)
-            await self._answer(responder, work, modal=button.verb is Verb.OPEN)
+            await self._answer(responder, work, modal=button.verb is Verb.OPEN or bool(responder.modal_id))
         elif held := self._forms.get((responder.user, button.argument)):
             form, responder.origin = held
             await responder.show(form)
@@ -103,6 +96,17 @@ class Interactions:
     async def home_opened(self, event: Json) -> None:
         if event.get("tab") == "home":
             await self._publish_home(event["user"], event["channel"])
+
+    async def _origin_of_press(self, body: Json, context: str) -> Origin:
+        """Only its button knows the thread of a private message."""
+        channel = body["channel"]["id"]
+        origin = Origin.of_button(context, channel, body.get("response_url", ""))
+        if "message" not in body:
+            return origin
+        # A private message that had to go by DM outlasts its reader's place in the channel.
+        if origin.channel != channel and await self._directory.is_member(body["user"]["id"], origin.channel):
+            return origin
+        return _origin_of_message(body, body["message"])
 
     def _command_in(self, typed: str) -> tuple[str, str]:
         """The command and its argument. A topic with no method opens the form, unless it looks like a typo."""

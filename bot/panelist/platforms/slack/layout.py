@@ -12,6 +12,7 @@ from panelist.views import Button, Card, Notice, Post, Speaker
 PRESS = "press:"
 """How the action id of every button begins."""
 _EVENT_TYPE = "panelist_post"
+_PICTURE = "picture/"
 _BUTTONS_A_ROW = 25
 _MOST_BUTTONS = 100
 _FALLBACK_BYTES = 3_500
@@ -42,14 +43,14 @@ def rich(*runs: Json) -> Json:
     return {"type": "rich_text", "elements": [section(*runs)]}
 
 
-def actions(buttons: Sequence[Button], thread: str = "") -> list[Json]:
-    """`thread` is for a private message, since a press on one does not say which thread it was in."""
+def actions(buttons: Sequence[Button], about: str = "") -> list[Json]:
+    """`about` is for a private message, since a press on one does not say which thread it belongs to."""
     drawn = [
         {
             "type": "button",
             "action_id": f"{PRESS}{n}",
             "text": plain(button.label, 75),
-            "value": str(Payload.of(button, thread)),
+            "value": str(Payload.of(button, about)),
             **({} if button.style == "plain" else {"style": button.style}),
         }
         for n, button in enumerate(buttons[:_MOST_BUTTONS])
@@ -59,7 +60,7 @@ def actions(buttons: Sequence[Button], thread: str = "") -> list[Json]:
 
 
 def pressed(action: Json) -> Payload:
-    """What `actions` drew. Its context is the thread."""
+    """What `actions` drew. Its context is `about`."""
     if not action["value"].startswith("["):
         return Payload.parse(action["value"])
     command, argument, opens_form, thread = json.loads(action["value"])  # As 0.1.0 posted it.
@@ -76,6 +77,34 @@ def post(view: Post) -> list[Json]:
     return [_with_key(_message(blocks), f"{view.key}/{n}") | identity for n, blocks in enumerate(bodies)]
 
 
+def mentioning(message: Json, user: str) -> Json:
+    """The message, opening with the one mention that the bot ever makes."""
+    first, *rest = message["blocks"]
+    elements = [section({"type": "user", "user_id": user}), *first["elements"]]
+    return message | {
+        "blocks": [first | {"elements": elements}, *rest],
+        "text": f"<@{user}> {message['text']}",
+    }
+
+
+def with_picture(message: Json, file: str) -> Json:
+    """The message, with an uploaded picture between its words and its buttons."""
+    first, *rest = message["blocks"]
+    image = {
+        "type": "image",
+        "block_id": _PICTURE + file,
+        "slack_file": {"id": file},
+        "alt_text": "A picture of what this message says",
+    }
+    return message | {"blocks": [first, image, *rest]}
+
+
+def picture_of(message: Json) -> str:
+    """The file that `with_picture` showed, if any. Slack rewrites an image block, but keeps its id."""
+    ids = (str(block.get("block_id", "")) for block in message.get("blocks") or ())
+    return next((name.removeprefix(_PICTURE) for name in ids if name.startswith(_PICTURE)), "")
+
+
 def card(view: Card) -> Json:
     topic = clip(view.topic.strip(), _TOPIC)
     state = " · ".join(word for word in (view.status.capitalize(), view.phase) if word)
@@ -84,8 +113,11 @@ def card(view: Card) -> Json:
         status.append(run("\n" + clip(view.activity, 1_000)))
     if view.deadline:
         status += [run(" · until "), timestamp(view.deadline)]
+    head = [run(clip(view.title, 150) or "Panel", "bold"), run(f"\n{topic}")]
+    if outcome := " ".join(view.outcome.split()):
+        head += [run("\n\n"), run(clip(outcome, 500), "bold")]
     blocks = [
-        rich(run(clip(view.title, 150) or "Panel", "bold"), run(f"\n{topic}")),
+        rich(*head),
         *context(", ".join(map(str, view.panel))),
         rich(*status),
         *context(" · ".join(filter(None, (view.host and f"Host: {view.host}", view.usage, view.session)))),
@@ -94,10 +126,10 @@ def card(view: Card) -> Json:
     return _with_key(_message(blocks), f"card/{view.session}")
 
 
-def notice(view: Notice, thread: str = "") -> list[Json]:
+def notice(view: Notice, about: str = "") -> list[Json]:
     blocks = richtext.parts(f"⚠️ {view.text}" if view.error else view.text) or [rich(run("Done."))]
     bodies = [[block] for block in blocks]
-    bodies[-1] += actions(view.buttons, thread)
+    bodies[-1] += actions(view.buttons, about)
     return [_message(body) for body in bodies]
 
 

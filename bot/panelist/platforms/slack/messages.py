@@ -6,7 +6,8 @@ from panelist.errors import PlatformError
 from panelist.events import Deleted, Edited, Gone
 from panelist.platforms import App
 from panelist.platforms.kit import Held, Locks
-from panelist.platforms.slack import threads
+from panelist.platforms.kit.alerts import NOT_PASSED_ON
+from panelist.platforms.slack import alerts, threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.modals import Origin
@@ -60,7 +61,9 @@ class Messages:
             if not (asked or await self._app.router.latest(place)):
                 return
             try:
-                reply = await self._app.router.handle(await self._reader.said(channel, message))
+                said = await self._reader.said(channel, message)
+                to_alert = await alerts.is_answered_by(self._api, said, self._app)
+                reply = NOT_PASSED_ON if to_alert else await self._app.router.handle(said)
             except PlatformError as error:
                 reply = Notice(f"I did not catch that; please say it again. {error}", error=True)
         if isinstance(reply, Heard):
@@ -81,8 +84,10 @@ class Messages:
             if not await self._app.router.latest(place):
                 return
             if not self._reader.is_from_person(message):
-                if deleted and place.thread == ts and message.get("bot_id") == self._api.me.bot:
-                    await self._app.router.handle(Gone(place, "The session's card was deleted."))
+                ours = message.get("bot_id") == self._api.me.bot
+                if deleted and ours and (channel, ts) not in self._api.taken_down:
+                    gone = Gone(place, "The session's card was deleted.")
+                    await self._app.router.handle(gone if place.thread == ts else Deleted(ts, place))
             elif deleted:
                 await self._app.router.handle(Deleted(ts, place))
             elif message.get("text") != before.get("text"):  # An unfurling link is an edit too.

@@ -5,9 +5,10 @@ A modal carries all that its submission needs, so a form opened before a restart
 
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 
+from panelist.platforms.kit.choices import is_cut_short
 from panelist.platforms.slack import emoji, layout, richtext
 from panelist.platforms.slack.layout import clip, plain
 from panelist.platforms.slack.richtext import Json, run
@@ -20,7 +21,6 @@ _CHANNEL_FIELD = "@where"
 _CONTINUED = "+"
 _INPUT_LENGTH = 3_000
 _OPTION = 75
-_LONG_LABEL = 100
 _MOST_BLOCKS = 100
 
 
@@ -50,6 +50,16 @@ class Origin:
             stored["ephemeral_thread"] = stored.pop("beside")
         return cls(**stored)
 
+    @classmethod
+    def of_button(cls, context: str, channel: str, response_url: str) -> "Origin":
+        """Undo `to_context`. An older button has only a thread, in the `channel` where it was pressed."""
+        named = context.split("/") if "/" in context else [channel, context, context]
+        return cls(named[0], named[1], named[2], response_url)
+
+    def to_context(self) -> str:
+        """For a private message's buttons: it may be shown outside the thread that they are about."""
+        return f"{self.channel}/{self.thread}/{self.ephemeral_thread}"
+
     def to_metadata(self) -> str:
         return json.dumps({key: value for key, value in asdict(self).items() if value or key == "channel"})
 
@@ -67,7 +77,7 @@ def form(view: Form, origin: Origin, *, ask_channel: bool = False) -> Json:
     options = [value for f in view.fields if isinstance(f, Choice) for value, _ in f.options]
     long_values = [value for value in dict.fromkeys(options) if clip(value, _OPTION - 1) != value]
     origin = replace(origin, command=view.command, argument=view.argument, long_values=long_values)
-    blocks = _fields(view.fields, long_values)
+    blocks = _fields(view, long_values)
     if clip(view.title, 24) != view.title:
         blocks.insert(0, layout.rich(run(clip(view.title, 500), "bold")))
     if ask_channel:
@@ -160,26 +170,25 @@ def _modal(title: str, blocks: list[Json], origin: Origin) -> Json:
     }
 
 
-def _fields(fields: Sequence[Field], long_values: list[str]) -> list[Json]:
-    """The inputs and, while the modal has room, each list of long options in full under its first menu."""
-    inputs = [list(_field(view, long_values)) for view in fields]
+def _fields(whole: Form, long_values: list[str]) -> list[Json]:
+    """The inputs and, while the modal has room, each list of long options in full above its first menu."""
+    inputs = [list(_field(view, long_values)) for view in whole.fields]
     room = _MOST_BLOCKS - sum(map(len, inputs)) - 2  # The title and the channel picker.
     blocks: list[Json] = []
     listed: list[list[Json]] = []
-    for view, drawn in zip(fields, inputs, strict=True):
-        blocks += drawn
-        if isinstance(view, Choice) and (labels := _full_labels(view)) not in listed and len(labels) <= room:
+    for view, drawn in zip(whole.fields, inputs, strict=True):
+        labels = _full_labels(view) if isinstance(view, Choice) and is_cut_short(view, whole) else []
+        if labels not in listed and len(labels) <= room:
             listed.append(labels)
             blocks += labels
             room -= len(labels)
+        blocks += drawn
     return blocks
 
 
 def _full_labels(view: Choice) -> list[Json]:
     """A menu cuts its options short, and nobody should have to vote on the first few words of an idea."""
     labels = [clip(label, 600) for _, label in view.options[:100]]
-    if all(len(label) <= _LONG_LABEL for label in labels):
-        return []
     return [layout.rich(run("\n\n".join(labels[at : at + 10]))) for at in range(0, len(labels), 10)]
 
 

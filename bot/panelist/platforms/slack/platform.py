@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import re
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any
@@ -12,11 +13,12 @@ from panelist.errors import PlaceGone, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import App, Opened, Platform
 from panelist.platforms.kit import Delivery, Held, Tasks, retry
-from panelist.platforms.slack import emoji, layout, manifest, modals, threads, transport
+from panelist.platforms.slack import alerts, emoji, layout, manifest, modals, threads, transport
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.interactions import Interactions
 from panelist.platforms.slack.messages import Messages
+from panelist.platforms.slack.pictures import PostParts
 from panelist.platforms.slack.reader import PLATFORM, Reader
 from panelist.platforms.slack.replies import HeldForms
 from panelist.platforms.slack.settings import Settings
@@ -36,6 +38,7 @@ class Slack(Platform):
         self._api = Api(settings)
         self._directory = Directory(self._api)
         self._delivery = Delivery(partial_receipts=True)  # 0.1.0 stored only a post's first ts.
+        self._pictures: Held[str, str] = Held(seconds=math.inf)
         self._tasks = Tasks()
 
     async def run(self, app: App) -> None:
@@ -70,7 +73,12 @@ class Slack(Platform):
 
     async def retract(self, place: Place, post: Post, receipt: str) -> None:
         if not post.speaker:  # Slack may not let a persona's post be deleted.
-            await self._delivery.retract(await self._parts(place, post), receipt)
+            parts = await self._parts(place, post)
+            await self._delivery.retract(parts, receipt)
+            await parts.discard_picture()
+
+    async def alert(self, place: Place, person: str, post: Post, *, openly: bool) -> None:
+        await alerts.send(self._api, self._delivery, place, person, post, openly=openly)
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         reader = Reader(self._api, self._directory)
@@ -88,9 +96,9 @@ class Slack(Platform):
         here = (place.platform, place.space) == (self.name, self._api.me.team)
         return here and await self._directory.is_member(person.id, place.channel)
 
-    async def _parts(self, place: Place, post: Post) -> threads.MessageParts:
+    async def _parts(self, place: Place, post: Post) -> PostParts:
         messages = await asyncio.to_thread(layout.post, post) if len(post.text) > 4_000 else layout.post(post)
-        return threads.MessageParts(self._api, place, messages, post.created, live=post.live)
+        return PostParts(self._api, place, post, messages, self._pictures)
 
     async def _sign_in(self) -> str:
         """Returns the socket's address, or nothing for HTTP."""

@@ -33,9 +33,8 @@ class Responder:
     """Names an open modal whose id Slack never gave us, as when our acknowledgement opened it."""
 
     async def show_waiting(self) -> None:
-        """Open a modal to update later, since the trigger lasts only three seconds."""
-        if not self.modal_id:
-            await self._in_modal(modals.waiting(self.origin))
+        """Open a modal to update later, since the trigger lasts only three seconds, or use the open one."""
+        await self._in_modal(modals.waiting(self.origin))
 
     async def show(self, reply: Reply) -> None:
         if isinstance(reply, Form):
@@ -51,7 +50,7 @@ class Responder:
         if in_modal and await self._in_modal(modals.notice(notice or Notice("Done."), self.origin)):
             return
         if notice:
-            for message in layout.notice(notice, self.origin.ephemeral_thread):
+            for message in layout.notice(notice, self.origin.to_context()):
                 await self._send_ephemeral(message)
 
     def form(self, form: Form) -> Json:
@@ -64,7 +63,8 @@ class Responder:
         try:
             await files.send_by_dm(self.api, self.user, notice.files)
         except PlatformError as error:
-            return Notice(f"I could not send you {names}. {error}", error=True)
+            text = f"I could not send you {names}. {error}\n\n{notice.text}"
+            return replace(notice, text=text, files=(), error=True)
         return replace(notice, text=f"{notice.text}\n\nI sent you {names} in a direct message.", files=())
 
     async def _in_modal(self, view: Json) -> bool:

@@ -18,6 +18,7 @@ Json = dict[str, Any]
 
 _PART = 3_500
 _MOST_DRAWN = 9_000
+"""In bytes. A message's blocks hold about 13,000 of a unit that Slack does not name, and bytes are the worst case."""
 _DEEPEST_INDENT = 4
 _DEEPEST_NESTING = 40
 _LONGEST_URL = 2_000
@@ -46,7 +47,7 @@ def parts(markdown: str, limit: int = _PART) -> list[Json]:
     blocks = []
     for part in split(markdown, limit):
         block = convert(part)
-        # A table repeats its headings, and a reference its address, so a part can grow.
+        # A table repeats its headings, and a reference its address, so a part can grow. So can its bytes.
         if _size(block) > _MOST_DRAWN and limit // 2 >= SMALLEST_LIMIT:
             blocks += parts(part, limit // 2)
         else:
@@ -81,7 +82,7 @@ def section(*runs: Json) -> Json:
 
 def _size(element: Json) -> int:
     inside = sum(_size(child) for child in element.get("elements", ()))
-    return inside + len(element.get("text", "")) + len(element.get("url", ""))
+    return inside + len((element.get("text", "") + element.get("url", "")).encode())
 
 
 @cache

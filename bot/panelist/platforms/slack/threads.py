@@ -11,7 +11,7 @@ from panelist.platforms.slack.api import Api, Json, Refused
 
 log = logging.getLogger(__name__)
 _CLOCK_SKEW = 120
-_BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long")
+BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long")
 
 
 class MessageParts:
@@ -25,12 +25,13 @@ class MessageParts:
         self.key, self.count, self.live = f"{place.channel}/{self._first}", len(messages), live
 
     async def find(self) -> list[tuple[int, str]]:
+        return [(number, message["ts"]) for number, message in await self._found()]
+
+    async def _found(self) -> list[tuple[int, Json]]:
         messages = await read(self._api, self._place, self._created - _CLOCK_SKEW)
         ours = [message for message in messages if message.get("bot_id") == self._api.me.bot]
-        numbered = [
-            (layout.part_number(layout.key_of(message), self._first), message["ts"]) for message in ours
-        ]
-        return [(number, ts) for number, ts in numbered if number is not None]
+        numbered = [(layout.part_number(layout.key_of(message), self._first), message) for message in ours]
+        return [(number, message) for number, message in numbered if number is not None]
 
     async def create(self, number: int) -> str:
         return await post(self._api, self._place, self._messages[number])
@@ -85,7 +86,7 @@ async def _write(api: Api, method: str, message: Json, **arguments: Any) -> Json
     try:
         return await api.call(method, parse="none", **arguments, **message)
     except Refused as refusal:
-        if refusal.code not in _BAD_BLOCKS:
+        if refusal.code not in BAD_BLOCKS or layout.picture_of(message):  # The picture goes first.
             raise
         # It would be refused every time, and so hold up its session for good.
         log.warning("Slack refused a message's formatting (%s), so it goes as plain text.", refusal.code)
@@ -105,6 +106,7 @@ async def post(api: Api, place: Place, message: Json) -> str:
 
 
 async def _delete(api: Api, place: Place, ts: str) -> None:
+    api.taken_down.put((place.channel, ts), None)
     try:
         await api.call("chat.delete", channel=place.channel, ts=ts)
     except Refused as refusal:

@@ -12,6 +12,7 @@ _SHAPES = {
     "context": "elements",
     "divider": "",
     "header": "text",
+    "image": "slack_file alt_text title?",
     "input": "label element hint? optional? dispatch_action?",
     "markdown": "text",
     "rich_text": "elements",
@@ -34,7 +35,7 @@ _SHAPES = {
     "text": "text style?",
     "user": "user_id",
 }
-_BLOCKS = ("actions", "context", "divider", "header", "input", "markdown", "rich_text", "section")
+_BLOCKS = ("actions", "context", "divider", "header", "image", "input", "markdown", "rich_text", "section")
 _INPUTS = ("conversations_select", "file_input", "multi_static_select", "plain_text_input", "static_select")
 _RUNS = ("broadcast", "date", "link", "text", "user")
 _CHILDREN = {
@@ -53,7 +54,8 @@ _LABELS = {"header": 150, "section": 3_000, "button": 75, "label": 2_000, "hint"
 _STRINGS = {"block_id": 255, "action_id": 255, "value": 2_000, "initial_value": 3_000, "url": 3_000}
 _PING = re.compile(r"<(?:@[UW]\w+|!(?:channel|here|everyone|subteam\^\w+))(?:\|[^>]*)?>")
 _BARE_PING = re.compile(r"(?<!\w)@\w+")
-_MESSAGE_CHARACTERS = 13_000
+_MESSAGE_BYTES = 13_000
+"""Slack does not name the unit. It counts an edit's text in bytes, which is also the worse guess here."""
 
 
 class Invalid(Exception):
@@ -67,7 +69,7 @@ def length(text: str) -> int:
 def check_message(blocks: Sequence[Json]) -> None:
     _check_blocks(blocks, 50)
     _require(all(block["type"] != "input" for block in blocks), "an input block in a message")
-    _require(length(read(blocks)) <= _MESSAGE_CHARACTERS, "msg_blocks_too_long")
+    _require(len(read(blocks).encode(errors="replace")) <= _MESSAGE_BYTES, "msg_blocks_too_long")
 
 
 def check_view(view: Json) -> None:
@@ -177,6 +179,9 @@ def _check_particulars(node: Json) -> None:
             _require(node["element"]["type"] in _INPUTS, f"an input cannot hold {node['element']['type']}")
         case "button":
             _require(node.get("style", "primary") in ("primary", "danger"), "unknown button style")
+        case "image":
+            _require(length(node["alt_text"]) <= 2_000, "alt_text is too long")
+            _require(re.fullmatch(r"F[A-Z0-9]{8,}", node["slack_file"]["id"]) is not None, "bad file id")
         case "file_input":
             _require(1 <= node.get("max_files", 10) <= 10, "max_files is from 1 to 10")
         case "plain_text_input":

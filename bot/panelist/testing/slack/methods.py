@@ -13,6 +13,9 @@ from panelist.testing.slack.workspace import BOT, BOT_USER, TEAM, Channel, Messa
 
 SCOPE_PREFIX = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
 _PAGE = 15
+_IMAGES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8")
+FILE_NOT_READY = "[ERROR] invalid slack file"
+"""Comes with `invalid_blocks`, though the caller could not have known."""
 
 
 class Refusal(Exception):
@@ -38,6 +41,9 @@ def draft(space: Workspace, channel: Channel, args: Json, *, limit: int = 4_000)
     if blockkit.length(text) > limit:
         raise Refusal("msg_too_long")
     blockkit.check_message(blocks)
+    for block in blocks:
+        if block["type"] == "image":
+            _check_image(space, block["slack_file"]["id"])
     space.pings += blockkit.pings(text, blocks)
     if _flag(args, "link_names") or args.get("parse") == "full" or _flag(args, "reply_broadcast"):
         space.pings.append(f"parsed or broadcast: {text}")
@@ -53,6 +59,18 @@ def draft(space: Workspace, channel: Channel, args: Json, *, limit: int = 4_000)
         extra["icons"] = {key: args[f"icon_{key}"] for key in ("emoji", "url") if f"icon_{key}" in args}
     speaker = extra.get("username", "Panelist")
     return Message(blocks, channel, space.new_ts(), BOT_USER, speaker, text, args.get("thread_ts", ""), extra)
+
+
+def _check_image(space: Workspace, name: str) -> None:
+    """The first use of any upload comes too soon."""
+    file = space.files.get(name)
+    if file and not file.completed:
+        raise blockkit.Invalid("an image block shows an upload that was never completed")
+    usable = file and file.processed and file.data.startswith(_IMAGES)
+    if file:
+        file.processed = True
+    if not usable:
+        raise Refusal("invalid_blocks", response_metadata={"messages": [FILE_NOT_READY]})
 
 
 def _json(args: Json, name: str) -> Any:
@@ -116,6 +134,8 @@ def _validate(space: Workspace, args: Json) -> Json:
 
 def _post(space: Workspace, args: Json) -> Json:
     channel = _joined(space, args)
+    if channel.kind == "im" and not space.manifest["features"]["app_home"]["messages_tab_enabled"]:
+        raise Refusal("messages_tab_disabled")
     message = channel.add(draft(space, channel, args))
     links = "http" in message.raw or any(node["type"] == "link" for node in blockkit.walk(message.blocks))
     if links and (_flag(args, "unfurl_links", default=True) or _flag(args, "unfurl_media", default=True)):
@@ -156,7 +176,7 @@ def _delete(space: Workspace, args: Json) -> Json:
     if message.user != BOT_USER or "username" in message.extra:
         raise Refusal("cant_delete_message")
     message.channel.remove(message)
-    return {}
+    return {"channel": message.channel.id, "ts": message.ts}
 
 
 def _start_stream(space: Workspace, args: Json) -> Json:
@@ -210,6 +230,8 @@ def _members(space: Workspace, args: Json) -> Json:
 
 
 def _open_direct(space: Workspace, args: Json) -> Json:
+    if args["users"] not in space.users:
+        raise Refusal("user_not_found")
     if space.users[args["users"]].team != TEAM:
         raise Refusal("user_not_visible")
     return {"channel": {"id": space.direct(args["users"]).id}}
@@ -223,15 +245,23 @@ def _upload_url(space: Workspace, args: Json) -> Json:
 
 
 def _complete_upload(space: Workspace, args: Json) -> Json:
-    channel = _joined(space, {"channel": args["channel_id"]})
+    channel = _joined(space, {"channel": args["channel_id"]}) if "channel_id" in args else None
     files = [space.files[file["id"]] for file in _json(args, "files")]
     if not all(file.data for file in files):
         raise Refusal("file_not_found")
+    for file in files:
+        file.completed = True
     extra = {"bot_id": BOT, "files": [file.info for file in files]}
-    channel.add(
-        Message([], channel, space.new_ts(), BOT_USER, "Panelist", "", args.get("thread_ts", ""), extra)
-    )
+    if channel:
+        thread = args.get("thread_ts", "")
+        channel.add(Message([], channel, space.new_ts(), BOT_USER, "Panelist", "", thread, extra))
     return {"files": extra["files"]}
+
+
+def _delete_file(space: Workspace, args: Json) -> Json:
+    if not space.files.pop(args["file"], None):
+        raise Refusal("file_not_found")
+    return {}
 
 
 def _file_info(space: Workspace, args: Json) -> Json:
@@ -317,6 +347,7 @@ METHODS: Mapping[str, Method] = {
     "conversations.open": Method(_open_direct, 50, "im:write"),
     "conversations.replies": Method(_replies, 50),
     "files.completeUploadExternal": Method(_complete_upload, 100, "files:write"),
+    "files.delete": Method(_delete_file, 50, "files:write"),
     "files.getUploadURLExternal": Method(_upload_url, 100, "files:write"),
     "files.info": Method(_file_info, 100, "files:read"),
     "reactions.add": Method(_react, 50, "reactions:write"),

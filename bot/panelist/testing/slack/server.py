@@ -12,7 +12,7 @@ from aiohttp import web
 from panelist.platforms.slack.manifest import manifest as our_manifest
 from panelist.testing.slack.blockkit import Invalid, Json
 from panelist.testing.slack.faults import Faults, Limits
-from panelist.testing.slack.methods import METHODS, SCOPE_PREFIX, Refusal, draft, need
+from panelist.testing.slack.methods import FILE_NOT_READY, METHODS, SCOPE_PREFIX, Refusal, draft, need
 from panelist.testing.slack.people import Member
 from panelist.testing.slack.transport import Envelope, Requests, Sockets, Unanswered
 from panelist.testing.slack.workspace import (
@@ -199,6 +199,8 @@ class FakeSlack:
         return crowded or self.limits.wait(name, per_minute, per_minute // 3)
 
     def _run(self, name: str, args: Json, token: str | None) -> Json:
+        channel = self.workspace.channels.get(args.get("channel", ""))
+        target = channel.by_ts.get(args.get("ts", "")) if channel else None
         try:
             if name not in METHODS:
                 raise Refusal("unknown_method")
@@ -212,13 +214,18 @@ class FakeSlack:
             answer = Refusal("invalid_blocks", response_metadata={"messages": [str(problem)]}).body
         except (KeyError, TypeError, ValueError) as problem:
             answer = Refusal("invalid_arguments", detail=repr(problem)).body
-        if answer.get("error") in Refusal.MISTAKES:
+        if answer.get("error") in Refusal.MISTAKES and FILE_NOT_READY not in str(answer):
             self.violations.append(f"{name}: {answer}")
         if answer["ok"] and name == "chat.postMessage":
             # An app hears its own posts.
             channel = self.workspace.channels[answer["channel"]]
             event = answer["message"] | {"channel": channel.id, "channel_type": channel.kind}
             self._later(self.emit(event, channel))
+        if answer["ok"] and name == "chat.delete" and target:
+            # It hears its own deletions too, and nothing says who made them.
+            event = {"type": "message", "subtype": "message_deleted", "deleted_ts": target.ts, "hidden": True}
+            event |= {"channel": target.channel.id, "previous_message": target.to_json()}
+            self._later(self.emit(event | {"ts": self.workspace.new_ts()}, target.channel))
         return answer
 
     async def _socket(self, request: web.Request) -> web.StreamResponse:

@@ -152,6 +152,9 @@ class Stored:
 
     info: Json
     data: bytes
+    completed: bool = False
+    processed: bool = False
+    """Slack processes an upload in the background, and no block can show it until then."""
 
 
 @dataclass
@@ -203,6 +206,11 @@ class Workspace:
         info = {"id": file, "name": name, "size": len(data), "url_private": url, "url_private_download": url}
         self.files[file] = Stored(info, data)
         return self.files[file]
+
+    def pictures(self, message: Message) -> list[bytes]:
+        """What a message's image blocks show."""
+        ids = [block["slack_file"]["id"] for block in message.blocks if block["type"] == "image"]
+        return [self.files[file].data for file in ids if file in self.files]
 
     def new_view(self, data: Json) -> View:
         blockkit.check_view(data)
