@@ -1,11 +1,19 @@
+from dataclasses import replace
+
 import pytest
 from rich.console import Console
 
 from panelist.errors import UsageError
+from panelist.events import Place
 from panelist.platforms.terminal import render
 from panelist.platforms.terminal.choices import Scales, picked
+from panelist.platforms.terminal.platform import Terminal
 from panelist.platforms.terminal.revisions import changes
-from panelist.views import Card, Choice, Preview, Speaker
+from panelist.platforms.terminal.screen import Screen
+from panelist.testing import FakeClock
+from panelist.views import Button, Card, Choice, File, Post, Preview, Speaker
+
+PLACE = Place("terminal", "", "terminal", "t")
 
 
 def rows(text, width=80):
@@ -137,3 +145,58 @@ def test_a_field_with_a_new_value_is_not_called_removed():
 def test_what_another_sessions_board_has_shown_is_not_repeated():
     grown = f"{BOARD}\n- **#4** Sing"
     assert changes(BOARD, grown, [grown]) == ""
+
+
+@pytest.fixture
+def terminal(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return lambda: Terminal(Screen(reserved=True), FakeClock(), attended=True)
+
+
+def test_buttons_are_listed_in_order_and_a_number_never_changes_its_meaning(terminal, capsys):
+    more, vote, export = (Button(label, label) for label in ("More", "Vote", "Export"))
+    drawn = terminal()
+    for buttons in ((more, vote), (more, export), (export, vote, more)):
+        drawn.offer(buttons)
+    lists = [" ".join(rows.split()) for rows in capsys.readouterr().err.strip().split("\n\n")]
+    assert lists == ["/1 More /2 Vote", "/1 More /3 Export", "/3 Export /4 Vote /5 More"]
+    assert drawn.offers == [more, vote, export, vote, more]
+
+
+@pytest.mark.parametrize("live", [False, True])
+async def test_a_picture_is_saved_once_beside_any_other_file(terminal, capsys, tmp_path, live):
+    (tmp_path / "chart.png").write_bytes(b"mine")
+    post = Post("s-1", "Scores", live=live, picture=File("../chart.png", b"PNG"))
+    for drawn in (terminal(), terminal()):  # The second is `resume`.
+        for _ in range(2):
+            await drawn.send(PLACE, post, again=True)
+        drawn.flush()
+        assert capsys.readouterr().err == "Scores\n\nThe picture is saved as chart-2.png.\n\n"
+    assert {path.name: path.read_bytes() for path in tmp_path.glob("*.png")} == {
+        "chart.png": b"mine",
+        "chart-2.png": b"PNG",
+    }
+
+
+async def test_a_picture_that_cannot_be_saved_leaves_the_words(terminal, capsys):
+    await terminal().send(PLACE, Post("s-1", "Scores", picture=File("x" * 300, b"PNG")), again=False)
+    assert capsys.readouterr().err.startswith("Scores\n\nThe picture was not saved: ")
+
+
+async def test_an_outcome_is_printed_when_it_changes(terminal, capsys):
+    drawn, card = terminal(), Card("s", "Jam", "", "", (), "finished", "", "", None, "")
+    for outcome in ("", "Chosen: #1", "Chosen: #1", "Chosen: #1 · Tom"):
+        await drawn.show(PLACE, "", replace(card, outcome=outcome))
+    assert capsys.readouterr().err == "Chosen: #1\n\nChosen: #1 · Tom\n\n"
+
+
+async def test_a_question_that_no_ballot_will_follow_says_that_it_is_closed(terminal, capsys):
+    drawn, closed = terminal(), Post("s-1", "Which is best?", kind="prompt")
+    await drawn.send(PLACE, closed, again=True)
+    expired = Post("s-2", "And now?", kind="prompt", buttons=(Button("Move on", "skip"),))
+    await drawn.revise(PLACE, replace(expired, buttons=()), await drawn.send(PLACE, expired, again=True))
+    assert capsys.readouterr().err.split("\n\nThis question is closed.\n\n") == [
+        "Which is best?",
+        "And now?",
+        "",
+    ]

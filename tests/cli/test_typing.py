@@ -3,12 +3,17 @@
 import asyncio
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from panelist.models import Outage
+from panelist.platforms.terminal.platform import Terminal
+from panelist.routing.router import Router
+from panelist.views import Button
 from tests.cli.harness import until
+from tests.platforms import desk
 
 IDEAS, VOTE, TO_ALL, AFTER = "Ideas (private)", "Vote (private)", "Maya (to all)", "Maya"
 
@@ -217,3 +222,104 @@ async def test_a_download_from_another_thread_is_not_drawn_over(sit, tty, model)
     await asyncio.to_thread(sys.stderr.write, "Downloading, once.\n\r10%\r55%")
     await tty.shows("Downloading, once.\n", "\n55%\n", "are writing")
     assert "10%" not in tty.text
+
+
+async def test_a_plugins_notices_files_and_forms_lead_on_to_one_another(
+    sit, tty, home, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    desk.install(home)
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "/desk")
+    await tty.shows("Saved as held.txt.", "\n".join(f"  /{n}  Tool {n}" for n in range(1, 13)))
+    assert (tmp_path / "held.txt").read_text() == "Two entries are held."
+    await tty.answer(IDEAS, "/11", "/12")
+    await tty.answer("Note 12", "soup")
+    await tty.shows("Pressed 11.", "Noted soup.", "/13  Another")
+    await tty.answer(IDEAS, "/13")
+    await tty.answer("Note 112", "hats")
+    await tty.shows("Noted hats.")
+    await tty.answer(IDEAS, "/quit")
+    assert turns(await sitting, "idea") == []
+
+
+async def test_a_slow_commands_answer_is_waited_for(sit, tty, home, monkeypatch):
+    desk.install(home)
+    ready, handle = asyncio.Event(), Router.handle
+
+    async def slowly(router, event):
+        if getattr(event, "command", "") == "desk":
+            await ready.wait()
+        return await handle(router, event)
+
+    monkeypatch.setattr(Router, "handle", slowly)
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "/desk press 1")
+    tty.type("Sell soup\r")
+    ready.set()
+    await tty.shows("Pressed 1.", "Your idea is in")
+    await tty.answer(IDEAS, "/quit")
+    await sitting
+    assert tty.text.index("Pressed 1.") < tty.text.index("Your idea is in")
+
+
+@pytest.mark.parametrize(("count", "most", "columns"), [(10, 10, 40), (25, 3, 100)])
+async def test_a_ballots_long_options_are_shown_whole_and_in_order(sit, tty, home, count, most):
+    desk.install(home)
+    sitting, ideas = sit("jam"), desk.ideas(count, 300)
+    await tty.answer(IDEAS, f"/desk ballot {count} 300 {most}")
+    await tty.prompts("Best")
+    assert " ".join(ideas) in " ".join(tty.text.split())
+    picks = " ".join(idea.split()[0] for idea in ideas[:most])
+    await tty.answer("Best", picks)
+    await tty.shows(f"Chose {picks}.")
+    await tty.answer(IDEAS, "/quit")
+    await sitting
+
+
+async def test_the_answer_to_a_waits_form_keeps_its_buttons(sit, tty, home, monkeypatch):
+    desk.install(home)
+    handle = Router.handle
+
+    async def with_a_button(router, event):
+        reply = await handle(router, event)
+        if getattr(event, "command", "") == "answer" and event.answers:
+            return replace(reply, buttons=(Button("A nudge", "desk", "form 1", opens_form=True),))
+        return reply
+
+    monkeypatch.setattr(Router, "handle", with_a_button)
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "Sell soup")
+    await tty.shows("/1  A nudge")
+    await tty.answer(IDEAS, "/1")
+    await tty.answer("Note 1", "hats")
+    await tty.shows("Noted hats.")
+    await tty.answer(IDEAS, "/quit")
+    await sitting
+
+
+async def test_a_ballot_follows_its_question_though_the_card_shows_the_vote_first(sit, tty, monkeypatch):
+    send = Terminal.send
+
+    async def behind_the_card(terminal, place, post, *, again):
+        if post.text == "Which is best?":
+            await until(lambda: terminal.screen.card.phase == "Vote" and terminal.screen.card.waits)
+            await asyncio.sleep(0.2)  # Time for a ballot that does not wait to be printed.
+        return await send(terminal, place, post, again=again)
+
+    monkeypatch.setattr(Terminal, "send", behind_the_card)
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "")
+    await tty.prompts(VOTE)
+    await tty.shows("Which is best?\n\n  #1  ")
+    await tty.answer(VOTE, "/quit")
+    await sitting
+
+
+async def test_resuming_a_vote_shows_its_ballot_again(sit, tty):
+    sitting = sit("jam")
+    await tty.answer(IDEAS, "")
+    await tty.answer(VOTE, "/pause", "/resume")
+    await tty.shows("› /resume\n  #1  ")
+    await tty.answer(VOTE, "/quit")
+    await sitting

@@ -49,8 +49,10 @@ def picked(field: Choice, line: str) -> tuple[str, ...]:
 def listing(field: Choice) -> list[Line]:
     options = keyed(field)
     width = max(map(len, options))
-    rows = [Styled.assemble((key.rjust(width), "bold"), f"  {words}") for key, (_, words) in options.items()]
-    return [*(Line(row, "  ", clip=True) for row in rows), blank()]
+    rows = [
+        Line(Styled(words), f"  {key:>{width}}  ", lead_style="bold") for key, (_, words) in options.items()
+    ]
+    return [*rows, blank()]
 
 
 def chosen_words(field: Choice) -> str:

@@ -3,24 +3,22 @@
 import asyncio
 import os
 import secrets
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
-
-from rich.text import Text
 
 from panelist.clock import Clock
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Answers, Invoked, Person, Place, Said, Upload
 from panelist.files.text import read_bytes
-from panelist.platforms.terminal import render
+from panelist.platforms.terminal import downloads, render
 from panelist.platforms.terminal.forms import Entries, Filling, filling_for
 from panelist.platforms.terminal.lines import Lines, Typed
 from panelist.platforms.terminal.platform import Terminal
 from panelist.platforms.terminal.render import Line, Mode
 from panelist.routing.messages import is_aside, spoken_command
 from panelist.routing.router import Router
-from panelist.views import Button, File, Form, Heard, Notice, OpenWait, Reply
+from panelist.views import Button, Choice, Form, Heard, Notice, OpenWait, Reply
 
 _OWN = {
     "**/say** *text*": "Speak to the whole panel, even while a private entry is open",
@@ -35,14 +33,24 @@ After the result, `/METHOD` or `/METHOD #4` follows it up."""
 
 
 class Dialogue:
-    """Open waits are put to the person one after another, oldest first."""
+    """Open waits are put to the person one after another, oldest first.
+
+    `delivered` returns once the terminal has been sent every post so far.
+    """
 
     def __init__(
-        self, router: Router, clock: Clock, terminal: Terminal, lines: Lines, place: Place, person: Person
+        self,
+        router: Router,
+        clock: Clock,
+        terminal: Terminal,
+        lines: Lines,
+        place: Place,
+        person: Person,
+        delivered: Callable[[], Awaitable[object]],
     ) -> None:
         self._router, self._terminal, self._screen, self._lines = router, terminal, terminal.screen, lines
         self._place, self._person = place, person
-        self._clock = clock
+        self._clock, self._delivered = clock, delivered
         self.paused = False
         """The person paused it, as opposed to an outage."""
         self.leaving = False
@@ -126,6 +134,7 @@ class Dialogue:
 
     async def _turn_to(self, wait: OpenWait) -> None:
         self._wait = wait
+        await self._delivered()  # A card can show a wait before its question has been posted.
         reply = await self._invoke(wait.answer.command, wait.answer.argument) if wait.answer else None
         self._terminal.turn_to(wait)
         if isinstance(reply, Form):
@@ -197,6 +206,8 @@ class Dialogue:
             if (voted or name in ("wrapup", "stop")) and not (isinstance(reply, Form) or _failed(reply)):
                 await self.move_on()  # An action's wait would outlast a wrap-up.
             await self._show(reply)
+            if name == "resume" and self._filling and not _failed(reply):
+                self._ask(self._filling)
 
     async def _say(self, text: str, uploads: tuple[Upload, ...] = ()) -> None:
         if not (text or uploads):
@@ -243,6 +254,7 @@ class Dialogue:
         elif isinstance(reply, Notice) and not reply.error:
             if not (quiet or (answers.more and not isinstance(filling, Entries))):
                 self._screen.note(render.markdown(reply.text, "dim", "  "))
+            await self._hand_over(reply)
             if not answers.more:
                 await self._finish_wait()
             elif isinstance(filling, Entries):
@@ -279,15 +291,29 @@ class Dialogue:
         if isinstance(reply, Form):
             if errors := _errors(reply):
                 self._screen.note(render.said(errors, "red"))
-            if self._entry and reply.command == self._entry.form.command:
-                self._ask(self._entry)
-            else:
+            entry = self._entry
+            if not entry or (reply.command, reply.argument) != (entry.form.command, entry.form.argument):
                 self._ask(filling_for(reply, waited=False))
+            elif _options(reply) == _options(entry.form):
+                self._ask(entry)
+            else:  # The same wait has dealt other options.
+                self._ask(filling_for(reply, waited=True))
         elif isinstance(reply, Notice):
-            saved = [f"Saved as {await asyncio.to_thread(_save, file)}." for file in reply.files]
             lines = render.said(reply.text, "red") if reply.error else render.markdown(reply.text)
-            self._screen.note([*lines, *(Line(Text(line)) for line in saved), render.blank()])
-            self._terminal.offer(reply.buttons)
+            self._screen.note(lines if reply.files else [*lines, render.blank()])
+            await self._hand_over(reply)
+
+    async def _hand_over(self, notice: Notice) -> None:
+        """Its files and its buttons. A file that cannot be saved does not cost the person the rest."""
+        for file in notice.files:
+            try:
+                lines = render.said(f"Saved as {await asyncio.to_thread(downloads.save, file)}.")
+            except PanelistError as error:
+                lines = render.said(str(error), "red")
+            self._screen.note(lines)
+        if notice.files:
+            self._screen.note([render.blank()])
+        self._terminal.offer(notice.buttons)
 
     def _ask(self, filling: Filling) -> None:
         self._entry, self._request = (filling, None) if filling.waited else (self._entry, filling)
@@ -332,17 +358,9 @@ def _errors(form: Form) -> str:
     return "\n".join(field.error for field in form.fields if field.error)
 
 
+def _options(form: Form) -> list[tuple[tuple[str, str], ...]]:
+    return [field.options for field in form.fields if isinstance(field, Choice)]
+
+
 def _failed(reply: Reply) -> bool:
     return isinstance(reply, Notice) and reply.error
-
-
-def _save(file: File) -> Path:
-    """Write a file in the current folder, beside any that has its name."""
-    name = Path(Path(file.name).name)
-    names = (name.with_stem(f"{name.stem}-{n}") if n > 1 else name for n in count(1))
-    path = next(path for path in names if not os.path.lexists(path))
-    try:
-        path.write_bytes(file.data)
-    except OSError as error:
-        raise PanelistError(f"{path.absolute()} cannot be written: {error.strerror}.") from None
-    return path

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from panelist.clock import Clock, Timer
+from panelist.errors import PanelistError
 from panelist.events import Place
 from panelist.platforms import App, Opened, Platform
-from panelist.platforms.terminal import render
+from panelist.platforms.terminal import downloads, render
 from panelist.platforms.terminal.revisions import changes
 from panelist.platforms.terminal.screen import Screen
-from panelist.views import Button, Card, OpenWait, Post, Preview
+from panelist.views import Button, Card, File, OpenWait, Post, Preview
 
 TERMINAL = "terminal"
 STILL_SECONDS = 0.5
@@ -38,6 +39,9 @@ class Terminal(Platform):
         self.next_steps: tuple[Button, ...] = ()
         """The buttons under the latest result."""
         self.offers: list[Button] = []
+        self._outcomes: dict[str, str] = {}
+        self._pictures: dict[str, list[render.Line]] = {}
+        """By post, where its picture was saved, until that is printed."""
         self._sent: set[str] = set()
         self._prompts: dict[Button, Post] = {}
         """Those held back, by their wait's "Move on"."""
@@ -64,6 +68,8 @@ class Terminal(Platform):
         repeat = again and post.key in self._sent
         self._sent.add(post.key)
         self.screen.previews.pop(post.preview, None)
+        if post.picture and not repeat:
+            self._pictures[post.key] = await _saved(post.picture)
         if post.live:
             self._hold(post)
         elif not repeat:
@@ -75,7 +81,7 @@ class Terminal(Platform):
             self._hold(post)
         # Its wait has closed before the person got to it.
         for move_on in [button for button, held in self._prompts.items() if held.key == post.key]:
-            self._print(self._prompts.pop(move_on))
+            self._print_closed(self._prompts.pop(move_on))
 
     async def show(self, place: Place, receipt: str, card: Card) -> None:
         screen, before = self.screen, self.cards.get(card.session, card)
@@ -84,6 +90,11 @@ class Terminal(Platform):
             screen.card = card
         if card.panel != before.panel:
             screen.note(render.panel(card, screen.palette, screen.width, replaced=bool(before.panel)))
+        if card.outcome != self._outcomes.get(card.session, ""):
+            self._outcomes[card.session] = card.outcome
+            if card.outcome:
+                self.flush()
+                screen.note(render.outcome(card))
         if card.status not in ("running", before.status):
             screen.previews.clear()
         screen.progress(card)
@@ -103,9 +114,16 @@ class Terminal(Platform):
             self._print(prompt)
 
     def offer(self, buttons: Sequence[Button]) -> None:
-        """A button keeps its number, so that what is further up the screen still works."""
-        self.offers = list(dict.fromkeys((*self.offers, *buttons)))
-        rows = [render.offer(self.offers.index(button) + 1, button) for button in dict.fromkeys(buttons)]
+        """A number never changes its meaning, so that what is further up the screen still works.
+
+        A button keeps its number too, unless the list would then be out of order.
+        """
+        rows, number = [], 0
+        for button in dict.fromkeys(buttons):
+            if button not in self.offers[number:]:
+                self.offers.append(button)
+            number = self.offers.index(button, number) + 1
+            rows.append(render.offer(number, button))
         if rows and self.attended:
             self.screen.note([*rows, render.blank()])
 
@@ -123,6 +141,7 @@ class Terminal(Platform):
             self._printed[key] = post
             if text:
                 self.screen.post(replace(post, text=text))
+            self._say_where_picture_is(post)
             self.offer([button for button in post.buttons if not before or button not in before.buttons])
 
     async def _send(self, place: Place, post: Post) -> None:
@@ -133,8 +152,10 @@ class Terminal(Platform):
         elif post.kind == "prompt":
             if self.attended and "skip" in commands and commands["skip"] not in self._reached:
                 self._prompts[commands["skip"]] = post
-            else:
+            elif post.buttons or post.deadline:
                 self._print(post)
+            else:
+                self._print_closed(post)
         elif post.kind == "result":
             self.next_steps = post.buttons
             self._print(post)
@@ -145,6 +166,16 @@ class Terminal(Platform):
     def _print(self, post: Post) -> None:
         self.flush()
         self.screen.post(post)
+        self._say_where_picture_is(post)
+
+    def _print_closed(self, prompt: Post) -> None:
+        """No form follows this question, as when `resume` goes over what has happened."""
+        self._print(prompt)
+        self.screen.note([*render.said("This question is closed.", "dim"), render.blank()])
+
+    def _say_where_picture_is(self, post: Post) -> None:
+        if lines := self._pictures.pop(post.key, None):
+            self.screen.note([*lines, render.blank()])
 
     def _hold(self, post: Post) -> None:
         self._unprinted[post.key] = post
@@ -158,6 +189,15 @@ class Terminal(Platform):
         session = await self._app.router.latest(place)
         row = (await self._app.record(session)).row if session else None
         return row.reason if row and row.status == "failed" else ""
+
+
+async def _saved(picture: File) -> list[render.Line]:
+    """`resume` sends every post again, so a copy that is there already is reused."""
+    try:
+        path = await asyncio.to_thread(downloads.save, picture, reuse=True)
+    except PanelistError as error:
+        return render.said(f"The picture was not saved: {error}", "yellow")
+    return render.said(f"The picture is saved as {path}.")
 
 
 def _session_of(post: Post) -> str:

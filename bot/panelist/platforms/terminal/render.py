@@ -31,6 +31,7 @@ class Line:
     text: Text
     lead: str = ""
     clip: bool = False
+    lead_style: str = ""
 
     def rows(self, console: Console, width: int) -> list[Text]:
         lead = self.lead if cell_len(self.lead) <= width // 2 else self.lead.lstrip()
@@ -38,7 +39,10 @@ class Line:
         rows = self.text.wrap(console, room, no_wrap=self.clip, overflow="ellipsis" if self.clip else "fold")
         for row in rows:
             row.rstrip()
-        return [Text.assemble(" " * cell_len(lead) if n else lead, row) for n, row in enumerate(rows)]
+        return [
+            Text.assemble(" " * cell_len(lead) if n else (lead, self.lead_style), row)
+            for n, row in enumerate(rows)
+        ]
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,10 @@ def panel(card: Card, palette: Palette, width: int, *, replaced: bool) -> list[L
     """For a panel that was seated after the heading was printed."""
     lead = Text("The panel is now:" if replaced else "The panel:", "dim")
     return [*flow([lead, *map(palette.name, card.panel)], "  ", width), blank()] if card.panel else []
+
+
+def outcome(card: Card) -> list[Line]:
+    return [Line(Text(one_line(card.outcome), "bold green")), blank()]
 
 
 def post(post: Post, palette: Palette, width: int) -> list[Line]:

@@ -170,7 +170,9 @@ class TerminalSession:
     async def _converse(self, lines: Lines, place: Place, person: Person) -> None:
         """Deal with the card, the session's end and the person's lines, one at a time."""
         terminal, spawn = self._terminal, self._app.manager.spawn
-        dialogue = Dialogue(self._app.router, self._app.clock, terminal, lines, place, person)
+        dialogue = Dialogue(
+            self._app.router, self._app.clock, terminal, lines, place, person, self._delivered
+        )
         self._screen.mode = lambda: dialogue.mode() if self._present else None
         reading = spawn(lines.read())
         self._watch()
@@ -213,6 +215,15 @@ class TerminalSession:
             with suppress(UsageError):  # It has been erased.
                 records.append(await settle(earlier))
         return [*records, await settle(latest)]
+
+    async def _delivered(self) -> None:
+        async def drain(session: str) -> Record:
+            async with self._app.manager.hold(session) as run:
+                await run.state.commit()
+                await run.outbox.drained()
+                return run.state.record
+
+        await self._each(self._session, drain)
 
     async def _settled(self) -> Record:
         return (await self._each(self._session, self._app.manager.settled))[-1]
