@@ -13,7 +13,13 @@ THREE_PARTS = "\n\n".join(letter * 1500 for letter in "abc")
 
 class Reader:
     def __init__(self, discord, person):
-        self.discord, self.person = discord, person
+        self.discord, self.human, self.person = discord, person, str(person.id)
+
+    async def pictures(self, place):
+        return [data for message in self.discord.read(int(place.thread)) for data in message.files.values()]
+
+    async def inbox(self):
+        return [ShownMessage(str(m.id), m.text) for m in self.discord.read(self.human.dm)]
 
     async def messages(self, place):
         seen = self.discord.read(int(place.thread or place.channel))
@@ -23,16 +29,19 @@ class Reader:
         return [violation for violation in self.discord.violations if "ping" in violation]
 
     async def say(self, place, text):
-        self.person.say(int(place.thread), text)
+        self.human.say(int(place.thread), text)
 
     async def delete(self, place, message):
-        self.person.delete(int(place.thread), int(message.id))
+        self.human.delete(int(place.thread), int(message.id))
 
 
 @pytest.mark.parametrize("where", ["channel", "dm"])
 async def test_discord_keeps_the_contract(discord, seam, general, maya, where):
     place = seam.place(general if where == "channel" else maya.dm)
-    assert await check_platform(seam.platform, place, Reader(discord, maya)) == list(PLATFORM_CHECKS)
+    reader = Reader(discord, maya)
+    # In a DM, the thread is the inbox.
+    checks = [name for name in PLATFORM_CHECKS if where == "channel" or name != "alert"]
+    assert await check_platform(seam.platform, place, reader, checks=checks) == checks
 
 
 async def test_a_revision_of_one_message_is_one_call(discord, seam, home):

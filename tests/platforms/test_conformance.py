@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
@@ -26,10 +27,13 @@ class Note:
     buttons: tuple
     mark: tuple | None
     at: float
+    picture: bytes = b""
 
 
 class Wall:
     """A small chat service, which is also the test's reader."""
+
+    person = MAYA.id
 
     def __init__(self):
         self.threads, self.pinged, self._ids = defaultdict(dict), [], count()
@@ -38,7 +42,8 @@ class Wall:
         assert len(text) <= 3000
         self.pinged += [text] * ("@everyone" in text)
         key = over or str(next(self._ids))
-        self.threads[thread][key] = Note(text, tuple(b.label for b in buttons), mark, time.time())
+        picture = self.threads[thread][over].picture if over in self.threads[thread] else b""
+        self.threads[thread][key] = Note(text, tuple(b.label for b in buttons), mark, time.time(), picture)
         return key
 
     async def messages(self, place):
@@ -46,6 +51,12 @@ class Wall:
 
     async def pings(self):
         return list(self.pinged)
+
+    async def pictures(self, place):
+        return [note.picture for note in self.threads[place.thread].values() if note.picture]
+
+    async def inbox(self):
+        return await self.messages(replace(CHANNEL, thread=f"dm/{self.person}"))
 
     async def say(self, place, text):
         self.write(place.thread, text)
@@ -69,7 +80,10 @@ class WallParts:
 
     async def create(self, number, over=None):
         buttons = self.post.buttons * (number == self.count - 1)
-        return self.wall.write(self.thread, self.texts[number], buttons, (self.key, number), over)
+        key = self.wall.write(self.thread, self.texts[number], buttons, (self.key, number), over)
+        if self.post.picture and number == 0:
+            self.notes[key].picture = self.post.picture.data
+        return key
 
     async def edit(self, number, message):
         return message in self.notes and bool(await self.create(number, message))
@@ -93,7 +107,13 @@ class Minimal(Output):
         return Opened(replace(place, thread=key), key)
 
     async def show(self, place, receipt, card):
-        self.wall.write("", quiet(f"{card.topic} {card.activity}"), card.buttons, (card.session, 0), receipt)
+        self.wall.write(
+            "",
+            quiet(f"{card.topic} {card.activity} {card.outcome}"),
+            card.buttons,
+            (card.session, 0),
+            receipt,
+        )
 
     async def send(self, place, post, *, again):
         return await self.delivery.send(self.parts(self.wall, place, post), again=again)
@@ -105,6 +125,9 @@ class Correct(Minimal):
 
     async def retract(self, place, post, receipt):
         await self.delivery.retract(self.parts(self.wall, place, post), receipt)
+
+    async def alert(self, place, person, post, *, openly):
+        await Minimal.send(self, replace(place, thread=f"dm/{person}"), post, again=True)
 
     async def history(self, place, since):
         notes = self.wall.threads[place.thread].items()
@@ -155,6 +178,16 @@ async def reposts(self, place, post, receipt):
     return await self.send(place, post, again=False)
 
 
+async def loses_picture(self, number, message):
+    self.notes[message].picture = b""
+    return await WallParts.edit(self, number, message)
+
+
+async def alerts_in_public(self, place, person, post, *, openly):
+    await Correct.alert(self, place, person, post, openly=openly)
+    await self.send(place, post, again=True)
+
+
 async def newest_first(self, place, since):
     return (await Correct.history(self, place, since))[::-1]
 
@@ -166,6 +199,11 @@ async def hears_itself(self, place, since):
 FAULTS = [
     ("open once", faulty(open=lambda self, place, card, again: Correct.open(self, place, card, again=False))),
     ("card", faulty(show=nothing)),
+    ("outcome", faulty(show=lambda s, at, ids, card: Correct.show(s, at, ids, replace(card, outcome="")))),
+    ("picture", sends(lambda post: replace(post, picture=None))),
+    ("picture", faulty_parts(edit=loses_picture)),
+    ("alert", faulty_parts(find=nothing)),
+    ("alert", faulty(alert=alerts_in_public)),
     ("send once", faulty_parts(find=nothing)),
     ("send again", faulty_parts(find=finds_by_text)),
     ("long text", sends(lambda post: replace(post, text=post.text[:3000]))),
@@ -214,7 +252,14 @@ async def test_all_failures_are_reported_together():
 
 
 async def test_checks_of_verbs_that_a_platform_lacks_are_left_out_of_the_result():
-    assert await run(Minimal) == list(PLATFORM_CHECKS[: PLATFORM_CHECKS.index("revise")])
+    assert await run(Minimal) == [*PLATFORM_CHECKS[: PLATFORM_CHECKS.index("revise")], "picture"]
+
+
+async def test_checks_that_a_reader_cannot_judge_are_left_out_of_the_result():
+    wall = Wall()
+    reader = SimpleNamespace(messages=wall.messages, pings=wall.pings, say=wall.say, delete=wall.delete)
+    ran = await check_platform(Correct(wall), CHANNEL, reader)
+    assert set(PLATFORM_CHECKS) - set(ran) == {"picture", "alert"}
 
 
 async def test_a_misspelt_check_is_refused():
@@ -223,12 +268,15 @@ async def test_a_misspelt_check_is_refused():
 
 
 class MemoryReader:
+    person = MAYA.id
+
     def __init__(self, chat):
         self.chat = chat
 
     async def messages(self, place):
         cards = [
-            (key, f"{c[-1].topic} {c[-1].activity}", c[-1].buttons) for key, c in self.chat.cards.items()
+            (key, f"{c[-1].topic} {c[-1].activity} {c[-1].outcome}", c[-1].buttons)
+            for key, c in self.chat.cards.items()
         ]
         posts = [(post.key, post.text, post.buttons) for post in self.chat.posts[place.thread]]
         shown = posts if place.thread else cards
@@ -236,6 +284,12 @@ class MemoryReader:
 
     async def pings(self):
         return []  # It has nobody to notify.
+
+    async def pictures(self, place):
+        return [post.picture.data for post in self.chat.posts[place.thread] if post.picture]
+
+    async def inbox(self):
+        return [ShownMessage(post.key, post.text) for _, post, _ in self.chat.alerts]
 
     async def say(self, place, text):
         self.chat.said[place.thread].append(Said(text, place, MAYA, text))

@@ -18,6 +18,15 @@ THREE_PARTS = "\n\n".join(letter * 3000 for letter in "abc")
 class Reader:
     def __init__(self, office):
         self.office, self.by_ts = office, office.channel.by_ts
+        self.person = office.maya.id
+
+    async def pictures(self, place):
+        return [
+            data for m in self.by_ts[place.thread].replies for data in self.office.slack.workspace.pictures(m)
+        ]
+
+    async def inbox(self):
+        return [ShownMessage(m.ts, m.text) for m in self.office.maya.direct.messages]
 
     async def messages(self, place):
         messages = self.by_ts[place.thread].replies if place.thread else self.office.channel.messages
@@ -107,3 +116,16 @@ async def test_an_idea_leaves_a_board_of_two_dozen_in_japanese(office, board):
     assert [line.split()[0] for line in message.text.splitlines()] == [
         f"#{n}" for n in range(1, 25) if n != 7
     ]
+
+
+@pytest.mark.parametrize("letter", ["語", "😀", "é", "&"])
+@pytest.mark.parametrize("shape", ["{}", "| {} |\n|---|\n" + "| x |\n" * 20], ids=["prose", "table"])
+async def test_posts_and_edits_fit_whatever_their_bytes(office, board, letter, shape):
+    place, post, receipt, thread = board
+    text, counted = (letter * 9000, letter) if shape == "{}" else (shape.format(letter * 300), "x")
+    await office.platform.revise(place, replace(post, text=text), receipt)
+    await office.platform.send(place, Post("long", text), again=False)
+    assert sum(message.text.count(counted) for message in thread) == 2 * text.count(counted)
+    card = Card("s", *[letter * 5000] * 3, (), "running", *[letter * 5000] * 2, None, "", outcome=text)
+    await office.platform.show(place, place.thread, card)
+    assert letter * 200 in office.channel.messages[0].text

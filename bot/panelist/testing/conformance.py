@@ -5,21 +5,23 @@ only those words, so a platform is free in how it formats, labels and splits a p
 """
 
 import asyncio
+import base64
 import re
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from panelist.events import Place
 from panelist.output import Opened, Output
-from panelist.views import Button, Card, Post, Speaker
+from panelist.views import Button, Card, File, Post, Speaker
 
 _LONG = 1_200
 """Words in a long post: about 16,000 characters."""
 _PERSONA = Speaker("ada", "Ada")
 _MENTIONS = "@everyone @here @channel <!channel> <!here> <@U0123> <@123> <@&123>"
+_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,10 @@ class ShownMessage:
 
 
 class ThreadReader(Protocol):
-    """The test's own access to the chat. It should not go through the platform."""
+    """The test's own access to the chat. It should not go through the platform.
+
+    More checks run if it is also a `PictureReader` or an `InboxReader`.
+    """
 
     async def messages(self, place: Place) -> Sequence[ShownMessage]:
         """Those in a thread or, with no thread in `place`, in the channel itself. Oldest first."""
@@ -46,6 +51,21 @@ class ThreadReader(Protocol):
 
     async def delete(self, place: Place, message: ShownMessage) -> None:
         """Delete one of the bot's messages, as a moderator would."""
+
+
+@runtime_checkable
+class PictureReader(Protocol):
+    async def pictures(self, place: Place) -> Sequence[bytes]:
+        """Every picture that the thread shows."""
+
+
+@runtime_checkable
+class InboxReader(Protocol):
+    person: str
+    """The id of someone who takes direct messages."""
+
+    async def inbox(self) -> Sequence[ShownMessage]:
+        """What the bot has sent to that person alone."""
 
 
 class _Session:
@@ -110,6 +130,10 @@ def _require(holds: bool, problem: str) -> None:
         raise AssertionError(problem)
 
 
+def _has(platform: Output, verb: str) -> bool:
+    return getattr(type(platform), verb) is not getattr(Output, verb)
+
+
 def _buttons(*labels: str) -> tuple[Button, ...]:
     return tuple(Button(label, "test", str(n)) for n, label in enumerate(labels))
 
@@ -129,6 +153,11 @@ async def _card(s: _Session) -> None:
         _require(
             shown == [(True, labels)], "`show` should redraw the one card, with its activity and buttons"
         )
+
+
+async def _outcome(s: _Session) -> None:
+    await s.platform.show(s.place, s.opened.card, replace(s.card, outcome=(outcome := s.words(1))))
+    _require([outcome in card.text for card in await s.cards()] == [True], "the card should show its outcome")
 
 
 async def _send_once(s: _Session) -> None:
@@ -169,7 +198,9 @@ async def _many_buttons(s: _Session) -> None:
 async def _no_pings(s: _Session) -> None:
     before, loud = len(await s.reader.pings()), Speaker("loud", _MENTIONS)
     card = replace(s.card, session=f"{s.card.session}b", topic=_MENTIONS, host=_MENTIONS, panel=(loud,))
-    await s.platform.show(s.place, s.opened.card, replace(card, session=s.card.session, activity=_MENTIONS))
+    await s.platform.show(
+        s.place, s.opened.card, replace(card, session=s.card.session, activity=_MENTIONS, outcome=_MENTIONS)
+    )
     await s.platform.open(s.start, card, again=False)
     for speaker in (loud, None):
         post = replace(s.post(1, speaker=speaker), text=_MENTIONS)
@@ -235,6 +266,40 @@ async def _live_deleted(s: _Session) -> None:
         await s.expect("after a live post's first message was deleted, and the post revised", post)
 
 
+async def _picture(s: _Session) -> None:
+    picture, reader = File("chart.png", base64.b64decode(_PIXEL)), s.reader
+    assert isinstance(reader, PictureReader)
+
+    async def expect(when: str, *posts: Post) -> None:
+        await s.expect(when, *posts)
+        shown = list(await reader.pictures(s.place))
+        wanted = [picture.data] * len(posts)
+        _require(shown == wanted, f"{when}, there should be {len(wanted)} pictures, not {len(shown)}")
+
+    await s.send(post := s.post(_LONG, picture=picture))
+    receipt = await s.send(post, again=True)
+    await expect("after a post with a picture was sent a second time with `again`", post)
+    if s.platform.revises:
+        receipt = await s.revise(post := replace(post, text=s.words(2), picture=None), receipt)
+        await expect("after that post was revised", post)
+    if _has(s.platform, "retract"):
+        await s.platform.retract(s.place, post, receipt)
+        await expect("after that post was retracted")
+
+
+async def _alert(s: _Session) -> None:
+    reader = s.reader
+    assert isinstance(reader, InboxReader)
+    before, first, second = len(await s.reader.pings()), s.post(2), s.post(2)
+    first = replace(first, text=f"{first.text} {_MENTIONS}")
+    for post, openly in ((first, False), (first, False), (second, True), (second, True)):
+        await s.platform.alert(s.place, reader.person, post, openly=openly)
+    got = s.words_in(message.text for message in await reader.inbox())
+    _require(got == s.words_in((first.text, second.text)), f"each alert should arrive once, not as {got}")
+    await s.expect("after alerts to someone who takes direct messages")
+    _require(not (await s.reader.pings())[before:], "mentions in an alert should stay text")
+
+
 async def _history(s: _Session) -> None:
     await s.reader.say(s.place, first := s.words(1))
     await s.send(s.post(1))
@@ -258,6 +323,7 @@ async def _history_since(s: _Session) -> None:
 _CHECKS: dict[str, tuple[str, Callable[[_Session], Awaitable[None]]]] = {
     "open once": ("open", _open_once),
     "card": ("show", _card),
+    "outcome": ("show", _outcome),
     "send once": ("send", _send_once),
     "send again": ("send", _send_again),
     "long text": ("send", _long_text),
@@ -271,9 +337,12 @@ _CHECKS: dict[str, tuple[str, Callable[[_Session], Awaitable[None]]]] = {
     "live repeat": ("revise", _live_repeat),
     "live resend": ("revise", _live_resend),
     "live deleted": ("revise", _live_deleted),
+    "picture": ("send", _picture),
+    "alert": ("alert", _alert),
     "history": ("history", _history),
     "history since": ("history", _history_since),
 }
+_READERS: dict[str, type] = {"picture": PictureReader, "alert": InboxReader}
 PLATFORM_CHECKS = tuple(_CHECKS)
 
 
@@ -287,7 +356,8 @@ async def check_platform(
 ) -> list[str]:
     """Run the checks on a connected platform, starting each one's session in `place`.
 
-    Returns the names of those that ran: one for a verb that the platform does not override is skipped.
+    Returns the names of those that ran: one for a verb that the platform does not override is skipped,
+    and so is one that the reader cannot judge.
     Raises an `AssertionError` that names every failure. `tick` is the precision of the chat's clock, in seconds.
     """
     ran, failures = [], []
@@ -295,7 +365,7 @@ async def check_platform(
         if name not in _CHECKS:
             raise ValueError(f'There is no check "{name}"; choose from {", ".join(_CHECKS)}.')
         verb, check = _CHECKS[name]
-        if getattr(type(platform), verb) is getattr(Output, verb):
+        if not (_has(platform, verb) and isinstance(reader, _READERS.get(name, object))):
             continue
         ran.append(name)
         session = _Session(platform, place, reader, tick)
