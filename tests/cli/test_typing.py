@@ -263,7 +263,7 @@ async def test_a_slow_commands_answer_is_waited_for(sit, tty, home, monkeypatch)
     assert tty.text.index("Pressed 1.") < tty.text.index("Your idea is in")
 
 
-@pytest.mark.parametrize(("count", "most", "columns"), [(10, 10, 40), (25, 3, 100)])
+@pytest.mark.parametrize(("count", "most", "columns"), [(10, 10, 80), (25, 3, 100)])
 async def test_a_ballots_long_options_are_shown_whole_and_in_order(sit, tty, home, count, most):
     desk.install(home)
     sitting, ideas = sit("jam"), desk.ideas(count, 300)

@@ -129,3 +129,23 @@ async def test_posts_and_edits_fit_whatever_their_bytes(office, board, letter, s
     card = Card("s", *[letter * 5000] * 3, (), "running", *[letter * 5000] * 2, None, "", outcome=text)
     await office.platform.show(place, place.thread, card)
     assert letter * 200 in office.channel.messages[0].text
+
+
+async def test_the_host_removes_an_idea_from_a_japanese_board(office):
+    card = await office.start()
+    prompt = await office.prompt(card)
+    for person in (office.maya, office.noor, office.omar):
+        ideas = [
+            f"{person.id}の案{n}、{chr(0x4E00 + n) * 20}{'試用中の利用者が同僚を招待する。' * 5}"
+            for n in range(4)
+        ]
+        await office.fill(person, prompt, {"text": "\n".join(ideas)})
+    await office.move_on(card, prompt)
+
+    def board():
+        return "\n".join(message.text for message in card.replies if "The board" in message.text)
+
+    assert (len(board().encode()) > 4000, "#7 " in board()) == (True, True)
+    await office.maya.say(card, "!remove #7")
+    await office.until(lambda: "#7 " not in board())
+    assert "#8 " in board()

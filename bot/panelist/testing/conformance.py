@@ -21,7 +21,8 @@ _LONG = 1_200
 """Words in a long post: about 16,000 characters."""
 _PERSONA = Speaker("ada", "Ada")
 _MENTIONS = "@everyone @here @channel <!channel> <!here> <@U0123> <@123> <@&123>"
-_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg=="
+_PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNoAAAAggCBd81ytgAAAABJRU5ErkJggg=="
+"""A PNG of one grey pixel."""
 
 
 @dataclass(frozen=True)
