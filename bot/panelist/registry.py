@@ -94,11 +94,13 @@ class Registry:
 
     @cached_property
     def commands(self) -> "Mapping[str, Command]":
+        from panelist.commands.builtin import register_commands
         from panelist.commands.command import Command
 
         def fault(command: Command) -> str:
-            # A method keeps its name even against a built-in command that is newer than it.
-            return "a method has that name" if command.name in self.methods else _name_fault(command.name)
+            # A method keeps its name against a newer built-in command, which stays for its buttons' sake.
+            taken = command.name in self.methods and command not in register_commands()
+            return "a method has that name" if taken else _name_fault(command.name)
 
         return self._collect({"commands": Command}, fault)
 

@@ -1,10 +1,13 @@
 """Posts that a method or an action redraws in place."""
 
+import asyncio
+
 import pytest
 
 from panelist import PlatformError, Turn, action, method
 from panelist.events import Deleted
 from panelist.testing import check_resumable
+from panelist.testing.chat import MemoryChat
 from tests.core.scenes import PANEL, archived
 
 
@@ -86,3 +89,29 @@ async def test_a_change_that_was_not_drawn_is_drawn_after_a_restart(room, monkey
 
 async def test_it_survives_a_crash_after_every_step(room):
     assert await check_resumable(room, "count", afterwards=["!banner Up", "!banner Higher"]) >= 6
+
+
+async def test_a_post_that_keeps_changing_is_edited_seldom_and_holds_up_no_other(room, monkeypatch):
+    @method(panel=["artist"])
+    async def counting(session):
+        for n in range(50):
+            await session.live(f"count/{n}", "count", f"Count {n}")
+        await session.post("end", "Counted.")
+        await room_has("Counted.")
+        return "Done."
+
+    async def room_has(words):
+        while not any(words in post.text for posts in room.chat.posts.values() for post in posts):
+            await asyncio.sleep(0)
+        counted.append(len(edits))
+        room.chat.card_interval = 0.0
+
+    async def revise(place, post, receipt):
+        edits.append(post.text)
+        await MemoryChat.revise(room.chat, place, post, receipt)
+
+    edits, counted, room.chat.card_interval = [], [], 3600.0
+    await room.install(counting)
+    monkeypatch.setattr(room.chat, "revise", revise)
+    thread = await room.start("counting")
+    assert (counted, thread.live[0].text) == ([1], "Count 49")

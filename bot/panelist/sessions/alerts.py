@@ -80,6 +80,7 @@ async def _send(platform: Output, record: Record, row: DeliveryRow) -> None:
         "notice",
         (),
         wait.ends if wait else None,
+        record.turns[row.turn or 0].created,
     )
     # To name anyone else in the thread, or the host for a step that only entrants take, could show who entered.
     openly = bool(wait and wait.among is None) and row.detail == session.host_id

@@ -14,7 +14,7 @@ from panelist.state import Kind
 from panelist.turns import Turn
 
 T = TypeVar("T")
-_MOST_DEALT = 60
+_MOST_DEALT = 120
 """Of a crowd's entries, a judge reads a sample."""
 
 

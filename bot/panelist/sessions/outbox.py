@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from math import inf
 from typing import TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
@@ -56,6 +57,8 @@ class Outbox:
         self._saved = self._doubtful = len(state.posts)
         """Posts before `_doubtful` may have been sent already."""
         self._stale = {post.number for post in state.posts if post.drawn < post.revision}
+        self._revised: dict[int, float] = {}
+        self._posted = asyncio.Event()
         self._blocked = self._closed = self._card_stale = False
         self._sender: asyncio.Task[None] | None = None
         self._painter: asyncio.Task[None] | None = None
@@ -63,7 +66,7 @@ class Outbox:
         self._urgent = asyncio.Event()
         """A change of status does not wait its turn."""
         self._card: Card | None = None
-        self._card_at = float("-inf")
+        self._card_at = -inf
 
     @property
     def idle(self) -> bool:
@@ -82,7 +85,9 @@ class Outbox:
 
     def saved(self, changes: Sequence[Row]) -> None:
         for post in (row for row in changes if isinstance(row, PostRow)):
-            self._saved = max(self._saved, post.number + 1)
+            if post.number >= self._saved:
+                self._saved = post.number + 1
+                self._posted.set()
             if post.drawn < post.revision:
                 self._stale.add(post.number)
         self.deliver()
@@ -122,11 +127,25 @@ class Outbox:
     async def _send_all(self) -> None:
         try:
             while not self._blocked and (self._next < self._saved or self._stale):
-                await (self._send_next() if self._next < self._saved else self._revise(min(self._stale)))
+                if self._next < self._saved:
+                    await self._send_next()
+                elif await self._is_due(
+                    number := min(self._stale, key=lambda n: (self._revised.get(n, 0), n))
+                ):
+                    await self._revise(number)
+                    self._revised[number] = asyncio.get_running_loop().time()
                 await self._state.commit()
         finally:
             self._sender = None
             self.on_idle()
+
+    async def _is_due(self, number: int) -> bool:
+        """A crowd changes a board faster than a platform takes edits. False if a new post comes meanwhile."""
+        self._posted.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self._revised.get(number, -inf) + self.platform.card_interval):
+                await self._posted.wait()
+        return self._next >= self._saved
 
     async def _send_next(self) -> None:
         state, row, receipt = self._state, self._state.posts[self._next], ""

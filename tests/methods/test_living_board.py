@@ -1,0 +1,317 @@
+"""A team works on a brainstorm's board."""
+
+import asyncio
+import csv
+import io
+import json
+import re
+from datetime import UTC, datetime
+
+import pytest
+
+from panelist.events import Deleted
+from panelist.testing import check_resumable
+from panelist.views import Form, Heard
+from tests.methods.frames import SORTING, framed, sorter
+
+WEEK = 7 * 86400
+
+
+@pytest.fixture(autouse=True)
+def scripted(model):
+    model.when("Frame this question", reply=framed())
+    model.when(SORTING, reply=sorter())
+    model.when("someone else's idea", reply="PASS")
+    model.when("Make one new idea", reply="1. a jotting\nFINAL\n1. **Both**: Quokkas sell bread")
+    model.when("Someone is stuck", reply="Who walks past at four? You could open a window.")
+
+
+@pytest.fixture
+async def voting(room):
+    """#1 and #2 are Ana's, #3 is Ben's, #4 to #6 are the panel's, and the vote is open."""
+    thread = await room.start("brainstorm", ideas=3, wait="10m")
+    await thread.enter("Hire a quokka\nSell bread", by="Ana")
+    await thread.enter("Bake loaves", by="Ben")
+    await thread.move_on()
+    return thread
+
+
+def board(thread):
+    return next(post.text for post in thread.live if post.text.startswith("**The board**"))
+
+
+async def ballot(thread, by):
+    return [label.split()[0] for _, label in (await thread.form(by=by)).fields[0].options]
+
+
+def votes(record):
+    *_, last = (turn for turn in record.transcript(backstage=True) if turn.kind == "tally")
+    return {entry["label"]: entry["people"] for entry in last.data["entries"] if entry["people"]}
+
+
+async def from_the_menu(thread, label, by="Maya"):
+    [button] = (one for one in (await thread.press("Menu", by=by)).buttons if one.label == label)
+    return await thread._invoke(button, by)
+
+
+@pytest.mark.parametrize("line", ["!idea Open a café", "My idea: Open a café", "idea - Open a café"])
+async def test_a_typed_idea_joins_the_board_and_the_open_ballot(voting, line):
+    assert await voting.say(line, by="Tom") == Heard()
+    assert voting.posts[-1].text == "**#7** (by Tom) Open a café"
+    assert "**#7** Open a café (Tom)" in board(voting)
+    assert await voting.say("i vote 7 and #2", by="Kim") == Heard()
+    assert votes(await voting.finish()) == {"#7": 1, "#2": 1}
+
+
+@pytest.mark.parametrize(
+    "line", ["I have no idea: sorry", "I vote a lot", "the idea is good", "i vote for none"]
+)
+async def test_talk_that_only_sounds_like_it_is_no_idea_and_no_vote(voting, line):
+    await voting.say(line, by="Tom")
+    record = await voting.finish()
+    assert (len(record.board()), votes(record)) == (6, {})
+
+
+async def test_an_idea_typed_in_the_private_round_counts_and_its_author_is_told(room, model):
+    thread = await room.start("brainstorm", ideas=3)
+    reply = await thread.say("My idea: a hackathon", by="Tom")
+    assert "everyone here could read it" in reply.text
+    await thread.finish()
+    assert "**#1** a hackathon (Tom)" in board(thread)
+    assert not model.prompts("write FINAL", "hackathon")
+
+
+@pytest.mark.parametrize(
+    ("typed", "count"),
+    [
+        ("Hackathon\n  - with pizza\n  - overnight", 1),
+        ("- Hackathon\n\t* with pizza\n- Quiz", 2),
+        ("  - Hackathon\n  - Quiz\n  - Film", 3),
+        ("9. Hackathon\n 10. Quiz", 2),
+    ],
+)
+async def test_indented_lines_belong_to_the_idea_above(room, typed, count):
+    thread = await room.start("brainstorm", ideas=3)
+    await thread.enter(typed)
+    theirs = [item.text for item in (await thread.finish()).board() if item.speaker == "Maya"]
+    assert len(theirs) == count
+    assert re.findall("[a-z]+", " ".join(theirs)) == re.findall("[a-z]+", typed)
+
+
+async def test_a_late_duplicate_shares_the_idea_and_its_author_hears_so_in_private(voting, model):
+    model.when(SORTING, reply=sorter(same=[["a wallaby", "a quokka"]]))
+    reply = await voting.fill("Add an idea", {"idea": "Employ a wallaby"}, by="Tom")
+    assert "on the board as **#1** Hire a quokka" in reply.text
+    assert "Hire a quokka (Ana, Tom; also #7)" in board(voting)
+    assert "**#7** Employ a wallaby (Tom)" in (await voting.say("!board #1")).text
+
+
+async def test_a_combination_has_both_parents_and_reads_their_comments(voting, model):
+    await voting.say("!comment #2 Only sourdough", by="Tom")
+    await voting.say("!combine #1 #2", by="Tom")
+    assert "**#7** **Both**: Quokkas sell bread (Chair; builds on #1, #2)" in board(voting)
+    assert "Sell bread (Ana)\n  - Tom: Only sourdough" in board(voting)
+    assert model.prompts("Make one new idea", "Hire a quokka", "Only sourdough")
+    assert "#7" in await ballot(voting, "Kim")
+
+
+async def test_a_merge_pools_authors_and_votes_and_counts_each_voter_once(voting):
+    for voter, picks in (("Kim", ["#2", "#3"]), ("Lee", ["#3"]), ("Mo", ["#1"])):
+        await voting.choose(*picks, by=voter)
+    await voting.say("!merge #2 #3")
+    assert "Sell bread (Ana, Ben; also #3)" in board(voting)
+    assert "#3" not in await ballot(voting, "Kim")
+    assert votes(await voting.finish()) == {"#2": 2, "#1": 1}
+
+
+async def test_a_split_gives_back_each_idea_with_its_own_votes(voting):
+    before = board(voting)
+    await voting.choose("#3", by="Lee")
+    for line in ("!merge 2 3", "!merge 1 2", "!split #2"):
+        await voting.say(line)
+    assert "Sell bread (Ana, Ben; also #3)" in board(voting)
+    await voting.say("!split #2")
+    assert board(voting) == before
+    assert votes(await voting.finish()) == {"#3": 1}
+
+
+async def test_a_merge_from_a_follow_up_shows_on_every_copy_of_the_board(room, voting):
+    await voting.finish()
+    await voting.say("!brainstorm #2 wait=0 ideas=3")
+    await voting.say("!merge #1 #8")
+    await room.restart()
+    copies = [post.text for post in voting.live if post.text.startswith("**The board**")]
+    assert ["also #8" in copy and "**#8**" not in copy for copy in copies] == [True, True]
+    await voting.say("!split #8")
+    assert sum("**#8**" in post.text for post in voting.live) == 2
+
+
+async def test_two_people_acting_at_once_lose_nothing(room, voting):
+    lines = [("!idea Chess", "Kim"), ("!idea Films", "Lee"), ("!merge 1 2", "Maya"), ("!merge 2 1", "Maya")]
+    await asyncio.gather(*(voting.say(line, by=who) for line, who in lines))
+    await room.settle()
+    assert [item.label for item in (await voting.record()).board()] == ["#1", *(f"#{n}" for n in range(3, 9))]
+
+
+@pytest.mark.parametrize(
+    ("line", "by", "answer"),
+    [
+        ("!combine #1 #99", "Tom", "The board has no #99."),
+        ("!combine #1", "Tom", "Name 2 to 5 different ideas"),
+        ("!comment #1", "Tom", "Your comment is missing."),
+        ("!merge #1 #2", "Tom", "Only the host"),
+        ("!merge #1 #1", "Maya", "two or more different"),
+        ("!split #1", "Maya", "#1 is not merged"),
+        ("!remove #1 #99", "Maya", 'no entry "#99"'),
+        ("!board cheese", "Tom", 'no theme "cheese"'),
+        ("!score a, b, c, d, e", "Tom", "1 to 4 short criteria"),
+        ("!decide #99", "Maya", "The board has no #99."),
+        ("!decide #1 due=soonish", "Maya", '"soonish" is not a date'),
+        ("!decide #1 due=3/4", "Maya", "could be two dates"),
+        ("!decide #1 due=1 May 1969", "Maya", "in the past"),
+        ("!admit H1", "Maya", "Nothing is held."),
+        ("i vote 99", "Tom", 'no entry "99"'),
+    ],
+)
+async def test_a_mistake_gets_a_clear_answer_and_changes_nothing(voting, line, by, answer):
+    before = board(voting)
+    reply = await voting.say(line, by=by)
+    assert answer in getattr(reply, "text", voting.posts[-1].text)
+    assert board(voting) == before
+
+
+async def test_several_are_removed_at_once_and_a_removal_takes_its_duplicates(voting):
+    await voting.say("!merge #2 #3")
+    await voting.say("!remove #1 #2")
+    assert sorted(await ballot(voting, "Kim")) == ["#4", "#5", "#6"]
+    assert not re.search("quokka|bread|loaves", board(voting))
+
+
+async def test_deleting_the_bots_post_of_an_idea_withdraws_it(room, voting):
+    await voting.say("!idea Open a casino", by="Tom")
+    await room.send(Deleted(voting.posts[-1].key, voting.place))
+    assert "#7" not in await ballot(voting, "Kim")
+    assert "casino" not in voting.text
+
+
+async def test_a_tie_for_the_last_place_and_a_narrow_lead_are_shown(voting):
+    for voter, picks in (
+        ("Kim", "#1 #2 #3"),
+        ("Lee", "#1 #4"),
+        ("Mo", "#1 #2 #5"),
+        ("Jo", "#2"),
+        ("Al", "#1"),
+    ):
+        await voting.choose(*picks.split(), by=voter)
+    text = (await voting.finish()).result()["text"]
+    [tie] = re.findall("Tied with .*", text)
+    assert sorted(re.findall(r"#\d", tie)) == ["#3", "#4", "#5"]
+    assert "The lead of #1 over #2 is too close to call." in text
+
+
+async def test_scores_are_private_then_charted_with_the_disagreement(room, voting):
+    await voting.finish()
+    await room.restart(down_for=WEEK)
+    await voting.say("!score #1 #3 impact and effort", by="Tom")
+    for who, mark in (("Kim", 1), ("Lee", 5)):
+        await voting.fill("Score", {"#1 impact": mark, "#1 effort": 2, "#3 impact": 4}, by=who)
+    assert "impact" not in board(voting)
+    await voting.finish()
+    chart = voting.posts[-1]
+    assert chart.picture.data.startswith(b"\x89PNG")
+    assert "impact 3 (panel 1), effort 2 (panel 1)" in chart.text
+    assert chart.text.endswith("**People disagree on** #1 (impact).")
+    assert (
+        b"data:image/png" in (report := (await voting.say("!export html")).files[0].data) or b"<svg" in report
+    )
+
+
+@pytest.mark.parametrize(
+    ("due", "day"),
+    [("jan 15", "15 January 2028"), ("Friday", "31 December 2027"), ("tomorrow", "29 December 2027")],
+)
+async def test_a_decision_has_an_owner_and_a_date_on_the_card_the_board_and_the_sheet(room, voting, due, day):
+    await voting.choose("#2", by="Kim")
+    await voting.finish()
+    assert voting.card.outcome == "Winner: #2 Sell bread"
+    await room.restart(down_for=datetime(2027, 12, 28, tzinfo=UTC).timestamp() - room.clock.now())
+    await voting.say(f"!decide #1 owner=Tom Ek due={due}")
+    assert voting.card.outcome == f"Decided: #1 Hire a quokka · owner: Tom Ek, due {day}"
+    assert f"**#1** ✅ Hire a quokka (Ana; owner: Tom Ek; due {day})" in board(voting)
+    sheet = (await from_the_menu(voting, "Spreadsheet")).files[0].data.decode("utf-8-sig")
+    rows = list(csv.DictReader(io.StringIO(sheet)))
+    assert len(rows) == 6
+    assert [row["owner"] for row in rows if "Hire a quokka" in row.values()] == ["Tom Ek"]
+
+
+async def test_a_wrong_date_keeps_the_rest_of_the_form(voting):
+    await voting.finish()
+    form = await voting.fill("Record decision", {"item": "#2", "owner": "Tom", "due": "whenever"})
+    assert [(field.value, bool(field.error)) for field in form.fields[2:]] == [
+        ("Tom", False),
+        ("whenever", True),
+    ]
+
+
+async def test_a_nudge_is_a_private_question_that_knows_nothing_sealed(room, model):
+    thread = await room.start("brainstorm")
+    await thread.enter("Hire a quokka", by="Ana")
+    assert [button.label for button in (await thread.say("!nudge", by="Ben")).buttons] == [
+        "Stuck? Get a nudge"
+    ]
+    for who in ("Ben", "Kim"):
+        assert (await thread.press("Stuck? Get a nudge", by=who)).text == "💭 Who walks past at four?"
+    assert not model.prompts("quokka")
+    assert len(model.prompts("Someone is stuck", "Who walks past")) == 1
+    assert "walks past" not in thread.text
+    assert "Ben" not in json.dumps((await thread.record()).to_json(backstage=True))
+
+
+async def test_a_private_answer_that_a_restart_cuts_off_comes_as_an_alert(room, model):
+    thread = await room.start("brainstorm")
+    await thread.say("!pause")
+    assert "kept" in (await thread.press("Stuck? Get a nudge", by="Ben")).text
+    await room.restart()
+    await thread.say("!resume")
+    assert [(who, openly) for who, post, openly in room.chat.alerts if "walks" in post.text] == [
+        ("id-ben", False)
+    ]
+    assert "walks past" not in thread.text
+
+
+async def test_every_button_of_the_menu_does_something(voting):
+    await voting.finish()
+    for button in (await voting.press("Menu")).buttons:
+        reply = await from_the_menu(voting, button.label)
+        assert isinstance(reply, Form) == button.opens_form
+        assert not getattr(reply, "error", False), reply
+    assert "was not done" not in voting.text
+
+
+async def test_a_board_past_the_reading_budget_is_shortened_with_the_rest_a_press_away(voting):
+    for n in range(12):
+        await voting.say(f"!idea Plan{n} {'with many more words ' * 12}END", by=f"Person{n}")
+    assert len(board(voting).split()) < 520
+    assert "END" not in board(voting)
+    assert (await from_the_menu(voting, "Read it all")).text.count("END") == 12
+    assert sum(len(label.split()) for _, label in (await voting.form()).fields[0].options) <= 600
+
+
+@pytest.mark.parametrize("options", [{}, {"authors": "hidden"}, {"frame": "no"}], ids=str)
+async def test_a_crash_at_every_step_of_each_action_resumes_to_the_same_board(room, model, options):
+    model.when(SORTING, reply=sorter(held={"casino": "spam"}, themes={"e": "Things"}))
+
+    async def people(thread):
+        if thread.card.phase == "Your ideas":
+            await thread.enter("Sell bread\nwww.casino.example", by="Ana")
+            await thread.enter("sell bread!", by="Ben")
+        elif "Score" in [button.label for button in thread.card.buttons]:
+            await thread.fill("Score", {"#3 impact": 4}, by="Kim")
+
+    lines = ["!idea Open late", "!idea Sell bread", "!more", "!more #1", "!more wilder", "!combine #1 #3"]
+    lines += ["!comment #1 Yes", "!merge #3 #4", "!split #4", "!admit H1", "!reframe For parents", "!others"]
+    lines += ["!score #1 #3 impact", "!decide #1 owner=Tom"]
+    crashes = await check_resumable(
+        room, "brainstorm", people=people, afterwards=lines, ideas=3, top=1, **options
+    )
+    assert crashes > 50
