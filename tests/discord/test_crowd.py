@@ -23,7 +23,7 @@ class Square:
     async def gather(self, entries):
         """`entries` holds each person's. Gives the vote's post."""
         await self.host.slash(
-            self.channel, "panel brainstorm", topic=TOPIC, wait="2d", seed=1, authors="hidden"
+            self.channel, "panel brainstorm", topic=TOPIC, wait="2d", options="seed=1", authors="hidden"
         )
         adding = await self.post("Add your own ideas")
         for person, own in entries.items():

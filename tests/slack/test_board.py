@@ -4,7 +4,7 @@ import re
 
 TOPIC = "How do we get trial users of our project-planning app to invite a teammate?"
 IDEAS = {
-    "noor": "A request-a-review button on every plan\n  - the reviewer needs no account at first\nFree seat for a month",
+    "noor": "A request-a-review button on every plan\n  - the reviewer needs no account\nFree seat for a month",
     "omar": "let people ask a colleague to review their plan\nshow empty avatars where the team would be",
 }
 
