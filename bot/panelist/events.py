@@ -19,6 +19,8 @@ class Person:
     """Administers this server or workspace."""
     trusted: bool = False
     """Belongs to the operator's own community, and so may use the bot when no allow list says otherwise."""
+    bot: bool = False
+    """An app or a bot, as the author of a message that someone points at."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,8 @@ class Upload:
     name: str
     size: int
     read: Callable[[], Awaitable[bytes]]
+    voice: bool = False
+    """A recording of the sender speaking, which stands for their words."""
 
     @classmethod
     def of(cls, name: str, data: bytes) -> "Upload":
@@ -54,7 +58,10 @@ class Upload:
 
 @dataclass(frozen=True)
 class Said:
-    """A person's message. Never one from a bot. A mention of our bot is cut out of `text`."""
+    """A person's message. A mention of our bot is cut out of `text`.
+
+    A bot's or an app's is never an event, but can be pointed at, and can be in a thread's history.
+    """
 
     id: str
     place: Place
@@ -64,6 +71,12 @@ class Said:
     mentioned: bool = False
     replying_to: str = ""
     """The shown name of the persona whose post this is a reply to, where the platform has replies."""
+    reply: "Said | None" = None
+    """The message that this is a reply to, whoever wrote it. One of ours has its id as in its receipt."""
+    quoted: tuple["Said", ...] = ()
+    """What it forwards, shares or embeds. Those words are material, and are never the sender's request."""
+    unread: tuple[str, ...] = ()
+    """The name of each thing in it that the platform cannot fetch or make text of, such as "a Drive file"."""
 
 
 @dataclass(frozen=True)
