@@ -3,6 +3,8 @@
 async with ModelServer(reply=lambda body: "Hello") as server:
     server.fail(Fail(429, retry_after=1))
     ...  # Point OPENAI_BASE_URL at server.url, then look at server.requests.
+
+`ModelServer(profile="groq")` has the paths, models, refusals and thoughts of that provider. `PROFILES` names them.
 """
 
 import asyncio
@@ -10,43 +12,20 @@ import inspect
 import json
 import random
 import re
+import time
 import zlib
 from collections import deque
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from aiohttp import web
 
-Body = dict[str, Any]
-
-_PARAMETERS: Mapping[str, type | tuple[type, ...]] = {
-    "model": str,
-    "messages": list,
-    "max_tokens": int,
-    "max_completion_tokens": int,
-    "temperature": (int, float),
-    "top_p": (int, float),
-    "seed": int,
-    "stop": (str, list),
-    "store": bool,
-    "stream": bool,
-    "stream_options": dict,
-    "response_format": dict,
-    "reasoning_effort": str,
-}
-
-
-@dataclass(eq=False)
-class Fail(Exception):
-    """An error response. Queue it with `ModelServer.fail`, or raise it from `reply`. The status may be 200."""
-
-    status: int = 500
-    message: str = "The server had an error."
-    code: str | None = None
-    param: str | None = None
-    retry_after: float | None = None
-
+from panelist.testing._model_api import Body as Body
+from panelist.testing._model_api import Fail as Fail
+from panelist.testing._model_api import ServerProfile, check_messages, check_parameters, limit_of
+from panelist.testing._providers import PROFILES as PROFILES
 
 Fault = Fail | Literal["drop", "cut", "error_event", "hang"]
 """Beside an error response: drop the connection, end a stream early, end it with an error, or never answer."""
@@ -61,6 +40,8 @@ class ModelServer:
     """`reply` takes the request's body and returns the text. Settings may be changed while it runs."""
 
     reply: Callable[[Body], str | Awaitable[str | None] | None] = field(default=_okay, kw_only=False)
+    profile: str = ""
+    """A provider in `PROFILES`. It sets `models`, `any_model`, `context`, `props` and `slots`, unless you do."""
     models: tuple[str, ...] = ("test-model",)
     any_model: bool = True
     """Answer to names beyond `models` too."""
@@ -81,12 +62,21 @@ class ModelServer:
     """Thoughts before each answer. If they reach the request's limit, the answer is empty."""
     logprobs: bool = False
     """Serve /completions with `echo`. A word is a token, whose log-probability is minus its length."""
+    finish_reason: str | None = "stop"
+    """How a reply ends that does not reach its limit."""
+    slots: int | None = None
+    """How many requests it works on at once, while the rest wait. Set it before the server starts."""
+    calls_a_minute: int | None = None
+    clock: Callable[[], float] = time.monotonic
+    """By which that minute passes."""
     failure_rate: float = 0.0
     seed: int = 0
     port: int = 0
 
     requests: list[Body] = field(default_factory=list, init=False)
     """The body of every chat request, failed ones too."""
+    billed: list[Body] = field(default_factory=list, init=False)
+    """The usage of every chat request that the model worked on."""
     embedded: list[Body] = field(default_factory=list, init=False)
     in_flight: int = field(default=0, init=False)
     most_in_flight: int = field(default=0, init=False)
@@ -96,10 +86,19 @@ class ModelServer:
     def __post_init__(self) -> None:
         self._faults: deque[Fault] = deque()
         self._random = random.Random(self.seed)
+        self._admitted: list[float] = []
+        if self.profile and self.profile not in PROFILES:
+            raise ValueError(f"There is no profile {self.profile!r}; choose from {', '.join(PROFILES)}.")
+        self._ways = ways = PROFILES.get(self.profile) or ServerProfile()
+        if self.models == ModelServer.models:
+            self.models = tuple(ways.listing) or self.models
+        for name in ("any_model", "context", "props", "slots"):
+            if getattr(self, name) == getattr(ModelServer, name):
+                setattr(self, name, getattr(ways, name))
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}/v1"
+        return f"http://127.0.0.1:{self.port}{self._ways.path}"
 
     def fail(self, *faults: Fault) -> None:
         """Spoil the next chat requests, one for each fault."""
@@ -107,10 +106,12 @@ class ModelServer:
 
     async def __aenter__(self) -> Self:
         app = web.Application(client_max_size=50 * 2**20, middlewares=[self._guard])
-        app.router.add_post("/v1/chat/completions", self._chat)
-        app.router.add_post("/v1/embeddings", self._embeddings)
-        app.router.add_post("/v1/completions", self._echo)
-        app.router.add_get("/v1/models", self._models)
+        self._slots = asyncio.Semaphore(self.slots) if self.slots else nullcontext()
+        root = self._ways.path
+        app.router.add_post(f"{root}/chat/completions", self._chat)
+        app.router.add_post(f"{root}/embeddings", self._embeddings)
+        app.router.add_post(f"{root}/completions", self._echo)
+        app.router.add_get(f"{root}/models", self._models)
         app.router.add_get("/props", self._props)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
@@ -128,18 +129,18 @@ class ModelServer:
         try:
             given = request.headers.get("Authorization", "").removeprefix("Bearer ")
             if self.key and given != self.key:
-                raise Fail(401, f"Incorrect API key provided: {given}.", "invalid_api_key")
+                raise self._ways.wrong_key(given)
             return await handler(request)
         except Fail as fail:
             headers = {} if fail.retry_after is None else {"Retry-After": f"{fail.retry_after:g}"}
-            return web.json_response(_error(fail), status=fail.status, headers=headers)
+            return web.json_response(self._ways.error(fail), status=fail.status, headers=headers)
 
     async def _models(self, _: web.Request) -> web.Response:
-        context = {"max_model_len": self.context} if self.context else {}
-        data = [
-            {"id": name, "object": "model", "created": 0, "owned_by": "test"} | context
-            for name in self.models
-        ]
+        ways = self._ways
+        if not ways.lists_models:
+            raise Fail(401, "Invalid bearer token")
+        context = {ways.context_key: self.context} if self.context and ways.context_key else {}
+        data = [ways.entry(name) | context for name in self.models]
         return web.json_response({"object": "list", "data": data})
 
     async def _props(self, _: web.Request) -> web.Response:
@@ -181,7 +182,7 @@ class ModelServer:
             self.in_flight -= 1
 
     async def _answer(self, request: web.Request, body: Body) -> web.StreamResponse:
-        prompt_tokens = self._check(body)
+        body, read, thought = self._admit(body)
         fault = self._next_fault()
         streaming = self.streams and body.get("stream")
         if isinstance(fault, Fail):
@@ -192,24 +193,27 @@ class ModelServer:
             assert request.transport
             request.transport.abort()
             return web.Response()
-        if self.delay:
-            await asyncio.sleep(self.delay)
-        # A spoilt request never reaches `reply`, so a scripted answer is not used up.
-        text = "This reply breaks o" if fault else self.reply(body)
-        if inspect.isawaitable(text):
-            text = await text
-        thought, finish = self.reasoning_tokens, "stop"
-        limit = body.get("max_completion_tokens") or body.get("max_tokens")
+        async with self._slots:
+            if self.delay:
+                await asyncio.sleep(self.delay)
+            # A spoilt request never reaches `reply`, so a scripted answer is not used up.
+            text = "This reply breaks o" if fault else self.reply(body)
+            if inspect.isawaitable(text):
+                text = await text
+        finish, limit = self.finish_reason, limit_of(body)
+        error = Fail() if fault == "error_event" else None
         if limit and thought >= limit:
-            text, thought, finish = "", limit, "length"
-        written = thought + len(text or "") // 4 + 1
-        usage = {
-            "prompt_tokens": prompt_tokens,
-            "completion_tokens": written,
-            "total_tokens": prompt_tokens + written,
-        }
+            text, thought, finish, error = "", limit, "length", error or self._ways.out_of_room(body)
+        elif limit and text and self._ways.cuts_at_limit and len(text) > (room := (limit - thought) * 4 - 1):
+            text, finish = text[:room], "length"
+        usage = self._ways.usage(body, read, thought, len(text or "") // 4 + 1)
+        self.billed.append(usage)
+        if error and not fault and (error.status != 200 or not streaming):
+            raise error
         head = {"id": f"chatcmpl-{len(self.requests)}", "created": 0, "model": body["model"]}
-        reasoning = {"reasoning_content": "Let me think."} if thought else {}
+        reasoning = (
+            {self._ways.thought_field: "Let me think."} if thought and self._ways.thought_field else {}
+        )
         if not streaming:
             message = {"role": "assistant", "content": text, **reasoning}
             choices = [{"index": 0, "message": message, "finish_reason": finish}]
@@ -223,8 +227,9 @@ class ModelServer:
         text, size = text or "", self.chunk_size
         events: list[Body | str] = [chunk({"role": "assistant", "content": None, **reasoning})]
         events += [chunk({"content": text[start : start + size]}) for start in range(0, len(text), size)]
-        if fault == "error_event":
-            events.append(_error(Fail()))
+        if error:
+            wrapped = self._ways.error(error)
+            events.append(wrapped[0] if isinstance(wrapped, list) else wrapped)
         elif not fault:
             events.append(chunk({}, finish))
             if self.usage and body.get("stream_options", {}).get("include_usage"):
@@ -254,52 +259,25 @@ class ModelServer:
     def _check_model(self, body: Body) -> None:
         model = body.get("model")
         if not model or not (self.any_model or model in self.models):
-            raise Fail(404, f"The model `{model}` does not exist.", "model_not_found")
+            raise self._ways.no_model(model)
 
-    def _check(self, body: Body) -> int:
-        """Refuse what a real server would, and count the prompt's tokens."""
+    def _admit(self, body: Body) -> tuple[Body, int, int]:
+        """Refuse what a real server would. Gives what it heeds of the body, and the tokens of prompt and thought."""
         self._check_model(body)
-        for name, value in body.items():
-            if name not in _PARAMETERS or name in self.refuses:
-                raise Fail(400, f"Unsupported parameter: '{name}'.", "unsupported_parameter", name)
-            if not isinstance(value, _PARAMETERS[name]) or (name.startswith("max_") and body[name] < 1):
-                raise Fail(400, f"Invalid value for '{name}'.", "invalid_value", name)
-        if "stream_options" in body and not body.get("stream"):
-            raise Fail(400, "'stream_options' is only allowed when 'stream' is on.", param="stream_options")
-        messages = body.get("messages", [])
-        roles = " ".join(str(message.get("role")) for message in messages)
-        if "system" in self.refuses and "system" in roles:
-            raise Fail(400, "System role not supported")
-        if not re.fullmatch(r"(system )?(user assistant )*user", roles):
-            raise Fail(400, "Conversation roles must alternate user/assistant/user/assistant/...")
-        tokens = sum(map(self._tokens_in, messages))
-        asked = tokens + (body.get("max_completion_tokens") or body.get("max_tokens") or 0)
-        if self.context and asked > self.context:
-            message = f"This model's maximum context length is {self.context} tokens. You requested {asked}."
-            raise Fail(400, message, "context_length_exceeded", "messages")
-        return tokens
-
-    def _tokens_in(self, message: Body) -> int:
-        if message.keys() != {"role", "content"} or not message["content"]:
-            raise Fail(400, "A message has a role, some content, and nothing else.", param="messages")
-        content = message["content"]
-        tokens = 4
-        parts: list[Body] = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        for part in parts:
-            if part["type"] == "text":
-                tokens += len(part["text"]) // 4
-            elif "image" in self.refuses:
-                raise Fail(400, "Invalid content type. image_url is only supported by certain models.")
-            elif not re.match(r"data:image/(png|jpeg|gif|webp);base64,", part["image_url"]["url"]):
-                raise Fail(400, "Invalid image.", "invalid_image_format")
-            else:
-                tokens += 85
-        return tokens
-
-
-def _error(fail: Fail) -> Body:
-    kind = "invalid_request_error" if 400 <= fail.status < 500 else "server_error"
-    return {"error": {"message": fail.message, "type": kind, "param": fail.param, "code": fail.code}}
+        check_parameters(body, self.refuses, self._ways)
+        body = {name: value for name, value in body.items() if name not in self._ways.ignores}
+        read = check_messages(body.get("messages", []), self.refuses)
+        asked = read + limit_of(body)
+        if self.context and asked > self.context and (fail := self._ways.too_long(asked, self.context)):
+            raise fail
+        thought = self._ways.thoughts(body)
+        if self.calls_a_minute:
+            now = self.clock()
+            self._admitted = [when for when in self._admitted if when + 60 > now]
+            if len(self._admitted) >= self.calls_a_minute:
+                raise self._ways.too_many(self._admitted[0] + 60 - now)
+            self._admitted.append(now)
+        return body, read, self.reasoning_tokens or thought
 
 
 def _vector(text: str) -> list[float]:
