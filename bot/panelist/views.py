@@ -103,6 +103,7 @@ class Card:
     created: float = 0.0
     waits: tuple[OpenWait, ...] = ()
     """Oldest first. Their buttons are among `buttons` too. An action may open one after the result."""
+    model: str = ""
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,7 @@ def draw_card(state: SessionState, writing: Iterable[str] = ()) -> Card:
         _buttons(record, shown),
         row.created,
         shown,
+        model=state.setup.model,
     )
 
 

@@ -90,7 +90,12 @@ def embed(card: Card) -> discord.Embed:
     for name, value, inline in fields:
         if value.strip():
             drawn.add_field(name=name, value=shorten(value.strip(), 1024), inline=inline)
-    about = (f"Host: {one_line(card.host, 80)}", one_line(card.usage, 200), card.session)
+    about = (
+        f"Host: {one_line(card.host, 80)}",
+        one_line(card.model, 80),
+        one_line(card.usage, 200),
+        card.session,
+    )
     return drawn.set_footer(text=" · ".join(filter(None, about)))
 
 

@@ -88,7 +88,11 @@ def card(view: Card) -> Json:
         rich(run(clip(view.title, 150) or "Panel", "bold"), run(f"\n{topic}")),
         *context(", ".join(map(str, view.panel))),
         rich(*status),
-        *context(" · ".join(filter(None, (view.host and f"Host: {view.host}", view.usage, view.session)))),
+        *context(
+            " · ".join(
+                filter(None, (view.host and f"Host: {view.host}", view.model, view.usage, view.session))
+            )
+        ),
         *actions(view.buttons),
     ]
     return _with_key(_message(blocks), f"card/{view.session}")

@@ -125,7 +125,7 @@ def heading(card: Card, palette: Palette, width: int) -> list[Line]:
     return [
         Line(Text.assemble((f"{card.title}: ", "bold"), one_line(card.topic))),
         *flow(map(palette.name, card.panel), "  ", width),
-        *aside(f"Session {card.session} · {card.usage}", width),
+        *aside(" · ".join(filter(None, (f"Session {card.session}", card.model, card.usage))), width),
         blank(),
     ]
 
