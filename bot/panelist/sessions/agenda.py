@@ -8,7 +8,7 @@ from panelist.errors import PanelistError
 from panelist.methods import Methods, Result
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Question
-from panelist.sessions.persona_turns import ask
+from panelist.sessions.persona_turns import ask, check_answered
 from panelist.sessions.render import action_buttons, closing_buttons, follow_up_button
 from panelist.sessions.session import Session
 from panelist.state import Kind
@@ -34,6 +34,7 @@ async def run_method(job: Job, methods: Methods) -> None:
         finally:
             job.on_nudge = lambda: None
     _post_result(job, outcome, methods)
+    check_answered(job)
 
 
 def _answer_people(job: Job, beside: asyncio.TaskGroup, answered: set[int]) -> None:

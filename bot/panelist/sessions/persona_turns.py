@@ -7,6 +7,7 @@ were asked for before it. The transcript is then the same however the calls race
 import asyncio
 from contextlib import nullcontext
 
+from panelist.errors import PanelistError
 from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Caller, Pass, Question
@@ -35,6 +36,15 @@ async def ask(job: Job, question: Question) -> Turn:
     if not (snapshot and row) or row.author_kind == BOT.kind:
         return Turn(PASSED, question.persona.author, "", question.kind)
     return transcript.turn(snapshot)
+
+
+def check_answered(job: Job) -> None:
+    """A session whose every ask ended in a pass is no success. Passes are saved, so resuming would not help."""
+    rows = job.state.transcript.rows
+    asks = (step.result for step in job.state.steps.values() if step.kind == "ask" and step.result)
+    replies = [rows[snapshot[0]] for snapshot in asks]
+    if replies and all(row.author_kind == BOT.kind for row in replies):
+        raise PanelistError("No persona could answer, for the reasons given above.")
 
 
 async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
