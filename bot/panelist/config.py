@@ -23,12 +23,14 @@ class Provider:
     base_url: str = "https://api.openai.com/v1"
     api_key_env: str = ""
     model: str = ""
-    concurrency: int = 32
+    concurrency: int | None = None
     timeout: float = 180.0
     context: int | None = None
     vision: bool | None = None
     small: bool | None = None
     """A small, slow model, for which methods use lighter defaults."""
+    reasoning_effort: str = ""
+    """Empty leaves it to Panelist, which asks for little."""
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,15 @@ def test_the_manuals_examples_set_every_setting(load):
     default = Config(config.home)
     assert [f.name for f in fields(Config) if getattr(config, f.name) == getattr(default, f.name)] == ["home"]
     assert config.providers["ollama"] == Provider(
-        "http://localhost:11434/v1", "", "llama3.2", 2, 600, 8192, vision=False, small=True
+        "http://localhost:11434/v1",
+        "",
+        "qwen3:8b",
+        2,
+        600,
+        8192,
+        vision=False,
+        small=True,
+        reasoning_effort="low",
     )
     assert config.personas["skeptic"] == ModelChoice("ollama")
     assert config.local == Local("models/my-model.gguf", 4096, 4)

@@ -161,7 +161,9 @@ async def test_the_embedded_model_answers_only_us_and_restarts_if_it_dies(open_p
         await pool.complete(ask("1 2 3 4 " * 300))
 
     server = await pool._embedded._server("")
-    async with aiohttp.request("POST", f"{server.endpoint._address}/chat/completions", json={}) as response:
+    async with aiohttp.request(
+        "POST", f"{server.endpoint._address.url}/chat/completions", json={}
+    ) as response:
         assert response.status == 401
     server.process.kill()
     await server.process.wait()

@@ -12,9 +12,8 @@ from panelist.errors import UsageError
 from panelist.models import ModelError, Outage, Refusal
 from panelist.models.faults import Kind, diagnose
 from panelist.testing.model_server import Fail, ModelServer
-from tests.models.calls import ask, until
+from tests.models.calls import KEY, ask, until
 
-KEY = "sk-test-0123456789abcdefWXYZ"
 DEFAULT = ModelChoice()
 
 
@@ -125,7 +124,7 @@ async def test_a_server_that_starts_late_is_found(connect):
 
 
 async def test_a_server_that_never_speaks_is_unreachable(connect, monkeypatch):
-    monkeypatch.setattr("panelist.models.endpoint.SURVEY_SECONDS", 0.1)
+    monkeypatch.setattr("panelist.models.survey.SURVEY_SECONDS", 0.1)
     async with RawTestServer(lambda request: asyncio.Event().wait()) as mute:
         with pytest.raises(Outage, match=r"Cannot reach .*no answer"):
             await connect(str(mute.make_url("/v1"))).complete(ask())
@@ -151,9 +150,9 @@ async def test_something_that_is_no_model_server_gives_a_message(connect, media_
             await connect(str(other.make_url("/v1"))).complete(ask())
 
 
-async def test_an_address_without_v1_is_explained(server, connect):
+async def test_a_wrong_path_is_explained(server, connect):
     with pytest.raises(Outage, match="usually ends in /v1"):
-        await connect(server.url.removesuffix("/v1")).complete(ask())
+        await connect(server.url.replace("/v1", "/docs")).complete(ask())
 
 
 @pytest.mark.parametrize("url", ["localhost:11434", "ftp://127.0.0.1/v1", "http://", "http://127.0.0.1:x/v1"])

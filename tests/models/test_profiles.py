@@ -6,25 +6,18 @@ import pytest
 
 from panelist.config import ModelChoice, Provider
 from panelist.models import catalogue
-from panelist.models.catalogue import Listed, Survey
-from panelist.models.connection import Reply
 from panelist.models.lanes import FairQueue
-from panelist.models.model import Model
+from panelist.models.prices import Listed
+from panelist.models.survey import Survey
 from tests.models.calls import ask, until
 
 DEFAULT = ModelChoice()
-OPENAI = Provider().base_url
 
 
 async def test_with_no_model_named_the_first_that_can_chat_is_used(server, pool):
     server.models = ("nomic-embed-text", "llama3.2:3b", "other")
     profile = await pool.profile(DEFAULT)
     assert (profile.model, profile.small, profile.input_price) == ("llama3.2:3b", True, None)
-
-
-def test_every_default_on_openai_is_cheap_and_the_account_has_it():
-    assert catalogue.default_model(OPENAI, Survey({"dall-e-3": {}, "gpt-4.1-mini": {}})) == "gpt-4.1-mini"
-    assert all(0 < catalogue.look_up(OPENAI, name).input < 1e-6 for name in catalogue.OPENAI_DEFAULTS)
 
 
 async def test_the_default_model_belongs_to_the_default_provider_alone(open_pool, server):
@@ -67,32 +60,6 @@ def test_a_small_size_is_read_from_the_name(name):
 )
 def test_other_numbers_in_a_name_do_not_make_it_small(name):
     assert not catalogue.is_small(name)
-
-
-async def test_a_call_is_priced_as_the_price_table_prices_it(server, connect):
-    import genai_prices
-
-    usage = {
-        "prompt_tokens": 2000,
-        "completion_tokens": 100,
-        "prompt_tokens_details": {"cached_tokens": 1024},
-    }
-
-    class Cached:
-        async def chat(self, body, on_raw):
-            return Reply("Hi", "stop", usage=usage)
-
-    profile = await connect(model="gpt-4o-mini").profile(DEFAULT)
-    done = await Model(profile, catalogue.look_up(OPENAI, "gpt-4o-mini").cached).ask(Cached(), ask(), None)
-    counts = genai_prices.Usage(input_tokens=2000, cache_read_tokens=1024, output_tokens=100)
-    expected = genai_prices.calc_price(counts, "gpt-4o-mini", provider_id="openai").total_price
-    assert (done.cost, done.cached_tokens) == (pytest.approx(float(expected)), 1024)
-
-
-def test_an_open_model_does_not_take_another_hosts_price():
-    assert catalogue.look_up("https://api.deepseek.com/v1", "deepseek-chat").input
-    assert catalogue.look_up("http://localhost:11434/v1", "deepseek-chat") == Listed()
-    assert catalogue.look_up("https://a.example/v1", "deepseek-chat") == Listed()
 
 
 @pytest.mark.parametrize(("limit", "slots"), [(3, None), (32, 3)])

@@ -40,6 +40,7 @@ async def test_a_reply_streams_and_is_counted(server, pool):
     ],
 )
 async def test_thoughts_are_never_shown(server, pool, raw, text, size):
+    await pool.complete(ask())  # A model that has never said a word would be an outage.
     server.reply, server.chunk_size = lambda body: raw, size
     seen = []
     done = await pool.complete(ask(), seen.append)
@@ -65,9 +66,9 @@ def test_no_part_of_a_reply_shows_a_thought(before, thought, after):
 
 @pytest.mark.parametrize("content", [None, "", " \n"])
 async def test_a_blank_reply_is_returned_for_the_core_to_judge(server, pool, content):
-    server.reply = lambda body: content
-    assert (await pool.complete(ask())).text == ""
-    assert len(server.requests) == 1
+    server.reply = lambda body: content if "fruit" in str(body) else "OK."
+    assert [(await pool.complete(ask())).text for _ in range(2)] == ["", ""]
+    assert len(server.requests) == 3  # The first blank is followed by a check that the model can speak.
 
 
 async def test_usage_is_estimated_when_the_server_gives_none(server, pool):
@@ -112,13 +113,13 @@ async def test_many_calls_adapt_to_many_refusals_at_once(server, pool):
     assert len(server.requests) == 1
 
 
-async def test_only_openai_is_asked_not_to_store_and_may_refuse_that(server, connect, monkeypatch):
+async def test_only_openai_is_asked_not_to_store_and_may_refuse_that(connect, provider):
     assert "store" not in (await connect().complete(ask())).parameters
-    monkeypatch.setattr("panelist.models.catalogue.is_openai", lambda url: True)
-    sent = (await connect().complete(ask())).parameters
+    server, settings = await provider("openai")
+    sent = (await connect(**settings).complete(ask())).parameters
     assert (sent["store"], sent["reasoning_effort"], "max_tokens" in sent) == (False, "low", False)
     server.refuses = {"store"}
-    assert "store" not in (await connect().complete(ask())).parameters
+    assert "store" not in (await connect(**settings).complete(ask())).parameters
 
 
 async def test_a_chat_template_that_raises_for_the_system_role_is_adapted_to(server, pool):
@@ -180,9 +181,11 @@ async def test_a_model_that_spends_its_limit_on_thoughts_gets_room_and_both_call
 
 
 async def test_room_for_thoughts_stays_within_the_context(server, pool):
-    server.reasoning_tokens, server.context = 10_000, 2000
+    server.context = 2000
+    await pool.complete(ask())
+    server.reasoning_tokens = 10_000
     done = await pool.complete(ask())
-    assert (done.text, done.cut_short, len(server.requests)) == ("", True, 2)
+    assert (done.text, done.cut_short, len(server.requests)) == ("", True, 3)
 
 
 async def test_a_prompt_that_is_too_long_teaches_the_context(server, pool):

@@ -60,6 +60,7 @@ _PROVIDER = section(
     context=_Context,
     vision=Flag,
     small=Flag,
+    reasoning_effort=Id,
 )
 _FILE: TypeAdapter[dict[str, Any]] = TypeAdapter(
     section(

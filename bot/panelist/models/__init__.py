@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from panelist.config import ModelChoice
-from panelist.errors import PanelistError
+from panelist.errors import PanelistError, UsageError
 from panelist.turns import inert
+
+PICTURE_TOKENS = 1000
 
 
 class ModelError(PanelistError):
@@ -18,6 +20,10 @@ class ModelError(PanelistError):
 
 class Outage(ModelError):
     """The server is unreachable, or refuses the key or the model. Other calls would fail too."""
+
+
+class Unconfigured(Outage, UsageError):
+    """The operator must choose a model or correct a setting. No session starts, and an open one pauses."""
 
 
 class Refusal(ModelError):
@@ -38,6 +44,16 @@ class Picture:
     data: bytes
 
 
+class Meter(Protocol):
+    """Whoever pays for a call. A call may take several attempts, and a provider bills for each."""
+
+    def allow(self, tokens: int, dollars: float) -> bool:
+        """Whether an attempt that could cost this much may begin."""
+
+    def charge(self, tokens: int, dollars: float) -> None:
+        """What an attempt spent, whether it answered, failed or was cancelled."""
+
+
 @dataclass(frozen=True)
 class Request:
     """Always one system message and one user message, which every chat template can be made to take."""
@@ -53,10 +69,18 @@ class Request:
     pictures: tuple[Picture, ...] = ()
     lane: str = ""
     """Calls queue fairly between lanes. A session is a lane."""
+    meter: Meter | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def reading(self) -> int:
+        """A cautious estimate of the prompt's tokens."""
+        return count_tokens(self.system + self.user) + len(self.pictures) * PICTURE_TOKENS
 
 
 @dataclass(frozen=True)
 class Completion:
+    """Its tokens and cost include those of the attempts that came before it."""
+
     text: str
     """Without any thoughts. It may be blank."""
     raw: str

@@ -1,18 +1,17 @@
 """What can be known of a model without calling it: from its name, its server's lists and the price table."""
 
-import ipaddress
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import urlsplit
 
 from panelist.config import Provider
-from panelist.models import Profile
+from panelist.errors import nearest
+from panelist.models import Profile, Unconfigured, hosts
+from panelist.models.addresses import is_local
+from panelist.models.prices import ONLY_HOSTED, Listed
+from panelist.models.survey import Survey, dig
 
-OPENAI_DEFAULTS = ("gpt-6-luna", "gpt-5.6-luna", "gpt-5.4-mini", "gpt-4.1-mini")
-"""Cheap general models, newest first. The first that the account can use is taken."""
 LOCAL_CONTEXT = 4096
 """Ollama's smallest default. It cuts longer prompts silently, so a guess must be low."""
 REMOTE_CONTEXT = 32_768
@@ -25,39 +24,11 @@ _CONTEXT_KEYS = (
     "max_context_length",
     "max_input_tokens",
 )
-_NOT_CHAT = re.compile(r"embed|rerank|whisper|tts|minilm|\bbge\b|moderation|dall-e", re.IGNORECASE)
-_ONLY_HOSTED = re.compile(r"gpt-\d|o\d\b|claude|gemini|grok", re.IGNORECASE)
+_NOT_CHAT = re.compile(
+    r"embed|rerank|minilm|\bbge\b|guard|moderation|whisper|transcribe|tts|orpheus|realtime|dall-e|\bimage|\bocr\b",
+    re.IGNORECASE,
+)
 _SIZE = re.compile(r"(?<![a-z\d.])(?:(\d+)x|e)?(\d+(?:\.\d+)?)([bm])(?![a-z\d])", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Survey:
-    """A server's account of itself: /models by id, and llama.cpp's /props."""
-
-    models: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    props: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Listed:
-    """A row of the price table, in dollars a token."""
-
-    context: int | None = None
-    input: float | None = None
-    cached: float | None = None
-    output: float | None = None
-
-
-def is_openai(url: str) -> bool:
-    return urlsplit(url).hostname == "api.openai.com"
-
-
-def is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return not ipaddress.ip_address(host).is_global
-    except ValueError:
-        return "." not in host or host.endswith((".local", ".localhost", ".internal", ".lan"))
 
 
 def is_small(model: str) -> bool:
@@ -71,38 +42,31 @@ def is_small(model: str) -> bool:
 
 
 def default_model(url: str, survey: Survey) -> str:
-    if is_openai(url):
-        return next((name for name in OPENAI_DEFAULTS if name in survey.models), OPENAI_DEFAULTS[0])
-    # A server that lists nothing usually has one model, and ignores the name.
-    return next((name for name in survey.models if not _NOT_CHAT.search(name)), "default")
-
-
-def look_up(url: str, model: str) -> Listed:
-    """Slow the first time. An open model's price depends on who serves it, so its name alone is not enough."""
-    by_name = bool(_ONLY_HOSTED.match(model))
-    if is_local(url) and not by_name:
-        return Listed()
-    from genai_prices.data_snapshot import get_snapshot
-
-    for address in (url, None) if by_name else (url,):
-        try:
-            _, row = get_snapshot().find_provider_model(model, None, None, address)
-        except LookupError:
-            continue
-        prices = row.get_prices(datetime.now(UTC))
-        rates = (prices.input_mtok, prices.cache_read_mtok, prices.output_mtok)
-        return Listed(row.context_window, *map(_per_token, rates))
-    return Listed()
-
-
-def _per_token(rate: Any) -> float | None:
-    """A tiered rate counts at its base: the higher tiers begin at prompts far longer than ours."""
-    return None if rate is None else float(getattr(rate, "base", rate)) / 1e6
+    """Raises `Unconfigured` rather than pick blindly among models that may cost money."""
+    host = hosts.host_at(url, survey.owners)
+    if not survey.models:
+        # Any other server that lists nothing usually has one model, and ignores the name.
+        return next(iter(host.defaults), "default")
+    usable = [name for name, entry in survey.models.items() if _can_chat(name, entry)]
+    # An unknown address may be a gateway to any of the known ones.
+    liked = host.defaults or [name for known in hosts.HOSTED for name in known.defaults]
+    if found := next((name for name in liked if name in usable), None):
+        return found
+    paid = any(ONLY_HOSTED.match(name) or "pricing" in survey.models[name] for name in usable)
+    if len(usable) == 1 or (usable and (host is hosts.OLLAMA or (is_local(url) and not paid))):
+        return usable[0]
+    if not usable:
+        raise Unconfigured(
+            f"The model server at {url} lists no chat model. Add one, or name one with --model."
+        )
+    advice = f"Name one of its models with --model or PANELIST_MODEL{nearest('', usable)}"
+    raise Unconfigured(f"Panelist has no default model for {url}. {advice}")
 
 
 def describe(name: str, provider: Provider, model: str, survey: Survey, listed: Listed) -> Profile:
+    """All but the prices, which change."""
     entry = survey.models.get(model, {})
-    ollama = urlsplit(provider.base_url).port == 11434 or entry.get("owned_by") == "library"
+    ollama = hosts.host_at(provider.base_url, survey.owners) is hosts.OLLAMA
     claims = (
         provider.context,
         dig(survey.props, "default_generation_settings", "n_ctx"),
@@ -114,6 +78,7 @@ def describe(name: str, provider: Provider, model: str, survey: Survey, listed: 
     sight = (
         provider.vision,
         dig(survey.props, "modalities", "vision"),
+        dig(entry, "capabilities", "vision"),
         "image" in inputs if inputs else True,
     )
     return Profile(
@@ -122,13 +87,10 @@ def describe(name: str, provider: Provider, model: str, survey: Survey, listed: 
         context=next(claim for claim in claims if isinstance(claim, int) and claim > 0),
         vision=next(claim for claim in sight if isinstance(claim, bool)),
         small=is_small(model) if provider.small is None else provider.small,
-        input_price=listed.input,
-        output_price=listed.output,
     )
 
 
-def dig(data: Any, *path: str) -> Any:
-    """A value deep in a server's JSON, or None if the JSON has another shape."""
-    for key in path:
-        data = data.get(key) if isinstance(data, Mapping) else None
-    return data
+def _can_chat(name: str, entry: Mapping[str, Any]) -> bool:
+    shutdown = entry.get("shutdown_date")
+    retired = isinstance(shutdown, str) and "" < shutdown[:10] <= datetime.now(UTC).date().isoformat()
+    return not (retired or _NOT_CHAT.search(name) or dig(entry, "capabilities", "completion_chat") is False)

@@ -7,70 +7,48 @@ pydantic model for each chunk costs more than all the rest of a call.
 import asyncio
 import json
 import os
+import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any
 
 import aiohttp
 import httpx2
 import openai
+import socksio
 
-from panelist.models.faults import Fault, Kind, diagnose
+from panelist.models import Unconfigured
+from panelist.models.addresses import Address, Proxy
+from panelist.models.faults import MALFORMED, Fault, Kind, diagnose
+from panelist.models.streams import Reply
 
 CONNECT_SECONDS = 4.0
-_MALFORMED = "the answer is not in the form of the OpenAI API"
-
-
-@dataclass
-class Reply:
-    raw: str = ""
-    finish: str = ""
-    reasoned: bool = False
-    reasoning_bytes: int = 0
-    usage: dict[str, Any] = field(default_factory=dict)
-
-    def add(self, chunk: dict[str, Any]) -> bool:
-        """Take in a streamed chunk or a whole response, and say whether the text grew."""
-        try:
-            return self._add(chunk)
-        except (ValueError, TypeError, AttributeError, LookupError):
-            raise Fault(Kind.PASSING, _MALFORMED) from None
-
-    def _add(self, chunk: dict[str, Any]) -> bool:
-        if usage := chunk.get("usage"):
-            self.usage = dict(usage)
-        if not (choices := chunk.get("choices")):
-            return False
-        choice = choices[0]
-        self.finish = choice.get("finish_reason") or self.finish
-        part = choice.get("delta") or choice.get("message") or {}
-        if text := part.get("content") or part.get("refusal"):
-            if isinstance(text, list):
-                self.reasoned |= any(piece.get("type") == "thinking" for piece in text)
-                text = "".join(piece["text"] for piece in text if piece.get("type") == "text")
-            self.raw += text
-            return True
-        if thought := part.get("reasoning_content") or part.get("reasoning"):
-            self.reasoned = True
-            self.reasoning_bytes += len(thought)
-        return False
 
 
 class Connection:
-    def __init__(self, base_url: str, key: str, connections: int, direct: bool) -> None:
-        """`direct` ignores the environment's proxies, which cannot reach this machine's loopback."""
-        self._key = key
+    def __init__(self, address: Address, key: str, connections: int, proxy: Proxy | None) -> None:
+        self._key, self.proxy = key, proxy
         self._turnstile = asyncio.Lock()
-        self._client = openai.AsyncOpenAI(
-            base_url=base_url,
-            api_key=key or "none",  # The SDK insists on one.
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=openai.DefaultAioHttpClient(
-                limits=httpx2.Limits(max_connections=connections, keepalive_expiry=4), trust_env=not direct
-            ),
-        )
+        try:
+            self._client = openai.AsyncOpenAI(
+                base_url=address.url,
+                default_query=dict(address.query),
+                api_key=key or "none",  # The SDK insists on one.
+                max_retries=0,
+                timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+                http_client=_http_client(address, connections, proxy),
+            )
+        except httpx2.InvalidURL:
+            via = f" or its proxy's ({proxy.shown})" if proxy else ""
+            raise Unconfigured(f"The address {address.url}{via} has no valid host name.") from None
+
+    @property
+    def url(self) -> str:
+        return str(self._client.base_url).rstrip("/")
+
+    @url.setter
+    def url(self, url: str) -> None:
+        self._client.base_url = url
 
     async def get(self, path: str) -> Any:
         with self._faults():
@@ -80,54 +58,60 @@ class Connection:
         with self._faults():
             return await self._client.post(path, body=body, cast_to=object)
 
-    async def chat(self, body: dict[str, Any], on_raw: Callable[[str], None] | None) -> Reply:
-        reply = Reply()
+    async def chat(self, body: dict[str, Any], reply: Reply, on_raw: Callable[[str], None] | None) -> None:
+        """Fill in `reply`, which shows what was spent even if this fails or is cancelled."""
         await self._take_turn()
-        with self._faults():
-            stream = await self._client.post(
-                "/chat/completions",
-                body=body,
-                cast_to=object,
-                stream=True,
-                stream_cls=openai.AsyncStream[object],
-            )
-            async with stream:
-                await self._take_turn()
-                media_type = stream.response.headers.get("content-type", "")
-                if "application/json" in media_type or "html" in media_type:
-                    await stream.response.aread()
-                    return self._without_key(self._whole(stream.response))
-                chunk: Any
-                async for chunk in stream:
-                    if reply.add(chunk) and on_raw:
-                        on_raw(reply.raw)
-        if reply.finish in ("", "error"):
-            raise Fault(Kind.PASSING, "the reply broke off")
-        return self._without_key(reply)
+        reply.billed = True
+        try:
+            with self._faults():
+                await self._stream(body, reply, on_raw)
+        except Fault as fault:
+            if fault.kind is not Kind.OUT_OF_ROOM:
+                turned_away = fault.status >= 300 or fault.kind in (Kind.UNREACHABLE, Kind.NO_API)
+                reply.billed = bool(not turned_away or reply.raw or reply.usage or reply.shows_thought)
+                raise
+            reply.end_at_limit()
+        reply.check_end()
+        if len(self._key) >= 12:  # Shorter ones are placeholders such as "ollama", and may be plain words.
+            reply.raw = reply.raw.replace(self._key, "[key]")
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _stream(self, body: dict[str, Any], reply: Reply, on_raw: Callable[[str], None] | None) -> None:
+        stream = await self._client.post(
+            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+        )
+        async with stream:
+            await self._take_turn()
+            media_type = stream.response.headers.get("content-type", "")
+            if "application/json" in media_type or "html" in media_type:
+                await stream.response.aread()
+                reply.add(self._whole(stream.response))
+                reply.finish = reply.finish or "stop"  # Its JSON was complete.
+                return
+            chunk: Any
+            async for chunk in stream:
+                grew = reply.add(chunk)
+                if reply.overruns:
+                    reply.end_at_limit()
+                    return
+                if grew and on_raw:
+                    on_raw(reply.raw)
 
     async def _take_turn(self) -> None:
         """One call a pass of the event loop. Hundreds in one pass would keep a person's click waiting."""
         async with self._turnstile:
             await asyncio.sleep(0)
 
-    def _without_key(self, reply: Reply) -> Reply:
-        if len(self._key) >= 12:  # Shorter ones are placeholders such as "ollama", and may be plain words.
-            reply.raw = reply.raw.replace(self._key, "[key]")
-        return reply
-
-    def _whole(self, response: httpx2.Response) -> Reply:
+    def _whole(self, response: httpx2.Response) -> dict[str, Any]:
         """Some servers ignore `stream`, and some answer 200 with an error."""
         if "html" in response.headers["content-type"]:
             raise Fault(Kind.NO_API, "a web page in place of an answer")
         body = response.json()
         if not isinstance(body, dict) or not body.get("choices"):
             raise diagnose(200, body, response.headers, self._key)
-        reply = Reply()
-        reply.add(body)
-        return reply
+        return body
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
@@ -140,11 +124,30 @@ class Connection:
             raise _broken(error) from None
         except openai.APIError as error:
             raise diagnose(200, error.body, {}, self._key) from None
+        except socksio.SOCKSError:
+            raise Fault(Kind.UNREACHABLE, "the proxy does not speak SOCKS5") from None
         except (json.JSONDecodeError, UnicodeDecodeError):
-            raise Fault(Kind.PASSING, _MALFORMED) from None
+            raise Fault(Kind.PASSING, MALFORMED) from None
+
+
+def _http_client(address: Address, connections: int, proxy: Proxy | None) -> httpx2.AsyncClient:
+    secure = any(hop.url.startswith("https") for hop in (address, proxy) if hop)
+    try:
+        certificates = httpx2.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    except OSError as error:
+        raise Unconfigured(f"The certificates in SSL_CERT_FILE cannot be read ({error.strerror}).") from None
+    # aiohttp is the quicker transport, but does not speak SOCKS.
+    socks = proxy is not None and proxy.url.startswith("socks")
+    return (openai.DefaultAsyncHttpxClient if socks else openai.DefaultAioHttpClient)(
+        limits=httpx2.Limits(max_connections=connections, keepalive_expiry=4),
+        verify=certificates,
+        proxy=proxy.url if proxy else None,
+        trust_env=False,
+    )
 
 
 def _broken(error: BaseException | None) -> Fault:
+    fault = Fault(Kind.PASSING, "the connection broke")
     while error:
         if isinstance(error, aiohttp.ConnectionTimeoutError):
             return Fault(Kind.UNREACHABLE, "no answer")
@@ -152,9 +155,13 @@ def _broken(error: BaseException | None) -> Fault:
             return Fault(Kind.UNREACHABLE, "no such host")
         if isinstance(error, aiohttp.ClientSSLError):
             return Fault(Kind.UNREACHABLE, "no secure connection could be made")
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            return Fault(Kind.UNREACHABLE, f"the proxy answered {error.status}")
         if isinstance(error, aiohttp.ClientConnectorError):
             return Fault(
                 Kind.UNREACHABLE, os.strerror(error.errno).lower() if error.errno else "no connection"
             )
+        if isinstance(error, httpx2.ProxyError | httpx2.ConnectError):
+            fault = Fault(Kind.UNREACHABLE, "no connection")  # Its cause may say more.
         error = error.__cause__
-    return Fault(Kind.PASSING, "the connection broke")
+    return fault

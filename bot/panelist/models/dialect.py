@@ -75,6 +75,8 @@ def blamed(fault: Fault, sent: Set[str]) -> set[str]:
         for name in sent
         if (found := re.search(_FEATURES[name], fault.message, re.IGNORECASE))
     ]
+    if {name for _, name in named} == {"temperature", "top_p"}:
+        return {"top_p"}  # Anthropic takes either, but not both.
     return {min(named)[1]} if named else set()
 
 

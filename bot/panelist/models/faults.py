@@ -10,6 +10,8 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from typing import Any
 
+MALFORMED = "the answer is not in the form of the OpenAI API"
+
 
 class Kind(Enum):
     UNREACHABLE = auto()
@@ -22,6 +24,10 @@ class Kind(Enum):
     TOO_LONG = auto()
     FILTERED = auto()
     REFUSED = auto()
+    OUT_OF_ROOM = auto()
+    """The reply ran into its limit, which some servers report as an error."""
+    CAPPED = auto()
+    """The request was not sent, for want of money."""
 
 
 @dataclass(eq=False)
@@ -35,6 +41,8 @@ class Fault(Exception):
     retry_after: float | None = None
     context: int | None = None
     """The context size, when the server named it."""
+    late: bool = False
+    """It ran out of time."""
 
     def __str__(self) -> str:
         said = " ".join(self.message.split())[:300].rstrip(".")
@@ -53,11 +61,16 @@ _CONTEXT = re.compile(
 )
 _NO_MODEL = re.compile(
     r"model_not_found|(unknown|invalid|no such) model|not a valid model|access to (the )?model"
-    r"|model\b.{0,120}\b(not found|not exist)",
+    r"|model\b.{0,120}\b(not found|not exist|(been|was|is) (decommissioned|retired|shut down))|DeploymentNotFound",
     re.IGNORECASE,
 )
-_BAD_KEY = re.compile(r"invalid_api_key|api key not valid|(invalid|incorrect) api key", re.IGNORECASE)
-_NO_QUOTA = re.compile(r"insufficient_quota|credit balance|insufficient (credits|balance)", re.IGNORECASE)
+_BAD_KEY = re.compile(r"invalid_api_key|api key (not valid|expired)|(valid|incorrect) api key", re.IGNORECASE)
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|credit balance|insufficient (credits|balance)|api usage limits", re.IGNORECASE
+)
+_OUT_OF_ROOM = re.compile(r"json_validate_failed|output limit was reached|: Token limit reached")
+_DELAY = re.compile(r"(?:retry|try again) (?:in|after) ((?:[\d.]+ ?(?:ms|[hms]) ?)+)", re.IGNORECASE)
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _FILTERED = re.compile(
     r"moderation|flagged|content[ _](management )?(policy|filter)|usage polic", re.IGNORECASE
 )
@@ -72,12 +85,18 @@ def diagnose(status: int, body: object, headers: Mapping[str, str], key: str) ->
         message = "a web page in place of an answer"
     if status == 200 and isinstance(code := error.get("code"), int) and code >= 400:
         status = code
-    kind = _kind(status, f"{error.get('type')} {error.get('code')} {message}")
+    kind = _kind(status, f"{error.get('type')} {error.get('code')}: {message}")
+    details = json.dumps(error.get("details"))
+    if kind is Kind.BUSY and "PerDay" in details:
+        kind = Kind.QUOTA  # Gemini names a wait of seconds even for a quota that lasts all day.
+    wait = _wait(headers)
+    if wait is None and kind is Kind.BUSY:
+        wait = _wait_in(message, details)
     context = error.get("n_ctx")
     if not isinstance(context, int):
         named = _CONTEXT.search(message)
         context = int((named[1] or named[2]).replace(",", "")) if named else None
-    return Fault(kind, message, status, hide(str(error.get("param") or ""), key), _wait(headers), context)
+    return Fault(kind, message, status, hide(str(error.get("param") or ""), key), wait, context)
 
 
 def hide(text: str, key: str) -> str:
@@ -105,7 +124,10 @@ def _kind(status: int, words: str) -> Kind:
     if status == 402 or _NO_QUOTA.search(words):
         return Kind.QUOTA
     if status == 429:
-        return Kind.BUSY
+        # No wait lets in a request that is larger than a whole minute's allowance.
+        return Kind.TOO_LONG if "Request too large" in words else Kind.BUSY
+    if _OUT_OF_ROOM.search(words):
+        return Kind.OUT_OF_ROOM
     if status == 401 or _BAD_KEY.search(words):
         return Kind.KEY
     if status == 413 or _TOO_LONG.search(words):
@@ -114,6 +136,8 @@ def _kind(status: int, words: str) -> Kind:
         return Kind.NO_MODEL
     if _FILTERED.search(words):
         return Kind.FILTERED
+    if status == 407:
+        return Kind.UNREACHABLE
     if status == 403:
         return Kind.KEY
     if status in (404, 405):
@@ -121,6 +145,14 @@ def _kind(status: int, words: str) -> Kind:
     if status in (408, 409) or status >= 500 or (status == 200 and "invalid_request" not in words):
         return Kind.PASSING
     return Kind.REFUSED
+
+
+def _wait_in(message: str, details: str) -> float | None:
+    """A wait that is named in the body. Gemini rounds its `retryDelay` down, so the message's comes first."""
+    if named := _DELAY.search(message) or re.search(r'"retryDelay": "([\d.]+s)"', details):
+        parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|[hms])", named[1].lower())
+        return sum(float(number) * _SECONDS[unit] for number, unit in parts)
+    return None
 
 
 def _wait(headers: Mapping[str, str]) -> float | None:

@@ -1,8 +1,7 @@
 """One model on one server. It learns the model's ways from refusals and replies, and remembers them."""
 
-import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,18 +12,21 @@ from panelist.models import (
     Refusal,
     Request,
     TooLong,
-    count_tokens,
     dialect,
     thoughts,
 )
-from panelist.models.catalogue import dig
+from panelist.models.bills import Bill
 from panelist.models.faults import Fault, Kind
+from panelist.models.hosts import Host
+from panelist.models.prices import Tariff
+from panelist.models.reasoning import NONE, SAMPLING, SWITCHING_OFF, Reasoning
+from panelist.models.streams import Reply
 
 if TYPE_CHECKING:
-    from panelist.models.connection import Connection, Reply
+    from panelist.models.connection import Connection
 
 THINKING_ROOM = 4096
-"""Tokens allowed beyond the answer's own, once a model's thoughts have crowded out an answer."""
+"""Tokens allowed beyond the answer's own, for a model that is known or found to think."""
 TEMPLATE_TOKENS = 64
 SMALLEST_CONTEXT = 512
 SQUEEZE_SECONDS = 900.0
@@ -32,76 +34,84 @@ SQUEEZE_SECONDS = 900.0
 
 
 class Model:
-    def __init__(self, profile: Profile, cached_price: float | None = None, on_openai: bool = False) -> None:
-        self._profile = profile
+    def __init__(
+        self,
+        profile: Profile,
+        host: Host,
+        reasoning: Reasoning,
+        tariff: Tariff,
+        notify: Callable[[str], None],
+    ) -> None:
+        self._profile, self._reasoning, self._tariff, self._notify = profile, reasoning, tariff, notify
         self._squeeze = profile.context
         self._squeeze_ends = 0.0
-        self._cached_price = cached_price
-        self._refused: set[str] = set()
+        self._refused = set(host.refuses)
         self._accepted: set[str] = set()
-        self._extra: dict[str, Any] = {}
-        self._reasons = False
+        self._extra = host.extra
+        self._told: set[str] = set()
+        self._found_thinking = False
         self._starts_thinking = False
         self._output_limit: int | None = None
-        if on_openai:
-            self._refused.add("max_tokens")
-            self._extra["store"] = False
-            if re.match(r"o\d|gpt-[5-9]", profile.model):
-                self._reasons = True
-                self._extra["reasoning_effort"] = "low"
+        self.has_answered = False
+        """Whether any of its replies has held words."""
 
     @property
     def profile(self) -> Profile:
-        profile = replace(self._profile, thinking=THINKING_ROOM) if self._reasons else self._profile
-        if time.monotonic() < self._squeeze_ends:
-            return replace(profile, context=min(self._squeeze, profile.context))
-        return profile
+        rates = self._tariff.rates
+        return replace(
+            self._profile,
+            context=self._context,
+            thinking=THINKING_ROOM if self._found_thinking or self._reasoning.thinks else 0,
+            input_price=rates.input if rates else None,
+            output_price=rates.output if rates else None,
+        )
 
     async def ask(
-        self, connection: "Connection", request: Request, on_text: Callable[[str], None] | None
+        self, connection: "Connection", request: Request, on_text: Callable[[str], None] | None, bill: Bill
     ) -> Completion:
-        """One attempt at a reply, reworded as often as the model's objections need. Raises `Fault`."""
+        """A reply, reworded as often as the model's objections need. Raises `Fault`. The `bill` has its counts."""
         started = time.monotonic()
-        first: Completion | None = None
         while True:
-            limit = self._limit(request)
-            body, reply = await self._negotiate(connection, request, on_text)
-            completion = self._completion(request, body, reply, time.monotonic() - started)
+            body, reply = await self._negotiate(connection, request, on_text, bill)
+            completion = self._completion(body, reply, time.monotonic() - started)
             self._learn(reply, completion)
-            if first:
-                return _with_cost_of(first, completion)
+            limit = self._limit(request, body.get("reasoning_effort", ""))
             # The thoughts left no room for the answer, and there is more room to give.
-            if not (completion.cut_short and self._limit(request) > limit):
+            if not (completion.cut_short and limit > reply.limit and self._affords(request, limit, bill)):
                 return completion
-            first = completion
 
     async def _negotiate(
-        self, connection: "Connection", request: Request, on_text: Callable[[str], None] | None
-    ) -> tuple[dict[str, Any], "Reply"]:
+        self, connection: "Connection", request: Request, on_text: Callable[[str], None] | None, bill: Bill
+    ) -> tuple[dict[str, Any], Reply]:
         # A lesson is kept only once it has worked, so a refusal for another reason teaches nothing false.
         lessons: set[str] = set()
         just_now: set[str] = set()
+        name = self._profile.model
         while True:
-            limit = self._limit(request)
             avoid = self._refused | lessons | just_now
-            body = dialect.body_for(request, self.profile.model, limit, avoid, self._extra)
+            effort, clashing = self._reasoning.plan(request, avoid)
+            limit = self._limit(request, effort)
+            extra = {**self._extra, "reasoning_effort": effort or None}
+            body = dialect.body_for(request, name, limit, avoid | clashing, extra)
             sent = dialect.features_in(body)
             try:
-                reply = await connection.chat(body, self._preview(on_text) if on_text else None)
+                reply = await self._send(connection, request, body, limit, on_text, bill)
             except Fault as fault:
                 if fault.status == 413 and request.pictures:
-                    raise Refusal(f"The pictures are too large for {self.profile.model}.") from None
+                    raise Refusal(f"The pictures are too large for {name}.") from None
                 if fault.kind is Kind.TOO_LONG:
-                    self._shrink(_prompt_tokens(request) + limit, fault.context)
-                    if self._limit(request) < limit:
+                    self._shrink(request.reading + limit, fault.context)
+                    if self._limit(request, effort) < limit:
                         continue
-                    raise TooLong(f"The prompt is too long for {self.profile.model} ({fault}).") from None
+                    raise TooLong(f"The prompt is too long for {name} ({fault}).") from None
                 if request.pictures and dialect.refuses_pictures(fault):
                     self._profile = replace(self._profile, vision=False)
-                    raise CannotSee(f"{self.profile.model} cannot see pictures.") from None
+                    raise CannotSee(f"{name} cannot see pictures.") from None
                 if (most := dialect.output_limit(fault)) and most < limit:
                     self._output_limit = most
                 elif named := dialect.blamed(fault, sent) or dialect.suspects(fault, sent, self._accepted):
+                    if "reasoning_effort" in named and effort != self._reasoning.effort:
+                        named = {SWITCHING_OFF}
                     # A refusal of this one value, or this one schema, says nothing about other requests.
                     particular = named <= self._accepted or "invalid schema" in fault.message.lower()
                     (just_now if particular else lessons).update(named)
@@ -110,7 +120,41 @@ class Model:
             else:
                 self._refused |= lessons
                 self._accepted |= sent
+                self._tell_of_losses(request, sent)
                 return body, reply
+
+    async def _send(
+        self,
+        connection: "Connection",
+        request: Request,
+        body: dict[str, Any],
+        limit: int,
+        on_text: Callable[[str], None] | None,
+        bill: Bill,
+    ) -> Reply:
+        """Every request passes here, so none is made without money for it, and none goes uncounted."""
+        if not self._affords(request, limit, bill):
+            raise Fault(Kind.CAPPED, "a spending cap is near")
+        reply = Reply(limit)
+        try:
+            await connection.chat(body, reply, self._preview(on_text) if on_text else None)
+        except Fault as fault:
+            bill.failure = str(fault)
+            raise
+        finally:
+            if reply.billed:
+                tokens = reply.tokens(request.reading)
+                bill.add(tokens, self._tariff.settle(tokens, reply.usage.get("cost")))
+        return reply
+
+    def _affords(self, request: Request, limit: int, bill: Bill) -> bool:
+        return bill.allows(request.reading + limit, self.profile.price(request.reading, limit))
+
+    def _tell_of_losses(self, request: Request, sent: Set[str]) -> None:
+        for name in sorted({*SAMPLING, "seed"} - sent - self._told):
+            if (value := getattr(request, name)) is not None:
+                self._told.add(name)
+                self._notify(f"{self._profile.model} does not take a {name} of {value}, so it was left out.")
 
     def _preview(self, on_text: Callable[[str], None]) -> Callable[[str], None]:
         shown = ""
@@ -125,10 +169,15 @@ class Model:
 
         return on_raw
 
-    def _limit(self, request: Request) -> int:
+    @property
+    def _context(self) -> int:
+        squeezed = time.monotonic() < self._squeeze_ends
+        return min(self._squeeze, self._profile.context) if squeezed else self._profile.context
+
+    def _limit(self, request: Request, effort: str) -> int:
         limit = request.max_tokens
-        if self._reasons:
-            free = self.profile.context - _prompt_tokens(request) - TEMPLATE_TOKENS
+        if self._found_thinking or (self._reasoning.thinks and effort != NONE):
+            free = self._context - request.reading - TEMPLATE_TOKENS
             limit = max(limit, min(limit + THINKING_ROOM, free))
         return min(limit, self._output_limit or limit)
 
@@ -137,64 +186,29 @@ class Model:
         if named:
             self._profile = replace(self._profile, context=min(named, self._profile.context))
         if not named or asked <= named:
-            self._squeeze = min(self.profile.context, max(asked * 3 // 4, SMALLEST_CONTEXT))
+            self._squeeze = min(self._context, max(asked * 3 // 4, SMALLEST_CONTEXT))
             self._squeeze_ends = time.monotonic() + SQUEEZE_SECONDS
 
-    def _learn(self, reply: "Reply", completion: Completion) -> None:
-        if not completion.cut_short:
+    def _learn(self, reply: Reply, completion: Completion) -> None:
+        self.has_answered |= bool(completion.text)
+        thought = reply.shows_thought or thoughts.has_thoughts(reply.raw)
+        if completion.cut_short:
+            self._found_thinking |= thought or self._starts_thinking or not reply.raw
+        else:
             self._starts_thinking = thoughts.lacks_opener(reply.raw)
-        elif (
-            not reply.raw
-            or reply.reasoned
-            or self._starts_thinking
-            or thoughts.has_thoughts(reply.raw)
-            or _count(reply.usage, "completion_tokens_details", "reasoning_tokens")
-        ):
-            self._reasons = True
+            self._found_thinking |= thought and not self._reasoning.thinks
 
-    def _completion(
-        self, request: Request, body: dict[str, Any], reply: "Reply", seconds: float
-    ) -> Completion:
+    def _completion(self, body: dict[str, Any], reply: Reply, seconds: float) -> Completion:
         raw = dialect.well_formed(reply.raw)
-        cut_short = reply.finish == "length"
-        all_thought = cut_short and self._starts_thinking and not thoughts.has_thoughts(raw)
-        read = _count(reply.usage, "prompt_tokens") or _prompt_tokens(request)
-        written = _count(reply.usage, "completion_tokens") or count_tokens(raw) + reply.reasoning_bytes // 3
-        # Gemini counts thoughts in the total only.
-        written = max(written, _count(reply.usage, "total_tokens") - read)
-        cached = min(read, _count(reply.usage, "prompt_tokens_details", "cached_tokens"))
-        cost = self.profile.price(read, written)
-        if cost and self.profile.input_price and self._cached_price is not None:
-            cost -= cached * (self.profile.input_price - self._cached_price)
+        all_thought = reply.cut_short and self._starts_thinking and not thoughts.has_thoughts(raw)
         return Completion(
             text="" if all_thought else thoughts.answer_in(raw),
             raw=raw,
-            provider=self.profile.provider,
-            model=self.profile.model,
-            input_tokens=read,
-            output_tokens=written,
-            cached_tokens=cached,
+            provider=self._profile.provider,
+            model=self._profile.model,
+            input_tokens=0,
+            output_tokens=0,
             seconds=seconds,
-            cost=cost,
-            cut_short=cut_short,
+            cut_short=reply.cut_short,
             parameters={name: value for name, value in body.items() if name != "messages"},
         )
-
-
-def _prompt_tokens(request: Request) -> int:
-    return count_tokens(request.system) + count_tokens(request.user)
-
-
-def _count(usage: dict[str, Any], *path: str) -> int:
-    value = dig(usage, *path)
-    return value if isinstance(value, int) and value > 0 else 0
-
-
-def _with_cost_of(wasted: Completion, kept: Completion) -> Completion:
-    return replace(
-        kept,
-        input_tokens=wasted.input_tokens + kept.input_tokens,
-        output_tokens=wasted.output_tokens + kept.output_tokens,
-        cached_tokens=wasted.cached_tokens + kept.cached_tokens,
-        cost=None if kept.cost is None else kept.cost + (wasted.cost or 0),
-    )

@@ -6,7 +6,17 @@ from collections.abc import Callable, Sequence
 
 from panelist.config import EMBEDDED, Config, ModelChoice
 from panelist.errors import UsageError, nearest
-from panelist.models import CannotSee, Completion, Embeddings, ModelError, Outage, Profile, Request, TooLong
+from panelist.models import (
+    CannotSee,
+    Completion,
+    Embeddings,
+    ModelError,
+    Outage,
+    Profile,
+    Request,
+    TooLong,
+    Unconfigured,
+)
 from panelist.models.embedded import EmbeddedModels
 from panelist.models.embeddings import Embedder
 from panelist.models.endpoint import Endpoint
@@ -36,7 +46,7 @@ class ModelPool:
             try:
                 return await self._server(choice).profile(choice.model)
             except Outage as outage:
-                if choice.provider == EMBEDDED and not fallback:
+                if isinstance(outage, Unconfigured) or (choice.provider == EMBEDDED and not fallback):
                     raise
                 self._mark_down(choice, outage)
         if fallback:
@@ -113,7 +123,7 @@ class ModelPool:
                 hint = nearest(name, [EMBEDDED, *self._config.providers])
                 raise UsageError(f'There is no model provider "{name}"{hint}', field="model")
             key = self._config.environ.get(provider.api_key_env, "")
-            self._endpoints[name] = Endpoint(name, provider, key)
+            self._endpoints[name] = Endpoint(name, provider, key, self._config.environ, self._notify)
         return self._endpoints[name]
 
     def _fallback_for(self, choice: ModelChoice) -> ModelChoice | None:

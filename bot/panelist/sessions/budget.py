@@ -49,6 +49,11 @@ class Account:
         self.reserved_tokens += tokens
         self.reserved_dollars = self.reserved_dollars + dollars if self.reserved_tokens else 0.0
 
+    def can_stretch(self, held: "Reservation", tokens: int, dollars: float, *, closing: bool) -> bool:
+        """Whether a call in flight may go on to need this much. It cannot wait, so it may use the margin."""
+        in_all = (self.reserved_tokens - held.tokens + tokens, self.reserved_dollars - held.dollars + dollars)
+        return not (self._passed(tokens, dollars, closing) or self._passed(*in_all, closing=True))
+
     def _passed(self, tokens: int, dollars: float, closing: bool) -> str:
         share = 1.0 if closing else ORDINARY_SHARE
         if self.cap.tokens and self.tokens + tokens > self.cap.tokens * share:

@@ -10,6 +10,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from panelist.config import ModelChoice
 from panelist.models import (
+    PICTURE_TOKENS,
     CannotSee,
     Completion,
     ModelError,
@@ -18,13 +19,13 @@ from panelist.models import (
     Refusal,
     Request,
     TooLong,
-    count_tokens,
 )
 from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
 from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
 from panelist.sessions.prompts import Prompt, PromptInputs, Style, build
+from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import session_log
 from panelist.state import Kind
 from panelist.turns import Audience, Turn, plain
@@ -32,7 +33,6 @@ from panelist.views import Preview
 
 BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
-_PICTURE_TOKENS = 1000
 _MOST_PICTURES = 4
 _FITTINGS = 5
 _PREVIEW_SECONDS = 0.03
@@ -195,7 +195,7 @@ class Caller:
             constraints=state.transcript.of_kind(Kind.CONSTRAINT, core=True),
             decisions=state.transcript.of_kind(Kind.DECISION, core=True),
         )
-        room = profile.context - self._limit(profile) - len(self._pictures(profile)) * _PICTURE_TOKENS
+        room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
         return build(state.record, inputs, room, Style.of(small=profile.small))
 
     def _request(self, profile: Profile, prompt: Prompt, attempt: int) -> Request:
@@ -216,10 +216,11 @@ class Caller:
 
     async def _pay_for(self, request: Request, profile: Profile) -> Completion:
         job, question, began, shown_at = self.job, self.question, False, 0.0
-        reading = count_tokens(request.system + request.user) + len(request.pictures) * _PICTURE_TOKENS
+        reading = request.reading
         writing = min(request.max_tokens + profile.thinking, profile.context)
         price = profile.price(reading, writing) or 0.0
         reservation = await job.payer.reserve(reading + writing, price, closing=question.closing)
+        tab = Tab(reservation, question.closing, job.state.save)
 
         def on_text(text: str) -> None:
             nonlocal began, shown_at
@@ -235,7 +236,7 @@ class Caller:
 
         spent = (0, 0.0)
         try:
-            completion = await job.models.complete(request, on_text)
+            completion = await job.models.complete(replace(request, meter=tab), on_text)
         except asyncio.CancelledError:
             # The provider bills for the prompt, so starting and stopping must not be a way round the caps.
             spent = (reading, profile.price(reading, 0) or 0.0) if began else spent
@@ -245,8 +246,7 @@ class Caller:
             return replace(completion, raw=plain(completion.raw))
         finally:
             job.outbox.show_writer(question.key, None)
-            for row in reservation.settle(*spent):
-                job.state.save(row)
+            tab.close(*spent)
 
     def preview(self, text: str, *, done: bool = False) -> None:
         question = self.question
