@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub as hub
+from huggingface_hub.file_download import repo_folder_name
 from huggingface_hub.utils.tqdm import tqdm
 
-from panelist.models import Outage
+from panelist.models import Outage, partial_files
 
 
 class _Progress(tqdm):
@@ -32,13 +33,25 @@ def fetch(
         with _asking_for(repository):
             # Asking first fails at once, where a download would retry for minutes.
             seconds = patience or hub.constants.HF_HUB_ETAG_TIMEOUT
-            urls = [hub.hf_hub_url(repository, name) for name in missing]
-            size = sum(hub.get_hf_file_metadata(url, timeout=seconds).size or 0 for url in urls)
+            urls = {name: hub.hf_hub_url(repository, name) for name in missing}
+            about = {name: hub.get_hf_file_metadata(url, timeout=seconds) for name, url in urls.items()}
+            size = sum(file.size or 0 for file in about.values())
             if not quiet:
                 print(f"Downloading {repository} ({size / 1e6:,.0f} MB), once.", file=sys.stderr, flush=True)
             for name in missing:
-                paths[name] = Path(hub.hf_hub_download(repository, name, tqdm_class=_Progress))
+                paths[name] = _download(repository, name, about[name].etag)
     return [paths[name] for name in names]
+
+
+def _download(repository: str, name: str, etag: str | None) -> Path:
+    """The hub's client never resumes a partial file, and removes one only if it is allowed to unwind."""
+    blobs = Path(hub.constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="model"), "blobs")
+    pattern = f"{etag}*.incomplete"
+    earlier = set(blobs.glob(pattern))  # Another process may still be writing one.
+    with partial_files.cleared(lambda: set(blobs.glob(pattern)) - earlier):
+        path = Path(hub.hf_hub_download(repository, name, tqdm_class=_Progress))
+    partial_files.remove(earlier)
+    return path
 
 
 def find(repository: str, quantisation: str) -> str | None:
@@ -68,6 +81,8 @@ def _asking_for(repository: str) -> Iterator[None]:
             why = f"the hub answered {status}"
         elif isinstance(error, OSError) and error.strerror:
             why = error.strerror.lower()
+        elif "proxy" in f"{type(error).__name__} {error}".lower():
+            why = "the proxy failed; HTTPS_PROXY and ALL_PROXY must start with http:// or socks5://"
         else:
             why = "the hub cannot be reached"
         raise Outage(f"Cannot download {repository} from Hugging Face ({why}).") from error

@@ -3,14 +3,13 @@
 import os
 import re
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from panelist.errors import UsageError, nearest
-from panelist.models import Outage, hub
+from panelist.models import Outage, hub, partial_files
 
 DEFAULT = "qwen3-4b"
 """Apache-2.0, multilingual, answers without thinking first, and its plain attention can reuse any prefix."""
@@ -94,7 +93,7 @@ def _built(repository: str, quantisation: str) -> Path:
     partial = target.with_suffix(".partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(target.with_suffix(".lock")):
+        with FileLock(target.with_suffix(".lock")), partial_files.cleared(lambda: [partial]):
             if not target.exists():
                 print(f"Preparing {name} for this machine, once.", file=sys.stderr, flush=True)
                 convert.convert(files, partial, name, quantisation)
@@ -102,7 +101,5 @@ def _built(repository: str, quantisation: str) -> Path:
                     os.fsync(written.fileno())
                 partial.replace(target)
     except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
         raise Outage(f"Cannot write the model to {target.parent}: {error.strerror or error}.") from error
     return target
