@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sqlite_utils import Database as Database  # Callers name the type, and pass it back here.
 
+from panelist_storage.health import sqlite_fault
 from panelist_storage.listings import snapshot
 from panelist_storage.schema import migrations
 
@@ -42,6 +43,8 @@ def explain(path: Path, error: sqlite3.Error | OSError) -> StorageError:
 
 def connect(path: Path) -> Database:
     """Open the archive for this thread, creating or migrating it first if need be."""
+    if fault := sqlite_fault():
+        raise StorageError(fault)
     try:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         if not path.exists():

@@ -112,6 +112,8 @@ def _settings(config: Config) -> Iterator[Check]:
 
 
 def _archive(config: Config) -> Check:
+    if fault := health.sqlite_fault():
+        return Check(False, "Archive", fault)
     path = config.archive
     there = next(place for place in (path, *path.parents) if os.path.lexists(place))
     if not os.access(there, os.W_OK):
