@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import shutil
+import signal
 import subprocess
 import sys
 import venv
@@ -21,12 +23,17 @@ def install(extras: str) -> None:
     if stamp.exists() and stamp.read_text() == wanted:
         return
     print(f"Installing Panelist in {VENV}. This takes a minute or so, once.", file=sys.stderr)
-    if not PYTHON.exists():
-        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    done = subprocess.run(
-        [*pip, "-c", "constraints.txt", "-e", f".[{extras}]"], cwd=ROOT, capture_output=True
-    )
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary"]
+    try:
+        if not (
+            PYTHON.exists() and shutil.which("pip", path=PYTHON.parent)
+        ):  # An earlier run may have been cut.
+            venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+        done = subprocess.run(
+            [*pip, "-c", "constraints.txt", "-e", f".[{extras}]"], cwd=ROOT, capture_output=True
+        )
+    except KeyboardInterrupt:
+        sys.exit("\nThe install was stopped. Run the same command to finish it.")
     if done.returncode:
         sys.exit(f"{done.stderr.decode(errors='replace')}\nThe install failed, for the reason above.")
     stamp.write_text(wanted)
@@ -36,5 +43,7 @@ def become(module: str, *arguments: str) -> None:
     """Hand over to a module in the environment."""
     command = [str(PYTHON), "-m", module, *arguments]
     if os.name == "nt":
+        # Ctrl-C reaches both processes. This one must wait while the other saves its session and stops.
+        signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.call(command))
     os.execv(PYTHON, command)

@@ -50,7 +50,9 @@ def test_whatever_the_source_imports_is_declared(imported):
 
 
 def test_whatever_is_declared_is_imported(imported):
-    assert (REQUIRED | OPTIONAL) - set(imported) == set()
+    assert (REQUIRED | OPTIONAL) - set(imported) == {
+        "cryptography"
+    }  # Only held back, where newer ones lack wheels.
 
 
 def test_whatever_is_declared_is_pinned():
