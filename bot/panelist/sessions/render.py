@@ -106,6 +106,7 @@ def draw_card(state: SessionState, writing: Iterable[str] = ()) -> Card:
         shown,
         _outcome(record),
         row.host_id,
+        model=state.setup.model,
     )
 
 
