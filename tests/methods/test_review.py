@@ -245,7 +245,7 @@ async def test_sixty_entrants_cost_in_proportion_and_all_get_feedback(room, mode
     assert record.usage.calls < 3 * 63
     assert max(Counter(map(speaker, model.prompts(REVIEWING))).values()) <= 43
     assert len(record.result()["text"]) < 1000
-    assert "shown only the opening" not in thread.text
+    assert "shown only parts" not in thread.text
 
 
 async def test_a_judge_that_always_picks_the_first_gives_no_fixed_winner(room, model):

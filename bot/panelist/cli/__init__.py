@@ -1,7 +1,6 @@
 """The command line. A command's module is imported only when that command runs, so that it starts quickly."""
 
 import io
-import logging
 import sys
 from importlib import import_module
 from typing import Any
@@ -114,4 +113,3 @@ def main() -> None:
       panelist methods
       panelist brainstorm --help
     """
-    logging.getLogger("pypdf").setLevel(logging.ERROR)  # It warns of every quirk that it reads past.

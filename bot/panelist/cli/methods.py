@@ -36,7 +36,7 @@ def command_for(method: Method, config: Config, registry: Registry) -> click.Com
         "files",
         multiple=True,
         type=click.Path(path_type=Path),
-        help="A brief: text, Markdown, PDF, DOCX, CSV or a picture. Repeat it for more.",
+        help="A brief: text, a document, a spreadsheet, slides or a picture. Repeat it for more.",
     )
     @click.option("--model", default="", metavar="NAME", help="The model, in place of the default.")
     @click.option(

@@ -51,7 +51,7 @@ async def vote(context: Context, event: Invoked) -> Reply:
 
 async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Reply:
     state, author, answers = run.state, author_of(event.person), event.answers
-    entry = await _entry_text(answers) if answers else ""
+    entry = await _entry_text(run, event, answers) if answers else ""
     if not (wait := find_wait(state, which, *_WITH_FORMS)):
         written = "\n\n".join(filter(None, answers.texts.values())) if answers else ""
         kept = f" Here is what you wrote:\n\n{written}" if written else ""
@@ -80,10 +80,10 @@ async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Re
     return Notice(taken) if answers else form
 
 
-async def _entry_text(answers: Answers) -> str | UsageError:
+async def _entry_text(run: Run, event: Invoked, answers: Answers) -> str | UsageError:
     """Files are read before the wait is looked at, since it may close meanwhile."""
     try:
-        documents = await read_uploads(answers.uploads)
+        documents = await read_uploads(run.readers, event.person, answers.uploads)
     except UsageError as error:
         return error
     if any(not document.text for document in documents):

@@ -37,6 +37,13 @@ def check_size(name: str, data: bytes) -> None:
         raise UsageError(f"{name} is over the limit of {limits.FILE_BYTES // 2**20} MB for a file.")
 
 
+def check_characters(name: str, count: int) -> None:
+    if count > limits.FILE_CHARACTERS:
+        raise UsageError(
+            f"{name} is over the limit of {limits.FILE_CHARACTERS:,} characters. Send a part of it."
+        )
+
+
 def decode(name: str, data: bytes) -> str:
     """The text, with Unix line ends, ordinary spaces and composed accents."""
     import chardet

@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 
 from panelist.models import count_tokens
 from panelist.persona import Passage
@@ -28,7 +29,7 @@ def relevant(passages: Sequence[Passage], text: str, tokens: int) -> list[str]:
     keyed = [p.text for p in passages if any(_occurs(key.casefold(), folded) for key in p.keys)]
     free = tuple(p.text for p in passages if not p.constant and not p.keys)
     chosen = []
-    for passage in dict.fromkeys([*constant, *keyed, *_ranked(free, folded)]):
+    for passage in dict.fromkeys([*constant, *keyed, *(free[n] for n in _index(free).ranked(text))]):
         if (cost := count_tokens(passage)) <= tokens:
             chosen.append(passage)
             tokens -= cost
@@ -70,29 +71,33 @@ def _terms(folded: str) -> list[str]:
     return [re.sub(r"(?<=...)(ing|ed|es|e|s)$", "", w)[:6] for w in words if not _STOP_WORDS.fullmatch(w)]
 
 
+class Index:
+    """Passages by their terms. A posting takes four bytes, since a thread's files may run to millions of words."""
+
+    def __init__(self, passages: Iterable[str]) -> None:
+        self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._lengths: list[int] = []
+        for number, passage in enumerate(passages):
+            terms = _terms(passage.casefold())
+            self._lengths.append(len(terms))
+            for term in terms:
+                self._postings[term].append(number)
+
+    def ranked(self, text: str) -> list[int]:
+        """The passages' numbers by BM25 score, best first, without those that score under a third of the best."""
+        total = len(self._lengths)
+        usual = sum(self._lengths) / max(total, 1) or 1
+        scores: dict[int, float] = {}
+        for term in dict.fromkeys(_terms(text.casefold())):
+            counts = Counter(self._postings.get(term, ()))
+            rarity = math.log(1 + (total - len(counts) + 0.5) / (len(counts) + 0.5))
+            for number, times in counts.items():
+                damping = 0.3 + 0.9 * self._lengths[number] / usual
+                scores[number] = scores.get(number, 0) + rarity * times / (times + damping)
+        floor = max(scores.values(), default=0) / 3
+        return [n for n in sorted(scores, key=lambda n: (-scores[n], n)) if scores[n] >= floor]
+
+
 @lru_cache(maxsize=32)
-def _index(passages: tuple[str, ...]) -> dict[str, list[tuple[int, float]]]:
-    """Each term's BM25 weight in each passage that has it."""
-    counts = [Counter(_terms(passage.casefold())) for passage in passages]
-    spread = Counter(term for count in counts for term in count)
-    usual = sum(count.total() for count in counts) / len(counts) or 1
-    index: dict[str, list[tuple[int, float]]] = {}
-    for number, count in enumerate(counts):
-        damping = 0.3 + 0.9 * count.total() / usual
-        for term, times in count.items():
-            rarity = math.log(1 + (len(counts) - spread[term] + 0.5) / (spread[term] + 0.5))
-            index.setdefault(term, []).append((number, rarity * times / (times + damping)))
-    return index
-
-
-def _ranked(passages: tuple[str, ...], folded: str) -> list[str]:
-    """By BM25 score, best first, without those that score under a third of the best."""
-    if not passages:
-        return []
-    index = _index(passages)
-    scores: dict[int, float] = {}
-    for term in dict.fromkeys(_terms(folded)):
-        for number, weight in index.get(term, ()):
-            scores[number] = scores.get(number, 0) + weight
-    floor = max(scores.values(), default=0) / 3
-    return [passages[n] for n in sorted(scores, key=lambda n: (-scores[n], n)) if scores[n] >= floor]
+def _index(passages: tuple[str, ...]) -> Index:
+    return Index(passages)

@@ -24,7 +24,7 @@ from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
 from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
-from panelist.sessions.prompts import Prompt, PromptInputs, Style, build
+from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
 from panelist.sessions.tasks import session_log
 from panelist.state import Kind
 from panelist.turns import Audience, Turn, plain
@@ -106,7 +106,7 @@ class Caller:
 
     async def _behave(self, behaviour: Behaviour) -> str:
         clock, record = self.job.clock, self.job.state.record
-        prompt = self._prompt(await self.job.models.profile(self._choice), "", "")
+        prompt = await self._prompt(await self.job.models.profile(self._choice), "", "")
         try:
             async with asyncio.timeout(None) as limit:
                 timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
@@ -155,7 +155,7 @@ class Caller:
     async def _attempt(self, context: str, correction: str, attempt: int) -> str:
         """A refusal for length or for a picture corrects the model's profile, so the next prompt fits better."""
         profile = await self.job.models.profile(self._choice)
-        prompt = self._prompt(profile, context, correction)
+        prompt = await self._prompt(profile, context, correction)
         completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
         self.calls.append((prompt, completion))
         text = self._clean(completion.text)
@@ -177,7 +177,7 @@ class Caller:
         shown = [picture for n, picture in transcript.pictures.items() if not transcript.rows[n].removed]
         return tuple(shown[-_MOST_PICTURES:]) if profile.vision else ()
 
-    def _prompt(self, profile: Profile, context: str, correction: str) -> Prompt:
+    async def _prompt(self, profile: Profile, context: str, correction: str) -> Prompt:
         state, question = self.job.state, self.question
         instruction = f"{context}\n\n{question.prompt}" if context else question.prompt
         if not question.max_tokens:
@@ -196,7 +196,9 @@ class Caller:
             decisions=state.transcript.of_kind(Kind.DECISION, core=True),
         )
         room = profile.context - self._limit(profile) - len(self._pictures(profile)) * _PICTURE_TOKENS
-        return build(state.record, inputs, room, Style.of(small=profile.small))
+        return await build_with_excerpts(
+            state.record, inputs, room, Style.of(small=profile.small), state.excerpts
+        )
 
     def _request(self, profile: Profile, prompt: Prompt, attempt: int) -> Request:
         question, options = self.question, self.job.state.setup.options

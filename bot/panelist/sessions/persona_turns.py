@@ -13,7 +13,7 @@ from panelist.sessions.model_calls import Caller, Pass, Question
 from panelist.state import Kind, TurnSnapshot
 from panelist.turns import BOT, PASSED, Turn
 
-TOO_LONG = "Some of the material is longer than the model can read at once, so it was shown only the opening."
+TOO_LONG = "Some of the material is longer than the model can read at once, so it was shown only parts of it."
 
 
 async def ask(job: Job, question: Question) -> Turn:

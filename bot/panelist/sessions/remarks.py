@@ -20,7 +20,7 @@ async def take_remark(run: Run, said: Said, to: str) -> None:
     """`to` is the id of the persona that it addresses."""
     state = run.state
     check_length(said.text, limits.MESSAGE_CHARACTERS, "That message", "text")
-    documents = await read_uploads(said.uploads)
+    documents = await read_uploads(run.readers, said.person, said.uploads)
     unseen = any(d.picture for d in documents) and not (await run.models.profile(run.seats.model)).vision
     if not state.note_event(said.id, "said", said.person):
         return

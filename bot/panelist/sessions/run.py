@@ -5,12 +5,13 @@ A control changes the session's state, and whoever calls one commits it.
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from panelist.archive.record import credit
 from panelist.clock import Clock
 from panelist.config import Config
 from panelist.errors import PanelistError
+from panelist.files.documents import Readers
 from panelist.methods import Methods
 from panelist.models import Models, Outage
 from panelist.output import Output
@@ -42,6 +43,7 @@ class Services:
     clock: Clock
     budget: Budget
     tasks: Tasks
+    readers: Readers = field(default_factory=Readers)
 
 
 class Run:
@@ -54,6 +56,7 @@ class Run:
         services: Services,
     ) -> None:
         self.id, self.state, self.links, self.models = state.id, state, links, services.models
+        self.readers = services.readers
         self.seats = Seats(state.record, services.config, services.personas)
         self.outbox = Outbox(state, platform, services.tasks)
         self.outbox.on_gone = lambda reason: self.pause(reason, announce=False)

@@ -89,7 +89,7 @@ class Starter:
         options = parse_options(method.all_options, event.options, small=False)
         constraints = options[CONSTRAINTS.name] if CONSTRAINTS in method.all_options else ""
         read_constraints(constraints)
-        briefs = await _read_briefs(event)
+        briefs = await _read_briefs(services, event)
         if not (event.topic or parent or briefs):
             raise UsageError(
                 f'Give a topic, as in: {method.name} "How do we keep new members coming back?"', "topic"
@@ -218,9 +218,10 @@ def _check_size(method: Method, size: int) -> None:
         raise UsageError(f"{method.name} takes at most {method.max_panel} on its panel, not {size}.")
 
 
-async def _read_briefs(event: Start) -> list[_Brief]:
+async def _read_briefs(services: Services, event: Start) -> list[_Brief]:
     async def read(person: Person, uploads: Sequence[Upload]) -> list[_Brief]:
-        return [_Brief(author_of(person), file.text, file.picture) for file in await read_uploads(uploads)]
+        files = await read_uploads(services.readers, event.person, uploads)
+        return [_Brief(author_of(person), file.text, file.picture) for file in files]
 
     briefs = await read(event.person, event.uploads)
     for said in event.quoted:

@@ -14,6 +14,7 @@ from panelist.events import Person
 from panelist.models import Completion
 from panelist.output import Opened
 from panelist.persona import Persona
+from panelist.sessions.excerpts import Excerpts
 from panelist.sessions.prompts import Prompt
 from panelist.sessions.transcript import Transcript
 from panelist.sessions.writer import Writer
@@ -42,6 +43,7 @@ class SessionState:
         self.writer = Writer(self.record, store, new=new)
         self.commit = self.writer.commit
         self.transcript = Transcript(self.record, saved.pictures, self.save, clock)
+        self.excerpts = Excerpts()
         self.steps = {step.key: step for step in saved.steps}
         self.posts = list(saved.posts)
         self.ballots = {(b.vote, b.voter_kind, b.voter_id): b for b in saved.ballots}

@@ -1,22 +1,18 @@
 """Reading the files that come with a request, a message or a form."""
 
-import asyncio
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from panelist import limits
 from panelist.errors import UsageError
-from panelist.events import Upload
-
-if TYPE_CHECKING:
-    from panelist.files.documents import Document
+from panelist.events import Person, Upload
+from panelist.files.documents import Document, Readers
 
 CANNOT_SEE = (
     "This model cannot see pictures, so the panel has only the words. Describe the picture in a reply."
 )
 
 
-async def read_uploads(uploads: Sequence[Upload]) -> "list[Document]":
+async def read_uploads(readers: Readers, sender: Person, uploads: Sequence[Upload]) -> list[Document]:
     """Raises `UsageError` for too many files or too large a one, before fetching any."""
     if len(uploads) > limits.FILES:
         raise UsageError(f"That is {len(uploads)} files; the limit is {limits.FILES}.", "file")
@@ -24,14 +20,8 @@ async def read_uploads(uploads: Sequence[Upload]) -> "list[Document]":
         if upload.size > limits.FILE_BYTES:
             sizes = f"{upload.size / 2**20:.0f} MB; the limit is {limits.FILE_BYTES // 2**20} MB"
             raise UsageError(f"{upload.name} is {sizes}.", "file")
-    return [await asyncio.to_thread(_read, upload.name, await upload.read()) for upload in uploads]
-
-
-def _read(name: str, data: bytes) -> "Document":
-    from panelist.files.documents import read_document
-
     try:
-        return read_document(name, data)
+        return [await readers.read(upload.name, await upload.read(), sender.id) for upload in uploads]
     except UsageError as error:
         raise UsageError(str(error), "file") from error
 
