@@ -239,3 +239,41 @@ def test_a_misspelt_suite_gets_a_suggestion():
 def test_ratings_can_be_a_table():
     Path("r.csv").write_text("task;idea;rating\nUses of a brick;doorstop;1,5\n")
     assert read_ratings(Path("r.csv"), 10) == [Rating("Uses of a brick", "doorstop", 1.5)]
+
+
+@pytest.mark.parametrize(
+    "grouped",
+    [
+        {"Naming": [TWO[0].text], "Events": [{"prompt": TWO[1].text}], "version": 2},
+        [{"category": "Naming", "prompts": [TWO[0].text]}, {"category": "Events", "prompts": [TWO[1].text]}],
+        {"Task": [{"Original": "Not a task", "Example": [task.text], "Amount": "1"} for task in TWO]},
+    ],
+)
+def test_tasks_may_be_grouped_by_category(grouped):
+    assert load("t.json", json.dumps(grouped)).tasks == TWO
+
+
+def test_a_fault_in_a_category_names_its_line():
+    with pytest.raises(UsageError, match="line 3: expected a text"):
+        load("t.json", '{"Naming": ["Name a café"],\n"Events": ["Fill a hall",\n7]}')
+
+
+def test_columns_are_not_taken_for_categories():
+    with pytest.raises(UsageError, match="there is no task here"):
+        load("t.json", json.dumps({"question": ["2 + 2?", "3 + 3?"], "answer": ["4", "6"]}))
+
+
+def test_a_template_is_filled_with_each_of_its_objects():
+    wordings = [{"Problem": ["Find uses", "for {object}."]}, {"Problem": ["Another {object}"]}]
+    file = {"Task": wordings, "Examples": [{"object": "a fork"}, {"object": "a jar"}], "prompt": "Unused"}
+    assert load("t.json", json.dumps(file)).tasks == (
+        Task("Find uses for a fork."),
+        Task("Find uses for a jar."),
+    )
+
+
+@pytest.mark.parametrize("last", [",Total,10", "Grand total:,,10", ",TOTAL (2),"])
+def test_a_row_of_totals_is_flagged_and_not_scored(last):
+    suite = load("t.csv", f"id,question,answer\n1,Total of 2 and 2?,4\n2,3 + 3?,6\n{last}\n")
+    assert [task.key for task in suite.tasks] == ["4", "6"]
+    assert suite.notes == ("Lines of t.csv that look like a spreadsheet's totals, and were left out: 4.",)

@@ -16,6 +16,8 @@ _DELIMITERS = ",;\t|"
 _TABLES = (".csv", ".tsv")
 _JSON = (".json", ".jsonl", ".ndjson")
 _TITLE_ROWS = 10
+_GROUPS = ("tasks", "questions", "topics", "prompts", "problems", "examples", "example")
+"""What a category's list of rows may be called."""
 
 
 @dataclass(frozen=True)
@@ -78,19 +80,53 @@ def _from_json(source: str, line: int, value: Any, names: tuple[str, ...]) -> Ro
 
 
 def _json_values(source: str, text: str, names: tuple[str, ...]) -> Iterator[tuple[int, Any]]:
-    """Values one after another, or in a list, or in the only list of an object that is not itself a row."""
+    """Values one after another, or in a list, or in the lists of an object that is not itself a row."""
     line, counted = 1, 0
-    for start, value in _sequence(source, text, 0):
-        found = [(start, value)]
-        if isinstance(value, dict) and not _is_row(value, names):
-            lists = [(at, v) for at, v in _sequence(source, text, start + 1) if isinstance(v, list)]
-            if len(lists) == 1:
-                start, value = lists[0]
-        if isinstance(value, list):
-            found = list(_sequence(source, text, start + 1))
-        for at, item in found:
+    outermost = list(_sequence(source, text, 0))
+    for start, value in outermost:
+        for at, item in _rows_in(source, text, start, value, names, is_whole_file=len(outermost) == 1):
             line, counted = line + text.count("\n", counted, at), at
             yield line, item
+
+
+def _rows_in(
+    source: str, text: str, start: int, value: Any, names: tuple[str, ...], *, is_whole_file: bool
+) -> Iterator[tuple[int, Any]]:
+    def lists(at: int) -> dict[str, int]:
+        """Where each list of the object at this offset starts, by its key."""
+        members = list(_sequence(source, text, at + 1))
+        pairs = zip(members[::2], members[1::2], strict=True)
+        return {key: offset for (_, key), (offset, item) in pairs if isinstance(item, list)}
+
+    starts = [start] if isinstance(value, list) else []
+    if isinstance(value, dict) and (template := _template(value)):
+        for at, example in _sequence(source, text, lists(start)["Examples"] + 1):
+            yield at, _filled(template, example) or example
+        return
+    if isinstance(value, dict) and not _is_row(value, names):
+        found = lists(start)
+        # With a list of tasks among them, the others are its columns or its tags, and no categories.
+        are_categories = is_whole_file and not any(heading_name(key) in names for key in found)
+        starts = list(found.values()) if len(found) == 1 or are_categories else []
+    if not starts:
+        yield start, value
+    for at, item in (pair for offset in starts for pair in _sequence(source, text, offset + 1)):
+        is_group = isinstance(item, dict) and not _is_row(item, names)
+        groups = [n for key, n in lists(at).items() if heading_name(key) in _GROUPS] if is_group else []
+        yield from _sequence(source, text, groups[0] + 1) if len(groups) == 1 else [(at, item)]
+
+
+def _template(value: Mapping[str, Any]) -> str:
+    """LLM-Discussion lists wordings of one task, of which it uses the first, and the objects to put in it."""
+    match value:
+        case {"Task": [{"Problem": [*lines]}, *_], "Examples": [*_]}:
+            return " ".join(map(str, lines))
+    return ""
+
+
+def _filled(template: str, example: Any) -> str:
+    thing = example.get("object") if isinstance(example, dict) else None
+    return template.replace("{object}", thing) if isinstance(thing, str) and thing.strip() else ""
 
 
 def _is_row(value: Mapping[str, Any], names: tuple[str, ...]) -> bool:

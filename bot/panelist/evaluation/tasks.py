@@ -28,6 +28,7 @@ _LIKE_A_LABEL = re.compile(r"[\W_]*([^\W_]+)[*_]*\s*(?:[:：=]|[-–—]\s)")
 _FLUSH_BRIEF = "flush brief"
 """Set on a row whose "Brief:" is not indented, so that a second paragraph would look like the next task."""
 _LIKENESS = {"Brief": 0.75, "Constraints": 0.85}
+_TOTAL = re.compile(r"\W*((grand |sub-?)?totals?|sum|average)[\W\d]*", re.IGNORECASE)
 _BULLET = re.compile(r"\A(?:[-*•–]|\d+[.)])\s+")
 
 
@@ -74,6 +75,8 @@ def load_suite(name: str, kind: Kind | None = None) -> Suite:
     if re.fullmatch(r"\w{1,50}", name) and not path.exists():
         raise UsageError(f'There is no file or bundled suite "{name}"{nearest(name, SUITES)}')
     rows = _with_details(read_rows(path, _TASK))
+    totals = ", ".join(str(row.line) for row in rows if _is_total(row))
+    rows = [row for row in rows if not _is_total(row)]
     tasks = [_task(row) for row in rows]
     if not tasks:
         raise UsageError(f"{name} has no tasks in it.")
@@ -88,12 +91,23 @@ def load_suite(name: str, kind: Kind | None = None) -> Suite:
     different = tuple(dict.fromkeys(tasks))
     repeats = len(tasks) - len(different)
     notes = [f"Repeated tasks left out: {repeats}."] if repeats else []
+    if totals:
+        notes.append(
+            f"Lines of {path.name} that look like a spreadsheet's totals, and were left out: {totals}."
+        )
     if lines := ", ".join(map(str, _doubtful_lines(rows))):
         notes.append(
             f"Lines of {path.name} that were read as tasks, but may belong to the task above: {lines}. "
             'To make one part of a brief, indent it under "Brief:".'
         )
     return Suite(path.name, kind, different, tuple(notes))
+
+
+def _is_total(row: Row) -> bool:
+    """A row of a table with "Total" in a cell, and no other words."""
+    cells = [str(cell) for cell in row.fields.values()] if row.indent is None else []
+    worded = [cell for cell in cells if any(map(str.isalpha, cell))]
+    return len(worded) == 1 and bool(_TOTAL.fullmatch(worded[0])) and worded[0] != row.first(_ANSWER)
 
 
 def _with_details(rows: list[Row]) -> list[Row]:
