@@ -14,6 +14,7 @@ UNKNOWN = "\ufffd"
 _SMALLER = 0.9
 _SHIFT = 0.05
 _SPACE = 0.15
+_LINE = 0.75
 _TOUCHING = 0.3
 _COLUMN_GAP = 1.0
 _ROW_GAP = 3.5
@@ -50,28 +51,32 @@ def lay_out(glyphs: Sequence[Glyph], answers: Sequence[Glyph] = ()) -> str:
 
 
 def _lines(glyphs: Sequence[Glyph]) -> Iterator[list[Glyph]]:
-    """As PDFium breaks them, except that it also breaks at an exponent. None starts or ends with a space."""
+    """No line starts or ends with a space. PDFium's own breaks split at an exponent, and join short rows."""
     line: list[Glyph] = []
-    gap = ""
+    gap, largest = "", Glyph("")
     for glyph in glyphs:
         if glyph.text.isspace():
             gap += glyph.text
             continue
-        if line and (line[-1].text.endswith("\n") or ("\n" in gap and not _carries_on(line[-1], glyph))):
+        if line and _breaks(largest, line[-1], glyph, suggested="\n" in gap):
             yield line
             line = []
         elif line and gap and ("\n" not in gap or glyph.left - line[-1].right > glyph.size * _SPACE):
             line.append(Glyph(" "))
+        largest = glyph if not line or glyph.size >= largest.size * _SMALLER else largest
         line.append(glyph)
         gap = ""
     if line:
         yield line
 
 
-def _carries_on(last: Glyph, glyph: Glyph) -> bool:
-    size = max(last.size, glyph.size)
-    is_level = abs(glyph.baseline - last.baseline) < size * 0.7
-    return bool(last.size and glyph.size) and is_level and glyph.left > last.right - size * _TOUCHING
+def _breaks(largest: Glyph, last: Glyph, glyph: Glyph, *, suggested: bool) -> bool:
+    """Whether a character starts a new line. `largest` is the latest one of full size."""
+    if last.text.endswith("\n") or not (last.size and glyph.size):
+        return suggested or last.text.endswith("\n")
+    size = max(largest.size, glyph.size)
+    goes_back = glyph.left < largest.right - size * _TOUCHING
+    return abs(glyph.baseline - largest.baseline) > size * _LINE or (suggested and goes_back)
 
 
 def _place(answer: Glyph, lines: list[list[Glyph]]) -> None:
