@@ -277,3 +277,7 @@ def test_a_row_of_totals_is_flagged_and_not_scored(last):
     suite = load("t.csv", f"id,question,answer\n1,Total of 2 and 2?,4\n2,3 + 3?,6\n{last}\n")
     assert [task.key for task in suite.tasks] == ["4", "6"]
     assert suite.notes == ("Lines of t.csv that look like a spreadsheet's totals, and were left out: 4.",)
+
+
+def test_colour_codes_escaped_in_json_are_dropped():
+    assert load("t.json", json.dumps([f"\x1b[32m{task.text}\x1b[0m" for task in TWO])).tasks == TWO

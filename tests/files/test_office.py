@@ -156,6 +156,10 @@ def test_rich_text_reads_as_its_writer_sees_it(source, text):
     assert extract("a", rb"{\rtf1\ansi\ansicpg1252 " + source + b"}").text == text
 
 
+def test_rich_text_is_known_behind_a_byte_order_mark():
+    assert extract("a", "\n{\\rtf1 Open}".encode("utf-8-sig")).text == "Open"
+
+
 CSS = ".gone { display: none } span.up { vertical-align: super }"
 PAGE = (
     '<h1 id="top">Plan</h1><!-- MARKER --><script>MARKER</script><p hidden="">MARKER</p><p class="gone">MARKER</p>'

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from panelist.errors import UsageError
-from panelist.files.text import decode, read_bytes
+from panelist.files.text import decode, read_bytes, without_control_codes
 
 _DELIMITERS = ",;\t|"
 _TABLES = (".csv", ".tsv")
@@ -73,10 +73,14 @@ def heading_name(heading: str) -> str:
 
 def _from_json(source: str, line: int, value: Any, names: tuple[str, ...]) -> Row:
     if isinstance(value, str):
-        return Row(source, line, {names[0]: value})
+        value = {names[0]: value}
     if not isinstance(value, dict):
         raise _error(source, line, f"expected a text or an object, not {json.dumps(value)[:40]}.")
-    return Row(source, line, {heading_name(key): item for key, item in value.items()})
+    # JSON keeps a terminal's colour codes as escapes, which decoding the file did not see.
+    cleaned = {
+        key: without_control_codes(item) if isinstance(item, str) else item for key, item in value.items()
+    }
+    return Row(source, line, {heading_name(key): item for key, item in cleaned.items()})
 
 
 def _json_values(source: str, text: str, names: tuple[str, ...]) -> Iterator[tuple[int, Any]]:

@@ -20,6 +20,7 @@ _PICTURE = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|II\*\0|MM\0\*|....ftypavi[fs]", re.DOTALL
 )
 _WEB_PAGE = re.compile(rb"(?is)(\xef\xbb\xbf)?(\s|<\?xml[^>]*>|<!--.*?-->)*+<(!doctype\s+)?html[\s>]")
+_RICH_TEXT = re.compile(rb"(\xef\xbb\xbf)?\s*\{\\rtf")
 _UNREADABLE = {
     # anydoc reads these, but with their hidden text.
     rb"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .docx, .xlsx, .pptx or PDF.",
@@ -42,7 +43,7 @@ def format_of(name: str, data: bytes) -> Format:
         return "picture"
     if start.lstrip().startswith(b"%PDF-") or (name.endswith(".pdf") and b"%PDF-" in start):
         return "pdf"
-    if start.startswith((b"PK\x03\x04", b"{\\rtf")):
+    if start.startswith(b"PK\x03\x04") or _RICH_TEXT.match(start):
         return "office"
     if name.endswith((".html", ".htm", ".xhtml")) or (_WEB_PAGE.match(start) and not name.endswith(".txt")):
         return "html"
@@ -54,7 +55,7 @@ def extract(name: str, data: bytes) -> Document:
     for signature, advice in _UNREADABLE.items():
         if re.match(signature, data):
             raise UsageError(f"{name} {advice}")
-    match format_of(name, data):
+    match kind := format_of(name, data):
         case "picture":
             from panelist.files.pictures import read_picture
 
@@ -74,7 +75,7 @@ def extract(name: str, data: bytes) -> Document:
         case "text":
             text = decode(name, data)
     check_characters(name, len(text))  # Before the tidying, which takes many times the text's size.
-    if name.lower().endswith((".csv", ".tsv")):
+    if kind == "text" and name.lower().endswith((".csv", ".tsv")):
         text = comma_separated(strip_code_fence(text))
     lines = plain(_SOFT_HYPHEN.sub("", text)).replace("\xa0", " ").split("\n")
     if not (text := unicodedata.normalize("NFC", "\n".join(line.rstrip() for line in lines))):

@@ -36,9 +36,9 @@ _MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|bmp|tiff?|emf|wmf|webp|mp[34]|mov|wav
 
 
 def read_office(name: str, data: bytes) -> str:
-    if data.startswith(b"{\\rtf"):
+    if not data.startswith(b"PK"):
         with _explained(name, "rtf"):
-            return to_markdown(anydoc.to_document(rtf.visible(data), "rtf"))
+            return to_markdown(anydoc.to_document(rtf.visible(data[data.index(b"{") :]), "rtf"))
     with open_zip(name, data) as archive:
         # Pictures are only marked, so their bytes are not unpacked.
         parts = {n: b"-" if _MEDIA.search(n) else read_member(name, archive, n) for n in archive.namelist()}

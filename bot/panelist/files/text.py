@@ -56,8 +56,12 @@ def decode(name: str, data: bytes) -> str:
         text = data.decode(found["encoding"] or "utf-8")
     except UnicodeDecodeError:
         raise UsageError(f"{name} is not text, or is damaged. If it is text, save it as UTF-8.") from None
-    text = _LINE_END.sub("\n", _CONTROL_CODES.sub("", text))
+    text = _LINE_END.sub("\n", without_control_codes(text))
     return unicodedata.normalize("NFC", text.replace("\xa0", " "))
+
+
+def without_control_codes(text: str) -> str:
+    return _CONTROL_CODES.sub("", text)
 
 
 def straightened(text: str) -> str:
