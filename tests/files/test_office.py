@@ -71,7 +71,8 @@ def test_a_merged_cell_leaves_figures_in_their_columns():
     assert extract("a", word_of(f"<w:tbl>{table}</w:tbl>")).text == "Item | Count | Cost\nTotal |  | 900"
 
 
-def test_clauses_keep_their_numbers():
+@pytest.mark.parametrize("by_style", [False, True])
+def test_clauses_keep_their_numbers(by_style):
     kinds = [("decimal", "%1"), ("decimal", "%1.%2"), ("lowerLetter", "(%3)"), ("upperRoman", "%4.")]
     levels = "".join(
         f'<w:lvl w:ilvl="{n}"><w:start w:val="1"/><w:numFmt w:val="{kind}"/><w:lvlText w:val="{text}"/></w:lvl>'
@@ -80,8 +81,12 @@ def test_clauses_keep_their_numbers():
     numbering = f'<w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>'
     numbering += '<w:num w:numId="1"><w:abstractNumId w:val="0"/></w:num>'
     level = '<w:numPr><w:ilvl w:val="{}"/><w:numId w:val="1"/></w:numPr>'
-    body = "".join(paragraph("x", level.format(n)) for n in (0, 1, 2, 3, 3, 3, 3, 2, 1))
-    text = extract("a", word_of(body, numbering=numbering)).text
+    styles = "".join(
+        f'<w:style w:styleId="L{n}"><w:pPr>{level.format(n)}</w:pPr></w:style>' for n in range(4)
+    )
+    setting = '<w:pStyle w:val="L{}"/>' if by_style else level
+    body = "".join(paragraph("x", setting.format(n)) for n in (0, 1, 2, 3, 3, 3, 3, 2, 1))
+    text = extract("a", word_of(body, numbering=numbering, styles=styles)).text
     assert text.split()[::2] == ["1", "1.1", "(a)", "I.", "II.", "III.", "IV.", "(b)", "1.2"]
 
 

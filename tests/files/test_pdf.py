@@ -90,6 +90,15 @@ def test_a_font_with_no_unicode_map_is_refused_or_its_page_is_marked():
     assert text == "The reading room is open.\n\n[Page 2 cannot be read: its font has no Unicode map.]"
 
 
+def test_a_bitmap_font_from_tex_is_read_by_its_codes():
+    more = [
+        "<</Type/Font/Subtype/Type3/FontBBox[0 0 1 1]/FontMatrix[1 0 0 1 0 0]/FirstChar 104/LastChar 105"
+        "/Widths[1 1]/Encoding<</Differences[104/a104/a105]>>/CharProcs<</a104 6 0 R/a105 6 0 R>>>>",
+        stream(b"1 0 0 0 1 1 d1 0 0 1 1 re f"),
+    ]
+    assert read("BT /G 12 Tf 50 700 Td (hi) Tj ET", more=more, fonts="/G 5 0 R") == "hi"
+
+
 def test_an_arabic_ligature_keeps_the_order_of_its_letters():
     letters = "3 beginbfchar <61> <0645> <62> <06440627> <63> <0633> endbfchar"
     more = ["<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 6 0 R>>", stream(letters.encode())]

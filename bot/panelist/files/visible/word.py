@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 
 from lxml.etree import SubElement
 
@@ -40,6 +41,7 @@ class _Editor:
             if row.find("{*}trPr/{*}del") is not None:
                 replace_with_text(row)
         for paragraph in root.findall(".//{*}p"):
+            self._inherit_level(paragraph)
             if all(local_name(child) == "pPr" for child in paragraph):
                 namespace = str(paragraph.tag).removesuffix("p")
                 SubElement(SubElement(paragraph, f"{namespace}r"), f"{namespace}t").text = BLANK_LINE
@@ -50,6 +52,16 @@ class _Editor:
                 next(ruby.iterancestors()).addnext(run)
         for paragraph in root.findall(".//{*}p"):
             _join_to_next(paragraph)
+
+    def _inherit_level(self, paragraph: Element) -> None:
+        """anydoc ignores the list level that a style names, and so would number 1, 1.1, 1.2 as 1, 2, 3."""
+        name = paragraph.find("{*}pPr/{*}pStyle")
+        if name is None or paragraph.find("{*}pPr/{*}numPr") is not None:
+            return
+        numberings = (style.find("{*}pPr/{*}numPr") for style in self._lineage(name))
+        numbering = next((found for found in numberings if found is not None), None)
+        if numbering is not None and numbering.find("{*}ilvl") is not None:
+            name.addnext(deepcopy(numbering))
 
     def _edit_run(self, run: Element) -> None:
         paragraph = next(run.iterancestors("{*}p"), run)
