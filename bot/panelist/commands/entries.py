@@ -74,7 +74,7 @@ async def _typed(context: Context, run: Run, event: Invoked, wait: Wait, answers
 
 async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Reply:
     state, author, answers = run.state, author_of(event.person), event.answers
-    entry = await _entry_text(answers) if answers else ""
+    entry = await _entry_text(run, event, answers) if answers else ""
     if not (wait := find_wait(state, which, *_WITH_FORMS)):
         written = "\n\n".join(filter(None, answers.texts.values())) if answers else ""
         kept = f" Here is what you wrote:\n\n{written}" if written else ""
@@ -113,10 +113,10 @@ def _take(state: SessionState, wait: Wait, event: Invoked, answers: Answers, ent
     return (submit_form if wait.kind is WaitKind.FORM else answer_poll)(state, wait, author, answers)
 
 
-async def _entry_text(answers: Answers) -> str | UsageError:
+async def _entry_text(run: Run, event: Invoked, answers: Answers) -> str | UsageError:
     """Files are read before the wait is looked at, since it may close meanwhile."""
     try:
-        documents = await read_uploads(answers.uploads)
+        documents = await read_uploads(run.readers, event.person, answers.uploads)
     except UsageError as error:
         return error
     if any(not document.text for document in documents):
