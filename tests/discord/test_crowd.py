@@ -36,7 +36,7 @@ class Square:
         form = await person.press(message, button)
         [(name, select)] = form.fields.items()
         labels = [option["label"] for option in select["options"]]
-        assert len(labels) == 10
+        assert len(labels) in (9, 10)  # A run-off has one fewer for a finalist.
         chosen = [label for label in labels if backs(re.match(r"#\d+", label)[0])]
         return await person.submit(form, {name: chosen[: select["max_values"]]})
 

@@ -14,7 +14,7 @@ OTHERS = "Others"
 _LENGTHS = (None, 130, 80, 45)
 """The characters of an item to try, in turn."""
 _MOST_LISTED = 40
-_DIGEST_THEMES, _DIGEST_ITEMS, _DIGEST_LENGTH = 12, 18, 90
+_DIGEST_ITEMS, _DIGEST_LENGTH = 12, 160
 _COMMENTS = 2
 
 
@@ -68,7 +68,7 @@ def _digest(record: Record, found: Sequence[Entry]) -> str:
         return Kind.DECISION in entry.notes, len(record.turns[entry.turn].merged)
 
     themes = sorted(by_theme(record, found).items(), key=lambda theme: (not theme[0], -len(theme[1])))
-    shown, groups = themes[:_DIGEST_THEMES], []
+    shown, groups = themes[:_DIGEST_ITEMS], []
     for place, (theme, own) in enumerate(shown):
         share = _DIGEST_ITEMS // len(shown) + (place < _DIGEST_ITEMS % len(shown))
         best = sorted(own, key=weight, reverse=True)[:share]

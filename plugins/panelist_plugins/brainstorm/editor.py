@@ -10,6 +10,8 @@ from panelist_plugins.brainstorm import prompts
 from panelist_plugins.brainstorm.frame import Frame, corrections, latest_frame
 from panelist_plugins.brainstorm.pool import heading, is_blind, note_idea, set_aside, variety_of
 
+_CROWD = 40
+
 
 class _Pick(BaseModel):
     id: int
@@ -79,8 +81,10 @@ async def edit(
             idea, *twins = [await turn(member) for member in group]
             new.append(idea.merging(twins))
             theme[idea.number] = themes.get(group[0], "")
+    # A crowd will have sent the obvious answers, and is not to be told that they were left off.
+    footing = frame.too_obvious if len(board) <= _CROWD else ""
     added = await session.board.add(
-        key, new, theme=lambda idea: theme[idea.number], anonymous=blind, footing=frame.too_obvious, post=post
+        key, new, theme=lambda idea: theme[idea.number], anonymous=blind, footing=footing, post=post
     )
     used = {i for group in groups for i in group}
     await set_aside(session, key, [ideas[i].ref for i in ranked if i not in used and i not in faults])
