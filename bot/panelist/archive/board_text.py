@@ -8,11 +8,10 @@ from panelist.archive.board import Entry, entries, note_on, owner_of, parents_of
 from panelist.archive.record import ANONYMOUS, Record, byline, credit, gist
 from panelist.state import Kind
 
-WORDS = 450
-"""What the post may hold, so that with the vote's own posts there are about 600 words to read."""
+WORDS = 550
 OTHERS = "Others"
-_LENGTHS = (None, 130, 80, 45)
-"""The characters of an item to try, in turn."""
+_LENGTHS = (None, 300, 130, 80, 45)
+"""The characters of an item to try, in turn. With any limit, personas' names and scores are left out too."""
 _MOST_LISTED = 40
 _DIGEST_ITEMS, _DIGEST_LENGTH = 12, 160
 _COMMENTS = 2
@@ -40,7 +39,7 @@ def draw(record: Record) -> str:
     found = entries(record)
     for length in _LENGTHS if len(found) <= _MOST_LISTED else ():
         if reading(text := listed(record, found, length)) <= WORDS:
-            return text if length is None else f"{text}\n\nShortened to fit. `!board` has every word."
+            return text if length is None else f"{text}\n\nShortened to fit. `!board` has it all."
     return _digest(record, found)
 
 
@@ -81,12 +80,14 @@ def _lines(record: Record, entry: Entry, length: int | None) -> Iterator[str]:
     row, authors = record.turns[entry.turn], record.authors(entry.turn)
     (owner, due), parents = owner_of(record, entry), parents_of(record, entry)
     same = [record.turns[number].label for number in wordings_of(record, entry)]
+    kinds = {record.turns[number].author_kind for number in (row.number, *row.merged)}
+    unnamed = authors == (ANONYMOUS,) or kinds == {"bot"} or (length and "person" not in kinds)
     remarks = [
-        "" if authors == (ANONYMOUS,) or row.author_kind == "bot" else byline(authors),
+        "" if unnamed else byline(authors),
         f"sent {len(same) + 1} times" if same[2:] else f"also {', '.join(same)}" if same else "",
         f"builds on {', '.join(parents)}" if parents else "",
         "" if length else note_on(record, entry, Kind.SCORE),
-        f"💬 {len(entry.comments)}" if len(entry.comments) > (0 if length else _COMMENTS) else "",
+        f"💬 {len(entry.comments)}" if len(entry.comments) > _COMMENTS else "",
         f"owner: {credit([owner])}" if owner else "",
         f"due {spelt(due)}" if due else "",
     ]
@@ -97,7 +98,10 @@ def _lines(record: Record, entry: Entry, length: int | None) -> Iterator[str]:
         words = gist(words, length)
     mark = " ✅" if Kind.DECISION in entry.notes else ""
     yield f"- **{row.label}**{mark} {words}{f' ({aside})' if aside else ''}{f' ⚠ {warning}' if warning else ''}"
-    yield from _comments(record, [] if length else entry.comments[-_COMMENTS:])
+    yield from (
+        f"  {gist(line, length)}" if length else line
+        for line in _comments(record, entry.comments[-_COMMENTS:])
+    )
 
 
 def _comments(record: Record, comments: Iterable[int]) -> Iterator[str]:

@@ -93,7 +93,7 @@ def _date(text: str, today: date) -> date:
 
 
 def _record(state: SessionState, by: Author, item: int | None, words: str, owner: str, due: str) -> None:
-    chosen = "" if item is None else f"{state.transcript.rows[item].label} {reference('gist', item)}"
+    chosen = "" if item is None else f"{state.transcript.rows[item].label} {state.transcript.title(item)}"
     duty = ", ".join(filter(None, (owner and f"owner: {credit([owner])}", due and f"due {spelt(due)}")))
     text, data = " · ".join(filter(None, (chosen, words, duty))), {"owner": owner, "due": due}
     number = state.transcript.add(Kind.DECISION, by, text, about=item, data=data if duty else None)

@@ -71,8 +71,8 @@ async def _send(platform: Output, record: Record, row: DeliveryRow) -> None:
             return
         text = f"{_LEADS[why]} {text.splitlines()[0]}"
     link = f"[Open the thread]({session.url})" if session.url else ""
-    way_out = "`!unfollow` there stops these alerts." if wait else ""
-    lines = (f"**{title(record)}:** {credit([gist(record.topic)])}", text, f"{link} {way_out}".strip())
+    way_out = "To stop these alerts, type `!unfollow` there." if wait else ""
+    lines = (f"**{title(record)}:** {credit([gist(record.topic)])}", text, link, way_out)
     post = Post(
         f"{session.id}-a{row.id}",
         "\n".join(filter(None, lines)),

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from panelist import limits
-from panelist.archive.board import entries, note_on
+from panelist.archive.board import role_of
 from panelist.archive.record import gist
 from panelist.errors import UsageError
 from panelist.sessions import hands
@@ -110,11 +110,12 @@ def _stored(state: SessionState, key: str, person: str) -> Sequence[int]:
 
 def _options(state: SessionState, numbers: Sequence[int]) -> tuple[tuple[str, str], ...]:
     record, words = state.record, limits.BALLOT_WORDS // len(numbers)
-    marked = {entry.turn for entry in entries(record) if note_on(record, entry, Kind.WARNING)}
+    notes = (row for row in record.turns.values() if row.about in numbers and role_of(row) == Kind.WARNING)
+    marked = {row.about: bool(record.text(row.number)) for row in notes if not (row.key or row.removed)}
 
     def label(number: int) -> str:
         whole = gist(
-            f"{record.turns[number].label} {'⚠' * (number in marked)} {record.text(number)}",
+            f"{record.turns[number].label} {'⚠' * marked.get(number, False)} {record.text(number)}",
             OPTION_CHARACTERS,
         )
         return whole if len(whole.split()) <= words else " ".join(whole.split()[:words]) + "…"

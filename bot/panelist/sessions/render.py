@@ -104,15 +104,17 @@ def draw_card(state: SessionState, writing: Iterable[str] = ()) -> Card:
         _buttons(record, shown),
         row.created,
         shown,
-        _outcome(record),
+        _outcome(state),
         row.host_id,
         model=state.setup.model,
     )
 
 
-def _outcome(record: Record) -> str:
+def _outcome(state: SessionState) -> str:
     """The latest decision since the session began, or else what won its last vote."""
-    rows = [row for row in record.turns.values() if not row.removed and row.created >= record.row.created]
+    record, kinds = state.record, (Kind.DECISION, Kind.QUOTE, Kind.TALLY)
+    rows = [row for row in record.turns.values() if row.kind in kinds and row.created >= record.row.created]
+    rows = [row for row in rows if not row.removed]
     if decided := [row for row in rows if board.role_of(row) == Kind.DECISION and not row.key]:
         return f"Decided: {gist(record.text(decided[-1].number), 300)}"
     counts = [row.data for row in rows if row.kind == Kind.TALLY and row.data and "decided_by" in row.data]
@@ -120,7 +122,10 @@ def _outcome(record: Record) -> str:
         return ""
     places = {entry["id"] for entry in counts[-1]["entries"] if entry["winner"]}
     won = [row for row in record.turns.values() if row.position in places and not row.removed]
-    named = [f"{row.label} {gist(record.text(row.number), 120 // len(won[:3]))}".strip() for row in won[:3]]
+    named = [
+        f"{row.label} {gist(record.resolve(state.transcript.title(row.number)), 120 // len(won[:3]))}".strip()
+        for row in won[:3]
+    ]
     lead = "Winner" if counts[-1]["decided_by"] == "people" else "The panel's pick"
     return f"{'Tied' if won[1:] else lead}: {' · '.join(named)}" if won else ""
 

@@ -137,7 +137,9 @@ def post_chart(state: SessionState, scores: Scores) -> None:
     data = {"criteria": list(scores.criteria), "scale": scores.scale, "entries": entries}
     best = [(row.label, scores.entries[row.place - 1]) for row in standings(data).rows]
     lines = [f"**Scores out of {scores.scale}: {credit(scores.criteria)}**"]
-    lines += [f"- **{label}** {entry.gist}\n  {scores.of(entry)}" for label, entry in best]
+    lines += [
+        f"- **{label}** {state.transcript.title(entry.number)}: {scores.of(entry)}" for label, entry in best
+    ]
     if split := [f"{label} ({credit(on)})" for label, entry in best if (on := scores.disputed(entry))]:
         lines.append(f"\n**People disagree on** {', '.join(split)}.")
     state.post([state.transcript.add(Kind.CHART, BOT, "\n".join(lines), "room", data=data)])

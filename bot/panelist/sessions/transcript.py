@@ -1,5 +1,6 @@
 """A session's turns, sealed ones included, and the operations that change them."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import count
@@ -11,7 +12,7 @@ from panelist.clock import Clock
 from panelist.events import Person
 from panelist.models import Picture
 from panelist.state import Kind, TurnSnapshot
-from panelist.turns import Audience, Author, Turn, plain
+from panelist.turns import Audience, Author, Turn, plain, reference
 from panelist_storage.rows import PictureRow, Row, TurnRow, WordingRow
 
 
@@ -48,6 +49,11 @@ class Transcript:
 
     def current(self, number: int) -> Turn:
         return self.turn(self.snapshot(number))
+
+    def title(self, number: int) -> str:
+        """A reference to an idea's short name or, if it has none, to its opening words."""
+        named = re.match(r"\*\*([^*\n]{1,80})\*\*:", self._record.wordings[number][-1])
+        return reference("text", number, named.span(1)) if named else reference("gist", number)
 
     def of_kind(self, *kinds: str, core: bool = False) -> list[Turn]:
         """The one way to find turns by kind, so that no kind can bring out a sealed one."""

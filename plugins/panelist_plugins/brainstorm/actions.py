@@ -84,7 +84,7 @@ async def score(
         )
     wait = session.options.wait and max(session.options.wait, _SCORING_SECONDS)
     question = (
-        f"Score {len(ideas)} idea{'s' * (len(ideas) > 1)} on {', '.join(names)}, from 1 (least) to 5 (most)."
+        f"Score {', '.join(idea.label for idea in ideas)} on {', '.join(names)}, from 1 (least) to 5 (most)."
     )
     scores = await session.score("score", ideas, names, question, seconds=wait if time is None else time)
     if not (scores.people or scores.panel):

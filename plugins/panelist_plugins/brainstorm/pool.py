@@ -1,5 +1,6 @@
 """What both kinds of brainstorm do with ideas on their way to the board."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -11,7 +12,7 @@ _THEME_WORDS = 6
 
 async def variety_of(session: Session, key: str, ideas: Iterable[Turn | str]) -> Variety:
     texts = [(idea if isinstance(idea, str) else idea.text).replace("**", "") for idea in ideas]
-    return Variety(await session.embed(key, [session.topic, *texts]))
+    return await asyncio.to_thread(Variety, await session.embed(key, [session.topic, *texts]))
 
 
 async def set_aside(session: Session, key: str, ideas: Sequence[str]) -> None:
