@@ -11,6 +11,7 @@ from panelist.models import Models
 from panelist.output import Output
 from panelist.personas.roster import Roster
 from panelist.registry import Registry
+from panelist.routing.interpreter import Interpreter
 from panelist.routing.router import Router
 from panelist.sessions.budget import Budget
 from panelist.sessions.erasure import Eraser
@@ -54,7 +55,9 @@ class Panelist:
         context = partial(
             Context, config, *installed, self.manager, self._finder, self.eraser, self.roster, store, clock
         )
-        self.router = Router(context, Starter(services, self.manager, self._finder, self.roster))
+        self.router = Router(
+            context, Starter(services, self.manager, self._finder, self.roster), Interpreter(services)
+        )
 
     async def __aenter__(self) -> Self:
         self.manager.spawn(self.eraser.expire_hourly())

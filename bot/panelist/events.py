@@ -111,6 +111,8 @@ class Start:
     """An ended session to follow up. The topic may then be empty, or one of its labels, such as "#4"."""
     model: str = ""
     """The operator's choice of model, from the command line. Never set from chat."""
+    message: Said | None = None
+    """The message that asked for it, if one did. A file of that which cannot be read is skipped, and named."""
 
 
 @dataclass(frozen=True)

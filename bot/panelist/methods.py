@@ -65,6 +65,14 @@ class Method:
     """Whether it will `seat` a panel if the host names none. The card shows nobody until it does."""
     role: Literal["", "default", "question"] = ""
     """The first "default" is started by a bare mention. The first "question" answers after a result."""
+    plain_words: bool = False
+    """Messages in its thread are interpreted, so it hears no chatter and no requests. Having actions implies it."""
+    everyday_name: bool = False
+    """Its name often opens a request that means something else, so there the name alone does not start it."""
+
+    @property
+    def is_interpreted(self) -> bool:
+        return self.plain_words or bool(self.actions)
 
     @property
     def all_options(self) -> tuple[Option, ...]:
@@ -88,6 +96,8 @@ class Traits(TypedDict, total=False):
     menu: str
     actions: Sequence[Action]
     casts: Callable[[Options], bool]
+    plain_words: bool
+    everyday_name: bool
     role: Literal["", "default", "question"]
     check: Callable[[Options, Sequence[Turn]], None]
 

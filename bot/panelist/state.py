@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
+from math import inf
 from typing import Any, NamedTuple, Self
 
 
@@ -27,6 +28,8 @@ class Kind(StrEnum):
     DECISION = "decision"
     REMARK = "remark"
     ANSWER = "answer"
+    EXCHANGE = "exchange"
+    """A question and its answer, for the rest of the thread to remember."""
     ACTION = "action"
     PROMPT = "prompt"
     NOTICE = "notice"
@@ -76,6 +79,15 @@ class Setup:
     """Fewer people can read the thread than its channel."""
     stand_ins: bool = False
     """The method is about to seat a panel of its own, so this one is not shown."""
+    seatings: Sequence[Sequence[Any]] = ()
+    """Each change that the host has made to the panel: its turn, the persona's hash, and whether it joined."""
+
+    def seated(self, until: float = inf) -> list[str]:
+        """The hashes of the panel as it was at the turn with this number."""
+        present = dict.fromkeys(self.panel, True) | {
+            key: joined for at, key, joined in self.seatings if at <= until
+        }
+        return [key for key, here in present.items() if here]
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:

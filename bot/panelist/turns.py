@@ -30,6 +30,11 @@ def plain(text: str) -> str:
     return inert(text).strip()
 
 
+def is_aside(text: str) -> bool:
+    """Talk that is not meant for the panel: it starts with `//`, or is all in brackets."""
+    return text.startswith("//") or bool(re.fullmatch(r"\([^()]*\)|\(\(.*\)\)", text, re.DOTALL))
+
+
 def cleaned(value: Any, clean: Callable[[str], str] = inert) -> Any:
     """An event or some JSON with every string in it made inert, so that no way in has to remember to."""
     if isinstance(value, Mapping):

@@ -180,6 +180,8 @@ class Notice:
 class Heard:
     """A message was taken as input, or a command was carried out. Acknowledge it: a reaction will do."""
 
+    mark: str = "✅"
+
 
 @dataclass(frozen=True)
 class Listing:

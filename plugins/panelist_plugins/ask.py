@@ -5,7 +5,14 @@ from panelist import Result, Session, Turn, method
 ANSWER = "The topic is a question to you. Answer it directly."
 
 
-@method(panel=["chair"], max_panel=1, listed=False, role="question", calls=lambda size, options: 1)
+@method(
+    panel=["chair"],
+    max_panel=1,
+    listed=False,
+    role="question",
+    calls=lambda size, options: 1,
+    plain_words=True,
+)
 async def ask(session: Session) -> Turn | Result:
     """Put one question to one persona."""
     session.phase("Question")

@@ -46,6 +46,7 @@ def _most_speakers(size: int, options: Options) -> int:
         WAIT.but(15 * 60, help="How long a silence ends the chat"),
     ],
     calls=lambda size, options: _USUAL_MESSAGES * max(2 * _most_speakers(size, options), 1) + 1,
+    plain_words=True,
 )
 async def chat(session: Session) -> Result:
     """Talk freely with the panel."""
@@ -57,6 +58,7 @@ async def chat(session: Session) -> Result:
         if not (heard := heard or await session.hear(f"hear/{n}", welcome if n == 1 else "")):
             break
         said += heard
+        await session.seated(f"seated/{n}", heard[-1])
         await _answer(session, heard, said)
         open_to_all = not heard[-1].to or session.options.proactivity == "high"
         heard = await _speak_up(session, str(n), heard[-1], said) if open_to_all else []

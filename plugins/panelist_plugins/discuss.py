@@ -27,6 +27,7 @@ FINAL_ANSWER = (
     min_panel=2,
     options=[ROUNDS.but(5, minimum=2, small=3), ideas.IDEAS.but(8), EARLY, WAIT.but(60)],
     calls=lambda size, options: size * options.rounds,
+    plain_words=True,
 )
 async def discuss(session: Session) -> Result:
     """Personas discuss in rounds, then hand in their best ideas."""

@@ -64,6 +64,8 @@ def _calls(size: int, options: Options) -> int:
         REVEAL,
     ],
     calls=_calls,
+    plain_words=True,
+    everyday_name=True,
 )
 async def review(session: Session) -> Result:
     """People and personas write, review each other blind, revise and vote."""

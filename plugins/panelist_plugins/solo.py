@@ -11,6 +11,7 @@ RESPOND = "Do what the topic asks, or answer it."
     max_panel=1,
     options=[ideas.IDEAS, LENGTH.but(200, small=100)],
     calls=lambda size, options: 1,
+    plain_words=True,
 )
 async def solo(session: Session) -> Result:
     """One persona answers in one call: the baseline."""

@@ -34,6 +34,7 @@ WHAT_IS_WRONG = "What is wrong with it? Reply here, and {expert} will try again.
         WAIT.but(45),
     ],
     calls=lambda size, options: 3 * min(options.rounds, 2),
+    plain_words=True,
 )
 async def solve(session: Session) -> Result:
     """An expert works a problem and an evaluator checks it."""

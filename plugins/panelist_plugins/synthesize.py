@@ -31,6 +31,7 @@ class Split:
     min_panel=2,
     options=[WAIT.but(60)],
     calls=lambda size, options: size + 3,
+    plain_words=True,
 )
 async def synthesize(session: Session) -> Result:
     """Specialists each write a part, and an editor joins them into one plan."""

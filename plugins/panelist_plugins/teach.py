@@ -25,6 +25,7 @@ _TEACHER_WORDS = 80
     min_panel=2,
     options=[ROUNDS.but(2, help="How many drafts a student"), ideas.IDEAS, LENGTH.but(200, small=80)],
     calls=lambda size, options: size * options.rounds,
+    plain_words=True,
 )
 async def teach(session: Session) -> Result:
     """The first persona teaches; the others write and rewrite: a baseline."""

@@ -103,6 +103,7 @@ def unseat(db: Database, hashes: Iterable[str]) -> None:
         delete from persona where hash in (select value from json_each(?)) and hash not in (
             select value from session, json_each(setup, '$.panel')
             union select json_extract(setup, '$.chair') from session
+            union select json_extract(value, '$[1]') from session, json_each(setup, '$.seatings')
         )"""
     db.conn.execute(sql, [json.dumps(list(hashes))])
 

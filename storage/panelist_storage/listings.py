@@ -27,6 +27,12 @@ def newest(db: Database, most: int) -> list[rows.SessionRow]:
     return select(db, rows.SessionRow, "true order by created desc, rowid desc limit ?", [most])
 
 
+def in_channel(db: Database, platform: str, channel: str, besides: str, most: int) -> list[rows.SessionRow]:
+    """The newest, of any method `besides` this one."""
+    where = "platform = ? and channel = ? and method != ? order by created desc limit ?"
+    return select(db, rows.SessionRow, where, [platform, channel, besides, most])
+
+
 def sessions(db: Database, ids: Iterable[str]) -> dict[str, rows.SessionRow]:
     return {row.id: row for row in select(db, rows.SessionRow, f"id {_AMONG}", [json.dumps(list(ids))])}
 

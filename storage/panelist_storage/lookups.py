@@ -1,5 +1,7 @@
 """Look-ups that route a person to a session without loading it."""
 
+import json
+
 from sqlite_utils import Database
 
 from panelist_storage.codec import select
@@ -25,9 +27,11 @@ def hosted_by(db: Database, platform: str, space: str, host: str, limit: int) ->
     return [row[0] for row in db.conn.execute(sql, [platform, space, host, limit])]
 
 
-def posted_by(db: Database, platform: str, channel: str, thread: str, message: str) -> str | None:
-    """The session that posted this message in the thread."""
-    sql = """select session.id from session join post on post.session = session.id
+def posted_by(
+    db: Database, platform: str, channel: str, thread: str, message: str
+) -> tuple[str, list[int]] | None:
+    """The session that posted this message in the thread, and the turns of that post."""
+    sql = """select session.id, turns from session join post on post.session = session.id
              where platform = ? and channel = ? and thread = ? and instr(',' || receipt || ',', ',' || ? || ',')"""
     row = db.conn.execute(sql, [platform, channel, thread, message]).fetchone()
-    return row[0] if row else None
+    return (row[0], json.loads(row[1])) if row else None

@@ -58,7 +58,8 @@ def load(db: Database, session: str) -> Saved | None:
     def own(kind: type[R], order: str) -> list[R]:
         return select(db, kind, f"session = ? order by {order}", [session])
 
-    hashes = [*found[0].setup["panel"], found[0].setup["chair"]]
+    setup = found[0].setup
+    hashes = [*setup["panel"], setup["chair"], *(key for _, key, _ in setup.get("seatings", ()))]
     return Saved(
         found[0],
         select(db, rows.PersonaRow, f"hash in ({', '.join('?' * len(hashes))})", hashes),

@@ -16,8 +16,12 @@ async def test_a_team_asks_for_more_combines_scores_decides_and_returns(office):
     def post(words):
         return until(lambda: next((m for m in reversed(card.replies) if re.search(words, m.text)), None))
 
+    def board():
+        """A long one is several messages."""
+        return "\n".join(m.text for m in card.replies if m.key.startswith(first.key.rpartition("/")[0] + "/"))
+
     def newest():
-        return max(map(int, re.findall(r"(?m)^\W*#(\d+)", board.text)))
+        return max(map(int, re.findall(r"(?m)^\W*#(\d+)", board())), default=0)
 
     async def grows(action):
         before = newest()
@@ -31,14 +35,14 @@ async def test_a_team_asks_for_more_combines_scores_decides_and_returns(office):
         await office.fill(getattr(office, name), adding, {"text": text})
     await office.told(omar, omar.press(frame, "Stuck? Get a nudge"))
     voting = await office.move_on(card, adding)
-    board = await post("^The board")
+    first = await post("^The board")
 
     await grows(omar.say(card, "!more #1 but cheaper"))
-    await omar.press(board, "Add an idea")
+    await omar.press(next(m for m in card.replies if "Menu" in m.buttons), "Add an idea")
     await grows(omar.submit({"Your idea": "Email a Friday summary that is worth forwarding"}))
     combined = await grows(noor.say(card, f"!combine #1 #{newest()}"))
     await noor.say(card, "!comment #1 SSO blocks guests at 4 in 10 accounts")
-    await until(lambda: "SSO blocks" in board.text or "💬" in board.text)
+    await until(lambda: "SSO blocks" in board())
     await office.fill(maya, voting, {"picks": [f"#{combined} ", "#1 "]}, button="Vote")
     for voter in (noor, omar):
         typed = await voter.say(card, f"i vote {combined}")
@@ -64,6 +68,6 @@ async def test_a_team_asks_for_more_combines_scores_decides_and_returns(office):
 
     await office.restart()
     await grows(maya.say(card, "!idea Ask for the invite right after the first plan is shared"))
-    assert re.search(f"#{combined} ✅.*owner: Omar", board.text)
+    assert re.search(f"#{combined} ✅.*owner: Omar", board())
     await maya.say(card, "!export ideas")
     await until(lambda: any(name.endswith("-ideas.csv") for name in maya.downloads))

@@ -168,6 +168,11 @@ class Record:
         return [Persona.from_data(self.personas[key]) for key in self.setup.panel]
 
     @property
+    def at_table(self) -> list[Persona]:
+        """The panel now, with those whom the host has seated and without those dropped."""
+        return [Persona.from_data(self.personas[key]) for key in self.setup.seated()]
+
+    @property
     def keeps_secrets(self) -> bool:
         """Whether anything is sealed or unrevealed. If so, prompts and ballots would give it away."""
         return any(

@@ -18,8 +18,21 @@ def register_commands() -> list[Any]:
         merges,
         moderation,
         personas,
+        seats,
         start,
     )
 
-    modules = (start, controls, decisions, entries, actions, board, merges, moderation, archive, personas)
+    modules = (
+        start,
+        controls,
+        decisions,
+        entries,
+        actions,
+        board,
+        merges,
+        moderation,
+        seats,
+        archive,
+        personas,
+    )
     return [command for module in modules for command in module.COMMANDS]

@@ -40,6 +40,8 @@ class Command:
     opens_form: bool = False
     open_to_all: bool = False
     """It runs even for someone who may not use the bot."""
+    final: bool = False
+    """It cannot be undone, so a request for it in plain words waits for a press."""
 
 
 @dataclass(frozen=True)

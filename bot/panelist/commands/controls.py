@@ -32,7 +32,7 @@ def _control(name: str, doing: str, control: Control, text: str, *, ended: bool 
             fresh = run.state.note_event(event.id, name, event.person)
             return (control(run, event, rest) or Heard()) if fresh else None
 
-    return Command(name, run_control, text)
+    return Command(name, run_control, text, final=name not in ("pause", "resume"))
 
 
 def _who(event: Invoked) -> str:

@@ -1,4 +1,4 @@
-"""Recording what was decided, who owns it, and by when."""
+"""Recording what was decided, who owns it, and by when, and looking that up."""
 
 import re
 from datetime import UTC, date, datetime, timedelta
@@ -8,6 +8,7 @@ from dateutil.relativedelta import relativedelta
 
 from panelist import limits
 from panelist.archive.board_text import spelt
+from panelist.archive.decisions import in_channel
 from panelist.archive.record import Record, credit, gist
 from panelist.commands.command import Command, Context, require_host, session_of
 from panelist.commands.forms import filled, with_error
@@ -19,11 +20,12 @@ from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import check_length
 from panelist.state import Kind
 from panelist.turns import Author, plain, reference
-from panelist.views import Choice, Field, Form, Heard, Reply, Text
+from panelist.views import Choice, Field, Form, Heard, Notice, Reply, Text
 
 _SETTING = re.compile(r"[\s,;]*\b(owner|due)\s*[=:]\s*", re.IGNORECASE)
 _ITEM = re.compile(r"(#\d+|\d+$)[\s,:.]*")
 _LONGEST_NAME = 80
+_RECALLED = 5
 
 
 async def _decide(context: Context, event: Invoked) -> Reply:
@@ -117,7 +119,23 @@ def _form(record: Record) -> Form:
     return Form("Record the decision", "decide", record.row.id, tuple(fields), "Record")
 
 
+async def _recall(context: Context, event: Invoked) -> Reply:
+    found = await context.store.aside(
+        in_channel, event.place, event.argument, context.methods.in_role("question")
+    )
+    if not found:
+        return Notice("There has been no session in this channel yet.", public=True)
+    decided = [one for one in found if one.text][:_RECALLED]
+    lines = [] if decided else ["No decision was recorded. The latest sessions here were:"]
+    for one in decided or found[:_RECALLED]:
+        day, url = spelt(datetime.fromtimestamp(one.when, UTC).date().isoformat()), one.session.url
+        lines.append(f"- {f'[{day}]({url})' if url else day}, on “{credit([gist(one.topic, 60)])}”")
+        lines[-1] += f": {credit([gist(one.text, 200)])}" if one.text else ""
+    return Notice("\n".join(lines), public=True)
+
+
 COMMANDS = (
+    Command("decisions", _recall, "List what was decided in this channel", "any subject", slash=True),
     Command(
         "decide", _decide, "Record what was decided", "#4 or words, owner=Tom due=15 Jan", opens_form=True
     ),

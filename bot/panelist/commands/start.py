@@ -8,9 +8,8 @@ from panelist.options import split_options
 from panelist.sessions.transcript import author_of
 from panelist.views import Button, Choice, Form, Notice, Reply, Text
 
-IN_A_THREAD = """**In a session's thread**, whatever you write reaches the panel. Open with a persona's name \
-("Artist, why?") to ask it something, also after the result. Start with `//` to talk aside. \
-After the result, `debate #4` or `!synthesize` follows it up."""
+IN_A_THREAD = """**In a session's thread,** say what you want in your own words, or ask a persona by name: \
+"Artist, why?". Start with `//` to talk aside. After the result, `debate #4` follows it up."""
 FOLLOWING = (
     "You will get a direct message when there is something to answer here, and once before a long wait closes. "
     "Your settings must allow those."
@@ -71,17 +70,28 @@ async def unfollow(context: Context, event: Invoked) -> Reply:
 
 
 async def show_help(context: Context, event: Invoked) -> Reply:
-    methods = [f"- `{m.name}` {m.help}" for m in context.methods.values() if m.listed]
-    actions = await context.actions(event.place)
-    taken = {"help", "start", *(usage.split()[0] for usage in actions)}
-    commands = [f"- `!{usage}`: {text}" for usage, text in actions.items()] + [
-        f"- `!{c.name}`{f' *{c.argument}*' if c.argument else ''}: {c.help}"
-        for c in context.commands.values()
-        if c.help and c.name not in taken
-    ]
-    slash = context.sessions.platform(event.place.platform).slash
-    opening = f"**Start** with `{slash} METHOD your topic`, with options such as `rounds=2` or `panel=artist,skeptic`."
-    return Notice("\n".join([opening, *methods, "", IN_A_THREAD, *commands]), (START_BUTTON,), public=True)
+    """One phone screen, with the two long lists a press away."""
+    listed, actions = [m for m in context.methods.values() if m.listed], await context.actions(event.place)
+    slash, wanted = context.sessions.platform(event.place.platform).slash, event.argument.casefold()
+    if wanted == "methods":
+        opening = f"`{slash} METHOD your topic`, with options such as `rounds=2` or `panel=artist, a lawyer`:"
+        return Notice("\n".join([opening, *(f"- `{m.name}` {m.help}" for m in listed)]), (START_BUTTON,))
+    if wanted == "commands":
+        taken = {"help", "start", *(usage.split()[0] for usage in actions)}
+        others = (c for c in context.commands.values() if c.help and c.name not in taken)
+        lines = [f"- `!{usage}`: {text}" for usage, text in actions.items()]
+        return Notice(
+            "\n".join(
+                lines + [f"- `!{c.name}`{f' *{c.argument}*' * bool(c.argument)}: {c.help}" for c in others]
+            )
+        )
+    lines = [f"**To start,** mention me with what you need, or use `{slash} METHOD your topic`."]
+    lines += [f"Methods: {', '.join(m.name for m in listed)}.", "", IN_A_THREAD]
+    lines += [f"Here you can also type {', '.join(f'`!{usage.split()[0]}`' for usage in actions)}."] * bool(
+        actions
+    )
+    more = (Button("Methods", "help", "methods"), Button("Commands", "help", "commands"))
+    return Notice("\n".join(lines), (START_BUTTON, *more), public=True)
 
 
 COMMANDS = (

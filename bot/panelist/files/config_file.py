@@ -68,10 +68,13 @@ _FILE: TypeAdapter[dict[str, Any]] = TypeAdapter(
         provider=Id,
         model=Text,
         retention_days=Whole,
+        plain_words=Flag,
         providers=by_id(_PROVIDER),
         chair=_CHOICE,
         fallback=_CHOICE,
         embeddings=_CHOICE,
+        interpreter=_CHOICE,
+        transcription=_CHOICE,
         personas=by_id(_CHOICE),
         local=section(Local, model=FileName, context=_Context, threads=_Count),
         caps=section(Caps, **_CAPS),
@@ -102,6 +105,8 @@ def read_config(path: Path, environ: Mapping[str, str]) -> Config:
         chair=checked(config.chair, "chair"),
         fallback=checked(config.fallback, "fallback"),
         embeddings=checked(config.embeddings, "embeddings"),
+        interpreter=checked(config.interpreter, "interpreter"),
+        transcription=checked(config.transcription, "transcription"),
         personas={key: one for key, one in config.personas.items() if checked(one, "personas", key)},
         local=replace(config.local, model=str(in_home)) if os.path.isfile(in_home) else config.local,  # noqa: PTH113
     )

@@ -43,8 +43,15 @@ def _apply_environment(config: Config) -> Config:
         providers["openai"] = replace(openai, base_url=url or openai.base_url)
     implied = "openai" if key or url else next(iter(providers), EMBEDDED)
     default = ModelChoice(config.default.provider or implied, model or config.default.model)
-    choices = (default, config.chair, config.fallback, config.embeddings, *config.personas.values())
-    if any(choice and choice.provider == "openai" for choice in choices):
+    choices = (
+        default,
+        config.chair,
+        config.fallback,
+        config.embeddings,
+        config.interpreter,
+        config.transcription,
+    )
+    if any(choice and choice.provider == "openai" for choice in (*choices, *config.personas.values())):
         providers = {"openai": _OPENAI} | providers
     return replace(config, default=default, providers=providers)
 

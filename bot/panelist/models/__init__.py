@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from panelist.config import ModelChoice
 from panelist.errors import PanelistError, UsageError
 from panelist.turns import inert
 
 PICTURE_TOKENS = 1000
+
+LITERAL = "(take it literally)"
+"""What a fake answers when it is asked what a message means, so that the message is handled as it stands."""
 
 
 class ModelError(PanelistError):
@@ -142,6 +145,12 @@ class Models(Protocol):
         """The natural logarithm of each token's probability, or None where the server gives none."""
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class Transcribes(Protocol):
+    async def transcribe(self, name: str, audio: bytes) -> str:
+        """The words, by the configured transcription model. Raises `ModelError`."""
 
 
 def count_tokens(text: str) -> int:

@@ -58,6 +58,10 @@ class Connection:
         with self._faults():
             return await self._client.post(path, body=body, cast_to=object)
 
+    async def transcribe(self, model: str, name: str, audio: bytes) -> str:
+        with self._faults():
+            return (await self._client.audio.transcriptions.create(model=model, file=(name, audio))).text
+
     async def chat(self, body: dict[str, Any], reply: Reply, on_raw: Callable[[str], None] | None) -> None:
         """Fill in `reply`, which shows what was spent even if this fails or is cancelled."""
         await self._take_turn()

@@ -95,6 +95,14 @@ class Endpoint:
         except Fault as fault:
             raise await self._explain(fault, model) from None
 
+    async def transcribe(self, model: str, name: str, audio: bytes) -> str:
+        await self._survey.get()  # It may correct the address.
+        connection = await self._connection.get()
+        try:
+            return await self._retries.run(partial(connection.transcribe, model, name, audio), 60.0, most=2)
+        except Fault as fault:
+            raise await self._explain(fault, model) from None
+
     async def logprobs(self, name: str, text: str) -> list[float] | None:
         model = (await self.profile(name)).model
         connection = await self._connection.get()

@@ -83,6 +83,10 @@ class ModelPool:
     async def embed(self, texts: Sequence[str], language: str = "English") -> Embeddings:
         return await self._embedder.embed(texts, language)
 
+    async def transcribe(self, name: str, audio: bytes) -> str:
+        choice = self._config.transcription or ModelChoice()
+        return await self._endpoint(choice.provider).transcribe(choice.model, name, audio)
+
     async def logprobs(self, text: str, choice: ModelChoice) -> list[float] | None:
         """The natural logarithm of each token's probability, or None where the server gives none."""
         choice = self._resolve(choice)

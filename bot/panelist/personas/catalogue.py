@@ -1,5 +1,6 @@
 """The personas and panels available in one place, and looking them up by name."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -12,6 +13,8 @@ from panelist.personas.toml_files import PANELS
 
 RESERVED = ("auto", PANELS)
 """Ids that no persona may have."""
+_ROLE = re.compile(r"(?:an?|the|some|one)\s+(.*\w.*)", re.IGNORECASE)
+"""An article asks for someone of that kind. A bare word that is unknown is more likely a typo."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,29 @@ class Catalogue:
         seated = (persona for name in names if name.strip() for persona in self._find(name.strip(), ()))
         return list({persona.id: persona for persona in seated}.values())
 
+    def names_in(self, text: str) -> list[str]:
+        """The names in "Wren, MD, artist and a lawyer". A comma or an "and" inside a known name divides nothing."""
+        parts, names = re.split(r"(\s*[,;]\s*(?:and\s+)?|\s+(?:and|&)\s+)", text.strip()), []
+        while parts:
+            ends = range(min(len(parts), 7), 0, -2)
+            end = next((end for end in ends if self._knows("".join(parts[:end]))), 1)
+            names.append("".join(parts[:end]))
+            del parts[: end + 1]
+        return [name for name in names if name]
+
+    def as_seat(self, name: str) -> str:
+        """A name that `names_in` will keep whole, and that `seat` will find or else cast."""
+        if self._knows(name):
+            return name
+        role = re.sub(r"\s*[,;&]\s*|\s+and\s+", "/", name.strip())
+        return role if _ROLE.match(role) else f"a {role}"
+
+    def _knows(self, name: str) -> bool:
+        key = slug(name) or name
+        return self.is_taken(key) or any(
+            key == (slug(one.name) or one.name) for one in self.personas.values()
+        )
+
     def is_taken(self, key: str) -> bool:
         return key in (*RESERVED, *self.personas, *self.panels, *self.broken)
 
@@ -72,6 +98,8 @@ class Catalogue:
             raise UsageError(self.broken[key], "panel")
         elif panel := self.panels.get(name) or self.panels.get(key):
             yield from self._members(panel, within)
+        elif (role := _ROLE.fullmatch(name)) and not (within or self._knows(name)):
+            yield from self._find(role[1], within) if self._knows(role[1]) else [_cast(role[1])]
         else:
             yield self._by_name(name, within)
 
@@ -95,3 +123,11 @@ class Catalogue:
         if self.broken and not get_close_matches(key, known):
             message += "\n".join([" It may be in a file that cannot be read:", *self.broken.values()][:4])
         raise UsageError(message, "panel")
+
+
+def _cast(role: str) -> Persona:
+    name = " ".join(role.split())[:40]
+    prompt = (
+        f"Your role: {' '.join(role.split())[:200]}. Speak from what such a person knows and cares about."
+    )
+    return Persona(slug(name), name[0].upper() + name[1:], prompt, "👤", generated=True)

@@ -7,6 +7,7 @@ from panelist.events import Said
 from panelist.persona import Persona
 
 _BARE = ("stop", "pause", "resume", "skip", "wrapup")
+_POLITE = re.compile(r"\b(?:please|pls)\b")
 _SPOKEN = re.compile(
     r"(?P<mark>[!/]?)(?P<word>wrap up\b|[\w-]+)[:,]?(?:\s+(?P<rest>.*))?", re.DOTALL | re.IGNORECASE
 )
@@ -18,17 +19,35 @@ _VOTE = re.compile(
     rf"(?:i(?:'ll|’ll|'d|’d)? |my )?vote(?: for| is| goes to)?:?\s+({_LABEL}(?:[\s,&]+(?:and )?{_LABEL})*)[\s.!]*",
     re.IGNORECASE,
 )
+_CHATTER = re.compile(
+    r"(?:\W*\b(?:l+o+l+|lmao|rofl|(?:ha|he|ja){2,}h?|thanks?(?: you)?|thx|ty|cheers|nice|cool|wow|brb|w+)\b)*\W*|\+1",
+    re.IGNORECASE,
+)
+_GREETING = re.compile(
+    r"\W*(?:hi+|hello|hey+|yo|good (?:morning|afternoon|evening))(?: there| all)?\W*", re.IGNORECASE
+)
 
 
-def is_aside(text: str) -> bool:
-    """Talk that is not meant for the panel: it starts with `//`, or is all in brackets."""
-    return text.startswith("//") or bool(re.fullmatch(r"\([^()]*\)|\(\(.*\)\)", text, re.DOTALL))
+def is_chatter(text: str) -> bool:
+    """A laugh, a thank-you or an emoji, which takes no model to tell."""
+    return len(text) < 40 and "?" not in text and bool(_CHATTER.fullmatch(text) or is_greeting(text))
+
+
+def is_greeting(text: str) -> bool:
+    return bool(_GREETING.fullmatch(text))
+
+
+def is_labels(text: str) -> bool:
+    return bool(re.fullmatch(r"(?:[#\s,]|\d|\b[A-Z]\d*\b)*", text[:200]))
 
 
 def spoken_command(text: str, known: Collection[str], *, to_bot: bool) -> tuple[str, str] | None:
     """A command and its argument. One needs `!`, `/` or a mention, bar a lone "stop" and its like."""
-    if (bare := text.casefold().strip("!/. ").replace("wrap up", "wrapup")) in _BARE:
-        return bare, ""
+    if (bare := _POLITE.sub("", text.casefold()).strip("!/., ").replace("wrap up", "wrapup")) in (
+        *_BARE,
+        "cancel",
+    ):
+        return bare.replace("cancel", "stop"), ""
     match = _SPOKEN.fullmatch(text)
     if not match:
         return None

@@ -2,18 +2,21 @@
 
 import asyncio
 import json
+from dataclasses import replace
 from functools import partial
 
 from panelist.archive.board import BOARD
 from panelist.errors import PanelistError
 from panelist.methods import Methods, Result
+from panelist.persona import Persona
+from panelist.sessions.follow_ups import REPLYING
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Question
 from panelist.sessions.persona_turns import ask, check_answered
 from panelist.sessions.render import action_buttons, board_buttons, closing_buttons, follow_up_button
 from panelist.sessions.session import Session
 from panelist.state import Kind
-from panelist.turns import BOT, Audience, Turn
+from panelist.turns import BOT, Audience, Turn, reference
 from panelist.views import Button
 
 ANSWER = "A person asks you: {question}\nAnswer them directly."
@@ -41,17 +44,32 @@ async def run_method(job: Job, methods: Methods) -> None:
 def _answer_people(job: Job, beside: asyncio.TaskGroup, answered: set[int]) -> None:
     """Have each persona that was addressed by name answer, beside whatever the method is doing."""
     transcript = job.state.transcript
-    seated = {persona.id: persona for persona in (job.seats.chair, *job.seats.panel)}
+    seated = {persona.id: persona for persona in (job.seats.chair, *job.seats.at_table)}
     for remark in transcript.of_kind(Kind.REMARK):
         if remark.to in seated and remark.number not in answered:
             answered.add(remark.number)
-            posted = [row for row in transcript.rows.values() if row.audience == "room" and row.position]
-            posted.sort(key=lambda row: row.position or 0)
-            seeing = [transcript.current(row.number) for row in posted if row.author_kind != "bot"]
-            key, prompt = f"/answer/{remark.number}", ANSWER.format(question=remark.ref)
-            persona = seated[remark.to]
-            question = Question(key, persona, prompt, "Question", seeing, kind=Kind.ANSWER, about=remark)
-            beside.create_task(ask(job, question))
+            beside.create_task(_answer(job, remark, seated[remark.to]))
+
+
+async def _answer(job: Job, remark: Turn, persona: Persona) -> None:
+    """Whoever asks pays, so that no guest can use up the host's session."""
+    transcript, key = job.state.transcript, f"/answer/{remark.number}"
+    posted = [row for row in transcript.rows.values() if row.audience == "room" and row.position]
+    posted.sort(key=lambda row: row.position or 0)
+    seeing = [transcript.current(row.number) for row in posted if row.author_kind != "bot"]
+    prompt = ANSWER.format(question=remark.ref) if remark.author.is_person else remark.ref
+    if remark.about is not None:
+        prompt = f"{REPLYING.format(post=reference('text', remark.about))}\n{prompt}"
+    guest = remark.author.is_person and remark.author.id != job.state.row.host_id
+    payer = replace(job.payer, own=None, person=remark.author.id) if guest else None
+    question = Question(key, persona, prompt, "Question", seeing, kind=Kind.ANSWER, about=remark, payer=payer)
+    if (answer := await ask(job, question)) and remark.author.is_person:
+        await job.step(f"{key}/kept", "note", lambda: _remember(job, remark, answer))
+
+
+def _remember(job: Job, question: Turn, answer: Turn) -> None:
+    text = f"Earlier, {question.byline} asked: {question.ref}\n{answer.byline} answered: {answer.ref}"
+    job.state.transcript.add(Kind.EXCHANGE, BOT, text, held=True)
 
 
 async def _cast(job: Job, session: Session) -> None:
@@ -77,6 +95,8 @@ def _post_result(job: Job, outcome: Result | Turn | str, methods: Methods) -> No
     if not isinstance(result, Result):
         raise PanelistError(f"The {job.method.name} method must return a Result, a Turn or a str.")
     items = [item.number for item in result.items if item]
+    if items and job.method.role == "question":
+        _remember(job, state.transcript.topic, result.items[0])
     # A result that is just a turn which the room has read, as an answer is, is not posted a second time.
     repeat = len(items) == 1 and result.text == result.items[0].ref and rows[items[0]].audience == "room"
     text = result.text or "The session ended with nothing to report."

@@ -6,9 +6,11 @@ Ordinary calls stop short of a cap; what is left is for the closing calls that g
 """
 
 import asyncio
+from collections import deque
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from panelist import limits
 from panelist.clock import Clock
 from panelist.config import Cap, Caps
 from panelist.errors import PanelistError
@@ -86,12 +88,23 @@ class Budget:
     def __init__(self, caps: Caps, store: Store, clock: Clock) -> None:
         self.caps, self._store, self._clock = caps, store, clock
         self._day = ""
+        self._requests: dict[tuple[str, str], deque[float]] = {}
         self._accounts: dict[str, Account] = {}
+
+    def pace(self, place: Place, person: str) -> None:
+        """Count one request that calls the model, or raise `CapReached` if this person is making too many."""
+        now, recent = self._clock.now(), self._requests.setdefault((place.platform, person), deque())
+        while recent and recent[0] <= now - 60:
+            recent.popleft()
+        if len(recent) >= limits.REQUESTS_A_MINUTE:
+            raise CapReached(f"That is over {limits.REQUESTS_A_MINUTE} requests in a minute. Wait a little.")
+        recent.append(now)
 
     async def accounts(self, place: Place, person: str) -> list[Account]:
         day = datetime.fromtimestamp(self._clock.now(), UTC).date().isoformat()
         if day != self._day:
             self._day, self._accounts = day, {}
+            self._requests.clear()
         today, caps = self._accounts, self.caps
         wanted = {f"person:{place.platform}:{person}": ("This person's spending today", caps.person_day)}
         if place.space:
@@ -108,13 +121,13 @@ class Payer:
     """A method's calls count against its session and its host; an action's against itself and its asker."""
 
     budget: Budget
-    own: Account
+    own: Account | None
     place: Place
     person: str
 
     async def reserve(self, tokens: int, dollars: float, *, closing: bool) -> Reservation:
         """Raises `CapReached` if what has been spent leaves no room."""
-        accounts = [self.own, *await self.budget.accounts(self.place, self.person)]
+        accounts = [*filter(None, [self.own]), *await self.budget.accounts(self.place, self.person)]
         while crowded := [one for one in accounts if not one.has_room(tokens, dollars, closing=closing)]:
             crowded[0].freed.clear()
             await crowded[0].freed.wait()

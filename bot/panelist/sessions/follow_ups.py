@@ -1,17 +1,25 @@
 """What a session is told of the one that it follows, beyond the thread's brief and board."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
+from panelist.archive import lookup
+from panelist.archive.board import entries
 from panelist.archive.record import ANONYMOUS, TOPIC, Record, gist
 from panelist.errors import UsageError
+from panelist.events import Place
 from panelist.sessions.links import Links
 from panelist.sessions.state import SessionState
 from panelist.state import Kind
 from panelist.turns import BOT, Author, reference
+from panelist_storage import listings, lookups
+from panelist_storage.database import Database
 
+REPLYING = "They are replying to this post:\n{post}"
 _LONGEST_TOPIC = 400
+_POSTS, _TURNS_A_POST = 3, 4
+_WHOLE_ITEMS, _MOST_ITEMS = 30, 60
 _LABEL = re.compile(r"(?:idea\s+)?(#\s?\d+)", re.IGNORECASE)
 
 
@@ -57,9 +65,25 @@ def carry_topic(state: SessionState, subject: Subject) -> None:
         state.transcript.add(Kind.BRIEF, author, text, anonymous=nameless)
 
 
-def carry_context(state: SessionState, links: Links, parent: Record, mentioned: str, persona: str) -> None:
-    """Bring along the parent's topic and result, any entries that `mentioned` names, and a persona's own turns."""
+def read_post(db: Database, place: Place, message: str) -> list[Subject]:
+    """The turns that one of the bot's messages in this thread shows. For any other message, none."""
+    found = lookups.posted_by(db, place.platform, place.channel, place.thread, message)
+    if not found or not (row := listings.sessions(db, [found[0]]).get(found[0])):
+        return []
+    record = lookup.partial(db, row, found[1])
+    return [Subject(record, number) for number in found[1][:_TURNS_A_POST] if record.show(number)]
+
+
+def carry_context(
+    state: SessionState, links: Links, parent: Record, mentioned: str, persona: str, post: Sequence[Subject]
+) -> None:
+    """Bring along the parent's topic and result, the board, and what a question may be about.
+
+    That is any entry that `mentioned` names, the `post` that it replies to, a persona's own turns, and the
+    last things that were posted. The least likely to matter comes last, where a short context cuts it.
+    """
     lines = [f"This follows an earlier session on: {reference('text', links.link(parent, TOPIC))}"]
+    lines += [REPLYING.format(post=reference("text", links.link(*subject))) for subject in post]
     own = [n for n in parent.turns if (t := parent.show(n)) and t.posted and persona and t.persona == persona]
     quoted = {links.link(parent, number): parent.turns[number].label for number in own[-4:]}
     for label in _LABEL.findall(mentioned):
@@ -71,4 +95,30 @@ def carry_context(state: SessionState, links: Links, parent: Record, mentioned: 
     for turn in parent.turns.values():
         if turn.kind == Kind.RESULT and not (turn.key or turn.removed):
             lines.append(f"It ended with:\n{reference('text', links.link(parent, turn.number))}")
+    if not state.setup.small:
+        lines += [*(_lately(links, parent) if persona else ()), *_board(state)]
     state.transcript.add(Kind.CONTEXT, BOT, "\n".join(lines))
+
+
+def _lately(links: Links, parent: Record) -> Iterator[str]:
+    posted = (row for row in parent.turns.values() if row.audience == "room" and parent.show(row.number))
+    talk = sorted(
+        (row for row in posted if row.kind not in (Kind.PROMPT, Kind.RESULT)), key=lambda r: r.position or 0
+    )
+    for place, row in enumerate(talk[-_POSTS:]):
+        heading, number = "" if place else "The last things posted were:\n", links.link(parent, row.number)
+        yield f"{heading}{row.label} {reference('by', number)}: {reference('text', number)}"
+
+
+def _board(state: SessionState) -> Iterator[str]:
+    """Without authors, since the session that it is for may be blind."""
+    found = entries(state.record)
+    for place, entry in enumerate(found[-_MOST_ITEMS:]):
+        words = reference("text" if len(found) <= _WHOLE_ITEMS else "gist", entry.turn)
+        noted = [
+            *(entry.notes[kind] for kind in (Kind.WARNING, Kind.SCORE) if kind in entry.notes),
+            *entry.comments,
+        ]
+        notes = "".join(f" [{reference('text', number)}]" for number in noted)
+        heading = "" if place else "The board:\n"
+        yield f"{heading}{state.transcript.rows[entry.turn].label} {words}{notes}"

@@ -21,7 +21,8 @@ from panelist.sessions.links import Links
 from panelist.sessions.outbox import Outbox
 from panelist.sessions.seats import Seats
 from panelist.sessions.state import SessionState
-from panelist.state import ActionRequest
+from panelist.state import ActionRequest, Kind
+from panelist.turns import BOT, Turn
 from panelist_storage.rows import StepRow
 from panelist_storage.store import Store
 
@@ -82,6 +83,11 @@ class Job:
         self.state.add_step(key, kind, result)
         await self.state.commit()
         return result
+
+    def remarks(self) -> list[Turn]:
+        """What people have said for the panel to hear. A request to the chair, such as to sum up, is not that."""
+        said = (turn for turn in self.state.transcript.of_kind(Kind.REMARK) if turn.author != BOT)
+        return [turn for turn in said if not (self.method.is_interpreted and turn.to == self.seats.chair.id)]
 
     def random(self, key: str) -> Random:
         return Random(f"{self.state.setup.seed}/{key}")

@@ -24,8 +24,10 @@ from panelist_storage.store import Store
 
 FILE_KEY = "/file"
 """The key of a remark that is a shared file."""
-_KINDS = (Kind.BRIEF, Kind.REMARK, Kind.CONSTRAINT, *NOTES)
-_KEYS = ("", FILE_KEY)
+FACT_KEY = "/fact"
+"""The key of a remark that holds for the whole thread."""
+_KINDS = (Kind.BRIEF, Kind.REMARK, Kind.CONSTRAINT, Kind.EXCHANGE, *NOTES)
+_KEYS = ("", FILE_KEY, FACT_KEY)
 
 
 def is_shared(row: TurnRow) -> bool:

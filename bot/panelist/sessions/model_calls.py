@@ -22,7 +22,7 @@ from panelist.models import (
 )
 from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
-from panelist.sessions.budget import CapReached
+from panelist.sessions.budget import CapReached, Payer
 from panelist.sessions.job import Job
 from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
 from panelist.sessions.tab import Tab
@@ -35,6 +35,7 @@ BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
 _MOST_PICTURES = 4
 _FITTINGS = 5
+_EXCHANGES = 3
 _PREVIEW_SECONDS = 0.03
 """Tokens come in bursts, and no screen shows more than this."""
 
@@ -61,6 +62,8 @@ class Question:
     parents: Sequence[Turn] = ()
     check: Callable[[str], str] | None = None
     schema: Mapping[str, Any] | None = None
+    payer: Payer | None = None
+    """Whoever asked, if that is not the job's own payer."""
 
 
 class Pass(Exception):
@@ -184,12 +187,14 @@ class Caller:
             instruction += f"\nUse at most {self._words} words."
         seen = {turn.number for turn in (*question.seeing, *question.quoting)}
         handed_out = self.job.method.reads_files and question.kind != Kind.ANSWER
+        remembers = self.job.method.is_interpreted and not (question.blind or question.audience == "sealed")
+        recent = state.transcript.of_kind(Kind.EXCHANGE, core=True)[-_EXCHANGES:] if remembers else []
         inputs = PromptInputs(
             question.persona,
             instruction + correction,
-            briefs=state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])),
+            briefs=[*state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])), *recent],
             seeing=question.seeing,
-            remarks=[turn for turn in state.transcript.of_kind(Kind.REMARK) if turn.number not in seen],
+            remarks=[turn for turn in self.job.remarks() if turn.number not in seen],
             quoting=question.quoting,
             blind=question.blind,
             constraints=state.transcript.of_kind(Kind.CONSTRAINT, core=True),
@@ -221,7 +226,9 @@ class Caller:
         reading = request.reading
         writing = min(request.max_tokens + profile.thinking, profile.context)
         price = profile.price(reading, writing) or 0.0
-        reservation = await job.payer.reserve(reading + writing, price, closing=question.closing)
+        reservation = await (question.payer or job.payer).reserve(
+            reading + writing, price, closing=question.closing
+        )
         tab = Tab(reservation, question.closing, job.state.save)
 
         def on_text(text: str) -> None:

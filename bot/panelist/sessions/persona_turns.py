@@ -54,6 +54,7 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
     text = problem = ""
     try:
         moot = question.about and transcript.rows[question.about.number].removed
+        moot = moot or job.seats.has_left(question.persona)
         if not moot and (question.closing or not job.cut_off(phase)):
             async with asyncio.timeout(None) as limit:
                 with nullcontext() if question.closing else job.interruptible(limit, phase):
@@ -65,8 +66,11 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
     except CapReached as cap:
         if job.request:
             raise
-        state.wrap_up(f"{cap} Wrapping up with what we have.")
-        job.nudge()
+        if question.payer:
+            problem = str(cap).rstrip(".")
+        else:
+            state.wrap_up(f"{cap} Wrapping up with what we have.")
+            job.nudge()
     finally:
         caller.preview(text, done=True)
 

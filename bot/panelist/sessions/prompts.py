@@ -15,7 +15,8 @@ from panelist.models.context import QUOTING_TOKENS, condense, fair_cap
 from panelist.persona import Persona
 from panelist.personas.knowledge import relevant
 from panelist.sessions.excerpts import GAP, Excerpts, Span
-from panelist.turns import REFERENCE, Turn, inert
+from panelist.state import Kind
+from panelist.turns import REFERENCE, Turn, inert, reference
 
 RULES = (
     "You are on a panel with people and other panelists. Write only your own reply: no name before it, "
@@ -156,7 +157,7 @@ def build(
     out.listed("Decided so far:", inputs.decisions, standing_cap)
     heading = "So far:" if caps == talk_sizes else "So far (earlier turns are shortened or left out):"
     out.talk(heading, zip(seeing, caps, strict=False))
-    heading = "The people here have said, and you must take into account:"
+    heading = "The people here have said, for you to bear in mind:"
     out.talk(heading, zip(remarks, caps[len(seeing) :], strict=True))
     for turn in quoting:
         out.tagged("entry", turn.label, turn, quote_cap)
@@ -204,7 +205,10 @@ class _Writer:
                 self.say(f"\n\n{heading}")
                 self.end_piece()
             name = self._name(turn.number)
-            self._literal += f"\n\n{' '.join(filter(None, (turn.label, name))) or 'A participant'}: "
+            self._literal += f"\n\n{' '.join(filter(None, (turn.label, name))) or 'A participant'}"
+            if turn.kind == Kind.REMARK and turn.about is not None:
+                self.say(f", replying to “{reference('gist', turn.about)}”")
+            self._literal += ": "
             if turn.author.is_person:
                 self.excerpt(turn, cap, names)
             else:

@@ -95,7 +95,7 @@ def draw_card(state: SessionState, writing: Iterable[str] = ()) -> Card:
         title(record),
         gist(record.topic, 300),
         row.host_name,
-        tuple(speaker(record.personas[key]) for key in state.setup.panel if not state.setup.stand_ins),
+        tuple(speaker(record.personas[key]) for key in state.setup.seated() if not state.setup.stand_ins),
         row.status,
         row.phase if record.is_open else "",
         activity or row.reason,

@@ -56,7 +56,7 @@ class Run:
         services: Services,
     ) -> None:
         self.id, self.state, self.links, self.models = state.id, state, links, services.models
-        self.readers = services.readers
+        self.readers, self.store, self.budget = services.readers, services.store, services.budget
         self.seats = Seats(state.record, services.config, services.personas)
         self.outbox = Outbox(state, platform, services.tasks)
         self.outbox.on_gone = lambda reason: self.pause(reason, announce=False)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
+from math import inf
 
 from panelist.archive.record import Record
 from panelist.config import Config, ModelChoice
@@ -21,12 +22,26 @@ class Seats:
         return tuple(map(self._persona, self._record.setup.panel))
 
     @property
+    def at_table(self) -> tuple[Persona, ...]:
+        return self.at(inf)
+
+    def at(self, turn: float) -> tuple[Persona, ...]:
+        """The panel with the host's changes up to the turn of this number."""
+        return tuple(map(self._persona, self._record.setup.seated(turn)))
+
+    def has_left(self, persona: Persona) -> bool:
+        changed = (self._persona(key).id for _, key, _ in self._record.setup.seatings)
+        return persona.id in changed and all(persona.id != other.id for other in (*self.at_table, self.chair))
+
+    @property
     def chair(self) -> Persona:
         return self._persona(self._record.setup.chair)
 
     @property
     def names(self) -> list[str]:
-        return [persona.name for persona in (*self.panel, self.chair)] + [self._record.row.host_name]
+        return [persona.name for persona in (*self.panel, *self.at_table, self.chair)] + [
+            self._record.row.host_name
+        ]
 
     @property
     def model(self) -> ModelChoice:

@@ -65,6 +65,7 @@ class Session:
     def __init__(self, job: Job) -> None:
         self._job, self._state, self._transcript, self._key = job, job.state, job.state.transcript, job.key
         self._heard: set[int] = set()
+        self._seated_at = job.request.turn if job.request else -1
         row, setup = job.state.row, job.state.setup
         self.id = row.id
         self.topic = self._transcript.topic
@@ -88,7 +89,12 @@ class Session:
 
     @property
     def panel(self) -> tuple[Persona, ...]:
-        return self._job.seats.panel
+        return self._job.seats.at(self._seated_at)
+
+    async def seated(self, key: str, at: Turn | None = None) -> None:
+        """Bring `panel` up to date with whom the host has seated or dropped: by now, or by the time of a turn."""
+        now = len(self._transcript.rows)
+        self._seated_at = at.number if at else await self._job.step(self._key(key), "seated", lambda: now)
 
     def phase(self, name: str) -> None:
         """Name what comes next. People see it, and the host's "skip" passes over all that has this name."""
@@ -215,7 +221,11 @@ class Session:
         asked = self._job.request.turn if self._job.request else 0
 
         def unheard() -> list[Turn]:
-            remarks = self._transcript.of_kind(Kind.REMARK)
+            remarks = (
+                self._transcript.of_kind(Kind.REMARK)
+                if self._job.method.conversational
+                else self._job.remarks()
+            )
             return [turn for turn in remarks if turn.number > asked and turn.number not in self._heard]
 
         heard = await self._wait_for_turns(self._wait(WaitKind.HEAR, key, seconds), prompt, unheard)

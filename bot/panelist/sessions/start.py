@@ -3,7 +3,6 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -11,9 +10,9 @@ from weakref import WeakValueDictionary
 from panelist import limits
 from panelist.archive.record import TOPIC, Record
 from panelist.errors import PlatformError, UsageError
-from panelist.events import Person, Start, Upload
+from panelist.events import Start
 from panelist.methods import Method
-from panelist.models import Picture, Profile, count_tokens
+from panelist.models import Profile, count_tokens
 from panelist.models.language import detect_language
 from panelist.options import CONSTRAINTS, Options, parse_options
 from panelist.persona import Persona
@@ -21,27 +20,23 @@ from panelist.personas.roster import Roster
 from panelist.sessions.budget import CapReached
 from panelist.sessions.constraints import add_constraints, listed, read_constraints
 from panelist.sessions.finder import Finder
-from panelist.sessions.follow_ups import Subject, carry_context, carry_topic, subject_of
+from panelist.sessions.follow_ups import Subject, carry_context, carry_topic, read_post, subject_of
 from panelist.sessions.links import Source, read_thread
 from panelist.sessions.manager import Manager
+from panelist.sessions.material import Material, Piece
 from panelist.sessions.run import Services
 from panelist.sessions.state import persona_row
 from panelist.sessions.transcript import author_of
-from panelist.sessions.uploads import CANNOT_SEE, check_length, read_uploads
+from panelist.sessions.uploads import CANNOT_SEE, check_length
 from panelist.state import Estimate, Kind, Setup
-from panelist.turns import Author, Turn, plain
+from panelist.turns import Turn, cleaned, is_aside, plain
 from panelist_storage import listings, tables
 from panelist_storage.rows import SessionRow
 
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
+_MOST_QUOTED = 200
 _PROMPT_TOKENS = 250
 """The rules, the persona and the instruction, for the estimate."""
-
-
-class _Brief(NamedTuple):
-    author: Author
-    text: str
-    picture: Picture | None = None
 
 
 class _Earlier(NamedTuple):
@@ -89,7 +84,12 @@ class Starter:
         options = parse_options(method.all_options, event.options, small=False)
         constraints = options[CONSTRAINTS.name] if CONSTRAINTS in method.all_options else ""
         read_constraints(constraints)
-        briefs = await _read_briefs(services, event)
+        replied = event.message and event.message.reply
+        post = await services.store.run(read_post, place, replied.id) if replied and parent else []
+        material = await self._material(event, follows=bool(earlier), replies_to_us=bool(post))
+        briefs = material.pieces
+        if material.skipped and not briefs and (method.reads_files or not (event.topic or parent)):
+            raise UsageError(" ".join(material.skipped), "file")
         if not (event.topic or parent or briefs):
             raise UsageError(
                 f'Give a topic, as in: {method.name} "How do we keep new members coming back?"', "topic"
@@ -152,14 +152,35 @@ class Starter:
         if earlier:
             run.links.take(earlier.sources)
             asked = panel[0].id if panel and not method.listed else ""
-            carry_context(state, run.links, earlier.parent, event.topic, asked)
+            carry_context(state, run.links, earlier.parent, event.topic, asked, post)
         for author, text, picture in briefs:
             transcript.add(Kind.BRIEF, author, plain(text), picture=picture)
         if kept := add_constraints(transcript, host, constraints):
             state.announce(listed(kept))
+        if material.skipped:
+            state.announce(material.apology)
         if any(brief.picture for brief in briefs) and not profile.vision:
             state.announce(CANNOT_SEE)
         return await self._launch(row.id)
+
+    async def _material(self, event: Start, *, follows: bool, replies_to_us: bool) -> Material:
+        material, said, place = Material(self._services.readers, event.person), event.message, event.place
+        if said:
+            await material.add_attached(said)
+            await material.add_messages([said.reply] if said.reply and not replies_to_us else [])
+        else:  # A file that was chosen for a command, and cannot be read, is a mistake to put right first.
+            await material.add_files(event.person, event.uploads, strictly=True)
+            await material.add_messages(event.quoted)
+        if place.thread and not (place.direct or follows or (event.quoted and not said)):
+            try:
+                history = await self._manager.platform(place.platform).history(place, 0.0)
+            except PlatformError as error:
+                material.skipped.append(f"This thread's earlier messages could not be read. {error}")
+            else:
+                seen = {event.id, said.reply.id if said and said.reply else ""}
+                talk = [one for one in cleaned(history) if one.id not in seen and not is_aside(one.text)]
+                await material.add_messages([*talk[:1], *talk[1:][-_MOST_QUOTED:]])
+        return material
 
     async def _launch(self, session: str) -> str:
         async with self._manager.hold(session) as run:
@@ -179,13 +200,13 @@ class Starter:
         """The panel, the chair, and how many personas are still to be generated."""
         catalogue = await self._roster.catalogue(event.place)
         [chair] = catalogue.seat(["chair"])
-        names = [name.strip() for name in wanted.split(",") if name.strip()]
+        names = catalogue.names_in(wanted)
         if [name.casefold() for name in names] == ["auto"]:
             return [], chair, len(catalogue.seat(method.panel))
         # The personas of the session before, as they were: they may have been generated, or changed since.
         # Behaviour is code, which no snapshot holds.
         coded = {key for key, persona in self._services.personas.items() if persona.behaviour}
-        before = {one.id: one for one in (parent.panel if parent else ()) if one.id not in coded}
+        before = {one.id: one for one in (parent.at_table if parent else ()) if one.id not in coded}
         try:
             known = names and before.keys() >= set(names)
             panel = [before[name] for name in names] if known else catalogue.seat(names or method.panel)
@@ -197,6 +218,8 @@ class Starter:
     async def _check_limits(self, event: Start) -> None:
         place, host, store = event.place, event.person.id, self._services.store
         if not self._manager.platform(place.platform).local:
+            if event.parent and event.message:
+                self._services.budget.pace(place, host)
             in_space, hosted = await store.run(tables.count_open, place.platform, place.space, host)
             if hosted >= limits.OPEN_SESSIONS_A_PERSON:
                 raise UsageError(f"You have {hosted} sessions open, which is the limit. Stop one first.")
@@ -218,24 +241,8 @@ def _check_size(method: Method, size: int) -> None:
         raise UsageError(f"{method.name} takes at most {method.max_panel} on its panel, not {size}.")
 
 
-async def _read_briefs(services: Services, event: Start) -> list[_Brief]:
-    async def read(person: Person, uploads: Sequence[Upload]) -> list[_Brief]:
-        files = await read_uploads(services.readers, event.person, uploads)
-        return [_Brief(author_of(person), file.text, file.picture) for file in files]
-
-    briefs = await read(event.person, event.uploads)
-    for said in event.quoted:
-        if said.text.strip():
-            briefs.append(_Brief(author_of(said.person), said.text))
-        for upload in said.uploads[: limits.FILES]:
-            # Nobody chose these files for the panel, so one it cannot read is left out.
-            with suppress(UsageError):
-                briefs += await read(said.person, [upload])
-    return briefs
-
-
 def _estimate(
-    method: Method, size: int, options: dict[str, Any], profile: Profile, briefs: list[_Brief]
+    method: Method, size: int, options: dict[str, Any], profile: Profile, briefs: list[Piece]
 ) -> Estimate:
     """Rough: it takes each call to read about two turns and any briefs, and to write one."""
     calls = method.calls(size, Options(**options)) if method.calls else size * options.get("rounds", 1) + 1

@@ -96,6 +96,13 @@ class SessionState:
         self.writer.pending += seated
         self._set_up(panel=[row.hash for row in seated], stand_ins=False)
 
+    def reseat(self, persona: Persona | str, notice: str) -> None:
+        """Seat a persona beside the panel, or drop the one with this hash."""
+        if joined := isinstance(persona, Persona):
+            self.save(row := persona_row(persona))
+            self.record.personas[persona := row.hash] = row.data
+        self._set_up(seatings=[*self.setup.seatings, [self.announce(notice), persona, joined]])
+
     def choose_model(self, model: str) -> None:
         self._set_up(model=model, chosen_model=model)
 

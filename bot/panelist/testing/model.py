@@ -10,7 +10,8 @@ from random import Random
 from typing import Any
 
 from panelist.config import ModelChoice
-from panelist.models import Completion, Embeddings, Profile, Request, TooLong, count_tokens
+from panelist.models import LITERAL, Completion, Embeddings, Profile, Request, TooLong, count_tokens
+from panelist.routing.meanings import SYSTEM
 
 Script = str | Exception | Callable[[Request], str | Awaitable[str]]
 
@@ -67,6 +68,9 @@ class ScriptedModel:
         self.requests: list[Request] = []
         self.waiting = 0
         """Calls held up in an async script."""
+        self.plain_words = False
+        """Whether it is asked what people's messages mean. `means` turns that on."""
+        self._meanings: dict[str, Script] = {}
         self._queue: list[Script] = []
         self._rules: list[tuple[Sequence[str], Script]] = []
 
@@ -76,6 +80,14 @@ class ScriptedModel:
     def when(self, *phrases: str, reply: Script) -> None:
         """Reply so to every prompt that holds all the phrases. An exception is raised."""
         self._rules.insert(0, (phrases, reply))
+
+    def means(self, message: str, kind: str | Exception, name: str = "", text: str = "", **rest: Any) -> None:
+        """Have the interpreter read a message so. Any that is not named here is taken as it stands."""
+        self.plain_words = True
+        meaning = {"kind": kind, "name": name, "text": text, **rest}
+        self._meanings[f"<message>\n{message}\n"] = (
+            kind if isinstance(kind, Exception) else json.dumps(meaning)
+        )
 
     def hang(self, *phrases: str) -> asyncio.Event:
         """Hold up matching calls until the event is set."""
@@ -137,7 +149,11 @@ class ScriptedModel:
         matching = (
             reply for phrases, reply in self._rules if all(phrase in request.user for phrase in phrases)
         )
-        script = self._queue.pop(0) if self._queue else next(matching, None)
+        script: Script | None
+        if request.system == SYSTEM:
+            script = next((reply for said, reply in self._meanings.items() if said in request.user), LITERAL)
+        else:
+            script = self._queue.pop(0) if self._queue else next(matching, None)
         if script is None:
             return improvise(request.user, request.schema)
         if isinstance(script, Exception):

@@ -22,6 +22,8 @@ from typing import Literal, Self
 
 from aiohttp import web
 
+from panelist.models import LITERAL
+from panelist.routing.meanings import SYSTEM
 from panelist.testing._model_api import Body as Body
 from panelist.testing._model_api import Fail as Fail
 from panelist.testing._model_api import ServerProfile, check_messages, check_parameters, limit_of
@@ -33,6 +35,9 @@ Fault = Fail | Literal["drop", "cut", "error_event", "hang"]
 
 def _okay(body: Body) -> str:
     return "OK."
+
+
+_AUDIO = (".flac", ".m4a", ".mp3", ".mp4", ".mpeg", ".mpga", ".oga", ".ogg", ".wav", ".webm")
 
 
 @dataclass(kw_only=True, eq=False)
@@ -72,6 +77,8 @@ class ModelServer:
     failure_rate: float = 0.0
     seed: int = 0
     port: int = 0
+    plain_words: bool = False
+    """Pass on requests to interpret a message. Otherwise they reach neither `reply` nor `requests`."""
 
     requests: list[Body] = field(default_factory=list, init=False)
     """The body of every chat request, failed ones too."""
@@ -110,6 +117,7 @@ class ModelServer:
         root = self._ways.path
         app.router.add_post(f"{root}/chat/completions", self._chat)
         app.router.add_post(f"{root}/embeddings", self._embeddings)
+        app.router.add_post(f"{root}/audio/transcriptions", self._transcription)
         app.router.add_post(f"{root}/completions", self._echo)
         app.router.add_get(f"{root}/models", self._models)
         app.router.add_get("/props", self._props)
@@ -160,6 +168,15 @@ class ModelServer:
         ]
         return web.json_response({"object": "list", "model": body["model"], "data": data})
 
+    async def _transcription(self, request: web.Request) -> web.Response:
+        """A recording is the text of its own bytes."""
+        form = await request.post()
+        self._check_model({"model": form.get("model")})
+        audio = form.get("file")
+        if not isinstance(audio, web.FileField) or not audio.filename.endswith(_AUDIO):
+            raise Fail(400, "Invalid file format.", param="file")
+        return web.json_response({"text": audio.file.read().decode()})
+
     async def _echo(self, request: web.Request) -> web.Response:
         body = await request.json()
         if not (self.logprobs and body.get("echo")):
@@ -170,6 +187,12 @@ class ModelServer:
 
     async def _chat(self, request: web.Request) -> web.StreamResponse:
         body = await request.json()
+        if not self.plain_words and SYSTEM in str(body["messages"][0]["content"]):
+            message = {"role": "assistant", "content": LITERAL}
+            usage = {"prompt_tokens": 0, "completion_tokens": 0}
+            return web.json_response(
+                {"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage}
+            )
         self.requests.append(body)
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)

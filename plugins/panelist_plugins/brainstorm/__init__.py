@@ -60,6 +60,7 @@ async def brainstorm(session: Session) -> Result:
     sent, _ = await session.together(people.invite(session), first_frame(session))
 
     session.phase("Ideas")
+    await session.seated("seated/ideas")
     work: list[Any] = [people.screen(session, sent), think_alone(session, earlier)]
     sifted, pool = await session.together(*work)
     theirs = await people.put_up(session, "theirs", sifted)
@@ -80,6 +81,7 @@ async def brainstorm(session: Session) -> Result:
         return await at_the_board(session, items)
 
     session.phase("Vote")
+    await session.seated("seated/vote")
     question = prompts.ballot(items, await corrections(session, "vote/corrections"))
     tally = await session.vote("vote", items, question, picks=PICKS, grows=True, aloud=True)
 

@@ -48,6 +48,7 @@ def _calls(size: int, options: Options) -> int:
         WAIT.but(15 * 60, help="How long a silence ends the session"),
     ],
     calls=_calls,
+    plain_words=True,
 )
 async def cocreate(session: Session) -> Result:
     """A partner draws out your own idea, on a picture or any brief."""

@@ -58,6 +58,7 @@ def _check(options: Options, briefs: Sequence[Turn]) -> None:
     options=[Option("entries", False, "First invite people to hand in pieces privately"), WAIT, REVEAL],
     check=_check,
     calls=lambda size, options: size + 1 + (size > 1),
+    plain_words=True,
 )
 async def critique(session: Session) -> Result:
     """Independent blind reviews of a file that you bring."""

@@ -69,6 +69,7 @@ def _calls(size: int, options: Options) -> int:
     ],
     check=_check,
     calls=_calls,
+    plain_words=True,
 )
 async def debate(session: Session) -> Result:
     """Sides argue a question, people join in, and a blind judge gives a verdict."""

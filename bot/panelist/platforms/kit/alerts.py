@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from panelist.events import Said
-from panelist.routing.messages import is_aside, spoken_command
+from panelist.routing.messages import spoken_command
+from panelist.turns import is_aside
 from panelist.views import Notice
 
 FRESH_SECONDS = 24 * 3600

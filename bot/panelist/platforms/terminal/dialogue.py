@@ -16,8 +16,9 @@ from panelist.platforms.terminal.forms import Entries, Filling, filling_for
 from panelist.platforms.terminal.lines import Lines, Typed
 from panelist.platforms.terminal.platform import Terminal
 from panelist.platforms.terminal.render import Line, Mode
-from panelist.routing.messages import is_aside, spoken_command
+from panelist.routing.messages import spoken_command
 from panelist.routing.router import Router
+from panelist.turns import is_aside
 from panelist.views import Button, Choice, Form, Heard, Notice, OpenWait, Reply
 
 _OWN = {

@@ -1,0 +1,344 @@
+"""What becomes of a person's message: a command, a session, a remark, or nothing.
+
+A message that is exact is carried out as it stands. Any other goes to the interpreter, which only picks among
+things that the sender could have typed, so every check of rights is the command's own.
+"""
+
+import asyncio
+from dataclasses import replace
+from difflib import get_close_matches
+from typing import Protocol
+from weakref import WeakValueDictionary
+
+from panelist.archive.record import Record, credit, gist
+from panelist.commands.command import Context
+from panelist.errors import UsageError
+from panelist.events import Invoked, Person, Place, Said, Start
+from panelist.options import split_options
+from panelist.routing import offers
+from panelist.routing.interpreter import Interpreter, Unread
+from panelist.routing.meanings import Meaning
+from panelist.routing.messages import (
+    addressee,
+    is_chatter,
+    is_greeting,
+    is_labels,
+    plain_request,
+    spoken_command,
+)
+from panelist.routing.scenes import scene_of
+from panelist.sessions.follow_ups import find_label
+from panelist.sessions.remarks import take_remark
+from panelist.sessions.waits import find_wait
+from panelist.state import Status, WaitKind
+from panelist.turns import is_aside
+from panelist.views import Button, Heard, Notice, Reply
+
+HELLO = (
+    "Hello! Tell me what you would like to brainstorm, debate or have reviewed, and I will convene a panel."
+)
+_HELP = Button("What can it do?", "help")
+_OWN_WORDS = ("idea", "comment")
+"""Requests whose words are posted under the sender's name, and so must not be a model's."""
+
+
+class _Router(Protocol):
+    async def invoke(self, event: Invoked) -> Reply: ...
+
+    async def start(self, event: Start) -> str: ...
+
+    def refusal(self, person: Person, place: Place) -> str: ...
+
+
+class Conversation:
+    def __init__(self, context: Context, router: _Router, interpreter: Interpreter) -> None:
+        self._context, self._router, self.interpreter = context, router, interpreter
+        self._methods, self._commands = context.methods, context.commands
+        self._sessions, self._finder = context.sessions, context.finder
+        self._actions = {action.name for method in self._methods.values() for action in method.actions}
+        self._offers = offers.Offers()
+        self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
+
+    def lock(self, live: bool, place: Place, message: str, person: str = "") -> asyncio.Lock:
+        """One message at a time in a thread. Live ones wait for missed ones, so each kind has its own lock."""
+        thread = (place.platform, place.channel, place.thread or message)
+        return self._locks.setdefault((live, person, *thread), asyncio.Lock())
+
+    async def hear(self, said: Said, *, live: bool) -> Reply:
+        said = replace(said, text=said.text.strip())
+        empty = not (said.text or said.uploads or said.quoted or said.unread or said.mentioned)
+        if empty or said.person.bot or is_aside(said.text):
+            return None
+        # The model is asked outside the thread's lock, so that it keeps only this person's messages waiting.
+        async with self.lock(live, said.place, said.id, said.person.id):
+            session = await self._finder.latest(said.place, acting=True)
+            to_bot = said.mentioned or (said.place.direct and not session)
+            if not (session or to_bot):
+                return None
+            if session and live:
+                await self._sessions.missed.caught_up(session)
+            if await self._finder.seen(said.place, said.id) or self._offers.has_met(said):
+                return None
+            if refused := self._router.refusal(said.person, said.place):
+                return Notice(refused, error=True) if to_bot else None
+            said = await self.interpreter.transcribed(said)
+            meaning = await self._meaning(said)
+        return await self._in_turn(said, meaning, live=live)
+
+    async def pressed(self, event: Invoked) -> Reply:
+        """A press on one of the readings that a message was offered."""
+        said, meaning = self._offers.take(event)
+        # The sender's rights are as they are now. The message's own id may have been spent on the offer.
+        said = replace(said, id=event.id, person=event.person, mentioned=True)
+        return await self._in_turn(said, meaning, live=True, confirmed=True)
+
+    async def _in_turn(
+        self, said: Said, meaning: Meaning | None, *, live: bool, confirmed: bool = False
+    ) -> Reply:
+        while True:
+            async with self.lock(live, said.place, said.id):
+                if await self._finder.seen(said.place, said.id):
+                    return None
+                session = await self._finder.latest(said.place, acting=True)
+                if not (session and live and await self._must_queue(said, meaning, session)):
+                    return await self._handle(said, meaning, session, confirmed)
+            await self._sessions.settled(session)  # Outside the lock, so that "stop" gets through.
+
+    async def _must_queue(self, said: Said, meaning: Meaning | None, session: str) -> bool:
+        """Whether an earlier question is still being answered, which would swallow this one as a remark."""
+        async with self._sessions.hold(session) as run:
+            answering = self._finder.asked_about(run.state.row) and run.state.record.status is Status.RUNNING
+        spoken = spoken_command(said.text, known := {*self._commands, *self._actions}, to_bot=said.mentioned)
+        return bool(answering) and not (
+            meaning.kind == "command" if meaning else spoken and spoken[0] in known
+        )
+
+    async def _handle(
+        self, said: Said, meaning: Meaning | None, session: str | None, confirmed: bool
+    ) -> Reply:
+        if not session:
+            return await (self._meant(said, meaning, None, confirmed) if meaning else self._outside(said))
+        async with self._sessions.hold(session) as run:
+            reply = None
+            try:
+                if meaning:
+                    reply = await self._meant(said, meaning, session, confirmed)
+                else:
+                    reply = await self._in_thread(said, session)
+                return reply
+            finally:
+                # So that it is not dealt with again when the thread is next read for missed messages.
+                if (meaning or reply or said.text[:1] in "!/") and not await self._finder.seen(
+                    said.place, said.id
+                ):
+                    run.state.note_event(said.id, "said", said.person)
+
+    # What it means
+
+    async def _meaning(self, said: Said) -> Meaning | None:
+        """None if the message is to be taken as it stands."""
+        if not (said.text and self.interpreter.is_on):
+            return None
+        if origin := await self._finder.origin(said.place):
+            async with self._sessions.hold(origin) as run:
+                await run.links.sync()
+                record: Record | None = run.state.record
+        else:
+            record = None
+        addressed = said.mentioned or (said.place.direct and not (record and record.is_open))
+        method = self._methods.get(record.row.method) if record else None
+        if record and not (method and method.is_interpreted) and (record.is_open or not addressed):
+            return None
+        if is_chatter(said.text) and not (said.uploads or said.quoted):
+            return Meaning("chatter", text=HELLO if is_greeting(said.text) else "👍")
+        if await self._is_exact(said, record, addressed):
+            return None
+        try:
+            if not await self.interpreter.can_read():
+                raise Unread
+            self._offers.meet(said)
+            return await self.interpreter.read(
+                said, await scene_of(self._context, said, record, addressed=addressed)
+            )
+        except Unread:
+            # In a thread, to take it as it stands starts no more than one answer.
+            plainly = record or spoken_command(
+                said.text, {*self._methods, *self._commands} - {"help"}, to_bot=True
+            )
+            return None if plainly else Meaning("start", self._methods.in_role("default"), sure=False)
+
+    async def _is_exact(self, said: Said, record: Record | None, addressed: bool) -> bool:
+        actions = await self._finder.actions(said.place)
+        if spoken_command(said.text, (), to_bot=False):
+            return True
+        if record and (meant := plain_request(said.text)) and meant[0] in ("vote", *actions):
+            return True
+        if record and addressee(said, record.at_table):
+            return True
+        word, _, rest = said.text.partition(" ")
+        if method := self._methods.get(word.casefold().rstrip(":,")):
+            plain = not method.everyday_name or bool(split_options(rest, method.all_options)[1])
+            follows_up = bool(record and rest and is_labels(rest))
+            return not (record and record.is_open) and (follows_up or (addressed and plain))
+        return addressed and word.casefold() in (*self._commands, *actions) and is_labels(rest)
+
+    async def _meant(self, said: Said, meaning: Meaning, session: str | None, confirmed: bool) -> Reply:
+        addressed = said.mentioned or said.place.direct
+        meaning = replace(meaning, name=meaning.name.strip("!/@ ").casefold())
+        if meaning.kind in ("chatter", "about") and not (session and (said.uploads or said.quoted)):
+            answer = Notice(
+                gist(meaning.text, 400) or "👍", (_HELP,) * (meaning.kind == "about"), public=True
+            )
+            return answer if addressed or meaning.kind == "about" else None
+        if not confirmed and (choices := await self._to_confirm(said, meaning, session, addressed)):
+            return self._offers.make(said, choices) if addressed or meaning.sure else None
+        if meaning.kind == "start":
+            return await self._start_meant(said, meaning)
+        if meaning.kind == "command":
+            return await self._command(said, meaning.name, meaning.text)
+        if not session:
+            return await self._start(
+                said, self._methods.in_role("question"), said.text, {"panel": meaning.name}
+            )
+        if meaning.kind == "constraint":
+            reply = await self._command(said, "constraint", said.text)
+            return Heard("📌") if isinstance(reply, Heard) else reply
+        return await self._to_the_panel(said, meaning, session)
+
+    async def _to_confirm(
+        self, said: Said, meaning: Meaning, session: str | None, addressed: bool
+    ) -> list[Meaning]:
+        """The readings to offer, if this one is unsure, cannot be undone, or names what there is not."""
+        offered = [name for name, command in self._commands.items() if command.help]
+        if not session:
+            known = {"start": list(self._methods), "command": offered}.get(meaning.kind)
+            if meaning.sure and (meaning.name in known if known else meaning.kind == "ask"):
+                return [meaning] * self._is_final(meaning)
+            first = [meaning] * bool(known and meaning.name in known)
+            return offers.distinct([*first, *offers.starts(self._methods, said), Meaning("ask", "chair")])
+        if meaning.kind not in ("start", "command"):
+            return []
+        known_here = (*offered, *await self._finder.actions(said.place))
+        real = meaning.name in (self._methods if meaning.kind == "start" else known_here)
+        if not (real and meaning.sure):
+            return [*[meaning] * real, Meaning("ask", "chair"), Meaning("remark")]
+        if self._is_final(meaning):
+            await self._check_host(said, meaning, session)
+            return [meaning]
+        # People who say "we should debate this" to each other have not yet asked for a session.
+        return [meaning] * (meaning.kind == "start" and not addressed)
+
+    def _is_final(self, meaning: Meaning) -> bool:
+        command = self._commands.get(meaning.name) if meaning.kind == "command" else None
+        return bool(command and command.final)
+
+    async def _check_host(self, said: Said, meaning: Meaning, session: str) -> None:
+        """Only to spare someone a button that would refuse them."""
+        row = await self._finder.row(session)
+        hosts_only = self._commands[meaning.name].run.__module__.startswith("panelist.commands")
+        if row and hosts_only and said.person.id != row.host_id and not self._context.is_admin(said.person):
+            raise UsageError(
+                f"Only the host ({credit([row.host_name])}) or an admin can use `!{meaning.name}`."
+            )
+
+    async def _command(self, said: Said, name: str, argument: str) -> Reply:
+        if name in _OWN_WORDS:
+            number, words = offers.leading_number(argument) if name == "comment" else ("", argument)
+            argument = f"{number} {words if words and words in said.text else said.text}".strip()
+        # A colon is how a button addresses another session, or says that something has been confirmed.
+        argument = argument.replace(":", " ") if name == "forget" else argument
+        return await self._router.invoke(
+            Invoked(said.id, said.place, said.person, name, argument, typed=True)
+        )
+
+    async def _start_meant(self, said: Said, meaning: Meaning) -> Reply:
+        method = self._methods.named(meaning.name)
+        typed, options = split_options(said.text, method.all_options)
+        options = split_options(meaning.options, method.all_options)[1] | options
+        if meaning.panel:
+            catalogue = await self._context.roster.catalogue(said.place)
+            options["panel"] = ", ".join(map(catalogue.as_seat, meaning.panel))
+        return await self._start(said, method.name, meaning.text or typed, options)
+
+    async def _to_the_panel(self, said: Said, meaning: Meaning, session: str) -> Reply:
+        async with self._sessions.hold(session) as run:
+            state = run.state
+            listening = state.record.is_open or find_wait(state, "", WaitKind.HEAR)
+        origin = await self._finder.record(await self._finder.origin(said.place) or session)
+        seated = [persona.id for persona in origin.at_table]
+        to = (meaning.name if meaning.name in seated else "chair") if meaning.kind == "ask" else ""
+        if not listening and (to or (meaning.kind == "remark" and said.mentioned)):
+            return await self._ask(said, to or "chair", origin)
+        if not listening and meaning.kind == "remark":
+            return None
+        async with self._sessions.hold(session if listening else origin.row.id) as run:
+            return await take_remark(run, said, to, fact=meaning.kind in ("fact", "chatter", "about"))
+
+    # As it stands
+
+    async def _in_thread(self, said: Said, session: str) -> Reply:
+        async with self._sessions.hold(session) as run:
+            state = run.state
+            ended = not state.record.is_open
+            to_bot = said.mentioned or (ended and said.place.direct)
+            meant = plain_request(said.text)
+            actions = await self._finder.actions(said.place) if to_bot or meant else {}
+            known = {*self._commands, *actions, *(self._methods if ended else ())}
+            spoken = spoken_command(said.text, known, to_bot=to_bot)
+            if meant and (
+                meant[0] in actions or (meant[0] == "vote" and find_wait(state, "", WaitKind.VOTE))
+            ):
+                spoken = meant
+            if spoken and not (to_bot or said.place.direct or self._is_ours(spoken[0])):
+                return None
+            if spoken and spoken[0] not in self._methods:
+                return await self._router.invoke(
+                    Invoked(said.id, said.place, said.person, *spoken, typed=True)
+                )
+            if not spoken and (not ended or find_wait(state, "", WaitKind.HEAR)):
+                to = addressee(said, (*run.seats.at_table, run.seats.chair))
+                return (
+                    await take_remark(run, said, to)
+                    if said.text or said.uploads or said.quoted or said.unread
+                    else None
+                )
+        record = await self._finder.record(await self._finder.origin(said.place) or session)
+        word, _, rest = said.text.partition(" ")
+        if spoken or (word.casefold() in self._methods and find_label(record, rest) is not None):
+            return await self._start_spoken(said, *(spoken or (word.casefold(), rest)))
+        if to := addressee(said, record.at_table) or ("chair" if said.mentioned and said.text else ""):
+            return await self._ask(said, to, record)
+        return (
+            await self._router.invoke(Invoked(said.id, said.place, said.person, "help")) if to_bot else None
+        )
+
+    def _is_ours(self, name: str) -> bool:
+        """Other bots' commands open with "!" too. One that is nearly ours is taken for a typo."""
+        return bool(get_close_matches(name, [*self._commands, *self._actions, *self._methods], 1, 0.8))
+
+    async def _outside(self, said: Said) -> Reply:
+        spoken = spoken_command(said.text, {*self._commands, *self._methods}, to_bot=True)
+        in_discussion = bool(said.place.thread) and not said.place.direct
+        pointing = said.uploads or said.quoted or said.reply or in_discussion
+        if not (spoken or (said.mentioned and (said.text or pointing))):
+            spoken = ("help", "")
+        if spoken and spoken[0] not in self._methods:
+            return await self._router.invoke(Invoked(said.id, said.place, said.person, *spoken))
+        return await self._start_spoken(said, *(spoken or (self._methods.in_role("default"), said.text)))
+
+    async def _start_spoken(self, said: Said, method: str, text: str) -> Heard:
+        return await self._start(said, method, *split_options(text, self._methods.named(method).all_options))
+
+    async def _ask(self, said: Said, persona: str, record: Record) -> Heard:
+        return await self._start(
+            said, self._methods.in_role("question"), said.text, {"panel": persona}, record.row.id
+        )
+
+    async def _start(
+        self, said: Said, method: str, topic: str, options: dict[str, str], parent: str = ""
+    ) -> Heard:
+        event = Start(
+            said.id, said.place, said.person, method, topic, options, said.uploads, said.quoted, parent
+        )
+        await self._router.start(replace(event, message=said))
+        return Heard()

@@ -1,0 +1,76 @@
+"""What the interpreter is told of where a message was written."""
+
+from panelist.archive.record import Record, gist
+from panelist.commands.command import Context
+from panelist.events import Said
+from panelist.routing.meanings import Scene
+from panelist.state import Kind, WaitKind, waits_from_json
+
+_ITEMS, _RECENT = 40, 5
+_WAITING = {
+    WaitKind.HEAR: "The panel is waiting for people to speak.",
+    WaitKind.COLLECT: "People are handing in private entries.",
+    WaitKind.VOTE: "A vote is open.",
+}
+
+
+async def scene_of(context: Context, said: Said, record: Record | None, *, addressed: bool) -> Scene:
+    offered = (c for c in context.commands.values() if c.help and (record or c.slash))
+    commands = {
+        f"{c.name} {c.argument}".strip(): c.help for c in offered if c.name not in ("start", "constraint")
+    }
+    if record:
+        personas = {"chair": "Chair"} | {persona.id: persona.name for persona in record.at_table}
+        commands = await context.actions(said.place) | commands
+    else:
+        personas = {
+            key: one.name for key, one in (await context.roster.catalogue(said.place)).personas.items()
+        }
+    attached = [
+        *(upload.name for upload in said.uploads),
+        *said.unread,
+        *["a forwarded message"] * len(said.quoted),
+    ]
+    return Scene(
+        list(context.methods.values()),
+        commands,
+        personas,
+        _situation(context, record) if record else [_outside(said)],
+        gist(said.person.name, 40),
+        said.text,
+        addressed,
+        attached,
+        f"{said.reply.person.name}: “{gist(said.reply.text, 300)}”" if said.reply else "",
+    )
+
+
+def _outside(said: Said) -> str:
+    discussion = said.place.thread and not said.place.direct
+    return "There is no session here." + " This is a thread, whose messages a new session would read." * bool(
+        discussion
+    )
+
+
+def _situation(context: Context, record: Record) -> list[str]:
+    row, method = record.row, context.methods.get(record.row.method)
+    lines = [
+        f"This is the thread of a {row.method} session, which is {row.status}. Its topic: {gist(record.topic, 300)}"
+    ]
+    lines += [_WAITING[wait.kind] for wait in waits_from_json(row.wait) if wait.kind in _WAITING]
+    if record.is_open and method and method.conversational:
+        lines.append(
+            "It is a conversation with the panel, so whatever carries it on is a remark, questions included."
+        )
+    elif not record.is_open:
+        lines.append(
+            "Once it is over, a new session can follow it up. Its topic can be an idea's number, or empty."
+        )
+    shown = record.transcript()
+    labelled = [*record.board(), *(turn for turn in shown if turn.label and turn.about is None)]
+    rules = [turn for n, row in record.turns.items() if row.label[:1] == "C" and (turn := record.show(n))]
+    listed = {turn.label: gist(turn.text, 70) for turn in (*labelled[:_ITEMS], *rules)}
+    lines += ["", "Entries and constraints:", *(f"{label} {text}" for label, text in listed.items())] * bool(
+        listed
+    )
+    talk = [turn for turn in shown if turn.kind not in ("idea", Kind.PROMPT)][-_RECENT:]
+    return [*lines, "", "Lately:", *(f"{turn.speaker}: {gist(turn.text, 160)}" for turn in talk)]
