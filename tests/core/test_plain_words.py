@@ -23,7 +23,13 @@ def listening(model):
 
 @pytest.fixture
 async def voting(room):
-    thread = await room.start("brainstorm", ideas=4, wait="1h", files=[("plan.txt", b"We sell to dentists.")])
+    thread = await room.start(
+        "brainstorm",
+        ideas=4,
+        wait="1h",
+        panel="artist,builder",
+        files=[("plan.txt", b"We sell to dentists.")],
+    )
     await thread.move_on()
     return thread
 
@@ -97,7 +103,7 @@ async def test_review_with_a_file_can_mean_a_critique(room, model):
 async def test_roles_are_cast_and_a_name_may_hold_a_comma(room):
     (folder := room.config.home / "personas").mkdir(exist_ok=True)
     (folder / "doctor.toml").write_text('name = "Wren, MD"\nprompt = "You are a doctor."')
-    record = await room.run("discuss", panel="a lawyer, Wren, MD, a CFO and a customer", rounds=1)
+    record = await room.run("discuss", panel="a lawyer, Wren, MD, a CFO and a customer", rounds=2)
     assert [persona.name for persona in record.panel] == ["Lawyer", "Wren, MD", "CFO", "Customer"]
     assert 'did you mean "artist"' in (await room.command("discuss", "Tea panel=artst")).text
 
@@ -122,9 +128,7 @@ async def test_a_reading_is_charged_to_its_sender_and_sees_nothing_sealed(room, 
 
 async def test_chatter_reaches_no_prompt_and_closes_no_wait(room, model):
     model.means("anyone for lunch", "chatter")
-    thread = await room.start("debate", "Tabs or spaces?", wait="10m")
-    while thread.card.waits[0].answer:
-        await thread.move_on()
+    thread = await room.start("chat", "Tabs or spaces?")
     waits = thread.card.waits
     assert [await thread.say(text, by="Tom") for text in ("lol", "anyone for lunch", "🎉")] == [None] * 3
     assert thread.card.waits == waits
@@ -150,7 +154,7 @@ async def test_plain_words_use_an_action_and_an_idea_keeps_its_own_words(model, 
     model.means("what if we lent out kites", "command", "idea", "Lend kites")
     await voting.say("more like 2 but cheaper", by="Tom")
     await voting.say("what if we lent out kites", by="Tom")
-    assert len(others(model, "write FINAL", "but cheaper")) == 4
+    assert len(others(model, "write FINAL", "but cheaper")) == 2
     assert (await voting.record()).board()[-1].text == "what if we lent out kites"
 
 
@@ -272,7 +276,7 @@ async def test_a_summary_is_answered_and_is_no_order_to_the_panel(model, voting)
     assert voting.posts[-1].text == "Four ideas."
     await voting.say("!more")
     assert not others(model, "write FINAL", "bear in mind:\n\nTom: summarise")
-    assert len(others(model, "write FINAL", "Chair answered: Four ideas.")) == 4
+    assert len(others(model, "write FINAL", "Chair answered: Four ideas.")) == 2
 
 
 async def test_a_guest_pays_for_a_question_and_cannot_end_the_hosts_session(room, model, voting):
@@ -365,7 +369,7 @@ async def test_what_a_mention_points_at_is_the_brief_and_what_cannot_be_read_is_
     reply = Said(
         "r", room.place, ola, "Churn doubled.", quoted=(Said("f", room.place, app, "Logins are down."),)
     )
-    video = Upload.of("demo.mp4", b"\0\0\0 ftypisom" + bytes(40))
+    video = Upload.of("demo.mp4", b"\0\0\0 ftypisom" + bytes(range(256)) * 9)
     await mention(room, "ask what now?", reply=reply, uploads=(video,), unread=("a Drive file",))
     thread = await room.thread((await sessions(room))[0].id)
     assert model.prompts("Churn doubled.", "Logins are down.")
@@ -382,7 +386,9 @@ async def test_a_slash_command_in_a_discussion_reads_it(room, model):
 
 
 async def test_a_remark_is_heard_though_its_file_is_not(model, voting):
-    reply = await voting.say("see the video", files=[("demo.mp4", b"\0\0\0 ftypisom" + bytes(40))])
+    reply = await voting.say(
+        "see the video", files=[("demo.mp4", b"\0\0\0 ftypisom" + bytes(range(256)) * 9)]
+    )
     assert "demo.mp4" in reply.text
     await voting.say("!more")
     assert others(model, "write FINAL", "see the video")

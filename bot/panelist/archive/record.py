@@ -168,6 +168,10 @@ class Record:
         return [Persona.from_data(self.personas[key]) for key in self.setup.panel]
 
     @property
+    def chair(self) -> Persona:
+        return Persona.from_data(self.personas[self.setup.chair])
+
+    @property
     def at_table(self) -> list[Persona]:
         """The panel now, with those whom the host has seated and without those dropped."""
         return [Persona.from_data(self.personas[key]) for key in self.setup.seated()]

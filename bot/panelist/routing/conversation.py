@@ -173,7 +173,7 @@ class Conversation:
             return True
         if record and (meant := plain_request(said.text)) and meant[0] in ("vote", *actions):
             return True
-        if record and addressee(said, record.at_table):
+        if record and addressee(said, (*record.at_table, record.chair)):
             return True
         word, _, rest = said.text.partition(" ")
         if method := self._methods.get(word.casefold().rstrip(":,")):
@@ -306,7 +306,9 @@ class Conversation:
         word, _, rest = said.text.partition(" ")
         if spoken or (word.casefold() in self._methods and find_label(record, rest) is not None):
             return await self._start_spoken(said, *(spoken or (word.casefold(), rest)))
-        if to := addressee(said, record.at_table) or ("chair" if said.mentioned and said.text else ""):
+        if to := addressee(said, (*record.at_table, record.chair)) or (
+            "chair" if said.mentioned and said.text else ""
+        ):
             return await self._ask(said, to, record)
         return (
             await self._router.invoke(Invoked(said.id, said.place, said.person, "help")) if to_bot else None

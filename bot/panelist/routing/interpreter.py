@@ -32,8 +32,6 @@ class Unread(Exception):
 
 class Interpreter:
     patience = 20.0
-    reads_on_small_models = False
-    """A small model misreads too much, and takes too long about it. Only a benchmark sets this."""
 
     def __init__(self, services: Services) -> None:
         self._services, self._rest_until = services, 0.0
@@ -44,14 +42,12 @@ class Interpreter:
         return self._services.config.plain_words and getattr(self._services.models, "plain_words", True)
 
     async def can_read(self) -> bool:
+        """A small model misreads too much, and takes too long about it."""
         if time.monotonic() < self._rest_until:
             return False
         try:
             async with asyncio.timeout(self.patience):
-                return (
-                    self.reads_on_small_models
-                    or not (await self._services.models.profile(self._choice)).small
-                )
+                return not (await self._services.models.profile(self._choice)).small
         except (PanelistError, TimeoutError):
             return False
 

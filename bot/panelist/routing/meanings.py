@@ -34,6 +34,7 @@ command by itself, nor does a question about a command, a refusal or a report of
 A message that is not addressed to the bot may be meant for other people. Whether the writer has the right is not \
 your concern. Write any reply in the message's language. \
 Set "sure" to false only if a colleague would ask what was meant."""
+_BUSY = "A session is open here, so no other can start until it ends."
 _LONGEST_MESSAGE = 3000
 
 Kind = Literal["chatter", "about", "fact", "remark", "constraint", "ask", "command", "start"]
@@ -54,6 +55,7 @@ class Scene:
     """All that the model is told. It comes through the read path, and so holds no sealed word."""
 
     methods: Sequence[Method]
+    """Empty while a session is open here, since no other can start."""
     commands: Mapping[str, str]
     """The help of each, by how it is typed."""
     personas: Mapping[str, str]
@@ -76,7 +78,9 @@ def prompt(scene: Scene) -> str:
     message = scene.message[:_LONGEST_MESSAGE].replace("</message", "‹/message")
     parts = (
         _KINDS,
-        "\n".join(["Methods:", *methods, f"Every method takes these. {_options(shared)}"]),
+        "\n".join(["Methods:", *methods, f"Every method takes these. {_options(shared)}"])
+        if scene.methods
+        else _BUSY,
         "\n".join(["Commands:", *(f"- !{usage}: {text}" for usage, text in scene.commands.items())]),
         f"Personas: {', '.join(f'{key} ({gist(name, 40)})' for key, name in scene.personas.items())}",
         "\n".join(scene.situation),

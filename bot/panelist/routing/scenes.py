@@ -32,7 +32,7 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
         *["a forwarded message"] * len(said.quoted),
     ]
     return Scene(
-        list(context.methods.values()),
+        [] if record and record.is_open else list(context.methods.values()),
         commands,
         personas,
         _situation(context, record) if record else [_outside(said)],
@@ -72,5 +72,5 @@ def _situation(context: Context, record: Record) -> list[str]:
     lines += ["", "Entries and constraints:", *(f"{label} {text}" for label, text in listed.items())] * bool(
         listed
     )
-    talk = [turn for turn in shown if turn.kind not in ("idea", Kind.PROMPT)][-_RECENT:]
+    talk = [turn for turn in shown if turn.kind not in ("idea", Kind.PASS, Kind.RECALL)][-_RECENT:]
     return [*lines, "", "Lately:", *(f"{turn.speaker}: {gist(turn.text, 160)}" for turn in talk)]
