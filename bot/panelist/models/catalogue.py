@@ -10,7 +10,8 @@ from panelist.errors import nearest
 from panelist.models import Profile, Unconfigured, hosts
 from panelist.models.addresses import is_local
 from panelist.models.prices import ONLY_HOSTED, Listed
-from panelist.models.survey import Survey, dig
+from panelist.models.server_json import dig
+from panelist.models.survey import Survey
 
 LOCAL_CONTEXT = 4096
 """Ollama's smallest default. It cuts longer prompts silently, so a guess must be low."""

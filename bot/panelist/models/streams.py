@@ -7,7 +7,7 @@ from typing import Any
 from panelist.models import count_tokens
 from panelist.models.faults import MALFORMED, Fault, Kind
 from panelist.models.prices import Tokens
-from panelist.models.survey import dig
+from panelist.models.server_json import dig
 
 CHARACTERS_A_TOKEN = 6
 """More than prose has in any language, so a stream that passes this is past its limit."""

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from panelist.models.addresses import is_local
 from panelist.models.faults import Fault, Kind
 from panelist.models.retries import Retries
+from panelist.models.server_json import dig
 
 if TYPE_CHECKING:
     from panelist.models.connection import Connection
@@ -66,13 +67,6 @@ class Surveyor:
             if fault.kind is Kind.UNREACHABLE or fault.status == 503:
                 raise
             return None
-
-
-def dig(data: Any, *path: str) -> Any:
-    """A value deep in a server's JSON, or None if the JSON has another shape."""
-    for key in path:
-        data = data.get(key) if isinstance(data, Mapping) else None
-    return data
 
 
 def _entries(listing: Any) -> list[Mapping[str, Any]]:
