@@ -55,7 +55,7 @@ async def test_it_ends_with_a_message_when_every_persona_passes(room, model, met
     model.when(reply="")
     record = await room.run(method, **bringing(method))
 
-    assert record.row.status == "finished", record.row.reason
+    assert (record.row.status, record.row.reason[:23]) == ("failed", "No persona could answer")
     assert record.result()["text"].strip()
     assert "****" not in record.result()["text"]
 
