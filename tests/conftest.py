@@ -23,6 +23,18 @@ def _isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def _no_web(_isolated, monkeypatch):
+    """Whatever links a test holds, no name is looked up, and a process that it starts fetches nothing."""
+
+    async def nowhere(_, name):
+        raise OSError(f"Tests do not look up {name}.")
+
+    monkeypatch.setattr("panelist.web.fetcher.Fetcher._look_up", nowhere)
+    monkeypatch.setattr("panelist.web.fetcher.is_public", lambda address: False)
+    monkeypatch.setenv("PANELIST_LINKS", "off")
+
+
+@pytest.fixture(autouse=True)
 def _logging():
     """A command sets up logging for its whole process."""
     root = logging.getLogger()

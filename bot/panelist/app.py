@@ -7,6 +7,7 @@ from panelist.archive.record import Record
 from panelist.clock import Clock
 from panelist.commands.command import Context
 from panelist.config import Config
+from panelist.files.documents import Readers
 from panelist.models import Models
 from panelist.output import Output
 from panelist.personas.roster import Roster
@@ -21,6 +22,8 @@ from panelist.sessions.manager import Manager
 from panelist.sessions.run import Services
 from panelist.sessions.start import Starter
 from panelist.sessions.tasks import Tasks
+from panelist.web.fetched import Fetch
+from panelist.web.reader import Web
 from panelist_storage.store import Store
 
 
@@ -35,6 +38,7 @@ class Panelist:
         registry: Registry | None = None,
         clock: Clock | None = None,
         store: Store | None = None,
+        fetch: Fetch | None = None,
     ) -> None:
         if models is None:
             from panelist.models.pool import ModelPool
@@ -46,7 +50,10 @@ class Panelist:
         self.store = store = store or Store(config.archive)
         self.roster = Roster(config.home, plugins.personas, plugins.panels, store)
         tasks, budget = Tasks(), Budget(config.caps, store, clock)
-        services = Services(config, plugins.methods, plugins.personas, models, store, clock, budget, tasks)
+        web = Web(config.links, readers := Readers(), fetch)
+        services = Services(
+            config, plugins.methods, plugins.personas, models, store, clock, budget, tasks, readers, web
+        )
         self._listeners = Listeners(plugins.listeners, store, clock, tasks)
         self._finder = Finder(store, plugins.methods)
         self.manager = Manager(services, self._listeners, plugins.emit if plugins.observers else None)

@@ -78,6 +78,13 @@ class Access:
 
 
 @dataclass(frozen=True)
+class LinkRules:
+    enabled: bool = True
+    allow: tuple[str, ...] = ()
+    """Hosts, each perhaps with a port, that are read although their addresses are not public."""
+
+
+@dataclass(frozen=True)
 class Config:
     home: Path
     default: ModelChoice = ModelChoice(EMBEDDED)
@@ -100,6 +107,7 @@ class Config:
     """Whether a model is asked what a message means. If not, only commands and buttons do anything."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The environment with any .env file. Keys and tokens are read from here and nowhere else."""
+    links: LinkRules = field(default=LinkRules(), kw_only=True)
 
     @property
     def archive(self) -> Path:

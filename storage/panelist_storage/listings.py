@@ -24,13 +24,39 @@ def snapshot(db: Database) -> Iterator[None]:
 
 
 def newest(db: Database, most: int) -> list[rows.SessionRow]:
-    return select(db, rows.SessionRow, "true order by created desc, rowid desc limit ?", [most])
+    return select(
+        db, rows.SessionRow, "method != ? order by created desc, rowid desc limit ?", [rows.FACT, most]
+    )
 
 
 def in_channel(db: Database, platform: str, channel: str, besides: str, most: int) -> list[rows.SessionRow]:
     """The newest, of any method `besides` this one."""
-    where = "platform = ? and channel = ? and method != ? order by created desc limit ?"
-    return select(db, rows.SessionRow, where, [platform, channel, besides, most])
+    where = "platform = ? and channel = ? and method not in (?, ?) order by created desc limit ?"
+    return select(db, rows.SessionRow, where, [platform, channel, besides, rows.FACT, most])
+
+
+def facts(db: Database, platform: str, channel: str, thread: str, since: float) -> list[rows.SessionRow]:
+    """Those of the whole channel and those of this thread, the newest first."""
+    where = """platform = ? and channel = ? and thread in ('', ?) and method = ? and ended >= ?
+               and not (select removed from turn where session = session.id and number = 0)
+               order by created desc, rowid desc"""
+    return select(db, rows.SessionRow, where, [platform, channel, thread, rows.FACT, since])
+
+
+def decisions(
+    db: Database, platform: str, channel: str, thread: str, since: float, among: int, most: int
+) -> list[tuple[rows.SessionRow, int]]:
+    """The latest decision of each of a channel's newest sessions, bar those in other private threads."""
+    sql = """
+        select s.id, max(t.number) from (
+            select rowid as row from session where platform = ? and channel = ? order by created desc limit ?
+        ) cross join session s on s.rowid = row cross join turn t on t.session = s.id
+        where t.kind = 'decision' and t.key = '' and not t.removed and coalesce(s.ended >= ?, true)
+          and (s.thread = ? or not coalesce(json_extract(s.setup, '$.private'), false))
+        group by s.id order by t.created desc, row desc limit ?"""
+    found = db.conn.execute(sql, [platform, channel, among, since, thread, most]).fetchall()
+    homes = sessions(db, [session for session, _ in found])
+    return [(homes[session], turn) for session, turn in found]
 
 
 def sessions(db: Database, ids: Iterable[str]) -> dict[str, rows.SessionRow]:

@@ -6,6 +6,10 @@ from typing import Any, ClassVar
 OPEN = ("running", "paused")
 
 
+FACT = "/fact"
+"""The method of a session that never runs, and only holds one fact for its channel."""
+
+
 @dataclass(frozen=True, slots=True)
 class SessionRow:
     """The topic is turn 0, like any other words that a person wrote."""

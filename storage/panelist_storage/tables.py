@@ -77,7 +77,7 @@ def load(db: Database, session: str) -> Saved | None:
 
 def latest_in(db: Database, platform: str, channel: str, thread: str, acting: bool = False) -> str | None:
     """The thread's open session, or else its newest. With `acting`, one with an action to do comes between."""
-    sql = f"""select id from session where platform = ? and channel = ? and thread = ?
+    sql = f"""select id from session where platform = ? and channel = ? and thread = ? and method != '{rows.FACT}'
               order by {_OPEN} desc, ? and actions is not null desc, created desc, rowid desc limit 1"""
     row = db.conn.execute(sql, [platform, channel, thread, acting]).fetchone()
     return row[0] if row else None

@@ -96,6 +96,8 @@ class Erasure:
         """An earlier session knows of a later one only what it links to, so only that is looked for."""
         origin = source.session.id
         linked = {turn.source_turn for turn in saved.turns if turn.source == origin}
+        # A remembered decision names its topic, which others in the channel may well have taken up too.
+        linked -= {turn.number for turn in source.turns if turn.kind == Kind.TOPIC}
 
         def going(turn: TurnRow) -> bool:
             return _wrote(self.person, turn) if self.person else True

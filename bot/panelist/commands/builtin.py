@@ -15,6 +15,7 @@ def register_commands() -> list[Any]:
         controls,
         decisions,
         entries,
+        memory,
         merges,
         moderation,
         personas,
@@ -33,6 +34,7 @@ def register_commands() -> list[Any]:
         moderation,
         seats,
         archive,
+        memory,
         personas,
     )
     return [command for module in modules for command in module.COMMANDS]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from panelist.app import Panelist
-from panelist.config import EMBEDDED, Config, ModelChoice
+from panelist.config import EMBEDDED, Config, LinkRules, ModelChoice
 from panelist.errors import UsageError, nearest
 from panelist.evaluation.agreement import agreement, read_ratings
 from panelist.evaluation.archived import ARCHIVE, archived_works, kind_of
@@ -91,6 +91,7 @@ async def evaluate(plan: Plan, config: Config, progress: Progress) -> Report:
     judge = choices[0] if choices else _choice(plan.model, config)
     # A fallback model would pass for the model under test.
     config = replace(config, fallback=None)
+    config = replace(config, links=LinkRules(enabled=False))  # A page may change between contenders.
     scorer = ModelPool(_with_embedder(plan.embedder, config))
 
     with open_notebook(plan.output) as notebook:

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 
-from panelist.config import EMBEDDED, Access, Caps, Config, Local, ModelChoice, Provider, Who
+from panelist.config import EMBEDDED, Access, Caps, Config, LinkRules, Local, ModelChoice, Provider, Who
 from panelist.errors import UsageError, nearest
 from panelist.files.names import expand_user, is_url
 from panelist.files.schema import CommaList, FileName, Flag, Id, Number, Text, Whole, by_id, section, validate
@@ -35,6 +35,17 @@ def _platform_ids(ids: tuple[str, ...]) -> tuple[str, ...]:
     if any(re.search(r"^[#@<]|\s", one) for one in ids):
         raise ValueError('takes ids, such as 81384788765712384 or "C024BE91L", not names')
     return tuple(one.upper() if re.fullmatch(r"[cdegstuw]0[a-z0-9]{7,11}", one) else one for one in ids)
+
+
+def _hosts(hosts: tuple[str, ...]) -> tuple[str, ...]:
+    """Anything but a host would match no link, and so quietly allow nothing."""
+    for host in hosts:
+        named = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?", host)
+        if not named or int(named[1] or 0) > 65535:
+            raise ValueError(
+                'takes hosts, such as "wiki.example.com" or "wiki:8080", with no scheme, path or *'
+            )
+    return hosts
 
 
 def _model_as_section(value: Any) -> Any:
@@ -79,6 +90,7 @@ _FILE: TypeAdapter[dict[str, Any]] = TypeAdapter(
         local=section(Local, model=FileName, context=_Context, threads=_Count),
         caps=section(Caps, **_CAPS),
         access=section(Access, allow=_WHO, deny=_WHO, admins=_Ids, persona_editors=_Ids),
+        links=section(LinkRules, enabled=Flag, allow=Annotated[CommaList, AfterValidator(_hosts)]),
     )
 )
 

@@ -51,14 +51,14 @@ class Readers:
         self._workers = asyncio.Semaphore(_AT_ONCE)
         self._senders: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def read(self, name: str, data: bytes, sender: str) -> Document:
-        """Raises `UsageError`. Cancelling it ends the worker."""
+    async def read(self, name: str, data: bytes, sender: str, *, served_as: str | None = None) -> Document:
+        """Raises `UsageError`. Cancelling it ends the worker. `extract` explains `served_as`."""
         check_size(name, data)
         async with self._senders.setdefault(sender, asyncio.Lock()):
             if len(data) <= _SHORT_TEXT_BYTES and format_of(name, data) == "text":
                 return await asyncio.to_thread(extract, name, data)
             async with self._workers:
-                return _result(name, *await _run_worker(_request(name, data)))
+                return _result(name, *await _run_worker(_request(name, data, served_as)))
 
 
 async def _run_worker(request: bytes) -> tuple[int, bytes]:
@@ -84,9 +84,9 @@ def _command() -> list[str]:
     return [sys.executable, "-P", "-m", "panelist.files.worker", *map(str, allowed)]
 
 
-def _request(name: str, data: bytes) -> bytes:
+def _request(name: str, data: bytes, served_as: str | None = None) -> bytes:
     """The name goes by the pipe too, since anyone on the machine can see a command line."""
-    return json.dumps(name).encode() + b"\n" + data
+    return json.dumps([name, served_as]).encode() + b"\n" + data
 
 
 def _result(name: str, status: int, output: bytes) -> Document:
@@ -104,4 +104,4 @@ def _result(name: str, status: int, output: bytes) -> Document:
         case {"media_type": media_type, "picture": picture}:
             return Document("", Picture(media_type, base64.b64decode(picture)))
         case reply:
-            return Document(reply["text"])
+            return Document(reply["text"], title=reply["title"])

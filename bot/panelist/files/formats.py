@@ -35,6 +35,7 @@ class Document:
 
     text: str
     picture: Picture | None = None
+    title: str = ""
 
 
 def format_of(name: str, data: bytes) -> Format:
@@ -50,8 +51,9 @@ def format_of(name: str, data: bytes) -> Format:
     return "text"
 
 
-def extract(name: str, data: bytes) -> Document:
-    """Raises `UsageError`."""
+def extract(name: str, data: bytes, served_as: str | None = None) -> Document:
+    """Raises `UsageError`. `served_as` is set for what was fetched: the server's charset, which may be empty."""
+    title = ""
     for signature, advice in _UNREADABLE.items():
         if re.match(signature, data):
             raise UsageError(f"{name} {advice}")
@@ -68,6 +70,10 @@ def extract(name: str, data: bytes) -> Document:
             from panelist.files.office import read_office
 
             text = read_office(name, data)
+        case "html" if served_as is not None:
+            from panelist.files.web_page import read_page
+
+            title, text = read_page(name, data, served_as)
         case "html":
             from panelist.files.office import read_html
 
@@ -80,4 +86,4 @@ def extract(name: str, data: bytes) -> Document:
     lines = plain(_SOFT_HYPHEN.sub("", text)).replace("\xa0", " ").split("\n")
     if not (text := unicodedata.normalize("NFC", "\n".join(line.rstrip() for line in lines))):
         raise UsageError(f"{name} has no text in it.")
-    return Document(text)
+    return Document(text, title=title)

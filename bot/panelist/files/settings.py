@@ -53,6 +53,10 @@ def _apply_environment(config: Config) -> Config:
     )
     if any(choice and choice.provider == "openai" for choice in (*choices, *config.personas.values())):
         providers = {"openai": _OPENAI} | providers
+    if (links := config.environ.get("PANELIST_LINKS", "").strip().lower()) not in ("", "on", "off"):
+        raise UsageError('PANELIST_LINKS must be "on" or "off".')
+    if links:
+        config = replace(config, links=replace(config.links, enabled=links == "on"))
     return replace(config, default=default, providers=providers)
 
 

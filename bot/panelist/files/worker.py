@@ -37,19 +37,20 @@ def main() -> None:
         os._exit(OUT_OF_TIME)
 
     threading.Thread(target=watch, daemon=True).start()
-    print(json.dumps(_reply(json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read())))
+    name, served_as = json.loads(sys.stdin.buffer.readline())
+    print(json.dumps(_reply(name, sys.stdin.buffer.read(), served_as)))
 
 
-def _reply(name: str, data: bytes) -> dict[str, str]:
+def _reply(name: str, data: bytes, served_as: str | None) -> dict[str, str]:
     try:
-        document = extract(name, data)
+        document = extract(name, data, served_as)
     except UsageError as error:
         return {"error": str(error)}
     except ImportError as error:
         return {"error": f"{name} cannot be read until Panelist is reinstalled: {error.name} is missing."}
     if picture := document.picture:
         return {"media_type": picture.media_type, "picture": base64.b64encode(picture.data).decode()}
-    return {"text": document.text}
+    return {"text": document.text, "title": document.title}
 
 
 if __name__ == "__main__":

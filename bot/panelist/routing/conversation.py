@@ -38,7 +38,7 @@ HELLO = (
     "Hello! Tell me what you would like to brainstorm, debate or have reviewed, and I will convene a panel."
 )
 _HELP = Button("What can it do?", "help")
-_OWN_WORDS = ("idea", "comment")
+_OWN_WORDS = ("idea", "comment", "remember")
 """Requests whose words are posted under the sender's name, and so must not be a model's."""
 
 
@@ -272,7 +272,8 @@ class Conversation:
         if not listening and meaning.kind == "remark":
             return None
         async with self._sessions.hold(session if listening else origin.row.id) as run:
-            return await take_remark(run, said, to, fact=meaning.kind in ("fact", "chatter", "about"))
+            chatter = meaning.kind in ("chatter", "about")
+            return await take_remark(run, said, to, fact=chatter or meaning.kind == "fact", chatter=chatter)
 
     # As it stands
 

@@ -112,7 +112,7 @@ class Router:
                 async with self.conversation.lock(True, event.place, event.id):
                     if session := await self._finder.seen(event.place, event.id):
                         async with self._sessions.hold(session) as run:
-                            amend(run.state, event.id, text, rules if name == "constraint" else text or "")
+                            await amend(run, event.id, text, rules if name == "constraint" else text or "")
                     elif isinstance(event, Deleted) and event.place.thread:
                         await self._withdraw(event)
             case Gone(place, reason):

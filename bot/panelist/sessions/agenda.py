@@ -26,6 +26,9 @@ async def run_method(job: Job, methods: Methods) -> None:
     """Run the method from the top, and post its result."""
     if job.method.version != job.state.row.method_version:
         raise PanelistError(f"The {job.method.name} method has changed since this session began.")
+    with job.working():
+        if await job.pages.of_request() and job.method.check:
+            job.method.check(Session(job).options, job.state.transcript.briefs)
     session = Session(job)
     if not session.panel:
         await _cast(job, session)
@@ -54,6 +57,7 @@ def _answer_people(job: Job, beside: asyncio.TaskGroup, answered: set[int]) -> N
 async def _answer(job: Job, remark: Turn, persona: Persona) -> None:
     """Whoever asks pays, so that no guest can use up the host's session."""
     transcript, key = job.state.transcript, f"/answer/{remark.number}"
+    await job.pages_of([remark])
     posted = [row for row in transcript.rows.values() if row.audience == "room" and row.position]
     posted.sort(key=lambda row: row.position or 0)
     seeing = [transcript.current(row.number) for row in posted if row.author_kind != "bot"]

@@ -6,7 +6,7 @@ is to pausing, parking and shutting down.
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
@@ -19,6 +19,7 @@ from panelist.models import Models
 from panelist.sessions.budget import Payer
 from panelist.sessions.links import Links
 from panelist.sessions.outbox import Outbox
+from panelist.sessions.pages import Pages
 from panelist.sessions.seats import Seats
 from panelist.sessions.state import SessionState
 from panelist.state import ActionRequest, Kind
@@ -43,6 +44,7 @@ class Job:
     models: Models
     store: Store
     clock: Clock
+    pages: Pages
     request: ActionRequest | None = None
     """None for the method itself."""
     phase: str = ""
@@ -88,6 +90,11 @@ class Job:
         """What people have said for the panel to hear. A request to the chair, such as to sum up, is not that."""
         said = (turn for turn in self.state.transcript.of_kind(Kind.REMARK) if turn.author != BOT)
         return [turn for turn in said if not (self.method.is_interpreted and turn.to == self.seats.chair.id)]
+
+    async def pages_of(self, said: Sequence[Turn]) -> None:
+        """Wait until the links that these turns' authors had sent by then are read."""
+        with self.working():
+            await self.pages.sent_with([self.state.transcript.rows[turn.number] for turn in said])
 
     def random(self, key: str) -> Random:
         return Random(f"{self.state.setup.seed}/{key}")

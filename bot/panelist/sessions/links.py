@@ -26,7 +26,7 @@ FILE_KEY = "/file"
 """The key of a remark that is a shared file."""
 FACT_KEY = "/fact"
 """The key of a remark that holds for the whole thread."""
-_KINDS = (Kind.BRIEF, Kind.REMARK, Kind.CONSTRAINT, Kind.EXCHANGE, *NOTES)
+_KINDS = (Kind.BRIEF, Kind.PAGE, Kind.REMARK, Kind.CONSTRAINT, Kind.EXCHANGE, *NOTES)
 _KEYS = ("", FILE_KEY, FACT_KEY)
 
 
@@ -42,6 +42,8 @@ class Thread:
     """Raised whenever one of them has saved something that the others may link to."""
     acting: asyncio.Lock = field(default_factory=asyncio.Lock)
     numbering: asyncio.Lock = field(default_factory=asyncio.Lock)
+    reading: dict[asyncio.Task[None], TurnRow] = field(default_factory=dict)
+    """Each task that is reading pages, and the turn of the first of them."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,11 @@ def read_thread(db: Database, session: str, besides: str, linked: Sequence[TurnR
     """What each session in the thread shares, and what these links point at, oldest session first."""
     sources = []
     with listings.snapshot(db):
-        for row in listings.family(db, session):
-            shared = listings.shared_turns(db, row.id, _KINDS, _KEYS) if row.id != besides else []
+        family = {row.id: row for row in listings.family(db, session)}
+        remembered = listings.sessions(db, {link.source or "" for link in linked} - family.keys())
+        for row in (family | remembered).values():
+            sharing = row.id in family and row.id != besides
+            shared = listings.shared_turns(db, row.id, _KINDS, _KEYS) if sharing else []
             if wanted := [*shared, *(link.source_turn or 0 for link in linked if link.source == row.id)]:
                 pictures = {p.turn: Picture(p.media_type, p.content) for p in listings.pictures(db, row.id)}
                 sources.append(Source(lookup.partial(db, row, wanted), shared, pictures))
@@ -116,7 +121,8 @@ class Links:
             return known
         merged = [self._duplicate(source, duplicate) for duplicate in row.merged]
         role = Kind.CONTEXT if row.kind in (Kind.BRIEF, Kind.REMARK) else role_of(row)
-        data = (row.data or {}) if row.kind in (Kind.SCORE, Kind.DECISION) else {}
+        role = Kind.PAGE if row.kind == Kind.BRIEF and row.data else role
+        data = (row.data or {}) if shared and role in (Kind.SCORE, Kind.DECISION, Kind.PAGE) else {}
         link = replace(
             row,
             session=self._session,

@@ -23,13 +23,13 @@ from panelist.sessions.listeners import Listeners
 from panelist.sessions.missed import Hear, MissedMessages
 from panelist.sessions.observers import Observe, Observer
 from panelist.sessions.run import Run, Services
-from panelist.sessions.state import ALERTS, THREAD, SessionState
+from panelist.sessions.state import ALERTS, PAGES, THREAD, SessionState
 from panelist.sessions.tasks import session_log
 from panelist.state import Status
 from panelist.views import Post
 from panelist_storage import listings, tables
 from panelist_storage.database import Database, Stale, StorageError
-from panelist_storage.rows import DeliveryRow, Row, TurnRow
+from panelist_storage.rows import FACT, DeliveryRow, Row, TurnRow
 from panelist_storage.tables import Saved
 
 LINGER_SECONDS = 3.0
@@ -68,6 +68,7 @@ class Manager:
         self.missed.read(platform, [session for session, *_ in unfinished], hear)
         for session in {row.session for row in await self._store.run(tables.deliveries, THREAD)}:
             self._errand(self._redraw_thread(session))
+        self._errand(self._read_on(platform.name))
         for session, status, deadline in unfinished:
             if session not in self._runs and (status != Status.PAUSED or deadline is None):
                 self._wake_at(session, deadline or 0.0)
@@ -175,15 +176,25 @@ class Manager:
         run.outbox.saved(changes)
         observer.saved(changes)
         queues = {row.listener for row in changes if isinstance(row, DeliveryRow)}
-        if queues - {THREAD, ALERTS}:
+        if queues - {THREAD, ALERTS, PAGES}:
             self._listeners.deliver()
         if ALERTS in queues:
             self._alerts.deliver()
         if THREAD in queues or any(isinstance(row, TurnRow) and is_shared(row) for row in changes):
             run.links.changed()
+        if run.state.row.method == FACT:
+            self.outdate_links()
         if THREAD in queues:
             self._errand(self._redraw_thread(run.id))
         run.check_settled()
+
+    async def _read_on(self, platform: str) -> None:
+        """Wake the sessions that were reading links, ended ones too. Any that still must queues itself again."""
+        queued = await self._store.run(tables.deliveries, PAGES)
+        for row in (await self._store.run(listings.sessions, {one.session for one in queued})).values():
+            if row.platform == platform:
+                await self._wake(row.id)
+                await self._store.run(tables.delivered, *(one for one in queued if one.session == row.id))
 
     async def _redraw_thread(self, session: str) -> None:
         """Have the thread's other sessions draw what this one has changed."""

@@ -22,6 +22,7 @@ from panelist.models import (
 )
 from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
+from panelist.sessions import pages
 from panelist.sessions.budget import CapReached, Payer
 from panelist.sessions.job import Job
 from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
@@ -192,13 +193,18 @@ class Caller:
         inputs = PromptInputs(
             question.persona,
             instruction + correction,
-            briefs=[*state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])), *recent],
+            briefs=[
+                *state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])),
+                *pages.in_prompts(state),
+                *recent,
+            ],
             seeing=question.seeing,
             remarks=[turn for turn in self.job.remarks() if turn.number not in seen],
             quoting=question.quoting,
             blind=question.blind,
             constraints=state.transcript.of_kind(Kind.CONSTRAINT, core=True),
             decisions=state.transcript.of_kind(Kind.DECISION, core=True),
+            memory=state.transcript.memory,
         )
         room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
         return await build_with_excerpts(

@@ -13,7 +13,7 @@ from panelist.archive.saved_prompts import Piece
 from panelist.models import count_tokens
 from panelist.models.context import QUOTING_TOKENS, condense, fair_cap
 from panelist.persona import Persona
-from panelist.personas.knowledge import relevant
+from panelist.personas.knowledge import Index, relevant
 from panelist.sessions.excerpts import GAP, Excerpts, Span
 from panelist.state import Kind
 from panelist.turns import REFERENCE, Turn, inert, reference
@@ -30,6 +30,8 @@ _QUESTION = 2_000
 """How much of a turn is searched for in files and knowledge."""
 _LEAST_EXCERPT = 150
 """With fewer tokens than this, a turn gives its start."""
+_MEMORY = 1_500
+"""The most tokens for what the channel remembers, which also gets at most an eighth of the room."""
 _OVERHEAD = 120
 """Tokens allowed for the chat template and the headings."""
 
@@ -47,6 +49,7 @@ class PromptInputs:
     blind: bool = False
     constraints: Sequence[Turn] = ()
     decisions: Sequence[Turn] = ()
+    memory: Sequence[Turn] = ()
 
 
 @dataclass
@@ -140,6 +143,8 @@ def build(
         return cap, max(sizes, default=0) > cap
 
     standing_cap, _ = share([*inputs.constraints, *inputs.decisions], room // 4)
+    memory = _recalled(out, inputs.memory, record.wordings[TOPIC][-1], min(room // 8, _MEMORY))
+    room -= sum(map(out.size, memory))
     talk = [*seeing, *remarks]
     talk_sizes = [out.size(turn) for turn in talk]
     by_people = [turn.author.is_person for turn in talk]
@@ -153,6 +158,7 @@ def build(
     out.quote(TOPIC, None, cap=topic_cap)
     for turn in briefs:
         out.tagged("background", "", turn, brief_cap)
+    out.listed("Remembered from earlier in this channel, as background:", memory, _MEMORY)
     out.listed("Constraints, which every answer must keep:", inputs.constraints, standing_cap)
     out.listed("Decided so far:", inputs.decisions, standing_cap)
     heading = "So far:" if caps == talk_sizes else "So far (earlier turns are shortened or left out):"
@@ -165,6 +171,18 @@ def build(
     out.end_piece()
     out.say(f"\n\n{inputs.instruction}")
     return out.finish()
+
+
+def _recalled(out: "_Writer", memory: Sequence[Turn], topic: str, tokens: int) -> list[Turn]:
+    """As many as fit whole, since half a fact may be false. Those that bear on the topic have first claim."""
+    sizes = [out.size(turn) for turn in memory]
+    best = Index(map(out.words, memory)).ranked(topic[:_QUESTION]) if sum(sizes) > tokens else []
+    chosen = set()
+    for n in dict.fromkeys([*best, *range(len(memory))]):
+        if sizes[n] <= tokens:
+            chosen.add(n)
+            tokens -= sizes[n]
+    return [memory[n] for n in sorted(chosen)]
 
 
 class _Writer:

@@ -5,7 +5,7 @@ A control changes the session's state, and whoever calls one commits it.
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from panelist.archive.record import credit
 from panelist.clock import Clock
@@ -22,11 +22,13 @@ from panelist.sessions.budget import Account, Budget, Payer
 from panelist.sessions.job import Job, request_of
 from panelist.sessions.links import Links
 from panelist.sessions.outbox import Outbox
+from panelist.sessions.pages import Pages
 from panelist.sessions.seats import Seats
 from panelist.sessions.state import SessionState
 from panelist.sessions.tasks import Tasks, session_log
 from panelist.state import ActionRequest, Status, Wait
 from panelist.views import Button
+from panelist.web.reader import Web
 from panelist_storage.rows import CallRow
 from panelist_storage.store import Store
 
@@ -43,7 +45,8 @@ class Services:
     clock: Clock
     budget: Budget
     tasks: Tasks
-    readers: Readers = field(default_factory=Readers)
+    readers: Readers
+    web: Web
 
 
 class Run:
@@ -61,6 +64,8 @@ class Run:
         self.outbox = Outbox(state, platform, services.tasks)
         self.outbox.on_gone = lambda reason: self.pause(reason, announce=False)
         self.outbox.on_idle = self.check_settled
+        self.pages = Pages(state, links.thread, services.web, services.store, services.tasks)
+        self.pages.on_idle = self.check_settled
         self.on_settled: Callable[[], None] = lambda: None
         self.holds = 0
         """How many incoming events are being handled."""
@@ -78,6 +83,7 @@ class Run:
         state = self.state
         if state.record.status is Status.PAUSED or state.row.card is None or state.writer.fault:
             return
+        self.pages.wake()
         for job, _ in self._jobs.values():
             job.nudge()
         if state.record.is_open and None not in self._jobs:
@@ -116,6 +122,7 @@ class Run:
     def stop(self, reason: str) -> None:
         """End the session if it is open, and every action that is not done."""
         self.halt()
+        self.pages.give_up("The session was stopped first.")
         if self.state.record.is_open:
             self.state.end(Status.STOPPED, reason)
         elif self.state.requests:
@@ -126,6 +133,7 @@ class Run:
 
     def halt(self) -> None:
         """Cancel every job, and with them any calls in flight."""
+        self.pages.halt()
         for number in list(self._jobs):
             self._retire(number)
         while self._listening:
@@ -148,7 +156,7 @@ class Run:
     def at_rest(self) -> bool:
         """Nothing will happen until a person acts or a deadline passes."""
         busy = self.holds or self._unwinding or self.state.writer.writing or not self.outbox.idle
-        return not busy and all(job.asleep for job, _ in self._jobs.values())
+        return not busy and self.pages.idle and all(job.asleep for job, _ in self._jobs.values())
 
     def check_settled(self) -> None:
         record = self.state.record
@@ -163,7 +171,7 @@ class Run:
         person = state.transcript.rows[request.turn].author_id if request else state.row.host_id
         payer = Payer(services.budget, self._account(_slot(request)), state.record.place, person)
         parts = (self.seats, self.outbox, self.links, payer, services.models, services.store, services.clock)
-        job = Job(state, method, *parts, request, request.name if request else state.row.phase)
+        job = Job(state, method, *parts, self.pages, request, request.name if request else state.row.phase)
         state.sleep_until(None)
         self._jobs[_slot(request)] = job, services.tasks.spawn(self._work(job))
 

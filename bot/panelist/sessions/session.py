@@ -77,8 +77,8 @@ class Session:
         self.host = Author(row.host_id, row.host_name, "person")
         self.asker = self._transcript.current(job.request.turn).author if job.request else self.host
         """In an action, whoever asked for it. Otherwise the host."""
-        self.briefs = tuple(turn for turn in self._transcript.of_kind(Kind.BRIEF, core=True) if turn)
-        """The text of each file or message that came with the request."""
+        self.briefs = self._transcript.briefs
+        """The text of each file, page or message that came with the request."""
         self.board = Board(job)
         self.language = setup.language
         """Its English name, or empty if the topic is too short to tell. The core asks for replies in it."""
@@ -230,6 +230,7 @@ class Session:
 
         heard = await self._wait_for_turns(self._wait(WaitKind.HEAR, key, seconds), prompt, unheard)
         self._heard.update(turn.number for turn in heard)
+        await self._job.pages_of(heard)
         return heard
 
     async def collect(

@@ -24,12 +24,15 @@ from panelist.sessions.follow_ups import Subject, carry_context, carry_topic, re
 from panelist.sessions.links import Source, read_thread
 from panelist.sessions.manager import Manager
 from panelist.sessions.material import Material, Piece
+from panelist.sessions.memory import remembered, remind
+from panelist.sessions.pages import add_pages, unread
 from panelist.sessions.run import Services
 from panelist.sessions.state import persona_row
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import CANNOT_SEE, check_length
 from panelist.state import Estimate, Kind, Setup
 from panelist.turns import Turn, cleaned, is_aside, plain
+from panelist.web.addresses import find_links
 from panelist_storage import listings, tables
 from panelist_storage.rows import SessionRow
 
@@ -37,6 +40,10 @@ _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 _MOST_QUOTED = 200
 _PROMPT_TOKENS = 250
 """The rules, the persona and the instruction, for the estimate."""
+
+
+def new_id() -> str:
+    return "".join(secrets.choice(_ID_LETTERS) for _ in range(8))
 
 
 class _Earlier(NamedTuple):
@@ -88,7 +95,11 @@ class Starter:
         post = await services.store.run(read_post, place, replied.id) if replied and parent else []
         material = await self._material(event, follows=bool(earlier), replies_to_us=bool(post))
         briefs = material.pieces
-        if material.skipped and not briefs and (method.reads_files or not (event.topic or parent)):
+        # A topic may be a model's wording of the message, and no model chooses what is fetched.
+        urls = find_links(event.message.text if event.message else event.topic)
+        # Beside a piece to work on, a page is only background.
+        as_briefs = not (method.reads_files and (briefs or (earlier and earlier.subject)))
+        if material.skipped and not (briefs or urls) and (method.reads_files or not (event.topic or parent)):
             raise UsageError(" ".join(material.skipped), "file")
         if not (event.topic or parent or briefs):
             raise UsageError(
@@ -99,6 +110,7 @@ class Starter:
             texts = [Turn(0, author, text, Kind.BRIEF) for author, text, _ in briefs if text]
             if earlier and (subject := earlier.subject):
                 texts.append(Turn(0, host, subject.record.text(subject.turn), Kind.BRIEF))
+            texts += [Turn(0, host, url, Kind.BRIEF) for url in urls if as_briefs]
             method.check(Options(**options), texts)
         await self._check_limits(event)
 
@@ -124,11 +136,12 @@ class Starter:
             chosen_model=chosen,
             small=profile.small,
             context=profile.context,
+            private=bool(parent and parent.setup.private and parent.row.thread == place.thread),
             stand_ins=not options["panel"] and bool(method.casts and method.casts(Options(**options))),
             estimate=_estimate(method, len(panel) or cast, options, profile, briefs),
         )
         row = SessionRow(
-            "".join(secrets.choice(_ID_LETTERS) for _ in range(8)),
+            new_id(),
             method.name,
             method.version,
             **asdict(place),
@@ -141,6 +154,8 @@ class Starter:
             url=parent.row.url if parent else "",
         )
         root = (await services.store.run(listings.family, parent.row.id))[0].id if parent else row.id
+
+        memory = await remembered(services.store, services.config, place, row.created)
 
         run = self._manager.create(tables.Saved(row, personas), root)
         state, transcript = run.state, run.state.transcript
@@ -155,6 +170,10 @@ class Starter:
             carry_context(state, run.links, earlier.parent, event.topic, asked, post)
         for author, text, picture in briefs:
             transcript.add(Kind.BRIEF, author, plain(text), picture=picture)
+        add_pages(
+            state, host, urls if method.reads_files else unread(state, urls), event.id, briefs=as_briefs
+        )
+        remind(run, memory)
         if kept := add_constraints(transcript, host, constraints):
             state.announce(listed(kept))
         if material.skipped:

@@ -29,6 +29,8 @@ THREAD = "/thread"
 """The queue, beside the listeners', of changes that the thread's other sessions have yet to draw."""
 ALERTS = "/alerts"
 """The queue of what single people have yet to be told."""
+PAGES = "/pages"
+"""The queue of sessions that have links to read."""
 _FOLLOWING = "/follow"
 """Asking for alerts is stored as a ballot, so that it is erased with the person's others."""
 

@@ -36,6 +36,19 @@ class Transcript:
     def topic(self) -> Turn:
         return self.turn(TurnSnapshot(TOPIC, 0, "", ()))
 
+    @property
+    def briefs(self) -> tuple[Turn, ...]:
+        """The session's own files. A page that was removed keeps its place, so that a replay takes the same steps."""
+        own = (row for row in self.rows.values() if row.kind == Kind.BRIEF and not row.key)
+        return tuple(turn for row in own if (turn := self.current(row.number)))
+
+    @property
+    def memory(self) -> list[Turn]:
+        """What the channel remembers: facts, then decisions, and of each the newest first."""
+        kept = reversed(self.of_kind(Kind.MEMORY, core=True))
+        standing = (turn for turn in kept if turn.about is None or not self.rows[turn.about].removed)
+        return sorted(standing, key=lambda turn: turn.about is not None)
+
     def snapshot(self, number: int) -> TurnSnapshot:
         row = self.rows[number]
         return TurnSnapshot(number, len(self._record.wordings[number]) - 1, row.label, row.merged)

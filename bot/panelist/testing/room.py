@@ -22,6 +22,7 @@ from panelist.state import waits_from_json
 from panelist.testing.chat import MemoryChat
 from panelist.testing.clock import FakeClock
 from panelist.testing.model import ScriptedModel
+from panelist.testing.web import FakeWeb
 from panelist.views import Button, Card, Choice, Form, Post, Reply
 from panelist_storage.store import Store
 
@@ -42,6 +43,7 @@ class Room:
         """Set this and `restart` to use a real client."""
         self.clock = clock or FakeClock()
         self.chat = MemoryChat()
+        self.web = FakeWeb()
         self.place = Place(self.chat.name, "team", "general")
         self.make_store: Callable[[Path], Store] = Store
         self._plugins: list[object] = []
@@ -54,6 +56,7 @@ class Room:
             registry=Registry(self.config.home / "plugins", self._plugins),
             clock=self.clock,
             store=self.make_store(self.config.archive),
+            fetch=self.web,
         )
         await self.app.__aenter__()
         await self.app.attach(self.chat)
@@ -132,7 +135,7 @@ class Room:
             while (quiet := quiet + 1 if self.app.manager.quiet else 0) < 2 and held < 10:
                 await self.app.store.run(lambda _: None)
                 # With a call held up, all is done once the archive has had time to go round a few times.
-                held = held + 1 if self.model.waiting else 0
+                held = held + 1 if self.model.waiting or self.web.waiting else 0
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""Reading what people link to. It knows nothing of a running session."""
