@@ -189,3 +189,14 @@ def test_a_book_or_a_web_page_reads_as_a_browser_shows_it(name, data):
 
 def test_the_source_of_a_page_can_be_sent_as_text():
     assert extract("page.html.txt", b"<html><p>Hi</p></html>").text == "<html><p>Hi</p></html>"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "<!doctype html><title>Notes</title><main><p>Tea</p><p hidden>MARKER</p></main><p>Milk",
+        "<html><body><p>Tea</p></body><p hidden>MARKER</p></html><p>Milk</p>",
+    ],
+)
+def test_a_web_page_loses_nothing_that_is_outside_its_body_tags(source):
+    assert extract("notes.html", source.encode()).text == "Tea\n\nMilk"

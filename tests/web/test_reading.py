@@ -104,6 +104,6 @@ async def test_a_brainstorm_in_the_terminal_reads_its_link(monkeypatch):
         topic = f"More invites? Notes: {site.url('/notes', '127.0.0.1')}"
         done = await asyncio.to_thread(CliRunner().invoke, main, ["brainstorm", topic, "--no-input"])
     assert done.exit_code == 0, done.output
-    assert "Read L1 Trial notes" in done.output.replace("`", "")
+    assert "Read **L1** `Trial notes`" in done.output
     assert len(site.requests) == 1
     assert "four in ten of the teams" in str(server.requests[-1])

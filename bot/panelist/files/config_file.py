@@ -40,8 +40,13 @@ def _platform_ids(ids: tuple[str, ...]) -> tuple[str, ...]:
 def _hosts(hosts: tuple[str, ...]) -> tuple[str, ...]:
     """Anything but a host would match no link, and so quietly allow nothing."""
     for host in hosts:
-        named = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?", host)
-        if not named or int(named[1] or 0) > 65535:
+        try:
+            valid = (
+                re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?", host) and urlsplit(f"//{host}").port != 0
+            )
+        except ValueError:
+            valid = False
+        if not valid:
             raise ValueError(
                 'takes hosts, such as "wiki.example.com" or "wiki:8080", with no scheme, path or *'
             )

@@ -12,8 +12,12 @@ class FakeWeb:
         self.pages: dict[str, str | bytes] = {}
         """By address. Its ending gives the kind of document, and with none it is a web page."""
         self.fetched: list[str] = []
-        self.waiting = 0
+        self._held: list[asyncio.Event] = []
         self._gates: dict[str, asyncio.Event] = {}
+
+    @property
+    def waiting(self) -> bool:
+        return not all(gate.is_set() for gate in self._held)
 
     def hold(self, url: str) -> asyncio.Event:
         """Keep fetches of this address waiting until the event is set."""
@@ -22,11 +26,11 @@ class FakeWeb:
     async def __call__(self, url: str) -> Fetched:
         self.fetched.append(url)
         if gate := self._gates.get(url):
-            self.waiting += 1
+            self._held.append(gate)
             try:
                 await gate.wait()
             finally:
-                self.waiting -= 1
+                self._held.remove(gate)
         if (page := self.pages.get(url)) is None:
             raise UsageError("Its site could not be found.")
         name = url.partition("://")[2].partition("/")[2].rpartition("/")[2]

@@ -13,6 +13,9 @@ _HIDING = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|mso-hide\s
 _POSITION = re.compile(r"(?i)vertical-align\s*:\s*(super|sub)|(?<![\w-])top\s*:\s*(-?)0?\.[2-5]\d*em")
 _XML_NAME = re.compile(r"[A-Za-z][\w.-]*", re.ASCII)
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_IN_HEAD = ("title", "meta", "link", "base", "style")
+_ENDS = re.compile(r"(?i)</(body|html)\s*>")
+"""A browser shows what follows these, and libxml2 does not."""
 _BOOK = {
     "META-INF/container.xml": b'<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>',
     "book.opf": b'<package><manifest><item id="page" href="page.xhtml" media-type="application/xhtml+xml"/>'
@@ -34,9 +37,11 @@ def visible(parts: Mapping[str, bytes]) -> dict[str, bytes]:
 def as_book(source: str) -> dict[str, bytes]:
     """The parts of an EPUB with this page as its one chapter, which is the only way anydoc takes HTML."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    root = etree.fromstring(f"<html>{_NOT_IN_XML.sub('', source)}".encode(), parser)
-    if root.find("body") is None:
-        etree.SubElement(root, "body")
+    root = etree.fromstring(f"<html>{_ENDS.sub('', _NOT_IN_XML.sub('', source))}".encode(), parser)
+    if (body := root.find("body")) is None:
+        body = etree.SubElement(root, "body")
+    # Where a page leaves out its <body> tag, libxml2 keeps newer elements such as <main> in the head.
+    body[:0] = [element for element in root.findall("head/*") if element.tag not in _IN_HEAD]
     for element in root.iter("*"):  # HTML allows names that XML does not, such as Word's "o:p".
         if not _XML_NAME.fullmatch(str(element.tag)):
             element.tag = "span"
