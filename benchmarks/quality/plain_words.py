@@ -56,7 +56,7 @@ async def places(room: Room) -> dict[str, tuple[Place, Record | None]]:
         room.model.when(opening, reply="I would begin by asking who will have to maintain it.")
     for name, topic in (("debate", "Monorepo or many repositories?"), ("chat", "Our onboarding feels slow.")):
         thread = await room.start(name, topic, seed=1)
-        while thread.card.waits[0].answer:
+        if name == "debate":  # It opens with a poll.
             await thread.move_on()
         found[name] = (thread.place, await thread.record())
     return found

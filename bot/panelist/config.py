@@ -86,9 +86,6 @@ class Config:
     fallback: ModelChoice | None = None
     embeddings: ModelChoice | None = None
     """An endpoint to use in place of the local embedder."""
-    interpreter: ModelChoice | None = None
-    """The model that reads plain words, if not the default."""
-    transcription: ModelChoice | None = None
     personas: Mapping[str, ModelChoice] = field(default_factory=dict)
     providers: Mapping[str, Provider] = field(default_factory=dict)
     local: Local = Local()
@@ -96,10 +93,13 @@ class Config:
     access: Access = Access()
     retention_days: int = 0
     """Sessions that ended longer ago are erased. Zero keeps them for ever."""
-    plain_words: bool = True
-    """Whether a model is asked what a message means. If not, only commands and buttons do anything."""
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The environment with any .env file. Keys and tokens are read from here and nowhere else."""
+    plain_words: bool = True
+    """Whether a model is asked what a message means. If not, only commands and buttons do anything."""
+    interpreter: ModelChoice | None = None
+    """The model that reads plain words, if not the default."""
+    transcription: ModelChoice | None = None
 
     @property
     def archive(self) -> Path:

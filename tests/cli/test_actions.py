@@ -184,8 +184,8 @@ async def test_the_shortlist_example_works_here_across_a_restart(
 async def test_a_person_can_erase_the_session_and_then_leave(sit, tty):
     sitting = sit("wall")
     await tty.answer(PIECE, "")
-    await tty.shows("/4  Export")
-    await tty.answer(AFTER, "/forget session", "/5")
+    await tty.shows("/5  Export")
+    await tty.answer(AFTER, "/forget session", "/6")
     await tty.shows("is erased.")
     await tty.answer(AFTER, "")
     assert await sitting is None
@@ -198,8 +198,8 @@ async def test_erasing_an_earlier_session_keeps_its_follow_up(sit, tty):
     first = re.search(r"Session (\w+) finished", tty.text)[1]
     await tty.answer(AFTER, "/natter")
     await tty.answer("Maya (to all)", "/wrapup")
-    await tty.shows("Nattered.", "/6  Export")
-    await tty.answer(AFTER, f"/forget {first}", "/7")
+    await tty.shows("Nattered.", "/7  Export")
+    await tty.answer(AFTER, f"/forget {first}", "/8")
     await tty.shows("is erased.")
     await tty.answer(AFTER, "")
     assert (await sitting).row.method == "natter"

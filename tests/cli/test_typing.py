@@ -159,7 +159,7 @@ async def test_after_the_result_a_person_asks_decides_exports_and_follows_up(sit
     await tty.shows("/1  Chat about it", "/2  Record decision", "/3  Export")
     await tty.answer(AFTER, "Builder, how long?")
     await tty.shows("Builder\n  About a week.", "1 call,")
-    await tty.answer(AFTER, "/2", "We lend umbrellas", "/export md")
+    await tty.answer(AFTER, "/2", "We lend umbrellas", "", "", "/export md")
     await tty.shows("Decision (Maya): We lend umbrellas", "Saved as")
     assert "We lend umbrellas" in next(Path().glob("*.md")).read_text()
     await tty.answer(AFTER, "/1")

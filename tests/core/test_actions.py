@@ -395,7 +395,8 @@ async def test_each_request_has_a_cap_of_its_own_that_a_wait_does_not_renew(room
 
 async def test_help_lists_those_of_the_thread(room, thread):
     await follow(thread, "!recap")
-    assert "- `!mix #2 #7 [parts] [how]`: Mix some ideas." in (await thread.say("!help")).text
+    assert "- `!mix #2 #7 [parts] [how]`: Mix some ideas." in (await thread.say("!help commands")).text
+    assert "you can also type `!mix`" in (await thread.say("!help")).text
     assert "!mix" not in (await room.command("help")).text
     other = await room.start("wall")
     assert (await other.say("!mix #1")).text == "`!mix` works in the thread of a desk."

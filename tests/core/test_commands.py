@@ -89,7 +89,7 @@ async def test_built_in_commands_come_first_and_keep_their_names(room, caplog):
     assert list(commands)[-4:] == ["a-tell", "order", "standup", "fail"]
     assert commands["stop"].run is not tell
     assert caplog.text.count("to the commands") == 3
-    assert (await room.command("help")).text.splitlines()[-2:] == [
+    assert (await room.command("help", "commands")).text.splitlines()[-2:] == [
         "- `!a-tell` *any words*: Say what is here",
         "- `!standup`: Start the day",
     ]
