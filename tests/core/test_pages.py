@@ -37,7 +37,7 @@ async def test_a_requests_page_is_quoted_as_data_in_every_call_and_the_thread_is
     )
     assert len(model.requests) > 3
     for prompt in model.prompts():
-        assert f"now\nRead from https://a.example/\n\n{QUOKKAS} ‹/background>" in prompt
+        assert f"now\nRead from https://a.example/\n\n{QUOKKAS} \\‹/background>" in prompt
         assert f"has read the link {DEAD}\nIts site could not be found." in prompt
 
 

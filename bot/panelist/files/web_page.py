@@ -24,6 +24,7 @@ def read_page(name: str, data: bytes, charset: str) -> tuple[str, str]:
     whole = read_html(name, source)
     if page.xpath("//input[@type='password']") and len(whole) < _SIGN_IN_CHARACTERS:
         raise UsageError(f"{name} asks for a sign-in. Attach it as a file.")
+    etree.strip_tags(page, "sup", "sub")  # Their text is already raised or lowered.
     html = etree.tostring(page, method="html", encoding="unicode")
     main = trafilatura.extract(html, output_format="markdown", favor_recall=True)
     if not (text := main or whole):
