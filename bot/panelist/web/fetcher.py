@@ -12,6 +12,7 @@ from http import HTTPStatus
 from typing import Any
 
 import aiohttp
+import httpx2
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
@@ -37,6 +38,7 @@ class Fetcher:
         """`allow` names hosts, each perhaps with a port, that need not be public."""
         self._allowed = [URL(f"//{host}") for host in allow]
         self._resolver = _Resolver(resolve or self._look_up)
+        self._certificates = httpx2.create_ssl_context()  # The system's, which Python on a Mac does not find.
         # A look-up cannot be cancelled, so slow ones must not use up the threads that the archive reads on.
         self._threads = ThreadPoolExecutor(16, "panelist-names")
 
@@ -76,7 +78,11 @@ class Fetcher:
             return socket.socket(family, kind, protocol)
 
         connector = aiohttp.TCPConnector(
-            resolver=self._resolver, use_dns_cache=False, socket_factory=guarded, happy_eyeballs_delay=None
+            resolver=self._resolver,
+            ssl=self._certificates,
+            use_dns_cache=False,
+            socket_factory=guarded,
+            happy_eyeballs_delay=None,
         )
         async with (
             aiohttp.ClientSession(
