@@ -6,6 +6,7 @@ from .archive.record import Record as Record
 from .commands.command import Command as Command
 from .commands.command import Context as Context
 from .config import Config as Config
+from .config import Grants as Grants
 from .errors import PanelistError as PanelistError
 from .errors import PlaceGone as PlaceGone
 from .errors import PlatformError as PlatformError
@@ -52,6 +53,9 @@ from .sessions.tally import Poll as Poll
 from .sessions.tally import Tally as Tally
 from .state import Status as Status
 from .titles import without_emphasis as without_emphasis
+from .tools import Source as Source
+from .tools import Tool as Tool
+from .tools import tool as tool
 from .turns import Author as Author
 from .turns import Item as Item
 from .turns import Turn as Turn

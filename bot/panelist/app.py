@@ -21,6 +21,7 @@ from panelist.sessions.manager import Manager
 from panelist.sessions.run import Services
 from panelist.sessions.start import Starter
 from panelist.sessions.tasks import Tasks
+from panelist.toolbox.box import Toolbox
 from panelist_storage.store import Store
 
 
@@ -44,14 +45,17 @@ class Panelist:
         self.clock = clock = clock or Clock()
         self.registry = plugins = registry or Registry(config.home / "plugins")
         self.store = store = store or Store(config.archive)
-        self.roster = Roster(config.home, plugins.personas, plugins.panels, store)
+        self.roster = Roster(config.home, plugins.personas, plugins.panels, store, config.tools)
         tasks, budget = Tasks(), Budget(config.caps, store, clock)
-        services = Services(config, plugins.methods, plugins.personas, models, store, clock, budget, tasks)
+        self.toolbox = Toolbox(config, plugins.tools, models, clock)
+        services = Services(
+            config, plugins.methods, plugins.personas, models, store, clock, budget, tasks, self.toolbox
+        )
         self._listeners = Listeners(plugins.listeners, store, clock, tasks)
         self._finder = Finder(store, plugins.methods)
         self.manager = Manager(services, self._listeners, plugins.emit if plugins.observers else None)
         self.eraser = Eraser(self.manager, store, clock, config.retention_days)
-        installed = (plugins.methods, plugins.commands, plugins.exporters)
+        installed = (plugins.methods, plugins.commands, plugins.exporters, self.toolbox)
         context = partial(
             Context, config, *installed, self.manager, self._finder, self.eraser, self.roster, store, clock
         )
@@ -66,6 +70,7 @@ class Panelist:
 
     async def __aexit__(self, *_: object) -> None:
         await self.manager.close()
+        await self.toolbox.close()
         await self.models.close()
         await self.store.close()
 

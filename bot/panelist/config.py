@@ -31,6 +31,8 @@ class Provider:
     """A small, slow model, for which methods use lighter defaults."""
     reasoning_effort: str = ""
     """Empty leaves it to Panelist, which asks for little."""
+    tool_calls: bool | None = None
+    """If false, tools are described in the prompt and called in the reply's text."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,47 @@ class Access:
 
 
 @dataclass(frozen=True)
+class Grants:
+    """Tools and MCP servers, by name. A persona that the operator installed may also have its own."""
+
+    everyone: tuple[str, ...] = ()
+    """Every persona may use these."""
+    offered: tuple[str, ...] = ()
+    """A persona made in chat may pick from these, and people may press those that write."""
+    spaces: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """More that are offered in one server or workspace."""
+
+    def offered_in(self, space: str) -> tuple[str, ...]:
+        own = (names for key, names in self.spaces.items() if key.casefold() == space.casefold())
+        return (*self.offered, *next(own, ()))
+
+
+@dataclass(frozen=True)
+class McpServer:
+    """Either a command that speaks MCP over stdio, or an address."""
+
+    command: str = ""
+    args: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    """The names of the variables that the command is given."""
+    url: str = ""
+    token_env: str = ""
+    reads: tuple[str, ...] = ()
+    """The tools that personas may call. By default, those that the server marks as read-only."""
+
+
+@dataclass(frozen=True)
+class WebSearch:
+    """Either a provider that has OpenAI's `web_search`, or the address of a SearXNG server."""
+
+    provider: str = ""
+    model: str = ""
+    url: str = ""
+    price: float | None = None
+    """Dollars a search."""
+
+
+@dataclass(frozen=True)
 class Config:
     home: Path
     default: ModelChoice = ModelChoice(EMBEDDED)
@@ -100,6 +143,9 @@ class Config:
     interpreter: ModelChoice | None = None
     """The model that reads plain words, if not the default."""
     transcription: ModelChoice | None = None
+    tools: Grants = field(default_factory=Grants)
+    mcp: Mapping[str, McpServer] = field(default_factory=dict)
+    search: WebSearch | None = None
 
     @property
     def archive(self) -> Path:

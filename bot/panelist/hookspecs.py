@@ -15,6 +15,7 @@ if TYPE_CHECKING:  # The command line reads the methods without loading the rest
     from panelist.persona import Panel, Persona
     from panelist.platforms import PlatformKind
     from panelist.sessions.listeners import Listener
+    from panelist.tools import Tool
 
 hookspec = pluggy.HookspecMarker("panelist")
 
@@ -35,6 +36,10 @@ class Hooks(Protocol):
     @hookspec
     def register_commands(self) -> "Iterable[Command]":
         """Chat commands, for work that needs no session."""
+
+    @hookspec
+    def register_tools(self) -> "Iterable[Tool]":
+        """Functions for personas to look things up with, or for people to press."""
 
     @hookspec
     def register_listeners(self) -> "Iterable[Listener]":

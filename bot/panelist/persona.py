@@ -55,6 +55,8 @@ class Persona:
     """Speaks in place of the model. A blank reply, an exception or a hang passes the turn."""
     bundled: bool = False
     """Panelist's own, unedited. Nobody is counting on its wording, so a method may shorten it."""
+    tools: tuple[str, ...] = ()
+    """The names of the tools and MCP servers with which it may look things up."""
 
     @property
     def speaker(self) -> Speaker:
@@ -86,7 +88,7 @@ class Persona:
     @classmethod
     def from_data(cls, data: Mapping[str, Any], behaviour: Behaviour | None = None) -> "Persona":
         knowledge = tuple(Passage(p["text"], tuple(p["keys"]), p["constant"]) for p in data["knowledge"])
-        tuples = {"traits": tuple(data["traits"]), "examples": tuple(data["examples"])}
+        tuples = {name: tuple(data.get(name, ())) for name in ("traits", "examples", "tools")}
         return cls(**{**data, **tuples, "knowledge": knowledge, "behaviour": behaviour})
 
 

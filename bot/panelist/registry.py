@@ -27,6 +27,7 @@ from panelist.options import Option
 from panelist.persona import Panel, Persona
 from panelist.platforms import PlatformKind
 from panelist.plugin import Event
+from panelist.tools import BUILT_IN, Tool
 
 if TYPE_CHECKING:  # The command line reads the methods without loading the rest.
     from panelist.commands.command import Command
@@ -103,6 +104,13 @@ class Registry:
             return "a method has that name" if taken else _name_fault(command.name)
 
         return self._collect({"commands": Command}, fault)
+
+    @cached_property
+    def tools(self) -> Mapping[str, Tool]:
+        return self._collect(
+            {"tools": Tool},
+            lambda one: "that one is built in" if one.name in BUILT_IN else _name_fault(one.name),
+        )
 
     @cached_property
     def listeners(self) -> "Mapping[str, Listener]":

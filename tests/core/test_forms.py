@@ -97,7 +97,7 @@ async def test_answers_can_be_changed_and_stay_sealed_until_published(room, mode
     await meanwhile()
     assert [f.value for f in (await thread.form(by="Bo")).fields] == ["A first thought", "Marzipan", ("mon",)]
     assert [f.value for f in (await thread.form(by="Di")).fields] == ["", "", ()]
-    await thread.fill("Answer", {"why": "For the company", "days": ["tue", "mon"]}, by="Bo")
+    await thread.fill("Answer", {"why": "For the company", "note": "", "days": ["tue", "mon"]}, by="Bo")
     assert "quokka" not in thread.text + await archived(thread, searching="quokkas")
 
     await meanwhile()

@@ -91,7 +91,8 @@ def test_a_broken_env_line_is_named_but_not_repeated(load, tmp_path):
 
 
 def documented():
-    page = (Path(__file__).parents[2] / "docs/configuration.md").read_text(encoding="utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    page = "".join((docs / name).read_text(encoding="utf-8") for name in ("configuration.md", "tools.md"))
     return "\n".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL))
 
 
@@ -108,6 +109,7 @@ def test_the_manuals_examples_set_every_setting(load):
         8192,
         vision=False,
         small=True,
+        tool_calls=False,
         reasoning_effort="low",
     )
     assert config.personas["skeptic"] == ModelChoice("ollama")

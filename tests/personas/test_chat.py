@@ -143,4 +143,4 @@ async def test_anyone_can_look_at_a_persona_or_a_panel(invoke):
 def test_a_bundled_persona_that_is_edited_or_saved_is_no_longer_bundled():
     bundled = Persona("artist", "Artist", "You paint.", bundled=True)
     assert "bundled" not in to_toml(bundled)
-    assert not read_persona_form(Answers(NURSE), bundled).bundled
+    assert not read_persona_form(Answers(NURSE), bundled, ()).bundled

@@ -33,6 +33,7 @@ class Hit:
     label: str
     snippet: tuple[str, ...]
     """Stretches of one line of text, of which every second one matched."""
+    number: int
 
     @property
     def byline(self) -> str:
@@ -105,12 +106,12 @@ def _hits(db: Database, query: str, matches: Sequence[Match], most: int) -> list
         rows = listings.sessions(db, chosen).values()
         records = [partial(db, row, chosen[row.id]) for row in sorted(rows, key=lambda row: -row.created)]
     shown = [
-        (record, turn)
+        (record, number, turn)
         for record in records
         for number in chosen[record.row.id]
         if number in record.turns and (turn := record.show(number))
     ]
-    spans = index.highlights(query, [plain(turn.text) for _, turn in shown])
+    spans = index.highlights(query, [plain(turn.text) for *_, turn in shown])
     return [
         Hit(
             r.row,
@@ -120,8 +121,9 @@ def _hits(db: Database, query: str, matches: Sequence[Match], most: int) -> list
             turn.speaker,
             turn.label,
             _snippet(plain(turn.text), marks),
+            number,
         )
-        for (r, turn), marks in zip(shown, spans, strict=True)
+        for (r, number, turn), marks in zip(shown, spans, strict=True)
         if marks
     ]
 

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import shutil
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -12,10 +12,12 @@ import click
 
 from panelist.cli.logs import Brief, Redactor, log_to
 from panelist.cli.shared import installed
+from panelist.clock import Clock
 from panelist.config import EMBEDDED, Config, ModelChoice
 from panelist.errors import PanelistError, UsageError, nearest
 from panelist.files.settings import load_config
 from panelist.models import Models, Request
+from panelist.persona import Persona
 from panelist.personas.roster import Roster
 from panelist.platforms import Check, PlatformKind
 from panelist.registry import Registry
@@ -92,6 +94,8 @@ async def _examine(config: Config, channel: str, live: bool) -> AsyncIterator[Ch
     }
     async for check in _models(config, own | dict(config.personas)):
         yield check
+    for check in await _tools(config, registry, catalogue.personas.values()):
+        yield check
     configured = False
     for kind in registry.platforms.values():
         checks = await _platform(kind, config, channel, live)
@@ -145,6 +149,34 @@ def _plugins(registry: Registry) -> list[Check]:
         for problem in plugin.problems
     ]
     return faults or [Check(True, "Plugins", f"all load, with {len(registry.methods)} methods")]
+
+
+async def _tools(config: Config, registry: Registry, personas: Iterable[Persona]) -> list[Check]:
+    """It starts every MCP server, and calls no tool."""
+    from panelist.models.pool import ModelPool
+    from panelist.toolbox.box import Toolbox
+
+    grants, toolbox = config.tools, Toolbox(config, registry.tools, ModelPool(config), Clock())
+    lists = (
+        config.mcp,
+        grants.everyone,
+        grants.offered,
+        *grants.spaces.values(),
+        *(p.tools for p in personas),
+    )
+    try:
+        found = await toolbox.find(
+            name for names in lists for name in names if name not in ("archive", "knowledge")
+        )
+    finally:
+        await toolbox.close()
+    kinds = {"Tools that personas can call": False, "Tools that need a press": True}
+    listed = {
+        what: [name for name, one in found.tools.items() if one.writes == kind]
+        for what, kind in kinds.items()
+    }
+    checks = [Check(True, what, ", ".join(names)) for what, names in listed.items() if names]
+    return checks + [Check(False, "Tools", problem) for problem in found.problems]
 
 
 async def _models(config: Config, personas: dict[str, ModelChoice]) -> AsyncIterator[Check]:

@@ -20,6 +20,7 @@ def register_commands() -> list[Any]:
         personas,
         seats,
         start,
+        tools,
     )
 
     modules = (
@@ -32,6 +33,7 @@ def register_commands() -> list[Any]:
         merges,
         moderation,
         seats,
+        tools,
         archive,
         personas,
     )

@@ -20,6 +20,7 @@ from panelist.sessions.erasure import Eraser
 from panelist.sessions.finder import Finder
 from panelist.sessions.manager import Manager
 from panelist.sessions.run import Run
+from panelist.toolbox.box import Toolbox
 from panelist.views import Notice, Reply
 from panelist_storage import lookups
 from panelist_storage.store import Store
@@ -52,6 +53,7 @@ class Context:
     methods: Methods
     commands: Mapping[str, Command]
     exporters: Mapping[str, Exporter]
+    toolbox: Toolbox
     sessions: Manager
     finder: Finder
     eraser: Eraser

@@ -13,6 +13,7 @@ from panelist.archive.record import Record, credit, gist
 from panelist.commands.command import Command, Context, require_host, session_of
 from panelist.commands.forms import filled, with_error
 from panelist.commands.items import named_items
+from panelist.commands.tools import offers
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions.state import SessionState
@@ -20,7 +21,7 @@ from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import check_length
 from panelist.state import Kind
 from panelist.turns import Author, plain, reference
-from panelist.views import Choice, Field, Form, Heard, Notice, Reply, Text
+from panelist.views import Button, Choice, Field, Form, Heard, Notice, Reply, Text
 
 _SETTING = re.compile(r"[\s,;]*\b(owner|due)\s*[=:]\s*", re.IGNORECASE)
 _ITEM = re.compile(r"(#\d+|\d+$)[\s,:.]*")
@@ -45,7 +46,8 @@ async def _decide(context: Context, event: Invoked) -> Reply:
         if not run.state.note_event(event.id, "decide", event.person):
             return None
         owner = event.person.name if owner.casefold() == "me" else owner
-        _record(run.state, author_of(event.person), item, words, owner, due)
+        buttons = offers(context, run, "" if item is None else run.state.transcript.rows[item].label)
+        _record(run.state, author_of(event.person), item, words, owner, due, buttons)
         return Heard()
 
 
@@ -94,12 +96,14 @@ def _date(text: str, today: date) -> date:
     raise UsageError(f'"{gist(text, 40)}" is in the past.', "due")
 
 
-def _record(state: SessionState, by: Author, item: int | None, words: str, owner: str, due: str) -> None:
+def _record(
+    state: SessionState, by: Author, item: int | None, words: str, owner: str, due: str, buttons: list[Button]
+) -> None:
     chosen = "" if item is None else f"{state.transcript.rows[item].label} {state.transcript.title(item)}"
     duty = ", ".join(filter(None, (owner and f"owner: {credit([owner])}", due and f"due {spelt(due)}")))
     text, data = " · ".join(filter(None, (chosen, words, duty))), {"owner": owner, "due": due}
     number = state.transcript.add(Kind.DECISION, by, text, about=item, data=data if duty else None)
-    state.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}")
+    state.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}", buttons)
     state.notify("decision", number)
     state.amended([number])
 

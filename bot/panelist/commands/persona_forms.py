@@ -1,9 +1,10 @@
 """The forms for a server's own personas and panels.
 
-Only the words of a persona can be set from chat. Whatever else a submission holds is never read, so it
-cannot name a file, a picture, a provider or a model.
+Only a persona's words, and tools that the operator offers, can be set from chat. Whatever else a submission
+holds is never read, so it cannot name a file, a picture, a provider or a model.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from panelist import limits
@@ -22,7 +23,7 @@ CHOICES = 100
 _CHARACTERS = {"name": 80, "prompt": 4_000, "emoji": 40, "speciality": 200, "voice": 400, "description": 200}
 
 
-def persona_form(persona: Persona | None) -> Form:
+def persona_form(persona: Persona | None, tools: Sequence[str]) -> Form:
     now = persona or Persona("", "")
     hint = "You ask what happens at 3 a.m. when nobody is around."
     fields = (
@@ -31,11 +32,25 @@ def persona_form(persona: Persona | None) -> Form:
         Text("emoji", "Emoji", now.emoji, "🌙", required=False),
         Text("speciality", "Speciality", now.speciality, "hospital nights", required=False),
         Text("voice", "Voice", now.voice, "Dry and kind.", required=False),
+        *(
+            [
+                Choice(
+                    "tools",
+                    "Tools",
+                    tuple((one, one) for one in tools),
+                    now.tools,
+                    most=len(tools),
+                    required=False,
+                )
+            ]
+            if tools
+            else ()
+        ),
     )
     return Form("Edit persona" if persona else "New persona", "persona-edit", now.id, fields, "Save")
 
 
-def read_persona_form(answers: Answers, before: Persona | None) -> Persona:
+def read_persona_form(answers: Answers, before: Persona | None, tools: Sequence[str]) -> Persona:
     name = _name(answers)
     if not (prompt := _text(answers, "prompt")):
         raise UsageError("Say who they are, in a sentence or two.", "prompt")
@@ -49,6 +64,7 @@ def read_persona_form(answers: Answers, before: Persona | None) -> Persona:
         speciality=_text(answers, "speciality"),
         voice=_text(answers, "voice"),
         bundled=False,
+        tools=tuple(one for one in tools if one in answers.choices.get("tools", ())),
     )
 
 

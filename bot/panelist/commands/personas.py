@@ -64,6 +64,7 @@ def _listing(catalogue: Catalogue, own: Catalogue, editor: bool) -> Notice:
 def _shown(found: Persona | Panel, *, editable: bool, lead: str = "") -> Notice:
     if isinstance(found, Persona):
         text = f"**{found.speaker}**{_GENERATED if found.generated else ''}\n{found.describe()}"
+        text += f"\nTools: {', '.join(found.tools)}" * bool(found.tools)
     else:
         text = f"**{found.id}**: {', '.join(found.personas)}\n{found.description}"
     edit = "persona-edit" if isinstance(found, Persona) else "panel-edit"
@@ -113,11 +114,17 @@ async def _edit(context: Context, event: Invoked) -> Reply:
         _existing(own, event.argument)
     persona, panel = own.personas.get(event.argument), own.panels.get(event.argument)
     of_panel = event.command == "panel-edit"
-    form = panel_form(panel, catalogue, own) if of_panel else persona_form(persona)
+    writing = {name for name, tool in context.toolbox.installed.items() if tool.writes}
+    tools = sorted({*context.config.tools.offered_in(event.place.space)} - writing)
+    form = panel_form(panel, catalogue, own) if of_panel else persona_form(persona, tools)
     if not (answers := event.answers):
         return form
     try:
-        made = read_panel_form(answers, panel, catalogue) if of_panel else read_persona_form(answers, persona)
+        made = (
+            read_panel_form(answers, panel, catalogue)
+            if of_panel
+            else read_persona_form(answers, persona, tools)
+        )
         if panel if of_panel else persona:
             await context.roster.keep(event.place, made)
         elif made not in (*own.personas.values(), *own.panels.values()):  # A submission can arrive twice.

@@ -11,11 +11,36 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter
 
-from panelist.config import EMBEDDED, Access, Caps, Config, Local, ModelChoice, Provider, Who
+from panelist.config import (
+    EMBEDDED,
+    Access,
+    Caps,
+    Config,
+    Grants,
+    Local,
+    McpServer,
+    ModelChoice,
+    Provider,
+    WebSearch,
+    Who,
+)
 from panelist.errors import UsageError, nearest
 from panelist.files.names import expand_user, is_url
-from panelist.files.schema import CommaList, FileName, Flag, Id, Number, Text, Whole, by_id, section, validate
+from panelist.files.schema import (
+    CommaList,
+    FileName,
+    Flag,
+    Id,
+    Number,
+    Text,
+    Whole,
+    by_id,
+    many,
+    section,
+    validate,
+)
 from panelist.files.toml import TomlFile, read_toml
+from panelist.tools import BUILT_IN
 
 _SYNONYMS = {
     "url": "baseurl",
@@ -61,6 +86,10 @@ _PROVIDER = section(
     vision=Flag,
     small=Flag,
     reasoning_effort=Id,
+    tool_calls=Flag,
+)
+_MCP = section(
+    McpServer, command=FileName, args=many(Text), env=CommaList, url=Text, token_env=Text, reads=CommaList
 )
 _FILE: TypeAdapter[dict[str, Any]] = TypeAdapter(
     section(
@@ -79,6 +108,9 @@ _FILE: TypeAdapter[dict[str, Any]] = TypeAdapter(
         local=section(Local, model=FileName, context=_Context, threads=_Count),
         caps=section(Caps, **_CAPS),
         access=section(Access, allow=_WHO, deny=_WHO, admins=_Ids, persona_editors=_Ids),
+        tools=section(Grants, everyone=CommaList, offered=CommaList, spaces=by_id(CommaList)),
+        mcp=by_id(_MCP),
+        search=section(WebSearch, provider=Id, model=Text, url=Text, price=_Dollars),
     )
 )
 
@@ -98,6 +130,8 @@ def read_config(path: Path, environ: Mapping[str, str]) -> Config:
         return None if choice == ModelChoice() else choice
 
     checked(default)
+    _check_tools(file, config)
+    checked(ModelChoice(config.search.provider) if config.search else None, "search")
     in_home = config.home / expand_user(config.local.model)
     return replace(
         config,
@@ -110,6 +144,18 @@ def read_config(path: Path, environ: Mapping[str, str]) -> Config:
         personas={key: one for key, one in config.personas.items() if checked(one, "personas", key)},
         local=replace(config.local, model=str(in_home)) if os.path.isfile(in_home) else config.local,  # noqa: PTH113
     )
+
+
+def _check_tools(file: TomlFile, config: Config) -> None:
+    for name, server in config.mcp.items():
+        if name in BUILT_IN or not name.isascii():
+            raise file.error(f'"{name}" cannot name a server; use other letters from a to z.', "mcp", name)
+        if server.url if server.command else not is_url(server.url):
+            raise file.error(
+                f'server "{name}" needs either a command, or a url that begins with http.', "mcp", name
+            )
+    if (search := config.search) and (search.url if search.provider else not is_url(search.url)):
+        raise file.error("[search] needs either a provider, or the url of a SearXNG server.", "search")
 
 
 def _provider(file: TomlFile, name: str, given: Provider, environ: Mapping[str, str]) -> Provider:

@@ -50,6 +50,7 @@ def _apply_environment(config: Config) -> Config:
         config.embeddings,
         config.interpreter,
         config.transcription,
+        config.search,
     )
     if any(choice and choice.provider == "openai" for choice in (*choices, *config.personas.values())):
         providers = {"openai": _OPENAI} | providers

@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol, runtime_checkable
 
 from panelist.config import ModelChoice
 from panelist.errors import PanelistError, UsageError
+from panelist.tools import Source, Tool
 from panelist.turns import inert
 
 PICTURE_TOKENS = 1000
@@ -73,11 +74,21 @@ class Request:
     lane: str = ""
     """Calls queue fairly between lanes. A session is a lane."""
     meter: Meter | None = field(default=None, compare=False, repr=False)
+    tools: tuple[Tool, ...] = ()
+    """It may call these in place of answering. Their results come in a later request, quoted like any source."""
 
     @property
     def reading(self) -> int:
         """A cautious estimate of the prompt's tokens."""
-        return count_tokens(self.system + self.user) + len(self.pictures) * PICTURE_TOKENS
+        beside = len(self.pictures) * PICTURE_TOKENS + tool_tokens(self.tools)
+        return count_tokens(self.system + self.user) + beside
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str
+    """As the model wrote them, so they may not be JSON."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +109,7 @@ class Completion:
     cut_short: bool = False
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """What was really sent, apart from the messages."""
+    calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -151,6 +163,16 @@ class Models(Protocol):
 class Transcribes(Protocol):
     async def transcribe(self, name: str, audio: bytes) -> str:
         """The words, by the configured transcription model. Raises `ModelError`."""
+
+
+@runtime_checkable
+class Searches(Protocol):
+    async def search(self, query: str, choice: ModelChoice) -> Sequence[Source]:
+        """What the provider's own web search cites. Raises `ModelError`."""
+
+
+def tool_tokens(tools: Sequence[Tool]) -> int:
+    return sum(count_tokens(f"{one.name}{one.description}{one.schema}") + 40 for one in tools)
 
 
 def count_tokens(text: str) -> int:

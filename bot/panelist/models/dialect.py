@@ -3,13 +3,15 @@
 import base64
 import re
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from typing import Any
 
-from panelist.models import Request
+from panelist.models import Request, tool_calls
 from panelist.models.faults import Fault, Kind
 
 # What a model may refuse, and the words by which servers name it. All but "system" are keys of the body.
 _FEATURES = {
+    "tools": r"\btools?\b|tool_choice|function call",
     "stream_options": r"stream_options|include_usage",
     "response_format": r"response[_ ]format|json_schema|structured output|grammar",
     "reasoning_effort": r"reasoning[_.]effort",
@@ -23,6 +25,7 @@ _FEATURES = {
     "system": r"\bsystem\b|developer instruction|roles must alternate",
 }
 _DISPENSABLE = (  # The least missed first.
+    {"tools"},
     {"store", "seed", "top_p", "reasoning_effort"},
     {"response_format"},
     {"stream_options"},
@@ -50,12 +53,15 @@ def body_for(
         "seed": request.seed,
         "stream": True,
         "stream_options": None if "stream" in avoid else {"include_usage": True},
+        "tools": tool_calls.declared(request.tools) or None,
         **extra,
     }
     if request.schema is not None:
         schema = {"name": "reply", "schema": dict(request.schema), "strict": _is_strict(request.schema)}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     body = {name: value for name, value in body.items() if value is not None and name not in avoid}
+    if request.tools and "tools" in avoid:
+        request = replace(request, user=f"{request.user}\n\n{tool_calls.in_words(request.tools)}")
     body["messages"] = _messages(request, with_system="system" not in avoid)
     return body
 
@@ -68,6 +74,9 @@ def blamed(fault: Fault, sent: Set[str]) -> set[str]:
     """The feature that a failure names, if any. Chat templates raise their objections as a 500."""
     if fault.kind is not Kind.REFUSED and not (fault.status == 500 and _OBJECTION.search(fault.message)):
         return set()
+    # Whatever tools clash with, they lose least by being told in words.
+    if "tools" in sent and re.search(_FEATURES["tools"], fault.message, re.IGNORECASE):
+        return {"tools"}
     if fault.param in sent:
         return {fault.param}
     named = [

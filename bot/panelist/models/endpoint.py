@@ -21,6 +21,7 @@ from panelist.models import (
     catalogue,
     hosts,
     prices,
+    web_search,
 )
 from panelist.models.addresses import proxy_for, read_address
 from panelist.models.bills import Bill
@@ -31,6 +32,7 @@ from panelist.models.pace import Pace
 from panelist.models.reasoning import reasoning_for
 from panelist.models.retries import Retries
 from panelist.models.survey import Survey, Surveyor
+from panelist.tools import Source
 
 if TYPE_CHECKING:
     from panelist.models.connection import Connection
@@ -100,6 +102,13 @@ class Endpoint:
         connection = await self._connection.get()
         try:
             return await self._retries.run(partial(connection.transcribe, model, name, audio), 60.0, most=2)
+        except Fault as fault:
+            raise await self._explain(fault, model) from None
+
+    async def search(self, name: str, query: str) -> list[Source]:
+        model, connection = (await self.profile(name)).model, await self._connection.get()
+        try:
+            return web_search.cited_in(await connection.post("/responses", web_search.body_for(model, query)))
         except Fault as fault:
             raise await self._explain(fault, model) from None
 
@@ -213,10 +222,12 @@ class Endpoint:
         look_up = partial(asyncio.to_thread, prices.look_up, url, name)
         listed = await self._prices.setdefault(name, Once(look_up)).get()
         host = hosts.host_at(url, survey.owners)
+        if provider.tool_calls is False:
+            host = replace(host, refuses=frozenset({*host.refuses, "tools"}))
         return Model(
             catalogue.describe(self.name, provider, name, survey, listed),
             host,
-            reasoning_for(host, name, provider.reasoning_effort),
+            reasoning_for(hosts.host_at(url, survey.owners), name, provider.reasoning_effort),
             prices.Tariff(survey.models.get(name, {}), listed),
             self._notify,
         )

@@ -128,6 +128,10 @@ def _kind(status: int, words: str) -> Kind:
         return Kind.TOO_LONG if "Request too large" in words else Kind.BUSY
     if _OUT_OF_ROOM.search(words):
         return Kind.OUT_OF_ROOM
+    if "tool_use_failed" in words:  # Groq's model wrote a malformed call, and may do better next time.
+        return Kind.PASSING
+    if "support tool" in words:  # OpenRouter says so with a 404.
+        return Kind.REFUSED
     if status == 401 or _BAD_KEY.search(words):
         return Kind.KEY
     if status == 413 or _TOO_LONG.search(words):

@@ -14,6 +14,7 @@ from panelist.models import (
     TooLong,
     dialect,
     thoughts,
+    tool_calls,
 )
 from panelist.models.bills import Bill
 from panelist.models.faults import Fault, Kind
@@ -74,6 +75,10 @@ class Model:
         while True:
             body, reply = await self._negotiate(connection, request, on_text, bill)
             completion = self._completion(body, reply, time.monotonic() - started)
+            if request.tools:
+                completion = replace(
+                    completion, calls=reply.tools.calls or tool_calls.written_in(completion.text)
+                )
             self._learn(reply, completion)
             limit = self._limit(request, body.get("reasoning_effort", ""))
             # The thoughts left no room for the answer, and there is more room to give.
@@ -137,7 +142,7 @@ class Model:
             raise Fault(Kind.CAPPED, "a spending cap is near")
         reply = Reply(limit)
         try:
-            await connection.chat(body, reply, self._preview(on_text) if on_text else None)
+            await connection.chat(body, reply, self._preview(request, on_text) if on_text else None)
         except Fault as fault:
             bill.failure = str(fault)
             raise
@@ -156,14 +161,14 @@ class Model:
                 self._told.add(name)
                 self._notify(f"{self._profile.model} does not take a {name} of {value}, so it was left out.")
 
-    def _preview(self, on_text: Callable[[str], None]) -> Callable[[str], None]:
+    def _preview(self, request: Request, on_text: Callable[[str], None]) -> Callable[[str], None]:
         shown = ""
         on_text(shown)
 
         def on_raw(raw: str) -> None:
             nonlocal shown
             text = thoughts.answer_so_far(raw, self._starts_thinking)
-            if text != shown:
+            if text != shown and not (request.tools and tool_calls.MARK.startswith(text[:4])):
                 shown = text
                 on_text(dialect.well_formed(text))
 
@@ -190,10 +195,10 @@ class Model:
             self._squeeze_ends = time.monotonic() + SQUEEZE_SECONDS
 
     def _learn(self, reply: Reply, completion: Completion) -> None:
-        self.has_answered |= bool(completion.text)
+        self.has_answered |= bool(completion.text or completion.calls)
         thought = reply.shows_thought or thoughts.has_thoughts(reply.raw)
         if completion.cut_short:
-            self._found_thinking |= thought or self._starts_thinking or not reply.raw
+            self._found_thinking |= thought or self._starts_thinking or not (reply.raw or completion.calls)
         else:
             self._starts_thinking = thoughts.lacks_opener(reply.raw)
             self._found_thinking |= thought and not self._reasoning.thinks
@@ -201,6 +206,7 @@ class Model:
     def _completion(self, body: dict[str, Any], reply: Reply, seconds: float) -> Completion:
         raw = dialect.well_formed(reply.raw)
         all_thought = reply.cut_short and self._starts_thinking and not thoughts.has_thoughts(raw)
+        offered = {"tools": [one["function"]["name"] for one in body["tools"]]} if "tools" in body else {}
         return Completion(
             text="" if all_thought else thoughts.answer_in(raw),
             raw=raw,
@@ -210,5 +216,5 @@ class Model:
             output_tokens=0,
             seconds=seconds,
             cut_short=reply.cut_short,
-            parameters={name: value for name, value in body.items() if name != "messages"},
+            parameters={name: value for name, value in body.items() if name != "messages"} | offered,
         )

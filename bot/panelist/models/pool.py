@@ -20,6 +20,7 @@ from panelist.models import (
 from panelist.models.embedded import EmbeddedModels
 from panelist.models.embeddings import Embedder
 from panelist.models.endpoint import Endpoint
+from panelist.tools import Source
 
 log = logging.getLogger(__name__)
 
@@ -86,6 +87,10 @@ class ModelPool:
     async def transcribe(self, name: str, audio: bytes) -> str:
         choice = self._config.transcription or ModelChoice()
         return await self._endpoint(choice.provider).transcribe(choice.model, name, audio)
+
+    async def search(self, query: str, choice: ModelChoice) -> Sequence[Source]:
+        choice = self._resolve(choice)
+        return await self._endpoint(choice.provider).search(choice.model, query)
 
     async def logprobs(self, text: str, choice: ModelChoice) -> list[float] | None:
         """The natural logarithm of each token's probability, or None where the server gives none."""

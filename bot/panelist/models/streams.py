@@ -8,6 +8,7 @@ from panelist.models import count_tokens
 from panelist.models.faults import MALFORMED, Fault, Kind
 from panelist.models.prices import Tokens
 from panelist.models.server_json import dig
+from panelist.models.tool_calls import Fragments
 
 CHARACTERS_A_TOKEN = 6
 """More than prose has in any language, so a stream that passes this is past its limit."""
@@ -26,6 +27,7 @@ class Reply:
     usage: dict[str, Any] = field(default_factory=dict)
     billed: bool = False
     """False until the request is sent, and again if the server turns it away."""
+    tools: Fragments = field(default_factory=Fragments)
     _reasoned: bool = False
     _reasoning_size: int = 0
     _summed_up: bool = False
@@ -46,7 +48,7 @@ class Reply:
 
     @property
     def overruns(self) -> bool:
-        return len(self.raw) + self._reasoning_size > self.limit * CHARACTERS_A_TOKEN
+        return len(self._written) + self._reasoning_size > self.limit * CHARACTERS_A_TOKEN
 
     def end_at_limit(self) -> None:
         """For a stream that we cut, or a server that reports a spent limit as an error."""
@@ -58,7 +60,7 @@ class Reply:
         """Raises `Fault` unless the model ended the reply, or its limit did."""
         if _FILTERED.search(self.finish):
             raise Fault(Kind.FILTERED, "a content filter stopped the reply")
-        if _BROKEN.search(self.finish) or not (self.finish or (self._summed_up and self.raw)):
+        if _BROKEN.search(self.finish) or not (self.finish or (self._summed_up and self._written)):
             raise Fault(Kind.PASSING, "the reply broke off")
 
     @property
@@ -69,7 +71,7 @@ class Reply:
     def shows_thought(self) -> bool:
         """Hidden thoughts show as a total above its parts, or as more tokens than the text has bytes."""
         said = self._count("completion_tokens")
-        hidden = self._counted > said > 0 or said > len(self.raw.encode(errors="replace")) + 16
+        hidden = self._counted > said > 0 or said > len(self._written.encode(errors="replace")) + 16
         return bool(self._reasoned or hidden or self._count("completion_tokens_details", "reasoning_tokens"))
 
     def tokens(self, reading: int) -> Tokens:
@@ -87,7 +89,11 @@ class Reply:
 
     @property
     def _seen(self) -> int:
-        return count_tokens(self.raw) + self._reasoning_size // 3
+        return count_tokens(self._written) + self._reasoning_size // 3
+
+    @property
+    def _written(self) -> str:
+        return self.raw + self.tools.text
 
     def _count(self, *path: str) -> int:
         value = dig(self.usage, *path)
@@ -108,4 +114,5 @@ class Reply:
         self._reasoned |= bool(thought)
         self._reasoning_size += len(thought)
         self.raw += text
+        self.tools.add(part.get("tool_calls") or ())
         return bool(text)

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from panelist.config import Grants
 from panelist.errors import UsageError
 from panelist.events import Place
 from panelist.persona import Panel, Persona
@@ -22,11 +23,16 @@ __all__ = ["Catalogue", "Roster"]
 
 class Roster:
     def __init__(
-        self, home: Path, personas: Mapping[str, Persona], panels: Mapping[str, Panel], store: "Store | None"
+        self,
+        home: Path,
+        personas: Mapping[str, Persona],
+        panels: Mapping[str, Panel],
+        store: "Store | None",
+        grants: Grants | None = None,
     ) -> None:
         self._folder = Folder(home / "personas")
         self._plugins = Catalogue(personas, panels)
-        self._store = store
+        self._store, self._grants = store, grants or Grants()
 
     async def catalogue(self, place: Place | None) -> Catalogue:
         """The personas and panels available in this place now."""
@@ -38,8 +44,13 @@ class Roster:
         if not self._store or not place.space:
             return Catalogue()
         saved = (await self._store.run(tables.settings, _scope(place))).values()
+        made = (Persona.from_data(data) for data in saved if "personas" not in data)
+        offered = self._grants.offered_in(place.space)
         return Catalogue(
-            {data["id"]: Persona.from_data(data) for data in saved if "personas" not in data},
+            {
+                one.id: replace(one, tools=tuple(name for name in one.tools if name in offered))
+                for one in made
+            },
             {
                 d["id"]: Panel(d["id"], tuple(d["personas"]), d["description"])
                 for d in saved

@@ -43,6 +43,7 @@ _PERSONA: TypeAdapter[dict[str, Any]] = TypeAdapter(
         dict,
         **dict.fromkeys(("name", "prompt", "emoji", "speciality", "biography", "voice", "model"), Text),
         traits=CommaList,
+        tools=CommaList,
         examples=many(Text),
         picture=FileName,
         provider=Id,

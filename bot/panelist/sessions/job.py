@@ -22,6 +22,7 @@ from panelist.sessions.outbox import Outbox
 from panelist.sessions.seats import Seats
 from panelist.sessions.state import SessionState
 from panelist.state import ActionRequest, Kind
+from panelist.toolbox.box import Toolbox
 from panelist.turns import BOT, Turn
 from panelist_storage.rows import StepRow
 from panelist_storage.store import Store
@@ -43,6 +44,7 @@ class Job:
     models: Models
     store: Store
     clock: Clock
+    toolbox: Toolbox
     request: ActionRequest | None = None
     """None for the method itself."""
     phase: str = ""

@@ -26,7 +26,7 @@ FILE_KEY = "/file"
 """The key of a remark that is a shared file."""
 FACT_KEY = "/fact"
 """The key of a remark that holds for the whole thread."""
-_KINDS = (Kind.BRIEF, Kind.REMARK, Kind.CONSTRAINT, Kind.EXCHANGE, *NOTES)
+_KINDS = (Kind.BRIEF, Kind.REMARK, Kind.CONSTRAINT, Kind.EXCHANGE, Kind.FINDING, *NOTES)
 _KEYS = ("", FILE_KEY, FACT_KEY)
 
 
@@ -55,8 +55,11 @@ def read_thread(db: Database, session: str, besides: str, linked: Sequence[TurnR
     """What each session in the thread shares, and what these links point at, oldest session first."""
     sources = []
     with listings.snapshot(db):
-        for row in listings.family(db, session):
-            shared = listings.shared_turns(db, row.id, _KINDS, _KEYS) if row.id != besides else []
+        family = {row.id: row for row in listings.family(db, session)}
+        elsewhere = listings.sessions(db, {link.source for link in linked if link.source} - family.keys())
+        for row in (*family.values(), *elsewhere.values()):
+            sharing = row.id != besides and row.id in family
+            shared = listings.shared_turns(db, row.id, _KINDS, _KEYS) if sharing else []
             if wanted := [*shared, *(link.source_turn or 0 for link in linked if link.source == row.id)]:
                 pictures = {p.turn: Picture(p.media_type, p.content) for p in listings.pictures(db, row.id)}
                 sources.append(Source(lookup.partial(db, row, wanted), shared, pictures))

@@ -8,6 +8,7 @@ from typing import Any
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
+from panelist.archive.record import ANONYMOUS, Record
 from panelist.config import ModelChoice
 from panelist.models import (
     PICTURE_TOKENS,
@@ -19,16 +20,21 @@ from panelist.models import (
     Refusal,
     Request,
     TooLong,
+    tool_tokens,
 )
 from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
+from panelist.sessions import citations
 from panelist.sessions.budget import CapReached, Payer
 from panelist.sessions.job import Job
+from panelist.sessions.links import FILE_KEY
+from panelist.sessions.look_ups import LookUps, granted
 from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
 from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import session_log
 from panelist.state import Kind
-from panelist.turns import Audience, Turn, plain
+from panelist.tools import Tool
+from panelist.turns import REFERENCE, Audience, Turn, plain
 from panelist.views import Preview
 
 BEHAVIOUR_SECONDS = 30
@@ -36,6 +42,10 @@ BEHAVIOUR_SECONDS = 30
 _MOST_PICTURES = 4
 _FITTINGS = 5
 _EXCHANGES = 3
+_SOURCE_TOKENS = 200
+"""Room in a reply for its citations, or for its calls of tools."""
+_LEAST_CITED = 200
+"""Anything shorter is a remark, and no document."""
 _PREVIEW_SECONDS = 0.03
 """Tokens come in bursts, and no screen shows more than this."""
 
@@ -64,6 +74,7 @@ class Question:
     schema: Mapping[str, Any] | None = None
     payer: Payer | None = None
     """Whoever asked, if that is not the job's own payer."""
+    tools: bool | None = None
 
 
 class Pass(Exception):
@@ -76,17 +87,34 @@ def _is_cancelled() -> bool:
     return bool(task and task.cancelling())
 
 
+def _touches_a_secret(record: Record, text: str) -> bool:
+    quoted = {int(found[2]) for found in REFERENCE.finditer(text)} & record.turns.keys()
+    return any(
+        record.authors(number) == (ANONYMOUS,) or _touches_a_secret(record, record.wordings[number][-1])
+        for number in quoted
+    )
+
+
 @dataclass
 class Caller:
     job: Job
     question: Question
     calls: list[tuple[Prompt, Completion]] = field(default_factory=list)
-    """Every call made, to be saved with the step."""
+    """The calls that are still to be saved with the step."""
+    cut: bool = False
+    """Whether a prompt had to leave out part of a brief."""
+    _look_ups: LookUps | None = None
+    _citable: dict[str, int] = field(default_factory=dict)
 
     async def reply(self) -> str:
         """Raises `Pass`, `CapReached`, or an `Outage` of the model that the whole session depends on."""
         persona = self.question.persona
         await self.job.links.sync()
+        if self._may_use_tools:
+            question, job = self.question, self.job
+            asking = (question.key, question.phase, question.payer or job.payer, question.closing)
+            self._look_ups = LookUps(job, persona, *asking)
+            await self._look_ups.begin()
         try:
             return await self._behave(persona.behaviour) if persona.behaviour else await self._ask_model("")
         except ModelError as error:
@@ -99,13 +127,54 @@ class Caller:
     def _choice(self) -> ModelChoice:
         return self.job.seats.model_for(self.question.persona)
 
+    def save_calls(self, turn: int | None) -> None:
+        step = (self.question.key, self.question.phase, self.question.persona.id)
+        while self.calls:
+            self.job.state.add_call(step, *self.calls.pop(0), turn)
+
+    @property
+    def _speaks(self) -> bool:
+        """The reply is prose for the room."""
+        question = self.question
+        return question.audience == "room" and not (question.blind or question.schema)
+
+    @property
+    def _may_use_tools(self) -> bool:
+        """Whatever a method asks for, no sealed or nameless word can reach a tool."""
+        question, record = self.question, self.job.state.record
+        wanted = self._speaks if question.tools is None else question.tools
+        if not (wanted and granted(self.job, question.persona)) or self.job.state.setup.small:
+            return False
+        if question.blind or question.schema or question.audience == "sealed":
+            return False
+        shown = [turn.ref for turn in (*question.seeing, *question.quoting)]
+        return not _touches_a_secret(record, " ".join([question.prompt, *shown]))
+
     async def _ask_model(self, context: str) -> str:
         try:
-            return await self._attempt(context, "", 0)
+            return await self._answer(context, "", 0)
         except Pass as unusable:
             fault = unusable.__cause__
         correction = f"\n\nYour last reply could not be used ({fault}). Try again." if fault else ""
-        return await self._attempt(context, correction, 1)
+        return await self._answer(context, correction, 1)
+
+    async def _answer(self, context: str, correction: str, attempt: int) -> str:
+        while (completion := await self._attempt(context, correction, attempt)).calls and self._tools:
+            assert self._look_ups
+            self.save_calls(None)
+            await self._look_ups.carry_out(completion.calls)
+        text = self._clean(completion.text)
+        if completion.cut_short and text and not self.question.schema:
+            text = finish_sentence(text)
+        if self._speaks and (self._citable or citations.CHECKED in text):
+            record = self.job.state.record
+            sources = {key: record.text(number) for key, number in self._citable.items()}
+            text = await asyncio.to_thread(citations.checked, text, sources)
+        return self._checked(text)
+
+    @property
+    def _tools(self) -> tuple[Tool, ...]:
+        return self._look_ups.offered if self._look_ups else ()
 
     async def _behave(self, behaviour: Behaviour) -> str:
         clock, record = self.job.clock, self.job.state.record
@@ -155,21 +224,20 @@ class Caller:
     @retry(
         retry=retry_if_exception_type((TooLong, CannotSee)), stop=stop_after_attempt(_FITTINGS), reraise=True
     )
-    async def _attempt(self, context: str, correction: str, attempt: int) -> str:
+    async def _attempt(self, context: str, correction: str, attempt: int) -> Completion:
         """A refusal for length or for a picture corrects the model's profile, so the next prompt fits better."""
         profile = await self.job.models.profile(self._choice)
         prompt = await self._prompt(profile, context, correction)
         completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
         self.calls.append((prompt, completion))
-        text = self._clean(completion.text)
-        if completion.cut_short and text and not self.question.schema:
-            text = finish_sentence(text)
-        return self._checked(text)
+        self.cut |= prompt.cut
+        return completion
 
     def _limit(self, profile: Profile) -> int:
         per_word = 1.6 if self.job.state.setup.language == "English" else 3.5
         slack = Style.of(small=profile.small).slack
-        return min(self.question.max_tokens or int(self._words * per_word * slack) + 24, profile.context // 2)
+        own = self.question.max_tokens or int(self._words * per_word * slack) + 24
+        return min(own + _SOURCE_TOKENS * bool(self._citable or self._tools), profile.context // 2)
 
     @property
     def _words(self) -> int:
@@ -182,25 +250,37 @@ class Caller:
 
     async def _prompt(self, profile: Profile, context: str, correction: str) -> Prompt:
         state, question = self.job.state, self.question
-        instruction = f"{context}\n\n{question.prompt}" if context else question.prompt
+        looked_up = self._look_ups.so_far if self._look_ups else ""
+        instruction = "\n\n".join(filter(None, (context, looked_up, question.prompt)))
         if not question.max_tokens:
             instruction += f"\nUse at most {self._words} words."
         seen = {turn.number for turn in (*question.seeing, *question.quoting)}
         handed_out = self.job.method.reads_files and question.kind != Kind.ANSWER
         remembers = self.job.method.is_interpreted and not (question.blind or question.audience == "sealed")
         recent = state.transcript.of_kind(Kind.EXCHANGE, core=True)[-_EXCHANGES:] if remembers else []
+        briefs = state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF]))
+        remarks = [turn for turn in self.job.remarks() if turn.number not in seen]
+        found = self._look_ups.sources if self._look_ups else []
+        if self._speaks and not profile.small and (self.job.method.is_interpreted or self._look_ups):
+            files = [turn for turn in remarks if state.transcript.rows[turn.number].key == FILE_KEY]
+            briefs, remarks = [*briefs, *files], [turn for turn in remarks if turn not in files]
+            documents = [turn for turn in briefs if turn.author.is_person and len(turn.text) > _LEAST_CITED]
+            self._citable = {f"S{n}": turn.number for n, turn in enumerate((*documents, *found), 1)}
+            instruction += f"\n{citations.CITE}" * bool(self._citable)
         inputs = PromptInputs(
             question.persona,
             instruction + correction,
-            briefs=[*state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])), *recent],
+            briefs=[*briefs, *state.transcript.of_kind(Kind.FINDING, core=True), *recent, *found],
+            ids={number: key for key, number in self._citable.items()},
             seeing=question.seeing,
-            remarks=[turn for turn in self.job.remarks() if turn.number not in seen],
+            remarks=remarks,
             quoting=question.quoting,
             blind=question.blind,
             constraints=state.transcript.of_kind(Kind.CONSTRAINT, core=True),
             decisions=state.transcript.of_kind(Kind.DECISION, core=True),
         )
         room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
+        room -= tool_tokens(self._tools)
         return await build_with_excerpts(
             state.record, inputs, room, Style.of(small=profile.small), state.excerpts
         )
@@ -219,6 +299,7 @@ class Caller:
             schema=question.schema,
             pictures=self._pictures(profile),
             lane=self.job.state.id,
+            tools=self._tools,
         )
 
     async def _pay_for(self, request: Request, profile: Profile) -> Completion:

@@ -10,6 +10,7 @@ from contextlib import nullcontext
 from panelist.errors import PanelistError
 from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
+from panelist.sessions.look_ups import looked_up
 from panelist.sessions.model_calls import Caller, Pass, Question
 from panelist.state import Kind, TurnSnapshot
 from panelist.turns import BOT, PASSED, Turn
@@ -28,7 +29,8 @@ async def ask(job: Job, question: Question) -> Turn:
             if ahead and not ahead.is_set():
                 await state.commit()
                 await ahead.wait()
-            transcript.place(row.number)
+            for number in (*looked_up(state, question.key), row.number):
+                transcript.place(number)
             if row.audience == "room":
                 state.post([row.number])
     if unplaced or not saved:
@@ -75,7 +77,7 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
         caller.preview(text, done=True)
 
     number = None
-    if any(prompt.cut for prompt, _ in caller.calls) and "/too-long" not in state.steps:
+    if caller.cut and "/too-long" not in state.steps:
         state.add_step("/too-long", "notice", state.announce(TOO_LONG))
     if text:
         number = transcript.add(
@@ -90,8 +92,7 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
             about=question.about.number if question.about else None,
             parents=[parent.number for parent in question.parents if parent],
         )
-    for prompt, completion in caller.calls:
-        state.add_call((key, phase, author.id), prompt, completion, number)
+    caller.save_calls(number)
     if problem:
         who = "A panelist" if question.audience == "sealed" else author.name
         notice = f"{who} {'abstains' if question.kind == Kind.BALLOT else 'passes'}: {problem}."

@@ -47,6 +47,8 @@ class PromptInputs:
     blind: bool = False
     constraints: Sequence[Turn] = ()
     decisions: Sequence[Turn] = ()
+    ids: Mapping[int, str] = field(default_factory=dict)
+    """By turn, for those of the briefs that may be cited."""
 
 
 @dataclass
@@ -152,7 +154,7 @@ def build(
     out.say("Topic: ")
     out.quote(TOPIC, None, cap=topic_cap)
     for turn in briefs:
-        out.tagged("background", "", turn, brief_cap)
+        out.tagged("background", inputs.ids.get(turn.number, ""), turn, brief_cap)
     out.listed("Constraints, which every answer must keep:", inputs.constraints, standing_cap)
     out.listed("Decided so far:", inputs.decisions, standing_cap)
     heading = "So far:" if caps == talk_sizes else "So far (earlier turns are shortened or left out):"

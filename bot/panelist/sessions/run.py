@@ -26,6 +26,7 @@ from panelist.sessions.seats import Seats
 from panelist.sessions.state import SessionState
 from panelist.sessions.tasks import Tasks, session_log
 from panelist.state import ActionRequest, Status, Wait
+from panelist.toolbox.box import Toolbox
 from panelist.views import Button
 from panelist_storage.rows import CallRow
 from panelist_storage.store import Store
@@ -43,6 +44,7 @@ class Services:
     clock: Clock
     budget: Budget
     tasks: Tasks
+    toolbox: Toolbox
     readers: Readers = field(default_factory=Readers)
 
 
@@ -163,7 +165,9 @@ class Run:
         person = state.transcript.rows[request.turn].author_id if request else state.row.host_id
         payer = Payer(services.budget, self._account(_slot(request)), state.record.place, person)
         parts = (self.seats, self.outbox, self.links, payer, services.models, services.store, services.clock)
-        job = Job(state, method, *parts, request, request.name if request else state.row.phase)
+        job = Job(
+            state, method, *parts, services.toolbox, request, request.name if request else state.row.phase
+        )
         state.sleep_until(None)
         self._jobs[_slot(request)] = job, services.tasks.spawn(self._work(job))
 

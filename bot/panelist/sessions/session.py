@@ -20,6 +20,7 @@ from panelist.sessions import judges, persona_turns, publish, vectors
 from panelist.sessions.board import Board
 from panelist.sessions.forms import Response, fields_of, hold_form
 from panelist.sessions.job import Job
+from panelist.sessions.look_ups import granted
 from panelist.sessions.model_calls import Question
 from panelist.sessions.render import action_buttons
 from panelist.sessions.scores import Scores, hold_scores, post_chart
@@ -59,6 +60,8 @@ class How(TypedDict, total=False):
     """Gives the text to keep, or raises ValueError saying what is wrong, for one more try."""
     schema: Mapping[str, Any]
     """A JSON schema, for the servers that enforce one."""
+    tools: bool
+    """Whether a persona with tools may use them. By default it may when it speaks to the room."""
 
 
 class Session:
@@ -140,6 +143,28 @@ class Session:
         how = {**defaults, **how, "check": shape.tidy, "schema": shape.schema}
         turn = await self.ask(key, persona, f"{prompt}\nReply only with JSON: {shape.sketch}", **how)
         return shape.read(turn.text) if turn else None
+
+    async def look_up(self, key: str, prompt: str, *, words: int = 80) -> list[Turn]:
+        """Have the personas with tools find things out, once for each set of tools. With none, it costs nothing.
+
+        Their findings are posted, and join the brief of every later call in the thread.
+        """
+        job, distinct = self._job, dict[frozenset[str], Persona]()
+        for persona in self.panel:
+            names = (
+                f"{name}/{persona.id}" if name == "knowledge" else name for name in granted(job, persona)
+            )
+            distinct.setdefault(frozenset(names), persona)
+        grounded = [persona for names, persona in distinct.items() if names and not self.small]
+        if not grounded:
+            return []
+        found = await self.ask_all(key, grounded, prompt, kind="look-up", words=words)
+
+        def keep() -> list[int]:
+            return [self._transcript.add(Kind.FINDING, BOT, turn.ref, held=True) for turn in found]
+
+        await job.step(self._key(f"{key}//kept"), "note", keep)
+        return found
 
     async def together(self, *steps: Awaitable[T]) -> list[T]:
         """Run steps at once and give their results in order. If one fails, the rest are cancelled."""

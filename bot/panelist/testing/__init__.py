@@ -3,7 +3,7 @@
 from panelist.testing.clock import FakeClock
 from panelist.testing.conformance import PLATFORM_CHECKS, ShownMessage, ThreadReader, check_platform
 from panelist.testing.crashes import check_resumable
-from panelist.testing.model import ScriptedModel
+from panelist.testing.model import ScriptedModel, calling
 from panelist.testing.room import Room, Thread
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "ShownMessage",
     "Thread",
     "ThreadReader",
+    "calling",
     "check_platform",
     "check_resumable",
 ]

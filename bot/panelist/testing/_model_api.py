@@ -21,6 +21,7 @@ PARAMETERS: Mapping[str, type | tuple[type, ...]] = {
     "stream_options": dict,
     "response_format": dict,
     "reasoning_effort": str,
+    "tools": list,
 }
 
 
@@ -54,6 +55,7 @@ class ServerProfile:
     thought_field = "reasoning_content"
     """Where a reply shows its thoughts, if it does."""
     cuts_at_limit = False
+    finish_of_calls: str | None = "tool_calls"
 
     def entry(self, model: str) -> Body:
         return {
@@ -67,6 +69,25 @@ class ServerProfile:
     def thoughts(self, body: Body) -> int:
         """How many tokens the model thinks for, given room. Raises `Fail` for settings that it refuses."""
         return 0
+
+    def check_tools(self, body: Body) -> None:
+        """Raises `Fail` for tools that it refuses."""
+        for tool in body["tools"] or [{}]:
+            function = tool.get("function", {})
+            named = re.fullmatch(r"[A-Za-z0-9_-]{1,64}", function.get("name", ""))
+            if not (
+                named and tool.get("type") == "function" and function["parameters"].get("type") == "object"
+            ):
+                raise Fail(400, "Invalid 'tools[0].function'.", "invalid_value", "tools[0].function")
+
+    def call_pieces(self, index: int, name: str, arguments: str) -> list[Body]:
+        """One call, as a stream's chunks give it."""
+        first = {"index": index, "id": f"call_{index}", "type": "function"}
+        rest = (arguments[start : start + 7] for start in range(0, len(arguments), 7))
+        return [
+            first | {"function": {"name": name, "arguments": ""}},
+            *({"index": index, "function": {"arguments": piece}} for piece in rest),
+        ]
 
     def usage(self, body: Body, read: int, thought: int, said: int) -> Body:
         return {
@@ -110,6 +131,8 @@ def check_parameters(body: Body, refuses: Collection[str], profile: ServerProfil
             raise profile.unsupported(name)
         if not isinstance(value, PARAMETERS[name]) or (name.startswith("max_") and body[name] < 1):
             raise Fail(400, f"Invalid value for '{name}'.", "invalid_value", name)
+    if "tools" in body:
+        profile.check_tools(body)
     if "stream_options" in body and not body.get("stream"):
         raise Fail(400, "'stream_options' is only allowed when 'stream' is on.", param="stream_options")
 

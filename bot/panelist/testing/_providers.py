@@ -4,6 +4,7 @@ They follow providers' documents and public bug reports, and no hosted service w
 share nothing with the client's own table of providers, so that each is a check on the other.
 """
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -49,6 +50,12 @@ class OpenAI(_Provider):
         for name in ("temperature", "top_p"):
             if tokens and body.get(name, 1) != 1:
                 raise Fail(400, f"'{name}' is not supported with this model.", "unsupported_value", name)
+        if tokens and "tools" in body:
+            message = (
+                f"Function tools with reasoning_effort are not supported for {body['model']} in /v1/chat/completions. "
+                "Use /v1/responses, or set reasoning_effort to 'none'."
+            )
+            raise Fail(400, message, param="reasoning_effort")
         return tokens
 
     def usage(self, body: Body, read: int, thought: int, said: int) -> Body:
@@ -96,8 +103,22 @@ class Gemini(_Provider):
     refuses = ("seed", "store")
     thought_field = ""
 
+    finish_of_calls = "stop"
+
     def entry(self, model: str) -> Body:
         return super().entry(model) | {"id": f"models/{model}"}
+
+    def check_tools(self, body: Body) -> None:
+        super().check_tools(body)
+        if re.search(r'"enum": \[("[^"]*", )*[^"\]]', json.dumps(body["tools"])):
+            raise Fail(400, "Invalid value at 'tools[0].function_declarations[0].parameters' (TYPE_STRING)")
+
+    def call_pieces(self, index: int, name: str, arguments: str) -> list[Body]:
+        """Whole, with no index, an empty id, and a signature."""
+        signature = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
+        return [
+            {"id": "", "type": "function", "function": {"name": name, "arguments": arguments}, **signature}
+        ]
 
     def thoughts(self, body: Body) -> int:
         return _effort(body, "low", "medium", "high")
@@ -182,6 +203,10 @@ class Mistral(_Provider):
     def unsupported(self, name: str) -> Fail:
         return Fail(422, "Extra inputs are not permitted", "extra_forbidden", name)
 
+    def call_pieces(self, index: int, name: str, arguments: str) -> list[Body]:
+        """Whole, and every one at index 0."""
+        return [{"index": 0, "id": f"abcDEF{index:03}", "function": {"name": name, "arguments": arguments}}]
+
     def no_model(self, model: object) -> Fail:
         return Fail(400, f"Invalid model: {model}")
 
@@ -213,6 +238,16 @@ class OpenRouter(_Provider):
     def out_of_room(self, body: Body) -> Fail | None:
         return Fail(200, "Token limit reached")
 
+    def check_tools(self, body: Body) -> None:
+        super().check_tools(body)
+        if body["model"].startswith("maker/"):
+            raise Fail(404, "No endpoints found that support tool use.")
+
+    def call_pieces(self, index: int, name: str, arguments: str) -> list[Body]:
+        """Some of those behind it repeat the id and the name in every chunk."""
+        pieces = super().call_pieces(index, name, arguments)
+        return [one | {"id": f"call_{index}", "function": one["function"] | {"name": name}} for one in pieces]
+
     def no_model(self, model: object) -> Fail:
         return Fail(400, f"{model} is not a valid model ID")
 
@@ -235,6 +270,11 @@ class Ollama(_Provider):
 
     def too_long(self, asked: int, context: int) -> Fail | None:
         return None  # It drops part of the prompt, and says nothing.
+
+    def check_tools(self, body: Body) -> None:
+        super().check_tools(body)
+        if "gemma" in body["model"]:
+            raise Fail(400, f"{body['model']} does not support tools")
 
 
 class LlamaCpp(_Provider):
@@ -259,6 +299,12 @@ class VLLM(_Provider):
     context = 32_768
     context_key = "max_model_len"
     thought_field = "reasoning"
+
+    def check_tools(self, body: Body) -> None:
+        """As it is started by default."""
+        raise Fail(
+            400, '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'
+        )
 
     def thoughts(self, body: Body) -> int:
         return _THOUGHT_TOKENS["low"]

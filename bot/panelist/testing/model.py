@@ -11,6 +11,7 @@ from typing import Any
 
 from panelist.config import ModelChoice
 from panelist.models import LITERAL, Completion, Embeddings, Profile, Request, TooLong, count_tokens
+from panelist.models.tool_calls import written_in
 from panelist.routing.meanings import SYSTEM
 
 Script = str | Exception | Callable[[Request], str | Awaitable[str]]
@@ -49,6 +50,11 @@ def improvise(prompt: str, schema: Mapping[str, Any] | None = None) -> str:
     if re.search(r"\b(list|lines?)\b", prompt.rpartition("\n\n")[2], re.IGNORECASE):
         return "\n".join(f"{n}. {words(2)}: {words(8)}." for n in range(1, 7))
     return f"{words(7)}. {words(5)}."
+
+
+def calling(tool: str, /, **arguments: Any) -> str:
+    """A scripted reply that calls a tool. Join several with newlines."""
+    return f"CALL {json.dumps({'name': tool, 'arguments': arguments})}"
 
 
 def improvise_for(body: Mapping[str, Any]) -> str:
@@ -127,6 +133,7 @@ class ScriptedModel:
             reading,
             writing,
             cost=profile.price(reading, writing),
+            calls=written_in(text) if request.tools else (),
         )
 
     async def embed(self, texts: Sequence[str], language: str = "English") -> Embeddings:

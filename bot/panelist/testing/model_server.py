@@ -15,7 +15,7 @@ import re
 import time
 import zlib
 from collections import deque
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Literal, Self
@@ -37,6 +37,15 @@ def _okay(body: Body) -> str:
     return "OK."
 
 
+_RESPONSE_PARAMETERS = {
+    "model",
+    "input",
+    "instructions",
+    "tools",
+    "max_tool_calls",
+    "max_output_tokens",
+    "store",
+}
 _AUDIO = (".flac", ".m4a", ".mp3", ".mp4", ".mpeg", ".mpga", ".oga", ".ogg", ".wav", ".webm")
 
 
@@ -79,12 +88,15 @@ class ModelServer:
     port: int = 0
     plain_words: bool = False
     """Pass on requests to interpret a message. Otherwise they reach neither `reply` nor `requests`."""
+    pages: Sequence[tuple[str, str, str]] = ()
+    """What every web search finds: each a title, an address and a sentence."""
 
     requests: list[Body] = field(default_factory=list, init=False)
     """The body of every chat request, failed ones too."""
     billed: list[Body] = field(default_factory=list, init=False)
     """The usage of every chat request that the model worked on."""
     embedded: list[Body] = field(default_factory=list, init=False)
+    searched: list[Body] = field(default_factory=list, init=False)
     in_flight: int = field(default=0, init=False)
     most_in_flight: int = field(default=0, init=False)
     abandoned: int = field(default=0, init=False)
@@ -119,6 +131,7 @@ class ModelServer:
         app.router.add_post(f"{root}/embeddings", self._embeddings)
         app.router.add_post(f"{root}/audio/transcriptions", self._transcription)
         app.router.add_post(f"{root}/completions", self._echo)
+        app.router.add_post(f"{root}/responses", self._search)
         app.router.add_get(f"{root}/models", self._models)
         app.router.add_get("/props", self._props)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
@@ -176,6 +189,34 @@ class ModelServer:
         if not isinstance(audio, web.FileField) or not audio.filename.endswith(_AUDIO):
             raise Fail(400, "Invalid file format.", param="file")
         return web.json_response({"text": audio.file.read().decode()})
+
+    async def _search(self, request: web.Request) -> web.Response:
+        """The Responses API, only as far as its `web_search` goes."""
+        body = await request.json()
+        self._check_model(body)
+        if unknown := body.keys() - _RESPONSE_PARAMETERS:
+            raise self._ways.unsupported(min(unknown))
+        if [tool["type"] for tool in body.get("tools", ())] != ["web_search"]:
+            raise Fail(400, "Invalid value for 'tools'.", "invalid_value", "tools")
+        self.searched.append(body)
+        text, notes = "", []
+        for title, url, words in self.pages:
+            start = len(text := f"{text}{words} ")
+            text += f"([{title}]({url}))\n\n"
+            notes.append(
+                {
+                    "type": "url_citation",
+                    "title": title,
+                    "url": url,
+                    "start_index": start,
+                    "end_index": len(text) - 2,
+                }
+            )
+        message = {
+            "type": "message",
+            "content": [{"type": "output_text", "text": text, "annotations": notes}],
+        }
+        return web.json_response({"output": [{"type": "web_search_call", "status": "completed"}, message]})
 
     async def _echo(self, request: web.Request) -> web.Response:
         body = await request.json()
@@ -237,8 +278,20 @@ class ModelServer:
         reasoning = (
             {self._ways.thought_field: "Let me think."} if thought and self._ways.thought_field else {}
         )
+        calls = _calls_in(text or "") if "tools" in body else []
+        if calls:
+            text, finish = None, finish and self._ways.finish_of_calls
         if not streaming:
-            message = {"role": "assistant", "content": text, **reasoning}
+            made = [
+                {"id": f"call_{n}", "function": {"name": name, "arguments": given}}
+                for n, name, given in calls
+            ]
+            message = {
+                "role": "assistant",
+                "content": text,
+                **reasoning,
+                **({"tool_calls": made} if made else {}),
+            }
             choices = [{"index": 0, "message": message, "finish_reason": finish}]
             whole = {**head, "object": "chat.completion", "choices": choices}
             return web.json_response(whole | ({"usage": usage} if self.usage else {}))
@@ -250,6 +303,9 @@ class ModelServer:
         text, size = text or "", self.chunk_size
         events: list[Body | str] = [chunk({"role": "assistant", "content": None, **reasoning})]
         events += [chunk({"content": text[start : start + size]}) for start in range(0, len(text), size)]
+        events += [
+            chunk({"tool_calls": [piece]}) for call in calls for piece in self._ways.call_pieces(*call)
+        ]
         if error:
             wrapped = self._ways.error(error)
             events.append(wrapped[0] if isinstance(wrapped, list) else wrapped)
@@ -301,6 +357,14 @@ class ModelServer:
                 raise self._ways.too_many(self._admitted[0] + 60 - now)
             self._admitted.append(now)
         return body, read, self.reasoning_tokens or thought
+
+
+def _calls_in(text: str) -> list[tuple[int, str, str]]:
+    """Those of a reply made by `calling`. A call with no arguments has none on the wire."""
+    calls = (json.loads(line) for line in re.findall(r"(?m)^CALL (.*)", text))
+    return [
+        (n, one["name"], json.dumps(one["arguments"]) * bool(one["arguments"])) for n, one in enumerate(calls)
+    ]
 
 
 def _vector(text: str) -> list[float]:

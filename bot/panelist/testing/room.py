@@ -22,7 +22,8 @@ from panelist.state import waits_from_json
 from panelist.testing.chat import MemoryChat
 from panelist.testing.clock import FakeClock
 from panelist.testing.model import ScriptedModel
-from panelist.views import Button, Card, Choice, Form, Post, Reply
+from panelist.tools import Tool
+from panelist.views import Button, Card, Choice, Form, Post, Reply, Text
 from panelist_storage.store import Store
 
 HOST = "Maya"
@@ -71,9 +72,9 @@ class Room:
         await self.settle()
 
     async def install(self, *plugins: Method | Persona | Command | Listener | object) -> None:
-        """Add plugin modules, or bare methods, personas, commands and listeners."""
+        """Add plugin modules, or bare methods, personas, commands, listeners and tools."""
         self._plugins += [
-            _Bare(p) if isinstance(p, Method | Persona | Command | Listener) else p for p in plugins
+            _Bare(p) if isinstance(p, Method | Persona | Command | Listener | Tool) else p for p in plugins
         ]
         await self.restart()
 
@@ -218,10 +219,12 @@ class Thread:
         """Press a button, and send the form that it opens.
 
         A field goes by its name or the start of its label. A choice takes one or a list of the same.
+        Any text that the form comes with stays, unless you replace it.
         """
         form = await self.press(button, by=by)
         assert isinstance(form, Form), form
-        texts, choices = {}, {}
+        texts = {one.name: one.value for one in form.fields if isinstance(one, Text) and one.value}
+        choices = {}
         for name, value in values.items():
             field = _named(name, [(f.name, f.label) for f in form.fields])
             if options := next(
@@ -277,6 +280,10 @@ class _Bare:
     @hookimpl
     def register_listeners(self) -> list[Listener]:
         return [self._item] if isinstance(self._item, Listener) else []
+
+    @hookimpl
+    def register_tools(self) -> list[Tool]:
+        return [self._item] if isinstance(self._item, Tool) else []
 
 
 def _uploads(files: Iterable[tuple[str, bytes]]) -> tuple[Upload, ...]:

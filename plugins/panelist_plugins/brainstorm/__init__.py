@@ -61,6 +61,7 @@ async def brainstorm(session: Session) -> Result:
 
     session.phase("Ideas")
     await session.seated("seated/ideas")
+    await session.look_up("look", prompts.LOOK_UP)
     work: list[Any] = [people.screen(session, sent), think_alone(session, earlier)]
     sifted, pool = await session.together(*work)
     theirs = await people.put_up(session, "theirs", sifted)

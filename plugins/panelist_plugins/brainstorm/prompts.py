@@ -138,3 +138,10 @@ def ballot(items: Sequence[Item], corrections: Sequence[Turn]) -> str:
 
 def wished(wish: Turn | None) -> str:
     return f"They ask for: {wish.ref}\n" if wish else ""
+
+
+LOOK_UP = (
+    "Before the panel thinks of ideas, look up what would most change them: figures, causes, limits, and what has "
+    "been tried or decided. Then report up to four specific facts, one a line, and no ideas. "
+    "If you found nothing of use, say so in one line."
+)
