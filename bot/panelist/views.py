@@ -179,6 +179,9 @@ class Notice:
 class Heard:
     """A message was taken as input, or a command was carried out. Acknowledge it: a reaction will do."""
 
+    mark: str = "✅"
+    """The emoji to react with, which says what the message was taken as."""
+
 
 @dataclass(frozen=True)
 class Listing:

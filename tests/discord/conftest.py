@@ -55,6 +55,7 @@ def hasty():
     def make(token=Emulator.token):
         platform = DiscordPlatform(token)
         platform.guild_wait = platform.draft_interval = platform.card_interval = 0.03
+        platform.proxy_wait = 0.5
         return platform
 
     return make

@@ -28,8 +28,21 @@ async def test_the_invite_asks_for_the_least_and_needs_no_call(discord, config):
 @pytest.mark.parametrize("form", ["{}", "<#{}>", "https://discord.com/channels/1/{}"])
 async def test_the_invites_permissions_pass_and_a_live_check_leaves_nothing(discord, config, general, form):
     assert await failures(config, form.format(general), live=True) == []
-    assert [call.route.split()[0] for call in discord.calls[-3:]] == ["POST", "PATCH", "DELETE"]
+    changes = [call.route.split()[0] for call in discord.calls if not call.route.startswith("GET")]
+    assert changes == ["POST", "PATCH", "DELETE", "POST", "POST", "DELETE"]
     assert discord.read(general) == []
+
+
+@pytest.mark.parametrize("where", ["channel", "thread"])
+async def test_a_live_check_posts_as_a_persona_and_reads_it_back(discord, config, general, where):
+    here = general if where == "channel" else discord.thread(general, "T")
+    persona = (await doctor(config, str(here), True))[-1]
+    assert (persona.ok, persona.what) == (True, "Discord persona post")
+
+    discord.world.dropped_characters = "\u2061\u2062\u2063\u2064"
+    [dropped] = await failures(config, here, live=True)
+    assert "could double a post" in dropped
+    assert (discord.read(here), len(discord.backend.webhooks)) == ([], 1)
 
 
 async def test_each_fault_comes_with_its_mend(discord, config, general, tmp_path):

@@ -33,7 +33,7 @@ async def test_bots_and_our_own_personas_are_not_heard(discord, seam, maya, home
     await seam.platform.send(home.place, seam.post("Hi", Speaker("a", "Ada")), again=False)
     maya.say(home.thread, "Me")
     assert (await seam.heard()).text == "Me"
-    assert [said.text for said in await seam.platform.history(home.place, 0)] == ["Me"]
+    assert [said.text for said in await seam.platform.history(home.place, time.time() - 60)] == ["Me"]
 
 
 @pytest.mark.parametrize("where", ["thread", "dm"])

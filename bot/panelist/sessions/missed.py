@@ -1,16 +1,19 @@
-"""Reading the messages that open sessions' threads got while the bot was down."""
+"""Reading the messages, edits and deletions that open sessions' threads got while the bot was down."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Protocol, runtime_checkable
 
 from panelist.archive.record import place_of
 from panelist.errors import PlatformError
-from panelist.events import Said
+from panelist.events import Place, Said
 from panelist.output import Output
 from panelist.sessions.outbox import with_retries
 from panelist.sessions.tasks import Tasks, session_log
-from panelist_storage import lookups
-from panelist_storage.database import StorageError
+from panelist_storage import listings, lookups
+from panelist_storage.codec import select
+from panelist_storage.database import Database, StorageError
+from panelist_storage.rows import PostRow, SessionRow, TurnRow, WordingRow
 from panelist_storage.store import Store
 
 _OVERLAP_SECONDS = 600.0
@@ -19,6 +22,17 @@ _READERS = 4
 _TRIES = 9
 
 Hear = Callable[[Said], Awaitable[None]]
+
+
+@runtime_checkable
+class ReportsChanges(Protocol):
+    """A platform whose service does not replay the edits and deletions that the bot was away for."""
+
+    async def report_changes(self, place: Place, known: Mapping[str, str]) -> None:
+        """Give the router an `Edited` or a `Deleted` for each of these messages that has changed or gone.
+
+        `known` has words that were kept of each, by id. They are empty for a post of the bot's own.
+        """
 
 
 class MissedMessages:
@@ -52,12 +66,34 @@ class MissedMessages:
         try:
             found = await self._store.run(lookups.last_heard, session)
             if found and (row := found[0]).card is not None and (row.ended is None or row.wait):
+                if isinstance(platform, ReportsChanges) and (known := await self._store.run(_known, row)):
+                    report = platform.report_changes
+                    await with_retries(session, lambda _: report(place_of(row), known), _TRIES)
                 # After the result only an action listens, and what was said before it is not for it.
                 since = max(row.created, found[1] - (0 if row.ended else _OVERLAP_SECONDS))
                 missed = await with_retries(session, lambda _: platform.history(place_of(row), since), _TRIES)
                 for said in missed:
-                    await hear(said)
+                    if not said.person.bot:
+                        await hear(said)
         except (PlatformError, StorageError) as error:
             session_log(session).warning("Missed messages could not be read: %s", error)
         finally:
             del self._reading[session]
+
+
+def _known(db: Database, row: SessionRow) -> dict[str, str]:
+    """The messages whose edit or deletion would change what the sessions of this thread hold."""
+    known: dict[str, str] = {}
+    for session in (one.id for one in listings.family(db, row.id) if one.thread == row.thread):
+        turns = select(db, TurnRow, "session = ? and not removed order by number", [session])
+        # An action's words carry the id of their request, which for a press or a form is no message.
+        for turn in (turn for turn in turns if turn.message_id and turn.key != "/words"):
+            wordings = select(
+                db, WordingRow, "session = ? and turn = ? order by version", [session, turn.number]
+            )
+            known.setdefault(turn.message_id or "", wordings[-1].text if wordings else "")
+        entries = {turn.number for turn in turns if turn.label}
+        for post in select(db, PostRow, "session = ? and receipt != '' and live = ''", [session]):
+            if entries.intersection(post.turns):
+                known[(post.receipt or "").partition(",")[0]] = ""
+    return known

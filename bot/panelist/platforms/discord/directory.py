@@ -1,4 +1,4 @@
-"""Discord's users, channels and messages as the core's values, and who may read a thread.
+"""Discord's users, channels and files as the core's values, and who may read a thread.
 
 The bot has no members intent, so it knows a member only from their own events or by asking.
 """
@@ -11,10 +11,9 @@ from typing import Any
 import discord
 
 from panelist.errors import UsageError
-from panelist.events import Person, Place, Said, Upload
-from panelist.platforms.discord import layout, marks
+from panelist.events import Person, Place, Upload
 from panelist.platforms.discord.faults import FAILURES, with_retries
-from panelist.platforms.kit import Held
+from panelist.platforms.kit import Held, unlinked
 
 NAME = "discord"
 
@@ -51,17 +50,20 @@ class Directory:
     async def person(self, user: discord.User | discord.Member, place: Place) -> Person:
         guild = self._client.get_guild(int(place.space or 0))
         if guild is None:
-            return Person(str(user.id), user.display_name, trusted=user.id in self._operators())
+            return Person(str(user.id), _shown(user), trusted=user.id in self._operators())
         if isinstance(user, discord.Member):
             self._members.put((guild.id, user.id), user)
         member = await self._member(guild, user.id)
         trusted = user.id in self._operators() or await self._has_an_operator(guild)
         if member is None:
-            return Person(str(user.id), user.display_name, trusted=trusted)
+            return Person(str(user.id), _shown(user), trusted=trusted)
         roles = frozenset(str(role.id) for role in member.roles)
-        return Person(
-            str(user.id), member.display_name, roles, member.guild_permissions.manage_guild, trusted
-        )
+        return Person(str(user.id), _shown(member), roles, member.guild_permissions.manage_guild, trusted)
+
+    async def member_named(self, guild: discord.Guild, user: int) -> Person:
+        """Someone who is only credited, and so needs no roles."""
+        member = await self._member(guild, user)
+        return Person(str(user), _shown(member) if member else "Someone", bot=bool(member and member.bot))
 
     def addresses_us(self, message: discord.Message) -> bool:
         """Whether it mentions the bot or the bot's own role. @everyone and replies do not count."""
@@ -69,31 +71,11 @@ class Directory:
             int(found[2] or 0) in self._own_ids(message.guild) for found in _TOKEN.finditer(message.content)
         )
 
-    async def said(self, message: discord.Message, place: Place) -> Said:
-        attached = [
-            *message.attachments,
-            *(a for part in message.message_snapshots for a in part.attachments),
-        ]
-        return Said(
-            str(message.id),
-            place,
-            await self.person(message.author, place),
-            await self.text(message),
-            tuple(self.upload(attachment.to_dict()) for attachment in attached),
-            self.addresses_us(message),
-            replying_to=_persona_name(message.reference and message.reference.resolved),
-        )
-
-    async def text(self, message: discord.Message) -> str:
-        """The message's text, with that of any message that it forwards."""
-        words = [marks.unmarked(message.content), *(part.content for part in message.message_snapshots)]
-        return await self.readable("\n\n".join(filter(None, words)), message.guild, message.mentions)
-
     async def readable(
         self, text: str, guild: discord.Guild | None, known: Iterable[discord.User | discord.Member] = ()
     ) -> str:
         """Replace mentions with names, and remove mentions of the bot."""
-        names = {user.id: f"@{user.display_name}" for user in known} | dict.fromkeys(self._own_ids(guild), "")
+        names = {user.id: f"@{_shown(user)}" for user in known} | dict.fromkeys(self._own_ids(guild), "")
         mentioned = {int(found[2]): found[1] for found in _TOKEN.finditer(text) if found[2]}
         for target, kind in list(mentioned.items())[:25]:
             if target not in names and guild:
@@ -135,7 +117,7 @@ class Directory:
             return f"@{getattr(guild.get_role(target), 'name', 'unknown').lstrip('@')}"
         with suppress(*FAILURES):
             if member := await self._member(guild, target):
-                return f"@{member.display_name}"
+                return f"@{_shown(member)}"
         return "@unknown"
 
     def _own_ids(self, guild: discord.Guild | None) -> list[int]:
@@ -167,12 +149,5 @@ class Directory:
         return member
 
 
-def _persona_name(message: object) -> str:
-    """The name of the persona whose post this is, if it is one."""
-    if not (isinstance(message, discord.Message) and message.author.bot and marks.mark_of(message.content)):
-        return ""
-    return (
-        layout.original_name(message.author.name)
-        if message.webhook_id
-        else layout.name_in_label(message.content)
-    )
+def _shown(user: discord.User | discord.Member) -> str:
+    return unlinked(user.display_name)

@@ -16,6 +16,7 @@ import discord
 
 from panelist.platforms.discord import layout, marks
 from panelist.platforms.discord.faults import FAILURES, with_retries
+from panelist.platforms.discord.markdown import drawable
 from panelist.platforms.kit import Gate, Tasks, split
 from panelist.views import Preview
 
@@ -142,5 +143,5 @@ def _text(previews: list[Preview]) -> str:
     for preview in public:
         head = f"{layout.label(preview.speaker)} is writing…\n"
         room = (layout.MESSAGE - marks.ROOM) // len(public) - len(head) - len(" ▌\n\n")
-        blocks.append(f"{head}{split(preview.text, room)[-1]} ▌")
+        blocks.append(f"{head}{(split(drawable(preview.text), room) or ['…'])[-1]} ▌")
     return "\n\n".join(blocks)

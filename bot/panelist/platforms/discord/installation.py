@@ -10,7 +10,7 @@ import discord
 from panelist.config import Config
 from panelist.errors import PlatformError
 from panelist.platforms import Check
-from panelist.platforms.discord import permissions
+from panelist.platforms.discord import marks, permissions, webhooks
 from panelist.platforms.discord.faults import platform_errors
 from panelist.platforms.discord.layout import NO_PINGS
 
@@ -20,6 +20,7 @@ NO_INTENT = (
     f"The Message Content intent is off, so the bot cannot hear replies. At {PORTAL}, open "
     "Bot → Privileged Gateway Intents and turn it on."
 )
+_TESTER = "Test Persona"
 
 
 def token(config: Config) -> str:
@@ -143,7 +144,10 @@ async def _check_channel(client: discord.Client, given: str, live: bool) -> Asyn
     missing = permissions.describe_missing(held, tuple(permissions.PURPOSES))
     yield Check(not missing, f"Discord permissions in #{channel.name}", missing)
     if live:
-        yield await _check_posting(channel)
+        yield (posted := await _check_posting(channel))
+        # Without Manage Webhooks, which is reported above, personas post as the bot does.
+        if posted.ok and held.manage_webhooks:
+            yield await _check_persona(client, parent.id, channel.id)
 
 
 async def _check_posting(channel: object) -> Check:
@@ -159,3 +163,27 @@ async def _check_posting(channel: object) -> Check:
     except discord.Forbidden as error:
         return Check(False, what, f'Discord said "{error.text}". Fix the permissions above.')
     return Check(True, what, "posted, edited and removed")
+
+
+async def _check_persona(client: discord.Client, parent: int, here: int) -> Check:
+    """Post as a persona does, and read it back as a restart would. The webhook stays, for sessions to use."""
+    what, mark = "Discord persona post", marks.mark("doctor")
+    channel = client.get_partial_messageable(here)
+    thread = channel if here != parent else discord.utils.MISSING
+    async with webhooks.session() as http:
+        if (hook := await webhooks.Webhooks(client, http).of(parent)) is None:
+            fix = "Personas will post under the bot's name. A channel holds 15 webhooks: delete one."
+            return Check(False, what, f"Discord refused a webhook. {fix}")
+        text = marks.marked("Panelist is checking how personas post…", mark)
+        sent = await hook.send(text, username=_TESTER, thread=thread, allowed_mentions=NO_PINGS, wait=True)
+        try:
+            seen = await channel.fetch_message(sent.id)
+        finally:
+            await hook.delete_message(sent.id, thread=thread)
+    if seen.author.name != _TESTER:
+        return Check(False, what, f'It came back under the name "{seen.author.name}", not "{_TESTER}".')
+    if not seen.content:
+        return Check(False, what, f"It came back empty. {NO_INTENT}")
+    if marks.mark_of(seen.content) != mark:
+        return Check(False, what, "Discord dropped its invisible mark, so a crash could double a post.")
+    return Check(True, what, "posted under its own name, read back with its mark, and removed")

@@ -21,6 +21,7 @@ from panelist.platforms.discord import forms, permissions, slash
 from panelist.platforms.discord.directory import Directory
 from panelist.platforms.discord.faults import FAILURES, platform_errors, with_retries
 from panelist.platforms.discord.forms import FormProgress
+from panelist.platforms.discord.reader import Reader
 from panelist.platforms.discord.replies import EVERY_PAGE, Replies
 from panelist.platforms.kit import Payload, Verb, or_notice
 from panelist.views import Button, Form, Notice, Reply
@@ -33,9 +34,15 @@ _OUT_OF_DATE = "That command is no longer installed. Type /panel to see those th
 
 class Interactions:
     def __init__(
-        self, app: App, directory: Directory, replies: Replies, ready: Callable[[], Awaitable[object]]
+        self,
+        app: App,
+        directory: Directory,
+        reader: Reader,
+        replies: Replies,
+        ready: Callable[[], Awaitable[object]],
     ) -> None:
         self._app, self._directory, self._replies, self._ready = app, directory, replies, ready
+        self._reader = reader
 
     async def handle(self, interaction: discord.Interaction) -> None:
         data: Any = interaction.data
@@ -115,7 +122,7 @@ class Interactions:
             message = await with_retries(lambda: channel.fetch_message(int(data["target_id"])))
         except discord.NotFound:
             raise UsageError("That message is private, or has been deleted.") from None
-        quoted = await self._directory.said(message, place)
+        quoted = await self._reader.said(message, place)
         return Start(str(interaction.id), place, person, method.name, "", quoted=(quoted,))
 
     async def _component(

@@ -7,6 +7,7 @@ import discord
 from discord.utils import escape_markdown
 
 from panelist.platforms.discord import marks
+from panelist.platforms.discord.markdown import drawable
 from panelist.platforms.kit import Payload, one_line, shorten, split
 from panelist.views import Button, Card, Post, Speaker
 
@@ -38,7 +39,7 @@ def original_name(name: str) -> str:
 
 def name_in_label(content: str) -> str:
     """The name in the label that a message opens with."""
-    return re.sub(r"\\(.)", r"\1", found[1]) if (found := re.match(r"\*\*(.+?)\*\*", content)) else ""
+    return re.sub(r"\\(.)", r"\1", found[1]) if (found := re.match(r"\*\*(.+?)\*\*\n", content)) else ""
 
 
 def label(speaker: Speaker) -> str:
@@ -47,7 +48,7 @@ def label(speaker: Speaker) -> str:
 
 def parts(post: Post) -> list[str]:
     """The post's messages, with room for a mark and a label, so that every attempt splits it alike."""
-    text = post.text
+    text = drawable(post.text)
     if post.deadline:
         text += f"\n-# Closes {timestamp(post.deadline)}"
     room = MESSAGE - marks.ROOM - (len(label(post.speaker)) + 1 if post.speaker else 0)
@@ -56,7 +57,7 @@ def parts(post: Post) -> list[str]:
 
 def alert(post: Post, lead: str) -> list[str]:
     """An alert's messages, each opening with `lead`. It may be read hours later, so it gives the date too."""
-    text = post.text
+    text = drawable(post.text)
     if post.deadline:
         text += f"\nCloses <t:{int(post.deadline)}:f> ({timestamp(post.deadline)})"
     return [f"{lead} {part}" for part in split(text, MESSAGE - marks.ROOM - len(lead) - 1) or ["…"]]

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import discord
 
@@ -14,22 +14,20 @@ from panelist.platforms.discord.directory import NAME, Directory
 from panelist.platforms.discord.faults import FAILURES, is_temporary
 from panelist.platforms.discord.interactions import Interactions
 from panelist.platforms.discord.layout import NO_PINGS
+from panelist.platforms.discord.proxies import Proxies
+from panelist.platforms.discord.reader import Reader, from_a_person
 from panelist.platforms.discord.replies import Replies
 from panelist.platforms.kit import Held, Locks, Tasks
 from panelist.platforms.kit.alerts import NOT_PASSED_ON
+from panelist.views import Heard, Reply
 
 log = logging.getLogger(__name__)
 
 _INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)
 
 
-def from_a_person(message: discord.Message) -> bool:
-    spoken = message.type in (discord.MessageType.default, discord.MessageType.reply)
-    return spoken and not (message.author.bot or message.author.system or message.webhook_id)
-
-
 class Listener(discord.AutoShardedClient):
-    def __init__(self, app: App, guild_wait: float) -> None:
+    def __init__(self, app: App, guild_wait: float, proxy_wait: float) -> None:
         super().__init__(
             intents=_INTENTS, allowed_mentions=NO_PINGS, max_messages=None, guild_ready_timeout=guild_wait
         )
@@ -39,14 +37,18 @@ class Listener(discord.AutoShardedClient):
         self.missed_messages = asyncio.Event()
         """Messages may have been missed: a shard began a new session, or one could not be read."""
         self.directory = Directory(self)
+        self.reader = Reader(self, self.directory)
+        self.proxies = Proxies(proxy_wait)
         self.replies = Replies(self)
         self.alerts = Alerts(self)
         self.taken_down: Held[str, None] = Held()
         """The messages that the bot itself deleted. Discord reports those as it does a moderator's."""
-        self._interactions = Interactions(app, self.directory, self.replies, self.attached.wait)
+        self._interactions = Interactions(app, self.directory, self.reader, self.replies, self.attached.wait)
         self.handlers = Tasks()
         """discord.py starts a task for each event, and never ends it."""
         self._locks = Locks()
+        self._handling = Locks()
+        """By message. The core may take seconds over one, and its edit or deletion must not get there first."""
 
     async def on_shard_ready(self, _: int) -> None:
         self.missed_messages.set()
@@ -56,37 +58,30 @@ class Listener(discord.AutoShardedClient):
         await self._interactions.handle(interaction)
 
     async def on_message(self, message: discord.Message) -> None:
-        if not from_a_person(message):
-            return
-        try:
-            async with self._in_order(message.channel.id):
-                place = await self._locate(message)
-                if not (place.thread or self.directory.addresses_us(message)):
-                    return
-                said = await self.directory.said(message, place)
-                to_alert = await self.alerts.is_answered_by(message, said, self._app)
-        except FAILURES as error:
-            log.warning("Could not read message %s in %s: %s", message.id, message.channel.id, error)
-            if is_temporary(error):
-                self.missed_messages.set()
-            return
-        reply = NOT_PASSED_ON if to_alert else await self._app.router.handle(said)
-        try:
-            await self.replies.to_message(said, reply)
-        except FAILURES as error:
-            log.warning("Could not answer message %s in %s: %s", said.id, message.channel.id, error)
+        if from_a_person(message):
+            original = self.proxies.note(message)
+            async with self._handling[message.id]:
+                reply = await self._hear(message)
+                original.heard = reply if isinstance(reply, Heard) else None
+        elif message.webhook_id and self.reader.is_from_others(message):
+            self.proxies.offer(message)
 
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
-        message = event.message
+        message, known_as = event.message, self.proxies.original_of(event.message.id)
         # Discord also reports a link's preview arriving as an update.
-        if not (from_a_person(message) and message.edited_at):
-            return
-        async with self._in_order(message.channel.id):
-            edited = Edited(str(message.id), await self._locate(message), await self.directory.text(message))
-        await self._app.router.handle(edited)
+        if message.edited_at and (from_a_person(message) or known_as != message.id):
+            await self._edited(known_as, message)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
-        await self._deleted([event.message_id], event.channel_id, event.guild_id)
+        self.handlers.adopt_current()
+        original = await self.proxies.replaced(event.channel_id, event.message_id)
+        if not (original and original.copy):
+            await self._deleted([event.message_id], event.channel_id, event.guild_id)
+            return
+        await self._edited(event.message_id, original.copy)
+        if original.heard:
+            with suppress(*FAILURES):
+                await self.replies.mark(event.channel_id, original.copy.id, original.heard)
 
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
         await self._deleted(event.message_ids, event.channel_id, event.guild_id)
@@ -104,12 +99,43 @@ class Listener(discord.AutoShardedClient):
                 Place(NAME, str(guild.id), str(channel.id)), "The bot was removed from the server."
             )
 
+    async def _hear(self, message: discord.Message) -> Reply:
+        try:
+            async with self._in_order(message.channel.id):
+                place = await self._locate(message)
+                if not (place.thread or self.directory.addresses_us(message)):
+                    return None
+                said = await self.reader.said(message, place)
+                to_alert = await self.alerts.is_answered_by(message, said, self._app)
+        except FAILURES as error:
+            log.warning("Could not read message %s in %s: %s", message.id, message.channel.id, error)
+            if is_temporary(error):
+                self.missed_messages.set()
+            return None
+        reply = NOT_PASSED_ON if to_alert else await self._app.router.handle(said)
+        try:
+            await self.replies.to_message(said, reply)
+        except FAILURES as error:
+            log.warning("Could not answer message %s in %s: %s", said.id, message.channel.id, error)
+        return reply
+
+    async def _edited(self, known_as: int, message: discord.Message) -> None:
+        self.handlers.adopt_current()
+        async with self._handling[known_as]:
+            async with self._in_order(message.channel.id):
+                edited = Edited(str(known_as), await self._locate(message), await self.reader.text(message))
+            await self._app.router.handle(edited)
+
     async def _deleted(self, messages: Iterable[int], channel: int, guild: int | None) -> None:
-        async with self._in_order(channel):
-            place = await self.directory.locate(channel, guild)
+        self.handlers.adopt_current()
         for message in messages:
-            if str(message) not in self.taken_down:
-                await self._app.router.handle(Deleted(str(message), place))
+            if str(message) in self.taken_down:
+                continue
+            known_as = self.proxies.original_of(message)
+            async with self._handling[known_as]:
+                async with self._in_order(channel):
+                    place = await self.directory.locate(channel, guild)
+                await self._app.router.handle(Deleted(str(known_as), place))
 
     async def _gone(self, place: Place, reason: str) -> None:
         async with self._in_order(int(place.thread or place.channel)):

@@ -63,7 +63,7 @@ class Pictures:
                 self._addresses[key] = await with_retries(lambda: self._upload(image)) if image else ""
             except FAILURES as error:
                 if not is_temporary(error):
-                    log.warning("Discord refused the picture of %s: %s", speaker.name, error)
+                    log.warning("Discord refused the picture of %s: %s", speaker.id, error)
                     self._addresses[key] = ""
 
     async def _upload(self, image: bytes) -> str:

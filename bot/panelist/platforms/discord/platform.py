@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 import discord
@@ -10,7 +10,7 @@ import discord
 from panelist.errors import PanelistError, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import App, Opened, Platform
-from panelist.platforms.discord import slash, webhooks
+from panelist.platforms.discord import changes, slash, webhooks
 from panelist.platforms.discord.directory import NAME
 from panelist.platforms.discord.drafts import Drafts
 from panelist.platforms.discord.faults import FAILURES, platform_errors, with_retries
@@ -20,15 +20,16 @@ from panelist.platforms.discord.installation import (
     is_well_formed,
     silence_voice_warnings,
 )
-from panelist.platforms.discord.listener import Listener, from_a_person
+from panelist.platforms.discord.listener import Listener
 from panelist.platforms.discord.pictures import Pictures
 from panelist.platforms.discord.posts import Poster, messages_since
+from panelist.platforms.discord.reader import from_a_person
 from panelist.views import Card, Post, Preview, Reply
 
 log = logging.getLogger(__name__)
 
 _BAD_TOKEN_CLOSE = 4004
-_LONGEST_DISCUSSION = 300
+_REPORT_SECONDS = 3.0
 
 
 class DiscordPlatform(Platform):
@@ -37,14 +38,16 @@ class DiscordPlatform(Platform):
     """Seconds of writing before a reply is first shown, and between edits of it."""
     guild_wait = 2.0
     """Seconds of silence after which the gateway is taken to have sent every server."""
+    proxy_wait = 2.0
+    """Seconds for which the deletion of a new message waits, in case a proxy bot posts it again."""
 
     def __init__(self, token: str) -> None:
         self._token = token
 
     async def run(self, app: App) -> None:
         silence_voice_warnings()
-        async with webhooks.session() as http, Listener(app, self.guild_wait) as client:
-            self._client = client
+        async with webhooks.session() as http, Listener(app, self.guild_wait, self.proxy_wait) as client:
+            self._app, self._client = app, client
             pictures = Pictures(client)
             hooks = webhooks.Webhooks(client, http)
             self._poster = Poster(client, client.directory, hooks, pictures, client.taken_down)
@@ -141,14 +144,27 @@ class DiscordPlatform(Platform):
             self._drafts.note(int(place.thread), preview)
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
-        channel = self._client.get_partial_messageable(
-            int(place.thread), guild_id=int(place.space or 0) or None
-        )
+        channel, reader = self._thread(place), self._client.reader
         with self._connection_errors():
             await self._drafts.sweep(channel.id)
-            messages = await (messages_since(channel, since) if since else _latest(channel))
-            heard = [(m, await self._client.directory.said(m, place)) for m in messages if from_a_person(m)]
-        return [said for message, said in heard if not self._client.alerts.is_replied_to(message, said)]
+            title = [] if since else await reader.title(place)
+            messages = await (messages_since(channel, since) if since else reader.discussion(channel))
+            # To catch up, only people count: an app's post must never be taken for a request.
+            wanted = filter(from_a_person if since else reader.is_from_others, messages)
+            heard = [(message, await reader.said(message, place)) for message in wanted]
+        return title + [said for one, said in heard if not self._client.alerts.is_replied_to(one, said)]
+
+    async def report_changes(self, place: Place, known: Mapping[str, str]) -> None:
+        client = self._client
+        with self._connection_errors():
+            found = await changes.find(self._thread(place), place, known, client.reader, client.proxies)
+
+        async def report() -> None:
+            for change in found:
+                await self._app.router.handle(change)
+
+        # A live message may be ahead of these in the router, and itself waiting for the catch-up to end.
+        await asyncio.wait([client.handlers.start(report())], timeout=_REPORT_SECONDS)
 
     async def answer(self, said: Said, reply: Reply) -> None:
         with self._connection_errors():
@@ -157,6 +173,9 @@ class DiscordPlatform(Platform):
     async def can_read(self, person: Person, place: Place) -> bool:
         with self._connection_errors():
             return await self._client.directory.can_read(person, place)
+
+    def _thread(self, place: Place) -> discord.PartialMessageable:
+        return self._client.get_partial_messageable(int(place.thread), guild_id=int(place.space or 0) or None)
 
     @contextmanager
     def _connection_errors(self) -> Iterator[None]:
@@ -168,8 +187,3 @@ class DiscordPlatform(Platform):
             if self._client.is_closed():
                 raise PlatformError("The connection to Discord is closed.") from None
             raise
-
-
-async def _latest(channel: discord.PartialMessageable) -> list[discord.Message]:
-    """A thread that is read from its start may hold years of messages, at a hundred a call."""
-    return [message async for message in channel.history(limit=_LONGEST_DISCUSSION)][::-1]

@@ -17,6 +17,7 @@ from panelist.platforms.discord import forms, layout, marks
 from panelist.platforms.discord.faults import Code, with_retries, with_thread_unarchived
 from panelist.platforms.discord.forms import FormProgress
 from panelist.platforms.discord.layout import NO_PINGS
+from panelist.platforms.discord.markdown import drawable
 from panelist.platforms.kit import Held, Payload, Verb, split
 from panelist.views import Form, Heard, Notice, Reply
 
@@ -62,12 +63,7 @@ class Replies:
         message = channel.get_partial_message(int(said.id))
         match reply:
             case Heard():
-                with suppress(discord.Forbidden, discord.NotFound):
-                    await with_retries(
-                        lambda: with_thread_unarchived(
-                            self._client, channel.id, lambda: message.add_reaction("✅")
-                        )
-                    )
+                await self.mark(channel.id, message.id, reply)
             case Form():
                 await _reply(
                     message,
@@ -80,6 +76,12 @@ class Replies:
                 self.notices.put((said.person.id, said.id), reply)
                 show = layout.view(("Show me", Payload(Verb.REVEAL, "", said.id), "primary"))
                 await _reply(message, Notice("The answer is private."), show)
+
+    async def mark(self, channel: int, message: int, heard: Heard) -> None:
+        target = self._client.get_partial_messageable(channel).get_partial_message(message)
+        react = partial(target.add_reaction, heard.mark)
+        with suppress(discord.Forbidden, discord.NotFound):
+            await with_retries(partial(with_thread_unarchived, self._client, channel, react))
 
     def _hold(self, person: str, progress: FormProgress) -> None:
         self.forms.put((person, progress.form.command, progress.form.argument), progress)
@@ -148,7 +150,7 @@ async def _reply(message: discord.PartialMessage, notice: Notice, view: discord.
 
 
 def _parts(notice: Notice) -> list[str]:
-    lines = [f"⚠️ {notice.text}" if notice.error else notice.text]
+    lines = [("⚠️ " if notice.error else "") + drawable(notice.text)]
     for file in notice.files:
         if len(file.data) > _FILE_BYTES:
             lines.append(f"{file.name} is over Discord's 10 MiB. The operator can run `panelist export`.")

@@ -5,7 +5,7 @@ from panelist.errors import PanelistError, PlaceGone, PlatformError, UsageError
 from panelist.platforms import App, Check, Opened, Platform, PlatformKind
 from panelist.platforms.kit.delivery import Delivery, Parts
 from panelist.platforms.kit.held import Held
-from panelist.platforms.kit.labels import one_line, shorten
+from panelist.platforms.kit.labels import one_line, shorten, unlinked
 from panelist.platforms.kit.notices import or_notice
 from panelist.platforms.kit.payloads import Payload, Verb
 from panelist.platforms.kit.rates import Gate
@@ -38,4 +38,5 @@ __all__ = [
     "retry",
     "shorten",
     "split",
+    "unlinked",
 ]

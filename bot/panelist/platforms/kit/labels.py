@@ -18,3 +18,11 @@ def shorten(text: str, limit: int, unit: Literal["characters", "utf-16", "bytes"
 def one_line(text: str, limit: int) -> str:
     """With each run of white space as one space, in at most `limit` characters."""
     return shorten(" ".join(text.split()), limit)
+
+
+def unlinked(name: str) -> str:
+    """A display name that no Markdown, and no chat client, can make a link of. It looks the same.
+
+    A name is copied into posts, prompts and models' replies, so it is made safe once, where it comes in.
+    """
+    return name.replace("](", "]\u200b(").replace("://", ":\u200b//")

@@ -42,6 +42,8 @@ class Corrected:
         self.content_intent = True
         self.blocked_words: set[str] = set()
         """What AutoMod refuses."""
+        self.dropped_characters = ""
+        """What is taken out of a webhook's post. Discord reserves the right to drop any."""
         self.closed_dms: set[int] = set()
         """The people who take no DMs from the bot."""
         self.emoji_images: dict[str, bytes] = {}
@@ -127,6 +129,11 @@ class Corrected:
         """`after` gives the page next to that message, not the newest one; and REST names no member."""
         limit = int(call.params.get("limit", 50))
         _require(1 <= limit <= 100, "limit is 1 to 100")
+        channel = call.require_channel_permissions(channel_id)
+        try:
+            call.require_channel_permissions(channel.id, "read_message_history")
+        except BackendError:
+            return []  # Discord gives no error for this one.
         if "after" not in call.params:
             return self._simcord(call)
         call.params["limit"] = len(self.backend.messages.get(channel_id, ()))
@@ -204,6 +211,8 @@ class Corrected:
         _check_username(body.get("username", hook.name))
         self._moderate(body.get("content"), 200000)
         self.reopen(channel)
+        if "content" in body:
+            body["content"] = body["content"].translate(dict.fromkeys(map(ord, self.dropped_characters)))
         message = bot_message(call, channel.id, author_id=hook.id, webhook_id=hook.id, webhook_execute=True)
         waiting = call.params.get("wait", "").lower() in ("1", "true")
         return message_response(call, message) if waiting else None

@@ -159,6 +159,11 @@ class Emulator:
         self.join(human, guild or self.guild, **permissions)
         return human
 
+    def webhook_post(self, channel: int, name: str, text: str = "", **parts: Any) -> int:
+        """A post by another app's webhook, such as a proxy bot's. `parts` are its `embeds`, `components` and so on."""
+        hook = self.backend.make_user("Another webhook", bot=True).id
+        return self.backend.create_message(channel, hook, text, webhook_id=hook, author_name=name, **parts).id
+
     def join(self, human: Human, guild: int, **permissions: bool) -> None:
         roles = [self._members_role[guild]]
         if permissions:

@@ -10,14 +10,17 @@ import simcord
 from simcord._modal import _modal_control_map, _submit_modal
 from simcord.actors import MemberActor, _autocomplete_result, _component_click, _slash
 from simcord.backend import Backend
-from simcord.backend.models import Message
+from simcord.backend.models import Message, Poll, PollAnswer
 from simcord.builders import ChannelHandle, GuildHandle, UserHandle
 from simcord.components import walk_components
+from simcord.enums import MessageType
 from simcord.results import InteractionResult, ResponseMessage
 
 from panelist.testing.discord.corrections import Corrected
 
 Files = Sequence[tuple[str, bytes]]
+_VOICE_MESSAGE = 1 << 13
+_FORWARD = 1
 
 
 class Stage(simcord.Env):
@@ -118,18 +121,46 @@ class Human:
 
     def say(self, channel: int, text: str = "", files: Files = (), reply_to: int | None = None) -> int:
         """Post a message and return its id. As from Discord's own client, a file has no content type."""
-        where = self._backend.get_channel(channel)
-        permission = "send_messages_in_threads" if where.is_thread else "send_messages"
-        self._backend.require_permissions(where.guild_id, self.id, channel, permission)
-        self._emulator.world.reopen(where)
         attachments = self._backend.store_attachments(channel, files)
         for attachment in attachments:
             del attachment["content_type"]
         reference = {"message_id": reply_to} if reply_to else None
-        message = self._backend.create_message(
-            channel, self.id, text, attachments=attachments, reference=reference
+        return self._post(channel, text, attachments=attachments, reference=reference)
+
+    def forward(self, channel: int, source: int, message: int) -> int:
+        """Forward a message of the channel `source`. A forward has no words of its own."""
+        return self._post(channel, reference={"type": _FORWARD, "channel_id": source, "message_id": message})
+
+    def speak(self, channel: int, audio: bytes) -> int:
+        """Send a voice message."""
+        [file] = self._backend.store_attachments(channel, [("voice-message.ogg", audio)])
+        file |= {"content_type": "audio/ogg", "duration_secs": 2.0, "waveform": "AAAA"}
+        return self._post(channel, attachments=[file], flags=_VOICE_MESSAGE)
+
+    def poll(self, channel: int, question: str, *answers: str) -> int:
+        if len(question) > 300 or not 1 <= len(answers) <= 10 or max(map(len, answers)) > 55:
+            raise ValueError("A poll has a question of 300 characters, and 10 answers of 55.")
+        options = [PollAnswer(number, text) for number, text in enumerate(answers, 1)]
+        return self._post(channel, poll=Poll(question, options, self._backend.now_iso()))
+
+    def start_thread(self, channel: int, message: int, name: str) -> int:
+        """The message stays in the channel, and the thread holds only a pointer to it."""
+        thread = self._backend.create_thread(channel, name, self.id, message_id=message).id
+        self._backend.create_system_message(
+            thread,
+            MessageType.THREAD_STARTER_MESSAGE,
+            self.id,
+            referenced_channel_id=channel,
+            referenced_message_id=message,
         )
-        return message.id
+        return thread
+
+    def start_post(self, forum: int, title: str, text: str) -> int:
+        """A forum's post, which has the id of its first message."""
+        first = self._backend.prepare_message(forum, self.id, text)
+        first.id = first.channel_id = self._backend.create_thread(forum, title, self.id).id
+        self._backend.commit_message(first)
+        return first.id
 
     def edit(self, channel: int, message: int, text: str) -> None:
         self._backend.edit_message(channel, message, {"content": text})
@@ -173,6 +204,13 @@ class Human:
             filled[control["custom_id"]] = [options[chosen] for chosen in value] if options else value
         actor, _ = self._at(shown.result._interaction.channel_id)
         return await self._answer(await _submit_modal(actor, shown.result, filled))
+
+    def _post(self, channel: int, text: str = "", **parts: Any) -> int:
+        where = self._backend.get_channel(channel)
+        permission = "send_messages_in_threads" if where.is_thread else "send_messages"
+        self._backend.require_permissions(where.guild_id, self.id, channel, permission)
+        self._emulator.world.reopen(where)
+        return self._backend.create_message(channel, self.id, text, **parts).id
 
     def _at(self, channel: int) -> tuple[Any, ChannelHandle]:
         where, user = (
