@@ -1,7 +1,8 @@
 """Slack, on slack-bolt. The SDK is imported only once Slack is asked for.
 
 `platform` is what the core calls. `messages` and `interactions` handle what Slack sends, and `replies` shows
-the answers. `richtext`, `layout`, `modals` and `home` build blocks, with no I/O. Every call goes through `api`.
+the answers. `reader` and `wording` read messages, and `inbox` keeps a request until it has been dealt with.
+`richtext`, `layout`, `modals` and `home` build blocks, with no I/O. Every call goes through `api`.
 """
 
 from collections.abc import Sequence

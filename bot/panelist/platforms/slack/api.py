@@ -28,6 +28,8 @@ class Method:
     scopes: tuple[str, ...] = ()
     repeatable: bool = True
     """It is idempotent, so it can be retried when the reply is lost."""
+    optional: bool = False
+    """The bot does without its scopes, which an app that was installed earlier lacks."""
 
 
 _KINDS = ("channels", "groups", "im", "mpim")
@@ -35,8 +37,10 @@ _READ = tuple(f"{kind}:read" for kind in _KINDS)
 _HISTORY = tuple(f"{kind}:history" for kind in _KINDS)
 METHODS: Mapping[str, Method] = {
     "apps.connections.open": Method(20),
+    "assistant.threads.setStatus": Method(600, ("chat:write",)),
     "auth.test": Method(100),
     "blocks.validate": Method(50),
+    "canvases.getContent": Method(20, ("canvases:read",), optional=True),
     "chat.delete": Method(50, ("chat:write",)),
     "chat.postEphemeral": Method(100, ("chat:write",)),
     "chat.postMessage": Method(300, ("chat:write", "chat:write.customize"), repeatable=False),
@@ -61,7 +65,11 @@ METHODS: Mapping[str, Method] = {
 }
 
 _PAUSES = (0.25, 0.5, 1.0)
-_TEMPORARY = ("internal_error", "fatal_error", "service_unavailable", "request_timeout", "update_failed")
+_TEMPORARY = (
+    *("internal_error", "fatal_error", "service_unavailable", "request_timeout"),
+    *("update_failed", "team_added_to_org", "org_login_required"),
+)
+_MAY_BE_EMPTY = ("status",)
 _REINSTALL = "Slack refused the token. Install the app again and copy its tokens; see `panelist setup slack`."
 _ADVICE = {
     "not_in_channel": "I am not in this channel. Type `/invite @{name}` here, and try again.",
@@ -104,6 +112,8 @@ class Identity:
     bot: str
     url: str
     scopes: frozenset[str]
+    enterprise: str = ""
+    """The Grid organisation that the workspace belongs to, if any."""
 
 
 class Api:
@@ -145,6 +155,7 @@ class Api:
             bot=found["bot_id"],
             url=found["url"],
             scopes=frozenset(scope.strip() for scope in headers.get("x-oauth-scopes", "").split(",")),
+            enterprise=found.get("enterprise_id") or "",
         )
 
     async def socket_url(self) -> str:
@@ -158,7 +169,7 @@ class Api:
         return str(found["url"])
 
     async def call(self, method: str, /, **arguments: Any) -> Json:
-        """Arguments that are None or empty are left out."""
+        """Arguments that are None or empty are left out, bar an empty `status`, which clears one."""
         found, _ = await self._call(method, arguments, self.settings.bot_token)
         return found
 
@@ -201,7 +212,7 @@ class Api:
         form = {
             name: value if isinstance(value, str) else json.dumps(value)
             for name, value in arguments.items()
-            if value not in (None, "")
+            if value not in (None, "") or name in _MAY_BE_EMPTY
         }
         attempt = partial(self._attempt, method, form, token)
         return await retry(

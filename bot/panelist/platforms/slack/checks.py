@@ -105,10 +105,12 @@ async def _check(what: str, probe: Callable[[], Awaitable[str]]) -> Check:
 
 
 async def _scopes(api: Api) -> str:
-    if missing := [scope for scope in manifest.scopes() if scope not in api.me.scopes]:
+    if missing := [scope for scope in manifest.scopes(optional=False) if scope not in api.me.scopes]:
         raise PanelistError(
             f"Missing {', '.join(missing)}. Add them under OAuth & Permissions, and install the app again."
         )
+    if "canvases:read" not in api.me.scopes:
+        return "all that it needs; to read canvases too, add canvases:read and install the app again"
     return "all that the manifest asks for"
 
 

@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, Generic, TypeVar
 
+from panelist.config import Access
 from panelist.errors import PlatformError
 from panelist.events import Person
-from panelist.platforms.kit import Held
+from panelist.platforms.kit import Held, unlinked
 from panelist.platforms.slack.api import Api, Json, Refused
 
 T = TypeVar("T")
@@ -39,6 +40,7 @@ def _failed(task: asyncio.Task[Any]) -> bool:
 class Directory:
     def __init__(self, api: Api) -> None:
         self._api = api
+        self.access = Access()
         self._users = _Cache(self._user, 300)
         self._groups = _Cache(self._all_groups, 60)
         self._members = _Cache(self._all_members, 30)
@@ -47,15 +49,24 @@ class Directory:
     async def person(self, user_id: str) -> Person:
         """Raises when Slack cannot say, because a guess could let in someone who is denied."""
         user, groups = await asyncio.gather(self._users.get(user_id), self._groups.get(""))
-        teams = (user.get("team_id"), *user.get("enterprise_user", {}).get("teams", ()))
-        ours = self._api.me.team in teams and not user.get("is_stranger") and not user.get("deleted")
+        grid = user.get("enterprise_user") or {}
+        teams = (user.get("team_id"), *grid.get("teams", ()))
+        me, known = self._api.me, not (user.get("is_stranger") or user.get("deleted"))
+        ours = known and me.team in teams
+        colleague = known and bool(me.enterprise) and grid.get("enterprise_id") == me.enterprise
         return Person(
             id=user_id,
             name=_name(user),
             roles=frozenset(group["id"] for group in groups if user_id in group.get("users", ())),
             # An outsider's is_admin is about their own workspace.
             admin=ours and bool(user.get("is_admin") or user.get("is_owner")),
-            trusted=ours,
+            trusted=ours or colleague,
+        )
+
+    async def is_human(self, user_id: str) -> bool:
+        user = await self._users.get(user_id)
+        return bool(user) and not (
+            user.get("is_bot") or user.get("is_app_user") or user.get("is_workflow_bot")
         )
 
     async def name(self, named: str) -> str:
@@ -98,12 +109,19 @@ class Directory:
             raise
 
     async def _all_groups(self, _: str) -> list[Json]:
+        me, access = self._api.me, self.access
         try:
-            return list((await self._api.call("usergroups.list", include_users=True))["usergroups"])
-        except Refused as refusal:
-            if refusal.code in _NO_GROUPS:
-                return []
-            raise
+            # An app that is installed for a whole organisation has to say which workspace it means.
+            found = await self._api.call(
+                "usergroups.list", include_users=True, team_id=me.enterprise and me.team
+            )
+        except PlatformError as error:
+            # Only these two lists turn on who is in a group. Elsewhere, a missing role grants nothing.
+            listed = any(role.startswith("S") for role in (*access.allow.roles, *access.deny.roles))
+            if listed and not (isinstance(error, Refused) and error.code in _NO_GROUPS):
+                raise
+            return []
+        return list(found["usergroups"])
 
     async def _all_members(self, channel: str) -> frozenset[str]:
         return frozenset(
@@ -116,4 +134,4 @@ class Directory:
 
 def _name(user: Json) -> str:
     profile = user.get("profile", {})
-    return str(profile.get("display_name") or profile.get("real_name") or user.get("name") or "Someone")
+    return unlinked(profile.get("display_name") or profile.get("real_name") or user.get("name") or "Someone")

@@ -1,6 +1,7 @@
 """Files that people share with the bot, and files that it gives back."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 import aiohttp
@@ -9,7 +10,7 @@ from yarl import URL
 from panelist import limits
 from panelist.errors import PlatformError, UsageError
 from panelist.events import Upload
-from panelist.platforms.slack.api import Api, Json
+from panelist.platforms.slack.api import Api, Json, Refused
 from panelist.views import File
 
 _HOPS = 5
@@ -17,22 +18,42 @@ _HOPS = 5
 
 def uploads(api: Api, files: Sequence[Json]) -> tuple[Upload, ...]:
     return tuple(
-        Upload(
-            file.get("name") or file.get("title") or "file", file.get("size", 0), partial(_read, api, file)
-        )
+        Upload(name_of(file), file.get("size", 0), partial(_read, api, file), _is_voice(file))
         for file in files
         if file.get("mode") != "tombstone"
     )
 
 
+def name_of(file: Json) -> str:
+    keys = ("title", "name") if is_canvas(file) else ("name", "title")
+    return str(next(filter(None, map(file.get, keys)), "A file"))
+
+
+def is_canvas(file: Json) -> bool:
+    return file.get("filetype") in ("quip", "canvas")
+
+
+def why_unreadable(file: Json) -> str:
+    """What a file is, if that keeps it from being read. Empty otherwise."""
+    if file.get("is_external"):
+        return "a Drive file" if file.get("external_type") == "gdrive" else "stored outside Slack"
+    if file.get("mode") == "hidden_by_limit" or file.get("file_access", "visible") != "visible":
+        return "Slack does not let the bot open it"
+    if file.get("filetype") == "list":
+        return "a Slack list"
+    return "a video" if file.get("mimetype", "").startswith("video/") and not _is_voice(file) else ""
+
+
 async def with_details(api: Api, files: Sequence[Json]) -> list[Json]:
     """Look up any file that arrived as a bare id, as one from another workspace does."""
-    return [
-        (await api.call("files.info", file=file["id"]))["file"]
-        if file.get("file_access") == "check_file_info"
-        else file
-        for file in files
-    ]
+    found = []
+    for file in files:
+        details = file
+        if file.get("file_access") == "check_file_info":
+            with suppress(Refused):
+                details = (await api.call("files.info", file=file["id"]))["file"]
+        found.append(details)
+    return found
 
 
 async def send_by_dm(api: Api, user: str, files: Sequence[File]) -> None:
@@ -51,6 +72,11 @@ async def upload(api: Api, files: Sequence[File], channel: str = "") -> list[str
         sent.append({"id": slot["file_id"], "title": file.name})
     await api.call("files.completeUploadExternal", files=sent, channel_id=channel)
     return [file["id"] for file in sent]
+
+
+def _is_voice(file: Json) -> bool:
+    """A recorded clip, which Slack may label as a video."""
+    return file.get("subtype") == "slack_audio"
 
 
 async def _read(api: Api, file: Json) -> bytes:

@@ -17,6 +17,7 @@ from panelist.platforms.kit import Verb, or_notice
 from panelist.platforms.slack import files, home, layout, modals, threads
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
+from panelist.platforms.slack.inbox import Inbox
 from panelist.platforms.slack.modals import START, Origin
 from panelist.platforms.slack.reader import Reader
 from panelist.platforms.slack.replies import REOPEN, HeldForms, Responder
@@ -29,13 +30,14 @@ _TYPO_CUTOFF = 0.8
 
 class Interactions:
     def __init__(
-        self, app: App, api: Api, directory: Directory, forms: HeldForms, ready: asyncio.Event
+        self, app: App, api: Api, directory: Directory, forms: HeldForms, inbox: Inbox, ready: asyncio.Event
     ) -> None:
         self._app = app
         self._api = api
         self._directory = directory
         self._reader = Reader(api, directory)
         self._forms = forms
+        self._inbox = inbox
         self._ready = ready
 
     async def slash(self, body: Json) -> None:
@@ -74,11 +76,12 @@ class Interactions:
     async def submit(self, body: Json, ack: Callable[[Json], None]) -> None:
         view = body["view"]
         responder = Responder(self._api, self._forms, body["user"]["id"], Origin.of(view))
-        event_id = body.get("trigger_id") or f"{view['id']}:{view['hash']}"
+        event_id = _submission_id(body)
         async with asyncio.TaskGroup() as group:
             work = group.create_task(or_notice(self._submission_reply(responder, event_id, view)))
             await asyncio.wait([work], timeout=_MODAL_TIMEOUT)
             if not work.done():
+                await self._inbox.keep("submit", body, work)
                 # Going on top of the form, rather than in its place, keeps what was typed.
                 action = "update" if responder.origin.stacked else "push"
                 responder.origin, responder.external_id = replace(responder.origin, stacked=True), event_id
@@ -93,15 +96,22 @@ class Interactions:
         if responder.origin.home:
             await self._publish_home(responder.user, responder.origin.channel)
 
+    async def resubmit(self, body: Json) -> None:
+        """Finish a form that an earlier process took. Its "One moment…" may still be on the screen."""
+        view, event_id = body["view"], _submission_id(body)
+        origin = replace(Origin.of(view), stacked=True)
+        responder = Responder(self._api, self._forms, body["user"]["id"], origin, external_id=event_id)
+        await responder.show(await or_notice(self._submission_reply(responder, event_id, view)))
+
     async def home_opened(self, event: Json) -> None:
         if event.get("tab") == "home":
             await self._publish_home(event["user"], event["channel"])
 
     async def _origin_of_press(self, body: Json, context: str) -> Origin:
-        """Only its button knows the thread of a private message."""
+        """Only its button knows the thread that a notice is about."""
         channel = body["channel"]["id"]
         origin = Origin.of_button(context, channel, body.get("response_url", ""))
-        if "message" not in body:
+        if "message" not in body or ("/" in context and origin.channel == channel):
             return origin
         # A private message that had to go by DM outlasts its reader's place in the channel.
         if origin.channel != channel and await self._directory.is_member(body["user"]["id"], origin.channel):
@@ -161,8 +171,12 @@ class Interactions:
     async def _quoted(self, origin: Origin) -> Said:
         place = self._reader.place(origin.channel, origin.thread)
         if message := await threads.find(self._api, place, origin.quoted):
-            return await self._reader.quoted(origin.channel, message)
+            return await self._reader.said(origin.channel, message)
         raise UsageError("That message has been deleted.")
+
+
+def _submission_id(body: Json) -> str:
+    return str(body.get("trigger_id") or f"{body['view']['id']}:{body['view']['hash']}")
 
 
 def _origin_of_message(body: Json, message: Json) -> Origin:

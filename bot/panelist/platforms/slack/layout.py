@@ -44,7 +44,7 @@ def rich(*runs: Json) -> Json:
 
 
 def actions(buttons: Sequence[Button], about: str = "") -> list[Json]:
-    """`about` is for a private message, since a press on one does not say which thread it belongs to."""
+    """`about` is for a notice, since a press on one does not say which thread it belongs to."""
     drawn = [
         {
             "type": "button",
@@ -131,6 +131,11 @@ def notice(view: Notice, about: str = "") -> list[Json]:
     bodies = [[block] for block in blocks]
     bodies[-1] += actions(view.buttons, about)
     return [_message(body) for body in bodies]
+
+
+def reply(view: Notice, key: str, about: str) -> list[Json]:
+    """A notice that is posted for all to see, with keys by which it is found again."""
+    return [_with_key(message, f"{key}/{n}") for n, message in enumerate(notice(view, about))]
 
 
 def unstyled(message: Json) -> Json:

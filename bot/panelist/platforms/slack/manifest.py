@@ -26,8 +26,9 @@ EVENTS: Mapping[str, str] = {
 """Each with the scope that it needs."""
 
 
-def scopes() -> list[str]:
-    called = {scope for method in METHODS.values() for scope in method.scopes}
+def scopes(*, optional: bool = True) -> list[str]:
+    methods = (method for method in METHODS.values() if optional or not method.optional)
+    called = {scope for method in methods for scope in method.scopes}
     return sorted({"commands", *called, *filter(None, EVENTS.values())})
 
 

@@ -16,17 +16,20 @@ from panelist.platforms.kit import Delivery, Held, Tasks, retry
 from panelist.platforms.slack import alerts, emoji, layout, manifest, modals, threads, transport
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
+from panelist.platforms.slack.inbox import Inbox, Kind
 from panelist.platforms.slack.interactions import Interactions
 from panelist.platforms.slack.messages import Messages
 from panelist.platforms.slack.pictures import PostParts
 from panelist.platforms.slack.reader import PLATFORM, Reader
 from panelist.platforms.slack.replies import HeldForms
 from panelist.platforms.slack.settings import Settings
-from panelist.views import Card, Post, Reply
+from panelist.platforms.slack.status import Status
+from panelist.views import Card, Heard, Post, Preview, Reply
 
 log = logging.getLogger(__name__)
 _SIGN_IN_PAUSES = (1, 2, 4, 8, 16, 32, 60)
 _GRACE = 2
+_Handle = Callable[[Json], Coroutine[Any, Any, None]]
 
 
 class Slack(Platform):
@@ -39,28 +42,40 @@ class Slack(Platform):
         self._directory = Directory(self._api)
         self._delivery = Delivery(partial_receipts=True)  # 0.1.0 stored only a post's first ts.
         self._pictures: Held[str, str] = Held(seconds=math.inf)
+        self._status = Status(self._api)
         self._tasks = Tasks()
 
     async def run(self, app: App) -> None:
         await asyncio.to_thread(emoji.tables)
+        self._directory.access = app.config.access
+        self._inbox = Inbox(app.config.home)
         async with self._api:
             try:
                 await self._serve(app)
             finally:
-                # Slack will not send again what has been acknowledged, so give it a moment to be stored.
+                # What does not finish in a moment stays in the inbox, for the next start.
                 await self._tasks.close(_GRACE)
+                await self._status.close()
+                await self._inbox.close()
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         parts = threads.MessageParts(self._api, place, [layout.card(card)], card.created)
         ts = await self._delivery.send(parts, again=again)
         home = Reader(self._api, self._directory).place(place.channel, place.thread or ts)
         url = f"{self._api.me.url}archives/{place.channel}/p{ts.replace('.', '')}"
+        self._status.card(home, card)
         return Opened(home, ts, f"{url}?thread_ts={home.thread}&cid={place.channel}")
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
-        return await self._delivery.send(await self._parts(place, post), again=again)
+        receipt = await self._delivery.send(await self._parts(place, post), again=again)
+        self._status.posted(place)
+        return receipt
+
+    def preview(self, place: Place, preview: Preview) -> None:
+        self._status.preview(place, preview)
 
     async def show(self, place: Place, receipt: str, card: Card) -> None:
+        self._status.card(place, card)
         there = await threads.update(self._api, place, receipt, layout.card(card))
         # A card deleted from someone else's thread leaves the thread, and so the session, standing.
         if not there and receipt == place.thread:
@@ -86,11 +101,13 @@ class Slack(Platform):
         return [
             await reader.said(place.channel, message)
             for message in messages
-            if reader.is_from_person(message)
+            # To catch up, only people count: an app's post must never be taken for a request.
+            if (await reader.is_from_person(message) if since else reader.is_from_others(message))
         ]
 
     async def answer(self, said: Said, reply: Reply) -> None:
-        await threads.acknowledge(self._api, said.place.channel, said.id)
+        if isinstance(reply, Heard):
+            await threads.acknowledge(self._api, said.place.channel, said.id, reply)
 
     async def can_read(self, person: Person, place: Place) -> bool:
         here = (place.platform, place.space) == (self.name, self._api.me.team)
@@ -113,27 +130,34 @@ class Slack(Platform):
             forever=True,
             log=log,
         )
-        if missing := set(manifest.scopes()) - self._api.me.scopes:
+        if missing := set(manifest.scopes(optional=False)) - self._api.me.scopes:
             log.warning("The Slack app lacks %s; see `panelist doctor`.", ", ".join(sorted(missing)))
         attached, reconnected = asyncio.Event(), asyncio.Event()
+        bolt = await self._bolt(app, attached)
         # Listen first, so that nothing falls between catching up and hearing events.
-        async with transport.listen(self._api, self._bolt(app, attached), url, reconnected):
+        async with transport.listen(self._api, bolt, url, reconnected):
             while True:
                 await app.attach(self)
                 attached.set()
-                log.info("Connected to Slack as @%s in %s.", self._api.me.name, self._api.me.team_name)
+                log.info("Connected to Slack as %s in %s.", self._api.me.user, self._api.me.team)
                 await reconnected.wait()
                 reconnected.clear()
 
-    def _bolt(self, app: App, attached: asyncio.Event) -> AsyncApp:
+    async def _bolt(self, app: App, attached: asyncio.Event) -> AsyncApp:
+        """Take up what an earlier process left, and route what Slack sends from now on."""
         forms: HeldForms = Held()
         messages = Messages(app, self._api, self._directory, forms)
-        interactions = Interactions(app, self._api, self._directory, forms, attached)
+        interactions = Interactions(app, self._api, self._directory, forms, self._inbox, attached)
 
-        def ack_first(handle: Callable[[Json], Coroutine[Any, Any, None]]) -> Callable[..., Awaitable[None]]:
+        def acking(handle: _Handle, kind: Kind | None = None) -> Callable[..., Awaitable[None]]:
+            """Acknowledge without waiting for the work, once a payload of this `kind` is safe from a crash."""
+
             async def listener(body: Json, ack: AsyncAck) -> None:
+                # It starts before the save, so that events keep their order.
+                work = self._tasks.start(handle(body))
+                if kind and (kind != "event" or messages.is_worth_keeping(body["event"])):
+                    await self._inbox.keep(kind, body, work)
                 await ack()
-                self._tasks.start(handle(body))
 
             return listener
 
@@ -150,11 +174,26 @@ class Slack(Platform):
             if answer.done():
                 await ack(answer.result())
 
+        async def replay(kind: Kind, body: Json) -> None:
+            await attached.wait()
+            if kind == "event":
+                await messages.replay(body["event"])
+            else:
+                handlers = {
+                    "slash": interactions.slash,
+                    "press": interactions.press,
+                    "submit": interactions.resubmit,
+                }
+                await handlers[kind](body)
+
+        for left in await self._inbox.left():
+            self._inbox.drop_after(self._tasks.start(replay(left.kind, left.body)), left.path)
+
         bolt = transport.bolt_app(self._api)
         for name in {name.partition(".")[0] for name in manifest.EVENTS}:
-            bolt.event(name)(ack_first(event))
-        bolt.command(re.compile(""))(ack_first(interactions.slash))
-        bolt.action(re.compile(f"^{layout.PRESS}"))(ack_first(interactions.press))
-        bolt.shortcut(manifest.SHORTCUT)(ack_first(interactions.shortcut))
+            bolt.event(name)(acking(event, "event"))
+        bolt.command(re.compile(""))(acking(interactions.slash, "slash"))
+        bolt.action(re.compile(f"^{layout.PRESS}"))(acking(interactions.press, "press"))
+        bolt.shortcut(manifest.SHORTCUT)(acking(interactions.shortcut))
         bolt.view(modals.CALLBACK)(submission)
         return bolt

@@ -1,13 +1,15 @@
-"""Show a reply to the one person who asked, in a modal, an ephemeral message or a DM."""
+"""Show a reply to the one person who asked, in a modal, an ephemeral message or a DM, or else to all."""
 
+import itertools
 import logging
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from panelist.errors import PlatformError
-from panelist.platforms.kit import Held, retry
-from panelist.platforms.slack import files, layout, modals
+from panelist.errors import PlaceGone, PlatformError
+from panelist.events import Place
+from panelist.platforms.kit import Delivery, Held, retry
+from panelist.platforms.slack import files, layout, modals, threads
 from panelist.platforms.slack.api import Api, Json, Refused
 from panelist.platforms.slack.modals import Origin
 from panelist.views import Button, Form, Notice, Reply
@@ -15,9 +17,24 @@ from panelist.views import Button, Form, Notice, Reply
 log = logging.getLogger(__name__)
 REOPEN = "slack:reopen"
 _PUSH_DELAYS = (0.2, 0.5, 1.0, 2.0)
+_POST_DELAYS = (0.5, 2.0, 5.0)
 
 HeldForms = Held[tuple[str, str], tuple[Form, Origin]]
 """By person and ticket, forms that wait for a press: a typed message cannot open a modal."""
+
+
+async def reply_openly(
+    api: Api, place: Place, ts: str, notice: Notice, origin: Origin, *, again: bool
+) -> None:
+    """Answer the message `ts` where it was written. With `again`, an earlier process may have done so."""
+    messages = layout.reply(notice, f"reply/{ts}", origin.to_context())
+    parts, delivery = threads.MessageParts(api, place, messages, float(ts)), Delivery()
+    attempts = itertools.count(int(again))
+    await retry(
+        lambda: delivery.send(parts, again=next(attempts) > 0),
+        when=lambda error: isinstance(error, PlatformError) and not isinstance(error, PlaceGone),
+        pauses=[pause / api.settings.speed for pause in _POST_DELAYS],
+    )
 
 
 @dataclass

@@ -6,8 +6,9 @@ from typing import Any
 
 from panelist.errors import PlaceGone
 from panelist.events import Place
-from panelist.platforms.slack import layout
+from panelist.platforms.slack import emoji, layout
 from panelist.platforms.slack.api import Api, Json, Refused
+from panelist.views import Heard
 
 log = logging.getLogger(__name__)
 _CLOCK_SKEW = 120
@@ -73,10 +74,11 @@ async def find(api: Api, place: Place, ts: str) -> Json | None:
     return next((m for m in found["messages"] if m["ts"] == ts and m.get("subtype") != "tombstone"), None)
 
 
-async def acknowledge(api: Api, channel: str, ts: str) -> None:
+async def acknowledge(api: Api, channel: str, ts: str, heard: Heard) -> None:
     """Show that a message was taken as input."""
+    name = emoji.name_of(heard.mark) or emoji.name_of(Heard().mark)
     try:
-        await api.call("reactions.add", channel=channel, timestamp=ts, name="white_check_mark")
+        await api.call("reactions.add", channel=channel, timestamp=ts, name=name)
     except Refused as refusal:
         if refusal.code != "already_reacted":
             log.info("Could not acknowledge a message in %s: %s", channel, refusal)

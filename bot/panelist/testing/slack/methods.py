@@ -9,7 +9,7 @@ from typing import Any
 
 from panelist.testing.slack import blockkit
 from panelist.testing.slack.blockkit import Json
-from panelist.testing.slack.workspace import BOT, BOT_USER, TEAM, Channel, Message, Workspace
+from panelist.testing.slack.workspace import BOT, BOT_USER, SIBLING, TEAM, Channel, Message, Workspace
 
 SCOPE_PREFIX = {"channel": "channels", "group": "groups", "im": "im", "mpim": "mpim"}
 _PAGE = 15
@@ -116,6 +116,7 @@ def _page(name: str, items: Sequence[Any], args: Json) -> Json:
 
 def _auth_test(space: Workspace, args: Json) -> Json:
     who = {"user": "panelist", "user_id": BOT_USER, "bot_id": BOT}
+    who |= {"enterprise_id": space.enterprise} if space.enterprise else {}
     return {"url": "https://example.slack.com/", "team": "Example", "team_id": TEAM, **who}
 
 
@@ -270,8 +271,27 @@ def _file_info(space: Workspace, args: Json) -> Json:
     return {"file": space.files[args["file"]].info}
 
 
+def _canvas(space: Workspace, args: Json) -> Json:
+    file = space.files.get(args["canvas_id"])
+    if file is None or file.markdown is None:
+        raise Refusal("canvas_not_found")
+    return {"content": file.markdown}
+
+
+def _set_status(space: Workspace, args: Json) -> Json:
+    """An empty status clears it, but the argument is still required."""
+    channel, thread = _joined(space, {"channel": args["channel_id"]}), args["thread_ts"]
+    if thread not in channel.by_ts:
+        raise Refusal("invalid_thread_ts")
+    channel.statuses.pop(thread, None)
+    channel.statuses |= {thread: args["status"]} if args["status"] else {}
+    return {}
+
+
 def _react(space: Workspace, args: Json) -> Json:
     message = _message(space, args, "timestamp")
+    if not re.fullmatch(r"[a-z0-9_+-]+", args["name"]):
+        raise Refusal("invalid_name")
     if args["name"] in message.reactions:
         raise Refusal("already_reacted")
     message.reactions.append(args["name"])
@@ -279,6 +299,8 @@ def _react(space: Workspace, args: Json) -> Json:
 
 
 def _usergroups(space: Workspace, args: Json) -> Json:
+    if space.enterprise and "team_id" not in args:
+        raise Refusal("missing_argument")
     groups: dict[str, Json] = {}
     for user in space.users.values():
         for name in user.groups:
@@ -292,8 +314,11 @@ def _user_info(space: Workspace, args: Json) -> Json:
     if (user := space.users.get(args["user"])) is None:
         raise Refusal("user_not_found")
     profile = {"display_name": user.name, "real_name": user.name}
-    info = {"id": user.id, "team_id": user.team, "is_admin": user.admin, "is_bot": user.id == BOT_USER}
-    return {"user": info | {"profile": profile}}
+    info = {"id": user.id, "team_id": user.team, "is_admin": user.admin, "is_bot": user.bot}
+    grid = {"id": user.id, "enterprise_id": space.enterprise, "teams": [user.team]}
+    if user.team not in (TEAM, SIBLING):
+        grid["enterprise_id"] = "E0AWAY"
+    return {"user": info | {"profile": profile} | ({"enterprise_user": grid} if space.enterprise else {})}
 
 
 def _open_view(space: Workspace, args: Json) -> Json:
@@ -333,8 +358,10 @@ class Method:
 
 METHODS: Mapping[str, Method] = {
     "apps.connections.open": Method(_connections_open, 50),
+    "assistant.threads.setStatus": Method(_set_status, 600, "chat:write"),
     "auth.test": Method(_auth_test, 300),
     "blocks.validate": Method(_validate, 50),
+    "canvases.getContent": Method(_canvas, 20, "canvases:read"),
     "chat.delete": Method(_delete, 50, "chat:write"),
     "chat.postEphemeral": Method(_post_ephemeral, 100, "chat:write"),
     "chat.postMessage": Method(_post, 300, "chat:write"),

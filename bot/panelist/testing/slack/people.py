@@ -1,6 +1,6 @@
 """Act in the fake workspace as a person would, by what is on the screen."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from panelist.testing.slack import blockkit
@@ -66,13 +66,36 @@ class Member:
         self, where: Channel | Message, text: str, files: Mapping[str, bytes] | None = None
     ) -> Message:
         """Post in a channel, or in a message's thread. `text` is mrkdwn, and "@Panelist" mentions the bot."""
+        return await self.post(where, text, files=self._upload(files or {}))
+
+    async def forward(self, where: Channel | Message, message: Message, comment: str = "") -> Message:
+        """The message goes in an attachment, and `text` is only the comment."""
+        share = {"is_share": True, "is_msg_unfurl": True, "ts": message.ts, "channel_id": message.channel.id}
+        about: Json = {"author_id": message.user, "author_name": message.speaker, "text": message.raw}
+        about |= {
+            "fallback": f"[today] {message.speaker}: {message.raw}",
+            "files": message.extra.get("files", []),
+        }
+        if message.blocks:
+            about["message_blocks"] = [{"ts": message.ts, "message": {"blocks": message.blocks}}]
+        return await self.post(where, comment, attachments=[share | about])
+
+    async def post(
+        self, where: Channel | Message, text: str, blocks: Sequence[Json] = (), **fields: Any
+    ) -> Message:
+        """`say`, with any of a message's fields, such as `attachments`. A `bot_id` sends it through an app."""
         channel, thread = (
             (where, "") if isinstance(where, Channel) else (where.channel, where.thread or where.ts)
         )
         text = text.replace("@Panelist", f"<@{BOT_USER}>")
-        message = Message([], channel, self._space.new_ts(), self.id, self._user.name, text, thread)
-        if files:
-            message.extra = {"subtype": "file_share", "files": self._upload(files)}
+        extra = {key: value for key, value in fields.items() if value}
+        if "files" in extra:
+            extra["subtype"] = "file_share"
+        if self._user.bot:
+            extra |= {"bot_id": f"B{self.id}", "bot_profile": {"name": self._user.name}}
+        message = Message(
+            list(blocks), channel, self._space.new_ts(), self.id, self._user.name, text, thread, extra
+        )
         event = channel.add(message).to_json() | {"channel": channel.id}
         events = [event | {"channel_type": channel.kind}]
         if f"<@{BOT_USER}>" in text and channel.kind != "im":
@@ -84,7 +107,8 @@ class Member:
 
     async def edit(self, message: Message, text: str) -> None:
         before = message.to_json()
-        message.raw = text
+        message.raw, message.blocks = text, []
+        message.extra["edited"] = {"user": self.id, "ts": self._space.new_ts()}
         await self._changed(message, before, subtype="message_changed", message=message.to_json())
 
     async def delete(self, message: Message) -> None:

@@ -20,6 +20,7 @@ from panelist.testing.slack.workspace import (
     APP_TOKEN,
     BOT_TOKEN,
     BOT_USER,
+    SIBLING,
     TEAM,
     Channel,
     User,
@@ -98,6 +99,18 @@ class FakeSlack:
         user = User(self.workspace.new_id("U"), name, "T0AWAY" if outsider else TEAM, admin, groups)
         self.workspace.users[user.id] = user
         return Member(self, user)
+
+    def colleague(self, name: str, *, admin: bool = False) -> Member:
+        """Someone from a sibling workspace. Set `workspace.enterprise` before the bot connects."""
+        member = self.person(name, admin=admin)
+        self.workspace.users[member.id].team = SIBLING
+        return member
+
+    def app(self, name: str) -> Member:
+        """Another app's bot user."""
+        member = self.person(name)
+        self.workspace.users[member.id].bot = True
+        return member
 
     def channel(self, name: str, *people: Member, private: bool = False, invited: bool = True) -> Channel:
         members = {person.id for person in people} | ({BOT_USER} if invited else set())
@@ -207,6 +220,8 @@ class FakeSlack:
             if token != (APP_TOKEN if name == "apps.connections.open" else BOT_TOKEN):
                 raise Refusal("invalid_auth")
             need(self.workspace, METHODS[name].scope)
+            if name in self.workspace.refusals:
+                raise Refusal(self.workspace.refusals[name])
             answer = {"ok": True, **METHODS[name].run(self.workspace, args)}
         except Refusal as refusal:
             answer = refusal.body

@@ -1,5 +1,6 @@
 """What is in the fake workspace."""
 
+import html
 import itertools
 import time
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from panelist.testing.slack import blockkit
 from panelist.testing.slack.blockkit import Json
 
 TEAM = "T0HOME"
+SIBLING = "T0SIBLING"
+"""Another workspace of the same Grid organisation."""
 BOT_USER = "U0PANELIST"
 BOT = "B0PANELIST"
 APP = "A0PANELIST"
@@ -90,6 +93,8 @@ class Channel:
     """Those outside threads. Each has its `replies`."""
     threads: dict[str, list[Message]] = field(default_factory=dict, repr=False)
     by_ts: dict[str, Message] = field(default_factory=dict, repr=False)
+    statuses: dict[str, str] = field(default_factory=dict)
+    """By thread, the app's working status."""
 
     @property
     def text(self) -> str:
@@ -102,6 +107,8 @@ class Channel:
             message.thread = ""
         (self.threads.setdefault(message.thread, []) if message.thread else self.messages).append(message)
         self.by_ts[message.ts] = message
+        if message.user == BOT_USER:
+            self.statuses.pop(message.thread, None)
         return message
 
     def remove(self, message: Message) -> None:
@@ -144,6 +151,7 @@ class User:
     whispers: list[Message] = field(default_factory=list)
     modals: list[View] = field(default_factory=list)
     home: View | None = None
+    bot: bool = False
 
 
 @dataclass(eq=False)
@@ -155,6 +163,8 @@ class Stored:
     completed: bool = False
     processed: bool = False
     """Slack processes an upload in the background, and no block can show it until then."""
+    markdown: str | None = None
+    """Set for a canvas."""
 
 
 @dataclass
@@ -172,7 +182,11 @@ class Workspace:
         self.manifest = manifest
         self.scopes: set[str] = set(manifest["oauth_config"]["scopes"]["bot"])
         self.url = ""
-        self.users = {BOT_USER: User(BOT_USER, "panelist")}
+        self.users = {BOT_USER: User(BOT_USER, "panelist", bot=True)}
+        self.enterprise = ""
+        """The id of the Grid organisation, if the workspace is in one. The app is then installed for all of it."""
+        self.refusals: dict[str, str] = {}
+        """By method, the error that every call of it gets, as from an admin's policy."""
         self.channels: dict[str, Channel] = {}
         self.files: dict[str, Stored] = {}
         self.triggers: dict[str, Reply] = {}
@@ -206,6 +220,18 @@ class Workspace:
         info = {"id": file, "name": name, "size": len(data), "url_private": url, "url_private_download": url}
         self.files[file] = Stored(info, data)
         return self.files[file]
+
+    def new_canvas(self, title: str, markdown: str) -> Stored:
+        """It downloads as HTML. Only `canvases.getContent` gives its Markdown."""
+        file = self.new_file(title.replace(" ", "_"), f"<div>{html.escape(markdown)}</div>".encode())
+        file.info |= {
+            "title": title,
+            "filetype": "quip",
+            "mimetype": "application/vnd.slack-docs",
+            "mode": "quip",
+        }
+        file.markdown = markdown
+        return file
 
     def pictures(self, message: Message) -> list[bytes]:
         """What a message's image blocks show."""
