@@ -108,6 +108,7 @@ class Card:
     outcome: str = ""
     """What won or was decided, in a line, for those who read only the channel."""
     host_id: str = ""
+    model: str = ""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from panelist.config import ModelChoice
 from panelist.models import (
+    PICTURE_TOKENS,
     CannotSee,
     Completion,
     ModelError,
@@ -18,13 +19,13 @@ from panelist.models import (
     Refusal,
     Request,
     TooLong,
-    count_tokens,
 )
 from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
-from panelist.sessions.budget import CapReached
+from panelist.sessions.budget import CapReached, Payer
 from panelist.sessions.job import Job
-from panelist.sessions.prompts import Prompt, PromptInputs, Style, build
+from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
+from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import session_log
 from panelist.state import Kind
 from panelist.turns import Audience, Turn, plain
@@ -32,9 +33,9 @@ from panelist.views import Preview
 
 BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
-_PICTURE_TOKENS = 1000
 _MOST_PICTURES = 4
 _FITTINGS = 5
+_EXCHANGES = 3
 _PREVIEW_SECONDS = 0.03
 """Tokens come in bursts, and no screen shows more than this."""
 
@@ -61,6 +62,8 @@ class Question:
     parents: Sequence[Turn] = ()
     check: Callable[[str], str] | None = None
     schema: Mapping[str, Any] | None = None
+    payer: Payer | None = None
+    """Whoever asked, if that is not the job's own payer."""
 
 
 class Pass(Exception):
@@ -106,7 +109,7 @@ class Caller:
 
     async def _behave(self, behaviour: Behaviour) -> str:
         clock, record = self.job.clock, self.job.state.record
-        prompt = self._prompt(await self.job.models.profile(self._choice), "", "")
+        prompt = await self._prompt(await self.job.models.profile(self._choice), "", "")
         try:
             async with asyncio.timeout(None) as limit:
                 timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
@@ -155,7 +158,7 @@ class Caller:
     async def _attempt(self, context: str, correction: str, attempt: int) -> str:
         """A refusal for length or for a picture corrects the model's profile, so the next prompt fits better."""
         profile = await self.job.models.profile(self._choice)
-        prompt = self._prompt(profile, context, correction)
+        prompt = await self._prompt(profile, context, correction)
         completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
         self.calls.append((prompt, completion))
         text = self._clean(completion.text)
@@ -177,26 +180,30 @@ class Caller:
         shown = [picture for n, picture in transcript.pictures.items() if not transcript.rows[n].removed]
         return tuple(shown[-_MOST_PICTURES:]) if profile.vision else ()
 
-    def _prompt(self, profile: Profile, context: str, correction: str) -> Prompt:
+    async def _prompt(self, profile: Profile, context: str, correction: str) -> Prompt:
         state, question = self.job.state, self.question
         instruction = f"{context}\n\n{question.prompt}" if context else question.prompt
         if not question.max_tokens:
             instruction += f"\nUse at most {self._words} words."
         seen = {turn.number for turn in (*question.seeing, *question.quoting)}
         handed_out = self.job.method.reads_files and question.kind != Kind.ANSWER
+        remembers = self.job.method.is_interpreted and not (question.blind or question.audience == "sealed")
+        recent = state.transcript.of_kind(Kind.EXCHANGE, core=True)[-_EXCHANGES:] if remembers else []
         inputs = PromptInputs(
             question.persona,
             instruction + correction,
-            briefs=state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])),
+            briefs=[*state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])), *recent],
             seeing=question.seeing,
-            remarks=[turn for turn in state.transcript.of_kind(Kind.REMARK) if turn.number not in seen],
+            remarks=[turn for turn in self.job.remarks() if turn.number not in seen],
             quoting=question.quoting,
             blind=question.blind,
             constraints=state.transcript.of_kind(Kind.CONSTRAINT, core=True),
             decisions=state.transcript.of_kind(Kind.DECISION, core=True),
         )
-        room = profile.context - self._limit(profile) - len(self._pictures(profile)) * _PICTURE_TOKENS
-        return build(state.record, inputs, room, Style.of(small=profile.small))
+        room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
+        return await build_with_excerpts(
+            state.record, inputs, room, Style.of(small=profile.small), state.excerpts
+        )
 
     def _request(self, profile: Profile, prompt: Prompt, attempt: int) -> Request:
         question, options = self.question, self.job.state.setup.options
@@ -216,10 +223,13 @@ class Caller:
 
     async def _pay_for(self, request: Request, profile: Profile) -> Completion:
         job, question, began, shown_at = self.job, self.question, False, 0.0
-        reading = count_tokens(request.system + request.user) + len(request.pictures) * _PICTURE_TOKENS
+        reading = request.reading
         writing = min(request.max_tokens + profile.thinking, profile.context)
         price = profile.price(reading, writing) or 0.0
-        reservation = await job.payer.reserve(reading + writing, price, closing=question.closing)
+        reservation = await (question.payer or job.payer).reserve(
+            reading + writing, price, closing=question.closing
+        )
+        tab = Tab(reservation, question.closing, job.state.save)
 
         def on_text(text: str) -> None:
             nonlocal began, shown_at
@@ -235,7 +245,7 @@ class Caller:
 
         spent = (0, 0.0)
         try:
-            completion = await job.models.complete(request, on_text)
+            completion = await job.models.complete(replace(request, meter=tab), on_text)
         except asyncio.CancelledError:
             # The provider bills for the prompt, so starting and stopping must not be a way round the caps.
             spent = (reading, profile.price(reading, 0) or 0.0) if began else spent
@@ -245,8 +255,7 @@ class Caller:
             return replace(completion, raw=plain(completion.raw))
         finally:
             job.outbox.show_writer(question.key, None)
-            for row in reservation.settle(*spent):
-                job.state.save(row)
+            tab.close(*spent)
 
     def preview(self, text: str, *, done: bool = False) -> None:
         question = self.question

@@ -7,13 +7,14 @@ were asked for before it. The transcript is then the same however the calls race
 import asyncio
 from contextlib import nullcontext
 
+from panelist.errors import PanelistError
 from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
 from panelist.sessions.model_calls import Caller, Pass, Question
 from panelist.state import Kind, TurnSnapshot
 from panelist.turns import BOT, PASSED, Turn
 
-TOO_LONG = "Some of the material is longer than the model can read at once, so it was shown only the opening."
+TOO_LONG = "Some of the material is longer than the model can read at once, so it was shown only parts of it."
 
 
 async def ask(job: Job, question: Question) -> Turn:
@@ -37,6 +38,15 @@ async def ask(job: Job, question: Question) -> Turn:
     return transcript.turn(snapshot)
 
 
+def check_answered(job: Job) -> None:
+    """A session whose every ask ended in a pass is no success. Passes are saved, so resuming would not help."""
+    rows = job.state.transcript.rows
+    asks = (step.result for step in job.state.steps.values() if step.kind == "ask" and step.result)
+    replies = [rows[snapshot[0]] for snapshot in asks]
+    if replies and all(row.author_kind == BOT.kind for row in replies):
+        raise PanelistError("No persona could answer, for the reasons given above.")
+
+
 async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
     """Get the reply and store it. Work that the host or a cap cut off leaves no turn."""
     state, transcript, caller = job.state, job.state.transcript, Caller(job, question)
@@ -44,6 +54,7 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
     text = problem = ""
     try:
         moot = question.about and transcript.rows[question.about.number].removed
+        moot = moot or job.seats.has_left(question.persona)
         if not moot and (question.closing or not job.cut_off(phase)):
             async with asyncio.timeout(None) as limit:
                 with nullcontext() if question.closing else job.interruptible(limit, phase):
@@ -55,8 +66,11 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
     except CapReached as cap:
         if job.request:
             raise
-        state.wrap_up(f"{cap} Wrapping up with what we have.")
-        job.nudge()
+        if question.payer:
+            problem = str(cap).rstrip(".")
+        else:
+            state.wrap_up(f"{cap} Wrapping up with what we have.")
+            job.nudge()
     finally:
         caller.preview(text, done=True)
 

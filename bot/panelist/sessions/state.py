@@ -14,6 +14,7 @@ from panelist.events import Person
 from panelist.models import Completion
 from panelist.output import Opened
 from panelist.persona import Persona
+from panelist.sessions.excerpts import Excerpts
 from panelist.sessions.prompts import Prompt
 from panelist.sessions.transcript import Transcript
 from panelist.sessions.writer import Writer
@@ -46,6 +47,7 @@ class SessionState:
         self.writer = Writer(self.record, store, new=new)
         self.commit = self.writer.commit
         self.transcript = Transcript(self.record, saved.pictures, self.save, clock)
+        self.excerpts = Excerpts()
         self.steps = {step.key: step for step in saved.steps}
         self.posts = list(saved.posts)
         self.ballots = {(b.vote, b.voter_kind, b.voter_id): b for b in saved.ballots}
@@ -93,6 +95,13 @@ class SessionState:
         self.record.personas |= {row.hash: row.data for row in seated}
         self.writer.pending += seated
         self._set_up(panel=[row.hash for row in seated], stand_ins=False)
+
+    def reseat(self, persona: Persona | str, notice: str) -> None:
+        """Seat a persona beside the panel, or drop the one with this hash."""
+        if joined := isinstance(persona, Persona):
+            self.save(row := persona_row(persona))
+            self.record.personas[persona := row.hash] = row.data
+        self._set_up(seatings=[*self.setup.seatings, [self.announce(notice), persona, joined]])
 
     def choose_model(self, model: str) -> None:
         self._set_up(model=model, chosen_model=model)

@@ -120,7 +120,11 @@ def card(view: Card) -> Json:
         rich(*head),
         *context(", ".join(map(str, view.panel))),
         rich(*status),
-        *context(" · ".join(filter(None, (view.host and f"Host: {view.host}", view.usage, view.session)))),
+        *context(
+            " · ".join(
+                filter(None, (view.host and f"Host: {view.host}", view.model, view.usage, view.session))
+            )
+        ),
         *actions(view.buttons),
     ]
     return _with_key(_message(blocks), f"card/{view.session}")
