@@ -159,8 +159,8 @@ def serving(discord, general, hasty, model, tmp_path):
     """The whole of Panelist, with a scripted model, connected to the emulator for the length of a block."""
 
     @asynccontextmanager
-    async def serve():
-        async with Panelist(Config(tmp_path / "home"), models=model) as app:
+    async def serve(**settings):
+        async with Panelist(Config(tmp_path / "home", **settings), models=model) as app:
             before = discord.gateway.identifies
             task = asyncio.create_task(hasty().run(app))
             try:

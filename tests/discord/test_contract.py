@@ -64,7 +64,7 @@ async def test_a_crash_while_a_live_post_grows_leaves_no_stray_part(discord, idl
         discord.faults.next("POST /channels/*/messages", "dropped")
         with pytest.raises(PlatformError):
             await seam.platform.revise(place, replace(board, text=THREE_PARTS), receipt)
-    assert len(discord.read(thread)) == 2
+    assert [message.text[0] for message in discord.read(thread)] == ["a"]
     async with idle_seam.running() as seam:
         receipt = await seam.platform.revise(place, replace(board, text=text), receipt) or receipt
         before = len(discord.calls)

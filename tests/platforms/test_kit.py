@@ -88,6 +88,16 @@ def test_a_live_post_is_right_after_any_crashes_and_deletions(steps):
     asyncio.run(play())
 
 
+async def test_a_live_post_that_grows_moves_to_the_end_whole_and_then_stays():
+    thread, delivery = Thread(), Delivery()
+    receipt = await delivery.send(thread.post("small", 1), again=False)
+    thread.shown["talk"] = (None, "a remark")
+    receipt = await delivery.revise(thread.post("large", 2), receipt)
+    thread.shown["more talk"] = (None, "another")
+    assert await delivery.revise(thread.post("changed", 2), receipt) is None
+    assert [text for _, text in thread.shown.values()] == ["a remark", "changed", "changed", "another"]
+
+
 async def test_an_ordinary_post_that_a_moderator_deleted_stays_down():
     thread, delivery = Thread(), Delivery()
     receipt = await delivery.send(thread.post("rude", 2, live=False), again=False)

@@ -75,7 +75,7 @@ async def test_a_crash_while_a_live_post_grows_leaves_no_stray_part(office, boar
     office.slack.faults.plan("chat.postMessage", "lost")
     with pytest.raises(PlatformError):
         await office.platform.revise(place, replace(post, text=THREE_PARTS), receipt)
-    assert len(thread) == 2
+    assert [message.text[0] for message in thread] == ["a"]
     await office.restart()
     receipt = await office.platform.revise(place, replace(post, text=text), receipt) or receipt
     before = office.slack.calls.copy()

@@ -58,3 +58,18 @@ async def test_a_kill_between_a_post_and_its_receipt_loses_and_doubles_nothing(s
     assert posted == [f"{saved.session.id}-{post.number}/0" for post in saved.posts]
     assert any("No discounts." in str(request) for request in model.requests)
     assert channel.messages == [card]
+
+
+async def test_a_command_that_was_acknowledged_just_before_a_kill_is_carried_out(slack):
+    maya = slack.person("Maya")
+    channel = slack.channel("product", maya)
+    async with ModelServer(improvise_for) as model:
+        async with serving(slack, model):
+            slack.faults.stall("users.info")
+            await maya.slash(channel, "brainstorm Better lunches")
+        slack.faults.release()
+        assert channel.messages == []
+        async with serving(slack, model):
+            await slack.until(lambda: maya.whispers)
+    (card,) = channel.messages
+    assert "Better lunches" in card.text

@@ -228,11 +228,15 @@ async def _retract(s: _Session) -> None:
 
 async def _live_size(s: _Session) -> None:
     receipt = await s.send(post := s.post(2, live=True))
-    [first] = await s.posted()
     for words in (3, _LONG // 2, _LONG, _LONG // 2, 2):
+        before = await s.posted()
         receipt = await s.revise(post := replace(post, text=s.words(words)), receipt)
         await s.expect(f"after a live post changed to {words} words", post)
-        _require((await s.posted())[0].id == first.id, "a live post should stay where it is")
+        after = await s.posted()
+        _require(
+            after[0].id == before[0].id or len(after) > len(before),
+            "a live post should stay where it is, unless it needs another message",
+        )
 
 
 async def _live_buttons(s: _Session) -> None:

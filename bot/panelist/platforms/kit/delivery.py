@@ -77,22 +77,29 @@ class Delivery:
         return ids | await _find(parts)
 
     async def _redraw(self, parts: Parts, ids: dict[int, str]) -> str:
-        kept: list[str] = []
-        for number in range(parts.count):
-            if number not in ids or not await parts.edit(number, ids[number]):
-                break
-            kept.append(ids[number])
+        """A new message lands at the end of the thread, so a post that needs one moves there whole."""
+        kept = [ids[number] for number in range(parts.count) if number in ids]
+        if len(kept) < parts.count or not await _edit_all(parts, kept):
+            kept = []
         self._trusted.drop(parts.key)
-        # A new message lands at the end of the thread, so those after a missing one are posted again too.
-        for number, message in ids.items():
-            if number >= len(kept):
+        # Deleting comes first, so that a crash never leaves the parts out of order.
+        for message in ids.values():
+            if message not in kept:
                 await parts.delete(message)
-        return self._receipt(parts, kept + [await parts.create(n) for n in range(len(kept), parts.count)])
+        return self._receipt(parts, kept or [await parts.create(n) for n in range(parts.count)])
 
     def _receipt(self, parts: Parts, ids: list[str]) -> str:
         receipt = ",".join(ids)
         self._trusted.put(parts.key, receipt)
         return receipt
+
+
+async def _edit_all(parts: Parts, messages: list[str]) -> bool:
+    """False as soon as one turns out to have been deleted."""
+    for number, message in enumerate(messages):
+        if not await parts.edit(number, message):
+            return False
+    return True
 
 
 async def _find(parts: Parts) -> dict[int, str]:

@@ -10,7 +10,6 @@ import json
 import logging
 import os
 import time
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -55,7 +54,7 @@ class Inbox:
         self._last = max(self._last + 1, time.time_ns())
         sender = body.get("user_id") or body.get("user", {}).get("id", "")
         path = self._folder / f"{self._last:020d}-{sender if sender.isalnum() else 'event'}.json"
-        written = self._disk.submit(self._write, path, {"kind": kind, "body": _least(body)}, work.done)
+        written = self._disk.submit(self._write, path, {"kind": kind, "body": _least(body)}, work)
         self.drop_after(work, path, written)
         await asyncio.wait([asyncio.wrap_future(written)], timeout=_PATIENCE)
 
@@ -73,8 +72,8 @@ class Inbox:
     async def close(self) -> None:
         await asyncio.to_thread(self._disk.shutdown)
 
-    def _write(self, path: Path, saved: Json, too_late: Callable[[], bool]) -> None:
-        if too_late():
+    def _write(self, path: Path, saved: Json, work: asyncio.Task[Any]) -> None:
+        if work.done() and not work.cancelled():
             return
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)

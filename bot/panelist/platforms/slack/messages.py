@@ -109,9 +109,8 @@ class Messages:
         async with AsyncExitStack() as in_order:
             await in_order.enter_async_context(self._thread_lock(place.channel, message))
             session = await self._app.router.latest(place)
-            if not ((asked or session) and await self._reader.is_from_person(message)) or self._loops(
-                message
-            ):
+            wanted = (asked or session) and await self._reader.is_from_person(message)
+            if not wanted or self._loops(message):
                 return None
             said = await self._reader.said(place.channel, message)
             if await alerts.is_answered_by(self._api, said, self._app):

@@ -16,6 +16,8 @@ _CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.DOTALL)
 _EMPHASIS = re.compile(r"(?<![\w*~])([*~])(?=[^\s*~])([^*~\n]+)(?<=\S)\1(?![\w*~])")
 _BAR = re.compile(r"(<[^<>]*>)|\|")
 """A bar that would end a table's cell, or else a token, whose bar has to stay."""
+_STRAY_ANGLE = re.compile(r"<(?![@#!]|https?://|mailto:)")
+"""As in "a < b", which a Markdown block need not escape."""
 _CANVAS_MENTION = re.compile(r"!\[\]\(([@#]\w+)\)")
 _STYLES = {"code": "`", "italic": "_", "bold": "**", "strike": "~~"}
 _TOKENS = {
@@ -121,7 +123,7 @@ def _words(node: Json) -> str:
         case "plain_text":
             return emoji.spelt_out(_escaped(_unescaped(node.get("text", ""))))
         case "markdown":
-            return str(node.get("text", ""))
+            return _STRAY_ANGLE.sub("&lt;", node.get("text", ""))
         case "header":
             return f"**{_words(node['text'])}**"
         case "table" | "data_table":

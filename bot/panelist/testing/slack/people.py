@@ -68,6 +68,12 @@ class Member:
         """Post in a channel, or in a message's thread. `text` is mrkdwn, and "@Panelist" mentions the bot."""
         return await self.post(where, text, files=self._upload(files or {}))
 
+    async def speak(self, where: Channel | Message, audio: bytes) -> Message:
+        """Send a recorded clip, which has no text, and which Slack labels as a video."""
+        [clip] = self._upload({"audio_message.webm": audio})
+        clip |= {"subtype": "slack_audio", "mimetype": "video/webm", "filetype": "webm"}
+        return await self.post(where, "", files=[clip])
+
     async def forward(self, where: Channel | Message, message: Message, comment: str = "") -> Message:
         """The message goes in an attachment, and `text` is only the comment."""
         share = {"is_share": True, "is_msg_unfurl": True, "ts": message.ts, "channel_id": message.channel.id}
