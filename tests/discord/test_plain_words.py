@@ -45,7 +45,7 @@ async def test_thanks_starts_nothing_a_request_starts_its_method_and_a_voice_is_
 
 @pytest.mark.parametrize("way", ["reply", "thread", "forum", "discussion"])
 async def test_what_is_pointed_at_is_the_brief(discord, app, model, general, maya, way):
-    bo, words, request = discord.person("bo"), "Close on Mondays", f"{discord.mention} critique"
+    bo, words, request = discord.person("bo"), "Close on Mondays", f"{discord.mention} critique wait=0"
     if way == "reply":
         maya.say(general, request, reply_to=bo.say(general, words))
     elif way == "thread":
@@ -54,7 +54,7 @@ async def test_what_is_pointed_at_is_the_brief(discord, app, model, general, may
         maya.start_post(discord.channel("ideas", kind="forum"), words, request)
     else:
         bo.say(thread := discord.thread(general, "Hours"), words)
-        await maya.slash(thread, "panel critique")
+        await maya.slash(thread, "panel critique", wait="0")
     assert await discord.until(lambda: model.prompts(words))
 
 

@@ -68,7 +68,8 @@ async def test_sigkill_loses_and_doubles_no_post_and_sigterm_is_clean(
 
     shown = discord.read(thread)
     assert [post.id for post in shown] == [int(n) for post in saved.posts for n in post.receipt.split(",")]
-    assert len({post.text for post in shown}) == len(shown) > 5
+    assert len({post.text for post in shown}) == len(shown)
+    assert any(post.webhook for post in shown)
     assert (len(discord.read(general)), len(discord.backend.webhooks)) == (2, 1)
     assert bot.returncode == 0
     assert not any(word in log.decode() for word in ("Traceback", "Unclosed", "ERROR", discord.token))

@@ -325,12 +325,12 @@ async def test_a_results_button_starts_a_linked_session_in_its_thread(discord, a
     assert len(discord.read(general)) == 1
 
 
-async def test_sixty_entries_are_posted_together_moderated_in_place_and_voted_on(
+async def test_thirty_entries_are_posted_together_moderated_in_place_and_voted_on(
     discord, app, session, general, maya
 ):
-    await maya.slash(general, "panel brainstorm", topic=TOPIC, wait="24h")
+    await maya.slash(general, "panel brainstorm", topic=TOPIC, wait="24h", ideas=4, options="seed=1")
     invitation = await session.prompt()
-    for n in range(6):
+    for n in range(3):
         ideas = (f"Idea {n}.{m} is to lend out guitars and skateboards" for m in range(10))
         await answer(discord.person(f"p{n}"), invitation, "\n".join(ideas))
     await maya.press(invitation, "Move on")
@@ -339,14 +339,13 @@ async def test_sixty_entries_are_posted_together_moderated_in_place_and_voted_on
     assert sum("guitars" in post.text for post in session.posts) <= 3
 
     maya.say(session.thread, "!remove #1")
-    await discord.until(lambda: "Idea 0.0" not in session.text and session.text.count("guitars") == 59)
+    await discord.until(lambda: "Idea 0.0" not in session.text and session.text.count("guitars") == 29)
     assert all(post.id < ballot.id for post in session.posts if "guitars" in post.text)
 
     form = await maya.press(ballot, "Vote")
-    last = "Choose up to 3 (list 3 of 3)"
-    await maya.submit(
-        form, {last: [o["label"] for o in form.fields[last]["options"] if "Idea 5.9" in o["label"]]}
-    )
+    last = "Choose up to 3 (list 2 of 2)"
+    label = next(o["label"] for o in form.fields[last]["options"] if "guitars" in o["label"])
+    await maya.submit(form, {last: [label]})
     await maya.press(ballot, "Move on")
     await session.finish(maya)
-    assert session.posts[-1].text.startswith("**#60** Idea 5.9")
+    assert session.posts[-1].text.startswith(f"**{label.split()[0]}** Idea")

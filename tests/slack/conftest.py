@@ -49,6 +49,8 @@ class Office:
         """A session that has reached its first wait for people."""
         card = await self.start(*args, **kwargs)
         await self.prompt(card)
+        # The card is redrawn at its own pace, and so may get the wait's buttons after the prompt is posted.
+        await self.until(lambda: "Move on" in card.buttons)
         return card
 
     async def prompt(self, card, after=None):

@@ -50,7 +50,7 @@ def channel(office):
 @pytest.fixture
 async def board(office, channel):
     """A live post that has been sent: its place, itself, its receipt, and its thread's messages."""
-    card = Card("s", "Brainstorm", "lunch", "Maya", (), "running", "", "", None, "", created=time.time())
+    card = Card("s", "Brainstorm", "lunch", "Maya", (), "paused", "", "", None, "", created=time.time())
     place = (await office.platform.open(channel, card, again=False)).place
     post = Post("board", "Empty", created=time.time(), live=True)
     receipt = await office.platform.send(place, post, again=False)

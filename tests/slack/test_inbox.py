@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from panelist.platforms.slack.inbox import FOLDER
+from panelist.platforms.slack.inbox import FOLDER, Inbox
 
 
 async def killed_during(office, action):
@@ -69,7 +69,9 @@ async def test_a_change_of_mind(office, change):
     card, noor = await office.waiting(), office.noor
     message = await noor.say(card, "It is hunter2")
     await office.until(lambda: message.reactions)
-    await killed_during(office, noor.edit(message, "It is secret") if change == "edit" else noor.delete(message))
+    await killed_during(
+        office, noor.edit(message, "It is secret") if change == "edit" else noor.delete(message)
+    )
     await office.finish(card)
     assert not office.model.prompts("hunter2")
     assert bool(office.model.prompts("It is secret")) is (change == "edit")
@@ -92,3 +94,19 @@ async def test_a_disk_that_takes_no_file_does_not_stop_the_request(office, caplo
     (office.config.home / FOLDER).write_text("in the way")
     await office.start()
     assert "could not be saved first" in caplog.text
+
+
+async def test_what_is_being_saved_as_the_bot_stops_is_still_acknowledged(office, monkeypatch):
+    saving, keep = asyncio.Event(), Inbox.keep
+
+    async def slowly(*arguments):
+        saving.set()
+        await asyncio.sleep(0.1)
+        await keep(*arguments)
+
+    monkeypatch.setattr(Inbox, "keep", slowly)
+    asking = asyncio.create_task(office.maya.slash(office.channel, "help"))
+    await saving.wait()
+    await office.restart()
+    await asking  # It raises if it was not acknowledged.
+    assert await office.until(lambda: office.maya.whispers)

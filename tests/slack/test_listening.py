@@ -33,24 +33,18 @@ async def test_edits_and_deletions_reach_later_prompts(office):
     assert not office.model.prompts("The budget is ten.") + office.model.prompts("hunter2")
 
 
-async def test_other_bots_and_channel_chatter_make_no_turns_and_no_look_ups(office):
+async def test_other_bots_and_channel_chatter_make_no_turns(office):
     card = await office.waiting()
-    looked_up = office.slack.calls["users.info"]
-    bot = {
-        "type": "message",
-        "channel": office.channel.id,
-        "thread_ts": card.ts,
-        "bot_id": "B1",
-        "user": "U9",
-    }
-    await office.slack.emit(bot | {"ts": "9.1", "text": "<@U0PANELIST> beep boop"}, office.channel)
+    looked_up, bot = office.slack.calls["users.info"], office.slack.app("Parrot")
+    for _ in range(2):
+        await bot.say(card, "@Panelist beep boop")
     chatter = await office.noor.say(office.channel, "<!everyone> jam starts")
     await office.omar.say(chatter, "jam is on")
     await office.finish(card)
     assert not office.model.prompts("beep boop") + office.model.prompts("jam")
     assert office.channel.messages == [card, chatter]
     assert not office.noor.whispers + office.omar.whispers
-    assert office.slack.calls["users.info"] == looked_up
+    assert office.slack.calls["users.info"] == looked_up + 1, "only to tell the bot from a person's relay"
 
 
 async def test_a_long_paste_with_no_content_type_is_read(office):
@@ -63,8 +57,11 @@ async def test_a_long_paste_with_no_content_type_is_read(office):
 async def test_a_sign_in_page_is_never_taken_for_the_file(office):
     card = await office.waiting()
     office.slack.workspace.scopes.remove("files:read")
-    told = await office.told(office.noor, office.noor.say(card, "See this", {"page.html": b"<p>Plan</p>"}))
-    assert "files:read" in told.text
+    await office.noor.say(card, "See this", {"page.html": b"<p>Plan</p>"})
+    await office.until(lambda: "files:read" in office.channel.text)
+    await office.finish(card)
+    assert office.model.prompts("See this")
+    assert not office.model.prompts("page.html")
 
 
 async def test_the_token_goes_to_slacks_own_hosts_only(office):

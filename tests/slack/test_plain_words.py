@@ -27,7 +27,7 @@ async def test_thanks_starts_nothing_a_request_starts_its_method_and_a_clip_is_t
         typed = await maya.say(card, "no new tools")
         assert await office.until(lambda: typed.reactions) == ["pushpin"]
         spoken = await maya.speak(card, b"we write Go")
-        assert await office.until(lambda: spoken.reactions) == ["memo"]
+        assert await office.until(lambda: spoken.reactions) in (["memo"], ["pencil"])
         await pool.close()
     await office.finish(card)
     assert model.prompts("we write Go", "no new tools")

@@ -50,19 +50,29 @@ async def ticked(office, message):
             rich(section(text("Keep "), text("a < b ", bold=True), {"type": "user", "user_id": "U1"})),
             "Keep **a < b** @Omar",
         ),
-        (rich(section({"type": "link", "url": "https://example.com", "text": "ours"})), "[ours](https://example.com)"),
         (
-            rich({"type": "rich_text_list", "style": "ordered", "elements": [section(text(t)) for t in "ab"]}),
+            rich(section({"type": "link", "url": "https://example.com", "text": "ours"})),
+            "[ours](https://example.com)",
+        ),
+        (
+            rich(
+                {"type": "rich_text_list", "style": "ordered", "elements": [section(text(t)) for t in "ab"]}
+            ),
             "1. a\n2. b",
         ),
         (rich({"type": "rich_text_preformatted", "elements": [text("<@U1> *x*")]}), "```\n<@U1> *x*\n```"),
         ({"type": "markdown", "text": "If a < b and b > c, tell <@U1>"}, "If a < b and b > c, tell @Omar"),
         ({"type": "container", "child_blocks": ALERT}, "**Checkout is down**\n**Since** 06:00"),
-        ({"type": "not_yet_invented", "title": "New", "body": {"type": "mrkdwn", "text": "words"}}, "New\nwords"),
+        (
+            {"type": "not_yet_invented", "title": "New", "body": {"type": "mrkdwn", "text": "words"}},
+            "New\nwords",
+        ),
     ],
 )
 def test_blocks_are_read_in_place_of_the_stub_in_text(block, markdown):
-    assert wording.resolved(wording.of_message({"text": "stub", "blocks": [block]}), {"U1": "Omar"}) == markdown
+    assert (
+        wording.resolved(wording.of_message({"text": "stub", "blocks": [block]}), {"U1": "Omar"}) == markdown
+    )
 
 
 async def test_a_mention_in_rich_text_with_a_pasted_table_starts_a_session(office):
@@ -129,7 +139,9 @@ async def test_what_cannot_be_read_is_named_and_the_rest_is_heard(office, way):
         await maya.shortcut(await office.noor.post(office.channel, "Mind the stairs", files=files))
         await maya.submit({"Method": "debate"})
     await asked(office, "Mind the stairs", "Open in Leeds.")
-    [told] = await office.until(lambda: [m.text for m in office.channel.by_ts.values() if "Skipped" in m.text])
+    [told] = await office.until(
+        lambda: [m.text for m in office.channel.by_ts.values() if "Skipped" in m.text]
+    )
     assert all(name in told for name in ("tour.mp4 (a video)", "Budget (a Drive file)", "site.bin"))
 
 
@@ -153,7 +165,13 @@ async def test_an_app_that_answers_for_someone_cannot_keep_a_loop_going(office):
 
 async def test_a_notice_from_slack_itself_is_ignored(office):
     card = await office.waiting()
-    notice = {"type": "message", "thread_ts": card.ts, "ts": "9.1", "user": "USLACK", "text": "Retention changed"}
+    notice = {
+        "type": "message",
+        "thread_ts": card.ts,
+        "ts": "9.1",
+        "user": "USLACK",
+        "text": "Retention changed",
+    }
     await office.slack.emit(notice | {"channel": office.channel.id}, office.channel)
     await ticked(office, await office.noor.say(card, "No Sundays"))
     assert await remarks(office, card) == [(office.noor.id, "No Sundays")]

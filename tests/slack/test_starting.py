@@ -74,7 +74,8 @@ async def test_the_form_takes_a_file_as_the_brief(office):
 
 async def test_help_names_a_renamed_command(office):
     await office.restart(environ={**office.config.environ, "PANELIST_SLACK_COMMAND": "ideas"})
-    told = await office.told(office.maya, office.maya.say(office.channel, "@Panelist help"))
+    await office.maya.say(office.channel, "@Panelist help")
+    [told] = await office.until(lambda: office.channel.messages[1:])
     assert "/ideas METHOD" in told.text
     assert "/panel" not in told.text
 
@@ -105,9 +106,9 @@ async def test_a_mention_starts_one_session_whichever_event_comes_first(office, 
 
 async def test_a_mention_that_only_asks_for_help_is_answered_once(office):
     await office.maya.say(office.channel, "@Panelist help")
-    await office.until(lambda: office.maya.whispers)
+    await office.until(lambda: office.channel.messages[1:])
     await office.restart()
-    assert len(office.maya.whispers) == 1
+    assert (len(office.channel.messages), office.maya.whispers) == (2, [])
 
 
 async def test_a_mention_in_a_thread_takes_the_discussion_as_the_brief(office):

@@ -6,6 +6,7 @@ It needs only `chat:write`. It is a nicety, so it never delays a post and never 
 import asyncio
 import logging
 import time
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -38,6 +39,8 @@ class _Thread:
 
 class Status:
     def __init__(self, api: Api) -> None:
+        # Its successor works only for an app that is declared an agent, so an operator can do nothing about this.
+        warnings.filterwarnings("ignore", r"assistant\.threads\.setStatus is deprecated")
         self._api = api
         self._threads: dict[Place, _Thread] = {}
         self._refused: Held[str, None] = Held()

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any
 
 from aiohttp import web
 from slack_bolt.adapter.aiohttp import to_aiohttp_response, to_bolt_request
@@ -12,10 +13,12 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from panelist.errors import PanelistError
+from panelist.platforms.kit import Tasks
 from panelist.platforms.slack.api import Api
 from panelist.platforms.slack.settings import EVENTS_PATH
 
 _PING = 5
+_ACK_SECONDS = 3
 
 
 def bolt_app(api: Api) -> AsyncApp:
@@ -60,6 +63,14 @@ async def _socket(api: Api, bolt: AsyncApp, url: str, reconnected: asyncio.Event
     handler.client.proxy = api.client.proxy
     handler.client.wss_uri = url
 
+    answering = Tasks()
+
+    async def answer(*request: Any) -> None:
+        answering.adopt_current()
+        await handler.handle(*request)
+
+    handler.client.socket_mode_request_listeners = [answer]
+
     async def watch() -> None:
         down = False
         while True:
@@ -78,6 +89,7 @@ async def _socket(api: Api, bolt: AsyncApp, url: str, reconnected: asyncio.Event
         watching.cancel()
         # What arrives while the socket closes cannot be acknowledged, so leave it for Slack to send again.
         handler.client.socket_mode_request_listeners = []
+        await answering.close(_ACK_SECONDS)
         await handler.client.close()  # type: ignore[no-untyped-call]
 
 
@@ -93,7 +105,7 @@ async def _http(api: Api, bolt: AsyncApp) -> AsyncIterator[None]:
     host, port = api.settings.host, api.settings.port
     app = web.Application(client_max_size=2**23)
     app.router.add_post(EVENTS_PATH, receive)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=3)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=_ACK_SECONDS)
     await runner.setup()
     try:
         try:
