@@ -164,6 +164,7 @@ async def test_a_slow_reply_holds_up_only_its_own_edit(discord, seam, maya, home
         if getattr(event, "text", "") == "Slow":
             await thinking.wait()
             return Notice("An answer", public=True)
+        return None
 
     seam.reply = slowly
     slow = maya.say(home.thread, "Slow")

@@ -343,9 +343,9 @@ async def test_thirty_entries_are_posted_together_moderated_in_place_and_voted_o
     assert all(post.id < ballot.id for post in session.posts if "guitars" in post.text)
 
     form = await maya.press(ballot, "Vote")
-    last = "Choose up to 3 (list 2 of 2)"
-    label = next(o["label"] for o in form.fields[last]["options"] if "guitars" in o["label"])
-    await maya.submit(form, {last: [label]})
+    hand = "Choose all that you would back"
+    label = next(o["label"] for o in form.fields[hand]["options"] if "guitars" in o["label"])
+    await maya.submit(form, {hand: [label]})
     await maya.press(ballot, "Move on")
     await session.finish(maya)
     assert session.posts[-1].text.startswith(f"**{label.split()[0]}** Idea")

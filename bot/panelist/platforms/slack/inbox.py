@@ -77,7 +77,8 @@ class Inbox:
             return
         try:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with open(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600), "w", encoding="utf-8") as file:
+            path.touch(mode=0o600)
+            with path.open("w", encoding="utf-8") as file:
                 json.dump(saved, file)
                 file.flush()
                 os.fsync(file.fileno())
