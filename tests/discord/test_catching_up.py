@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.discord.test_sessions import TOPIC, Watcher
+from tests.discord.test_sessions import TOPIC, Watcher, answer
 
 
 @pytest.fixture
@@ -53,10 +53,11 @@ async def test_a_proxied_remark_outlasts_a_restart(discord, serving, model, gene
 
 async def test_a_post_that_a_moderator_deleted_is_withdrawn(discord, serving, general, maya, session):
     async with serving():
-        await maya.slash(general, "panel brainstorm", topic=TOPIC)
-        await maya.press(await session.prompt(), "Move on")
+        await maya.slash(general, "panel review", topic="A story about a lighthouse")
+        await answer(discord.person("ana"), entering := await session.prompt(), "The lamp was lonely.")
+        await maya.press(entering, "Move on")
         await session.prompt()
-    maya.delete(session.thread, next(seen.id for seen in session.posts if seen.text.startswith("**#1**")))
+    maya.delete(session.thread, next(seen.id for seen in session.posts if "lonely" in seen.text))
     async with serving():
         await session.shows("was deleted, so that is withdrawn")
     assert session.text.count("withdrawn") == 1

@@ -119,7 +119,12 @@ async def test_a_forum_posts_title_and_first_message_lead_its_discussion(discord
 
 
 @pytest.mark.parametrize("first", ["copy", "deletion"])
-async def test_a_proxied_message_is_heard_once_and_follows_its_copy(discord, seam, maya, home, first):
+async def test_a_proxied_message_is_heard_once_and_follows_its_copy(
+    discord, seam, general, maya, home, first
+):
+    if first == "deletion":  # The bot waits for a copy only in a server where it has seen one.
+        maya.say(general, "w: Morning")
+        discord.webhook_post(general, "Wren", "Morning")
     seam.reply = Heard("📝")
     own = maya.say(home.thread, "w: Sundays are impossible")
     await seam.heard()

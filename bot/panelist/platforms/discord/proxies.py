@@ -39,6 +39,8 @@ class Proxies:
         """By channel."""
         self._originals: Held[int, int] = Held(_LINK_SECONDS)
         """By copy."""
+        self._servers: set[discord.Guild | None] = set()
+        """Those in which a proxy has been seen at work."""
 
     def note(self, message: discord.Message) -> Original:
         original = Original(message)
@@ -55,14 +57,17 @@ class Proxies:
             closest = min(waiting, key=lambda one: len(one.message.content))
             closest.copy = copy
             closest.copied.set()
+            self._servers.add(copy.guild)
 
     async def replaced(self, channel: int, deleted: int) -> Original | None:
         """The deleted message with its copy, or None if it was really taken back."""
         original = next((one for one in self._fresh(channel) if one.message.id == deleted), None)
         if original is None:
             return None
-        with suppress(TimeoutError):
-            await asyncio.wait_for(original.copied.wait(), self._patience)
+        # While this waits, words that were taken back can still reach a prompt, so most servers are spared it.
+        if original.message.guild in self._servers:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(original.copied.wait(), self._patience)
         if original.copy is None:
             return None
         self.link(original.copy.id, deleted)
