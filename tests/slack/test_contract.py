@@ -50,7 +50,7 @@ def channel(office):
 @pytest.fixture
 async def board(office, channel):
     """A live post that has been sent: its place, itself, its receipt, and its thread's messages."""
-    card = Card("s", "Brainstorm", "lunch", "Maya", (), "running", "", "", None, "", created=time.time())
+    card = Card("s", "Brainstorm", "lunch", "Maya", (), "paused", "", "", None, "", created=time.time())
     place = (await office.platform.open(channel, card, again=False)).place
     post = Post("board", "Empty", created=time.time(), live=True)
     receipt = await office.platform.send(place, post, again=False)
@@ -75,7 +75,7 @@ async def test_a_crash_while_a_live_post_grows_leaves_no_stray_part(office, boar
     office.slack.faults.plan("chat.postMessage", "lost")
     with pytest.raises(PlatformError):
         await office.platform.revise(place, replace(post, text=THREE_PARTS), receipt)
-    assert len(thread) == 2
+    assert [message.text[0] for message in thread] == ["a"]
     await office.restart()
     receipt = await office.platform.revise(place, replace(post, text=text), receipt) or receipt
     before = office.slack.calls.copy()
