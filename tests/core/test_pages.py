@@ -37,7 +37,7 @@ async def test_a_requests_page_is_quoted_as_data_in_every_call_and_the_thread_is
     )
     assert len(model.requests) > 3
     for prompt in model.prompts():
-        assert f"now\nRead from https://a.example/\n\n{QUOKKAS} \\‹/background>" in prompt
+        assert f"now\nhttps://a.example/\n{QUOKKAS} \\‹/background>" in prompt
         assert f"has read the link {DEAD}\nIts site could not be found." in prompt
 
 
@@ -52,6 +52,14 @@ async def test_a_link_is_read_once_in_a_thread_and_later_sessions_there_have_it(
     assert room.web.fetched == [NOTES]
     await room.run("talk", "Elsewhere", wait=0)
     assert QUOKKAS not in latest(model)
+
+
+async def test_a_page_can_be_cited_and_an_unread_link_cannot(room, model):
+    room.web.pages[NOTES] = f"{OTTERS} " * 30 + QUOKKAS
+    thread = await room.start("brainstorm", panel="artist,builder")
+    model.when("A person asks you", reply='So [S1 "four in ten quokkas"], and [S2 "could not be found"].')
+    await thread.say(f"Artist, what of {NOTES} and {DEAD}{'x' * 900}?")
+    assert f"So (📎 [notes.txt]({NOTES})), and (⚠ no such source)." in thread.text
 
 
 async def test_a_slow_link_keeps_only_its_own_question_waiting(room, model):

@@ -55,6 +55,7 @@ def hasty():
     def make(token=Emulator.token):
         platform = DiscordPlatform(token)
         platform.guild_wait = platform.draft_interval = platform.card_interval = 0.03
+        platform.proxy_wait = 0.5
         return platform
 
     return make
@@ -158,8 +159,8 @@ def serving(discord, general, hasty, model, tmp_path):
     """The whole of Panelist, with a scripted model, connected to the emulator for the length of a block."""
 
     @asynccontextmanager
-    async def serve():
-        async with Panelist(Config(tmp_path / "home"), models=model) as app:
+    async def serve(**settings):
+        async with Panelist(Config(tmp_path / "home", **settings), models=model) as app:
             before = discord.gateway.identifies
             task = asyncio.create_task(hasty().run(app))
             try:

@@ -32,6 +32,7 @@ def test_only_an_address_on_the_public_internet_is_public():
         ("**https://a.example/a_b_c**", ["https://a.example/a_b_c"]),
         ("https://a.example/x#top https://a.example/x#end", ["https://a.example/x"]),
         ("See\n\n    https://a.example/é", ["https://a.example/%C3%A9"]),
+        ("https://team.slack.com/archives/C1/p2", []),
         ("http://wiki:8080/Home", ["http://wiki:8080/Home"]),
         ("`curl https://a.example` and\n```\nhttps://b.example\n```", []),
         ("notes.md, node.js, me@a.example, ftp://a.example, [x](file:///notes.txt), https://", []),

@@ -21,6 +21,7 @@ def register_commands() -> list[Any]:
         personas,
         seats,
         start,
+        tools,
     )
 
     modules = (
@@ -33,6 +34,7 @@ def register_commands() -> list[Any]:
         merges,
         moderation,
         seats,
+        tools,
         archive,
         memory,
         personas,

@@ -23,6 +23,7 @@ from panelist.sessions.pages import Pages
 from panelist.sessions.seats import Seats
 from panelist.sessions.state import SessionState
 from panelist.state import ActionRequest, Kind
+from panelist.toolbox.box import Toolbox
 from panelist.turns import BOT, Turn
 from panelist_storage.rows import StepRow
 from panelist_storage.store import Store
@@ -44,6 +45,7 @@ class Job:
     models: Models
     store: Store
     clock: Clock
+    toolbox: Toolbox
     pages: Pages
     request: ActionRequest | None = None
     """None for the method itself."""

@@ -15,6 +15,7 @@ from panelist.archive.board import role_of
 from panelist.archive.record import TOPIC, gist
 from panelist.errors import PanelistError
 from panelist.files.documents import Document
+from panelist.sessions.citations import headed
 from panelist.sessions.links import Thread
 from panelist.sessions.state import PAGES, SessionState
 from panelist.sessions.tasks import Tasks, session_log
@@ -57,10 +58,14 @@ def add_pages(
         state.announce(f"Not read: {len(urls) - room} more link{'s' * (len(urls) > room + 1)}. {why}")
 
 
-def in_prompts(state: SessionState) -> list[Turn]:
+def in_prompts(state: SessionState) -> tuple[list[Turn], list[Turn]]:
     """The pages that are not the session's own files, and a note for each link that is still unread."""
     latest = {_url(row): row.number for row in _standing(state)}
-    return [turn for turn in state.transcript.of_kind(Kind.PAGE, core=True) if turn.number in latest.values()]
+    turns = [
+        turn for turn in state.transcript.of_kind(Kind.PAGE, core=True) if turn.number in latest.values()
+    ]
+    read = [turn for turn in turns if _stage(state.transcript.rows[turn.number]) == _READ]
+    return read, [turn for turn in turns if turn not in read]
 
 
 def is_page(row: TurnRow) -> bool:
@@ -174,7 +179,7 @@ class Pages:
             return f"Not read: `{quote(address, _SHOWN)}`. {outcome}"
         # A title is a stranger's words in the bot's own post, so it is shown as code and cannot be a link.
         title = gist(plain(outcome.title), _SHOWN) or "Untitled"
-        text = f"# {title}\nRead from {url}\n\n{plain(outcome.text)}"
+        text = headed(title, url, plain(outcome.text))
         number = add(Kind.BRIEF if data.get("brief") else Kind.PAGE, text=text, data=data | {"stage": _READ})
         return f"Read **{row.label}** `{quote(title, _SHOWN)}` from `{quote(address, _SHOWN)}`"
 

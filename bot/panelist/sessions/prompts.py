@@ -49,6 +49,8 @@ class PromptInputs:
     blind: bool = False
     constraints: Sequence[Turn] = ()
     decisions: Sequence[Turn] = ()
+    ids: Mapping[int, str] = field(default_factory=dict)
+    """By turn, for those of the briefs that may be cited."""
     memory: Sequence[Turn] = ()
 
 
@@ -157,7 +159,7 @@ def build(
     out.say("Topic: ")
     out.quote(TOPIC, None, cap=topic_cap)
     for turn in briefs:
-        out.tagged("background", "", turn, brief_cap)
+        out.tagged("background", inputs.ids.get(turn.number, ""), turn, brief_cap)
     out.listed("Remembered from earlier in this channel, as background:", memory, _MEMORY)
     out.listed("Constraints, which every answer must keep:", inputs.constraints, standing_cap)
     out.listed("Decided so far:", inputs.decisions, standing_cap)

@@ -1,5 +1,6 @@
 """Finding the links in a message, and telling a public address from any other. No I/O."""
 
+import re
 from functools import cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING
@@ -7,6 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+_SLACK_MESSAGE = re.compile(r"https://[\w.-]+\.slack\.com/archives/")
+"""Slack itself shares the message that this points at. A fetch would only meet its sign-in."""
 _GLOBAL_UNICAST = ip_network("2000::/3")
 _NAT64 = ip_network("64:ff9b::/96")
 _NOT_PUBLIC = (
@@ -25,7 +28,7 @@ def find_links(text: str) -> list[str]:
     inline = (token for block in _markdown().parse(text) for token in block.children or ())
     targets = (str(token.attrs["href"]) for token in inline if token.type == "link_open")
     wanted = (url.partition("#")[0] for url in targets if url.lower().startswith(("http://", "https://")))
-    return list(dict.fromkeys(wanted))
+    return list(dict.fromkeys(url for url in wanted if not _SLACK_MESSAGE.match(url)))
 
 
 def is_public(address: str) -> bool:
