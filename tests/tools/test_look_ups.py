@@ -43,7 +43,7 @@ async def test_a_crash_between_calls_repeats_no_saved_one(room, model, equip):
     @tool()
     async def count(query: str) -> str:
         latest = "select count(*) from step where kind = 'tool' and session = "
-        latest += "(select id from sessions order by rowid desc)"
+        latest += "(select id from session order by channel)"
         saved_at_call.add((query, await room.app.store.run(lambda db: db.execute(latest).fetchone()[0])))
         return query
 

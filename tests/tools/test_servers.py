@@ -28,7 +28,7 @@ async def test_a_server_over_stdio_is_read_cited_restarted_and_written_to_by_a_p
     thread = await room.start("consult", panel="user")
     assert [tool.name for tool in model.requests[0].tools] == ["notes_read"]
     assert thread.text.count(r"User tried notes_read, but") == 2
-    assert "It rose (📎 notes: q3)." in thread.text
+    assert "It rose (📎 notes read q3)." in thread.text
     assert model.prompts("Passed: yes. Kept: None.")
 
     await thread._invoke(await thread.say("!use"), "Maya", Answers({"text": "Done"}))

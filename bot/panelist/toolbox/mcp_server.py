@@ -8,6 +8,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from panelist import limits
@@ -101,9 +102,12 @@ class Server:
     def _tool(self, listed: "mcp.types.Tool") -> Tool:
         marked = bool(listed.annotations and listed.annotations.read_only_hint)
         reads = listed.name in self._settings.reads if self._settings.reads else marked
-        name = re.sub(r"[^\w-]", "_", f"{self.name}_{listed.name}", flags=re.ASCII)[:_LONGEST_NAME]
+        name = re.sub(r"[^\w-]", "_", self._qualified(listed.name), flags=re.ASCII)[:_LONGEST_NAME]
         told = cleaned((listed.description or "")[:_LONGEST_DESCRIPTION])
         return Tool(name, partial(self._call, listed.name), told, cleaned(listed.input_schema), not reads)
+
+    def _qualified(self, name: str) -> str:
+        return f"{self.name}_{name.removeprefix(f'{self.name}_')}"
 
     async def _call(self, name: str, arguments: Mapping[str, Any], _: Config) -> Sequence[Source]:
         from mcp import MCPError
@@ -122,5 +126,7 @@ class Server:
             raise PanelistError(text or "the server gave no reason")
         if not text and result.structured_content:
             text = json.dumps(result.structured_content, ensure_ascii=False)
-        subject = next((one for one in [*arguments.values()][::-1] if isinstance(one, str)), name)
-        return [Source(text, f"{self.name}: {subject.rstrip('/').rpartition('/')[2]}")] * bool(text)
+        # MCP gives a result no title, so it is named for the call.
+        subject = next((one for one in [*arguments.values()][::-1] if isinstance(one, str)), "")
+        title = f"{self._qualified(name).replace('_', ' ')} {PurePosixPath(subject).name[:30]}"
+        return [Source(text, title)] * bool(text)
