@@ -8,18 +8,19 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable
-from dataclasses import fields
 from pathlib import Path
 from uuid import uuid4
 
 from sqlite_utils import Database
 
 from panelist_storage import index, tables
-from panelist_storage.codec import put
+from panelist_storage.codec import R, put
 from panelist_storage.database import StorageError, explain, transaction
 from panelist_storage.tables import Saved
 
 _SCOPE = "archive"
+_MERGE_PAGES = 1000
+_BREATH_SECONDS = 0.02
 _OWN_TABLES = ("turn", "wording", "picture", "step", "piece", "call", "post", "ballot")
 
 
@@ -47,13 +48,13 @@ def people_called(db: Database, word: str) -> list[tuple[str, str, str]]:
     return db.conn.execute(sql, {"word": word}).fetchall()
 
 
-def descendants(db: Database, session: str) -> list[str]:
+def order_written(db: Database, sessions: Iterable[str]) -> list[tuple[str, int, int]]:
+    """The session, turn and version of each wording, the oldest first. An edit is as late as all saved before it."""
     sql = """
-        with recursive family (id) as (
-            select id from session where parent = :session
-            union select session.id from session join family on session.parent = family.id
-        ) select id from family"""
-    return _ids(db, sql, session=session)
+        select w.session, w.turn, w.version from wording w join turn t on t.session = w.session and t.number = w.turn
+        where w.session in (select value from json_each(?))
+        order by iif(w.version, max(t.created) over (order by w.id), t.created), w.id"""
+    return db.conn.execute(sql, [json.dumps(list(sessions))]).fetchall()
 
 
 def linking(db: Database, session: str) -> list[str]:
@@ -74,9 +75,11 @@ def ended_before(db: Database, moment: float) -> list[str]:
 
 def delete(db: Database, session: str) -> None:
     """Remove a session. Its events stay, by id alone, so that a redelivery cannot bring it back."""
-    _empty(db, session)
+    for table in _OWN_TABLES:
+        db.conn.execute(f"delete from {table} where session = ?", [session])
     index.drop(db, session)
     db.conn.execute("delete from delivery where session = ?", [session])
+    db.conn.execute("delete from spend where day = ?", [session])
     # Those that followed it stay one thread, under the session before it or else the oldest of them.
     heirs = _ids(
         db, "select id from session where parent = :id order by created desc, rowid desc", id=session
@@ -88,13 +91,30 @@ def delete(db: Database, session: str) -> None:
     db.conn.execute("update event set person = '' where session = ?", [session])
 
 
-def rewrite(db: Database, saved: Saved) -> None:
-    """Make a session's rows exactly these."""
-    _empty(db, saved.session.id)
-    put(db, [saved.session])
-    for table in fields(saved)[1:]:
-        put(db, getattr(saved, table.name))
-    index.follow(db, saved.session.id, [turn.number for turn in saved.turns])
+def rewrite(db: Database, old: Saved, new: Saved) -> None:
+    """Write what differs. No row may be added, and turns and wordings only change."""
+    session = old.session.id
+    put(db, [new.session, *(persona for persona in new.personas if persona not in old.personas)])
+    for name in ("pictures", "steps", "pieces", "calls", "posts", "ballots"):
+        before, after = getattr(old, name), getattr(new, name)
+        if len(before) != len(after):
+            db.conn.execute(f"delete from {before[0].table} where session = ?", [session])
+        put(db, after if len(before) != len(after) else _changed(before, after))
+    put(db, turns := _changed(old.turns, new.turns))
+    wordings = _changed(old.wordings, new.wordings)
+    # In place, since a wording's id says when it was written.
+    sql = "update wording set text = ? where session = ? and turn = ? and version = ?"
+    db.conn.executemany(sql, [(w.text, session, w.turn, w.version) for w in wordings])
+    index.follow(db, session, {turn.number for turn in turns} | {wording.turn for wording in wordings})
+
+
+def size(db: Database) -> int:
+    """In bytes."""
+    return int(
+        db.conn.execute("select page_count * page_size from pragma_page_count, pragma_page_size").fetchone()[
+            0
+        ]
+    )
 
 
 def unseat(db: Database, hashes: Iterable[str]) -> None:
@@ -123,8 +143,7 @@ def sweep(db: Database, now: float, *, unless_since: float | None = None) -> Non
     if not state.get("unswept") or (unless_since is not None and state.get("swept", 0) > unless_since):
         return
     try:
-        with transaction(db):
-            db.conn.execute("insert into search (search) values ('optimize')")
+        _merge_index(db)
         db.conn.execute("vacuum")
         emptied = _empty_log(db)
     except sqlite3.Error as error:
@@ -142,6 +161,25 @@ def mark(db: Database) -> None:
     tables.set_setting(db, _SCOPE, "unswept", uuid4().hex)
 
 
+def _merge_index(db: Database) -> None:
+    """What `optimize` does, a little at a time, so that sessions can write in between."""
+    pages = (
+        -_MERGE_PAGES
+    )  # A negative number begins a merge of everything, and a positive one goes on with it.
+    while True:
+        before = db.conn.total_changes
+        with transaction(db):
+            db.conn.execute("insert into search (search, rank) values ('merge', ?)", [pages])
+        if db.conn.total_changes - before < 2:
+            return
+        pages = _MERGE_PAGES
+        time.sleep(_BREATH_SECONDS)
+
+
+def _changed(before: list[R], after: list[R]) -> list[R]:
+    return [new for old, new in zip(before, after, strict=True) if old != new]
+
+
 def _empty_log(db: Database) -> bool:
     """A checkpoint waits for readers by itself, but gives up at once if the writer is making one too."""
     give_up = time.monotonic() + db.conn.execute("pragma busy_timeout").fetchone()[0] / 1000
@@ -150,11 +188,6 @@ def _empty_log(db: Database) -> bool:
             return False
         time.sleep(0.05)
     return True
-
-
-def _empty(db: Database, session: str) -> None:
-    for table in _OWN_TABLES:
-        db.conn.execute(f"delete from {table} where session = ?", [session])
 
 
 def _ids(db: Database, sql: str, **parameters: str | float) -> list[str]:

@@ -216,7 +216,10 @@ class PersonaRow:
 
 @dataclass(frozen=True, slots=True)
 class SpendRow:
-    """Saving one adds to the day's total for a person or a space. It outlives erasure."""
+    """Saving one adds to the day's total for a person or a space, which outlives erasure.
+
+    For a session's own caps, `day` is the session's id.
+    """
 
     table: ClassVar[str] = "spend"
     day: str

@@ -81,10 +81,13 @@ class Store:
             with transaction(db):
                 return [(future, job(db), None) for job, future in jobs]
         except Exception as error:
-            if len(jobs) > 1:  # Rare, and cheaper than a savepoint for every job.
+            # A lock is no one job's fault, and each would wait for it all over again.
+            locked = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+            if len(jobs) > 1 and not locked:  # Rare, and cheaper than a savepoint for every job.
                 return [outcome for job in jobs for outcome in self._commit(db, [job])]
             return [
-                (jobs[0][1], None, explain(self.path, error) if isinstance(error, sqlite3.Error) else error)
+                (future, None, explain(self.path, error) if isinstance(error, sqlite3.Error) else error)
+                for _, future in jobs
             ]
 
     def _report(self, outcomes: list[_Outcome]) -> None:

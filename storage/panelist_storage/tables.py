@@ -12,6 +12,7 @@ from panelist_storage.codec import R, put, select
 from panelist_storage.database import Stale
 
 _OPEN = "status in ('running', 'paused')"
+_ROUND_BYTES = 2**19
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,12 @@ def unfinished(db: Database, platform: str) -> list[tuple[str, str, float | None
     return db.conn.execute(sql, {"platform": platform}).fetchall()
 
 
+def open_methods(db: Database, platform: str) -> list[tuple[str, str, str, str]]:
+    """The id, method, status and reason of each open session."""
+    sql = f"select id, method, status, reason from session where platform = ? and {_OPEN}"
+    return db.conn.execute(sql, [platform]).fetchall()
+
+
 def deliveries(db: Database, listener: str) -> list[rows.DeliveryRow]:
     return select(db, rows.DeliveryRow, "listener = ? order by id", [listener])
 
@@ -128,6 +135,17 @@ def count_open(db: Database, platform: str, space: str, host: str) -> tuple[int,
 def spent(db: Database, day: str, scope: str) -> tuple[int, float]:
     found = select(db, rows.SpendRow, "day = ? and scope = ?", [day, alias(scope)])
     return sum(row.tokens for row in found), sum((row.dollars for row in found), 0.0)
+
+
+def spent_in(db: Database, session: str) -> dict[str, tuple[int, float]]:
+    """What has been spent under each of a session's own caps, by alias."""
+    return {row.scope: (row.tokens, row.dollars) for row in select(db, rows.SpendRow, "day = ?", [session])}
+
+
+def prove_room(db: Database) -> None:
+    """Fail unless the disk takes a round of replies. A smaller write may fit in space that is already ours."""
+    db.conn.execute("insert into picture values ('', 0, '', zeroblob(?))", [_ROUND_BYTES])
+    db.conn.execute("delete from picture where session = ''")
 
 
 def alias(scope: str) -> str:

@@ -115,6 +115,11 @@ select i.session, i.id, i.label, i.text, i.authors, i.parents, i.posted,
        (select text from _readable where session = i.session and number = 0) as topic, i.created
 from turns i where i.kind = 'idea';
 
+-- Once a copy has been taken out of a turn, no earlier wording of it may be read.
+create view _blacked_out as
+select w.* from wording w where w.version and instr(w.text, char(9608))
+    and not exists (select 1 from wording where session = w.session and turn = w.turn and version > w.version);
+
 create view _piece as
 select p.session, p.number, p.text || case
            when p.turn is null then ''
@@ -123,7 +128,8 @@ select p.session, p.number, p.text || case
                then (select iif(text = '[removed]', text, substr(text, p.start + 1, coalesce(p.stop - p.start, length(text))))
                      from _readable where session = p.session and number = p.turn)
            else (select substr(w.text, coalesce(p.start, 0) + 1, coalesce(p.stop, length(w.text)) - coalesce(p.start, 0))
-                 from wording w where w.session = p.session and w.turn = p.turn and w.version = p.version)
+                 from wording w where w.session = p.session and w.turn = p.turn
+                 and w.version = coalesce((select version from _blacked_out where session = p.session and turn = p.turn), p.version))
        end as text
 from piece p;
 
@@ -141,6 +147,7 @@ select c.session, c.number, c.key, c.phase, c.persona, c.provider, c.model,
            order by run.key, p.number
        )) as user,
        iif(t.removed, '[removed]', coalesce(
+           (select text from _blacked_out where session = c.session and turn = c.turn),
            c.reply, (select text from wording where session = c.session and turn = c.turn and version = 0), ''
        )) as reply,
        t.position as turn, c.parameters, c.input_tokens, c.output_tokens, c.cached_tokens, c.cost, c.seconds,

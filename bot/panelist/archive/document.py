@@ -6,7 +6,7 @@ from typing import Any
 
 from panelist.archive.board import entries, note_on, owner_of, parents_of, wordings_of
 from panelist.archive.record import REMOVED, Record, Shown, gist
-from panelist.archive.saved_prompts import prompt_reader
+from panelist.archive.saved_prompts import blacked_out, prompt_reader
 from panelist.archive.themes import themes
 from panelist.errors import UsageError
 from panelist.state import Kind
@@ -106,7 +106,8 @@ def _call(record: Record, call: CallRow, spell: Callable[[str], str]) -> dict[st
     if call.turn is not None:
         turn = record.turns[call.turn]
         position = turn.position
-        reply = REMOVED if turn.removed else record.wordings[call.turn][0] if reply is None else reply
+        reply = record.wordings[call.turn][0] if reply is None else reply
+        reply = REMOVED if turn.removed else blacked_out(record, call.turn) or reply
     data = asdict(call) | {"system": spell(call.system), "user": spell(call.user), "reply": reply or ""}
     del data["session"]
     return data | {"turn": position}

@@ -21,6 +21,8 @@ from panelist_storage.tables import Saved
 ANONYMOUS = "Anonymous"
 REMOVED = "[removed]"
 HIDDEN_NAME = "[name]"
+MASK = "█"
+"""What a copy of words that have gone is blacked out with."""
 TOPIC = 0
 """The number of the topic's turn."""
 

@@ -6,29 +6,62 @@ A copy is blacked out character for character, because prompts and quotations po
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
-from panelist.archive.record import name_pattern
+from panelist.archive.record import MASK, name_pattern
 from panelist.turns import REFERENCE
 from panelist_storage.words import located, words
 
-MASK = "█"
 _RUN_WORDS = 4
 _RUN_BYTES = 20
 _LEAST_BYTES = 6
 """Anything shorter, such as "yes", is everyone's."""
 _ESCAPE = re.compile(r'(?:\\u[dD][89abAB][0-9a-fA-F]{2})?\\u[0-9a-fA-F]{4}|\\[nrt"\\/]')
+_JSON_STRING = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?')
 _IDENTIFIER = re.compile(r"(?<!\S)(?=[^\s\d@]*[\d@])\S+")
+
+Run = tuple[str, ...]
 
 
 class Redactor:
     """Blacks out names, and any run of a few words from the texts, whatever its case and punctuation."""
 
     def __init__(self, texts: Iterable[str], names: Iterable[str] = ()) -> None:
-        self._names = re.compile(f"{REFERENCE.pattern}|(?P<name>{name_pattern(names)})")
-        self._runs = {run for text in texts for run in _telling(text)}
-        self._lengths = sorted({len(run) for run in self._runs})
-        self._openings = {run[0] for run in self._runs}
+        self._names = _names(names)
+        self._short: set[Run] = set()
+        self._look_for(set())
+        self.add(texts)
+
+    def add(self, texts: Iterable[str]) -> None:
+        runs = set(self._runs)
+        for text in texts:
+            for run, short in _telling(text):
+                runs.add(run)
+                if short:
+                    self._short.add(run)
+        self._look_for(runs)
+
+    def keep_first(self, history: Iterable[tuple[bool, str]]) -> None:
+        """Given texts in the order written, look only for what first came in one that is marked true."""
+        first: dict[Run, bool] = {}
+        for own, text in history:
+            for run, _ in self._found(text):
+                first.setdefault(run, own)
+        self._look_for({run for run in self._runs if first.get(run, True)})
+
+    def spare(self, texts: Iterable[str]) -> None:
+        self._look_for(self._runs - {run for text in texts for run, _ in self._found(text)})
+
+    def naming(self, names: Iterable[str]) -> Self:
+        other = copy(self)
+        other._names = _names(names)
+        return other
+
+    def without_short_lines(self) -> Self:
+        other = copy(self)
+        other._look_for(self._runs - self._short)
+        return other
 
     def text(self, text: str) -> str:
         spans = list(self._copies(text))
@@ -42,7 +75,7 @@ class Redactor:
             characters[start:stop] = MASK * (stop - start)
         for reference in REFERENCE.finditer(text):
             characters[reference.start() : reference.end()] = reference[0]
-        return "".join(characters)
+        return _still_json(text, characters) if _is_json(text) else "".join(characters)
 
     def json(self, value: Any) -> Any:
         """The same for every string in a value, apart from its keys."""
@@ -54,25 +87,56 @@ class Redactor:
 
     def _copies(self, text: str) -> Iterator[tuple[int, int]]:
         yield from (match.span() for match in self._names.finditer(text) if match["name"])
-        found = located(text)
+        yield from (span for _, span in self._found(text))
+
+    def _found(self, text: str) -> Iterator[tuple[Run, tuple[int, int]]]:
+        found = located(text) if self._runs else []
         folded = tuple(word.text for word in found)
         for start, word in enumerate(found):
-            if word.text in self._openings:
-                runs = (folded[start : start + length] for length in self._lengths)
-                yield from (
-                    (word.start, found[start + len(run) - 1].stop) for run in runs if run in self._runs
-                )
+            for length in self._lengths.get(word.text, ()):
+                if (run := folded[start : start + length]) in self._runs:
+                    yield run, (word.start, found[start + len(run) - 1].stop)
+
+    def _look_for(self, runs: set[Run]) -> None:
+        self._runs = runs
+        self._lengths: dict[str, set[int]] = {}
+        for run in runs:
+            self._lengths.setdefault(run[0], set()).add(len(run))
 
 
-def _telling(text: str) -> Iterator[tuple[str, ...]]:
-    """What would identify a text: each longish run, each short line, and each address or number."""
-    for part in {text, *text.splitlines(), *_IDENTIFIER.findall(text)}:
+def _names(names: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(f"{REFERENCE.pattern}|(?P<name>{name_pattern(names)})")
+
+
+def _telling(text: str) -> Iterator[tuple[Run, bool]]:
+    """What would identify a text: each longish run, each address or number, and each short line, marked so."""
+    identifiers = set(_IDENTIFIER.findall(text))
+    for part in {text, *text.splitlines(), *identifiers}:
         found = tuple(words(part))
-        runs = list(_runs(found))
-        yield from runs or ([found] if _size(found) >= _LEAST_BYTES else [])
+        yield from ((run, False) for run in _runs(found))
+        if _size(found) >= _LEAST_BYTES and not any(_runs(found)):
+            yield found, not _IDENTIFIER.search(part)
 
 
-def _runs(found: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+def _is_json(text: str) -> bool:
+    try:
+        return text.startswith("{") and bool(json.loads(text))
+    except (ValueError, RecursionError):
+        return False
+
+
+def _still_json(text: str, masked: list[str]) -> str:
+    """Only values are blacked out, and an escape whole, since a session that runs again reads its replies."""
+    characters = list(text)
+    for string in (string for string in _JSON_STRING.finditer(text) if not string[2]):
+        characters[slice(*string.span(1))] = masked[slice(*string.span(1))]
+    for escape in _ESCAPE.finditer(text):
+        if MASK in characters[slice(*escape.span())]:
+            characters[slice(*escape.span())] = MASK * len(escape[0])
+    return "".join(characters)
+
+
+def _runs(found: Run) -> Iterator[Run]:
     """The shortest telling run that starts at each word, and the one that ends the text."""
     for start in range(len(found)):
         stops = range(start + _RUN_WORDS, len(found) + 1)

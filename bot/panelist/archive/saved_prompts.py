@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from panelist.archive.record import REMOVED, Record
+from panelist.archive.record import MASK, REMOVED, Record
 from panelist_storage.rows import PieceRow
 
 
@@ -38,6 +38,12 @@ class Pieces:
         return ",".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
 
 
+def blacked_out(record: Record, turn: int) -> str:
+    """A turn's words if a copy has been taken out of them, in which case no earlier wording may be read."""
+    versions = record.wordings[turn]
+    return versions[-1] if versions[1:] and MASK in versions[-1] else ""
+
+
 def prompt_reader(record: Record, pieces: Iterable[PieceRow]) -> Callable[[str], str]:
     """Gives the text of a call's `system` or `user`. That may hold sealed words: see `keeps_secrets`."""
 
@@ -46,7 +52,8 @@ def prompt_reader(record: Record, pieces: Iterable[PieceRow]) -> Callable[[str],
             return ""
         if record.turns[piece.turn].removed:
             return REMOVED
-        return record.wordings[piece.turn][piece.version or 0][piece.start : piece.stop]
+        text = blacked_out(record, piece.turn) or record.wordings[piece.turn][piece.version or 0]
+        return text[piece.start : piece.stop]
 
     texts = {piece.number: piece.text + words(piece) for piece in pieces}
 

@@ -6,6 +6,7 @@ The embeddings that the session saved are used if they cover its ideas. Otherwis
 import base64
 import math
 import re
+import struct
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -37,6 +38,16 @@ _FILLER = frozenset(
 def vector_key(text: str) -> int:
     """What a saved vector is found by."""
     return zlib.crc32(" ".join(words(text)).encode())
+
+
+def without_vectors(saved: dict[str, Any], texts: Iterable[str]) -> dict[str, Any]:
+    """Saved embeddings in which each of these texts has a stand-in, which says nothing of it."""
+    going, vectors, keys = set(map(vector_key, texts)), list(saved["vectors"]), list(saved["keys"])
+    for place in (place for place, key in enumerate(saved["keys"]) if key in going):
+        size = len(base64.b64decode(vectors[place])) // 2
+        axis = struct.pack(f"<{size}e", *(n == place % size for n in range(size)))
+        vectors[place], keys[place] = base64.b64encode(axis).decode(), 0
+    return saved | {"vectors": vectors, "keys": keys}
 
 
 def themes(ideas: Sequence[Shown], topic: str, steps: Iterable[StepRow] = ()) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from itertools import groupby
 from panelist import limits
 from panelist.archive import lookup
 from panelist.archive.document import exported
-from panelist.archive.erasure import REMAINS, Erasure, sweep
+from panelist.archive.erasure import REMAINS, Erasure
 from panelist.archive.formats import Document, one_line, rendered, when
 from panelist.archive.record import place_of
 from panelist.archive.search import Hit, search_within
@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 _HITS = 6
 _ME = "me"
 _CONFIRMED = "confirmed:"
+_SWEPT_LATER = " The last traces leave the archive's file within a day."
 
 
 async def _search(context: Context, event: Invoked) -> Reply:
@@ -104,26 +105,26 @@ async def _forget(context: Context, event: Invoked) -> Reply:
     if row:
         whole = Button("Erase the session", "forget", _CONFIRMED + row.id, "danger")
         choices[whole] = f"the whole of the {row.method} session `{row.id}`, from {when(row.created)}"
-    warning = f"This cannot be undone, and stops any open session that it touches. {REMAINS}"
+    warning = f"This cannot be undone, and stops any open session that cannot do without it. {REMAINS}"
     return Notice(f"Erase {', or '.join(choices.values())}?\n{warning}", tuple(choices))
 
 
 async def _erase(context: Context, event: Invoked, row: SessionRow | None) -> Reply:
     who = (event.place.platform, event.person.id, plain(event.person.name))
     what = Erasure([row.id]) if row else await context.store.aside(Erasure.of_person, *who)
-    await context.eraser.erase(what)
+    await context.eraser.erase(what, event.person.id)
     try:
-        await context.store.aside(sweep, context.clock.now())
+        later = "" if await context.eraser.sweep_if_quick() else _SWEPT_LATER
     except StorageError as error:
         log.error("%s", error)
         raise PanelistError(
             "Erased, but traces may be left in the archive's file. Tell its operator."
         ) from error
     if row:
-        return Notice(f"Session `{row.id}` is erased.")
+        return Notice(f"Session `{row.id}` is erased.{later}")
     if not (count := len(what.sessions)):
         return Notice("The archive holds nothing of yours.")
-    return Notice(f"Your words are erased from {count} session{'s' if count > 1 else ''}.")
+    return Notice(f"Your words are erased from {count} session{'s' if count > 1 else ''}.{later}")
 
 
 async def _session(context: Context, event: Invoked, named: str) -> SessionRow | None:

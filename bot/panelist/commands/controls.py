@@ -9,6 +9,7 @@ from panelist.events import Invoked
 from panelist.sessions import publish
 from panelist.sessions.constraints import add_constraints, listed
 from panelist.sessions.run import Run
+from panelist.sessions.tasks import session_log
 from panelist.sessions.transcript import author_of
 from panelist.sessions.waits import find_wait
 from panelist.state import Kind
@@ -30,6 +31,7 @@ def _control(name: str, doing: str, control: Control, text: str, *, ended: bool 
             if ended and run.state.record.is_open:
                 raise UsageError(f"You can {doing} once the session is over.")
             fresh = run.state.note_event(event.id, name, event.person)
+            session_log(run.id).info("%s by %s.", name, event.person.id)
             return (control(run, event, rest) or Heard()) if fresh else None
 
     return Command(name, run_control, text, final=name not in ("pause", "resume"))

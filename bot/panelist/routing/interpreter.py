@@ -17,7 +17,6 @@ from panelist.sessions.run import Services
 from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import log
 from panelist.turns import plain
-from panelist_storage import tables
 from panelist_storage.rows import SpendRow
 
 _TOKENS = 500
@@ -94,7 +93,7 @@ class Interpreter:
         try:
             text = await services.models.transcribe(upload.name, await upload.read())
         finally:
-            await asyncio.shield(services.store.run(tables.create, reservation.settle(tokens, 0.0)))
+            await services.budget.record(reservation.settle(tokens, 0.0))
         if not text.strip():
             raise UsageError("no words were found in it")
         return text
@@ -114,7 +113,7 @@ class Interpreter:
             return done.text
         finally:
             tab.close(*spent)
-            await asyncio.shield(services.store.run(tables.create, rows))
+            await services.budget.record(rows)
 
     @property
     def _choice(self) -> ModelChoice:

@@ -72,7 +72,7 @@ class Router:
             if isinstance(reply := await self.conversation.hear(cleaned(said), live=False), Heard):
                 await self._sessions.platform(said.place.platform).answer(said, reply)
         except PanelistError as error:
-            log.info("A missed message was not taken: %s", error)
+            log.info("The missed message %s was not taken (%s).", said.id, type(error).__name__)
 
     async def home(self, person: Person, place: Place) -> Home:
         context, access = self._context, self._context.config.access

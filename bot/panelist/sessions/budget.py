@@ -3,10 +3,12 @@
 A call reserves the most that it could cost, so that concurrent calls cannot pass a cap between them. Most
 cost far less, so a call that only others' reservations keep out waits for them and is not refused.
 Ordinary calls stop short of a cap; what is left is for the closing calls that give a session its result.
+While any spending is unsaved, nothing more is reserved: a reply that cannot be saved would be paid for again.
 """
 
 import asyncio
 from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -16,7 +18,8 @@ from panelist.config import Cap, Caps
 from panelist.errors import PanelistError
 from panelist.events import Place
 from panelist_storage import tables
-from panelist_storage.rows import SpendRow
+from panelist_storage.database import Database
+from panelist_storage.rows import CallRow, SpendRow
 from panelist_storage.store import Store
 
 ORDINARY_SHARE = 0.8
@@ -35,6 +38,7 @@ class Account:
     tokens: int
     dollars: float
     day: str = ""
+    """For a session's own account, the session's id."""
     scope: str = ""
     reserved_tokens: int = 0
     reserved_dollars: float = 0.0
@@ -78,8 +82,8 @@ class Reservation:
             account.tokens += tokens
             account.dollars += dollars
             account.freed.set()
-        daily = (account for account in self.accounts if account.scope and tokens)
-        return [SpendRow(account.day, tables.alias(account.scope), tokens, dollars) for account in daily]
+        kept = (account for account in self.accounts if account.scope and tokens)
+        return [SpendRow(account.day, tables.alias(account.scope), tokens, dollars) for account in kept]
 
 
 class Budget:
@@ -90,6 +94,28 @@ class Budget:
         self._day = ""
         self._requests: dict[tuple[str, str], deque[float]] = {}
         self._accounts: dict[str, Account] = {}
+        self._unsaved: list[SpendRow] = []
+        self._catching_up = asyncio.Lock()
+
+    def owe(self, rows: Iterable[SpendRow]) -> None:
+        """Keep spending that could not be saved, for `catch_up`."""
+        self._unsaved += rows
+
+    async def record(self, rows: list[SpendRow]) -> None:
+        """Save spending that is no session's."""
+        await self._save(tables.create, rows)
+
+    async def catch_up(self) -> None:
+        """Save what is owed. Raises `StorageError` while the archive has no room for more."""
+
+        def save(db: Database, rows: list[SpendRow]) -> None:
+            tables.create(db, rows)
+            tables.prove_room(db)
+
+        async with self._catching_up:
+            if rows := self._unsaved:
+                self._unsaved = []
+                await self._save(save, rows)
 
     def pace(self, place: Place, person: str) -> None:
         """Count one request that calls the model, or raise `CapReached` if this person is making too many."""
@@ -115,6 +141,34 @@ class Budget:
                 today.setdefault(scope, Account(title, cap, tokens, dollars, day, scope))
         return [today[scope] for scope in wanted]
 
+    async def _save(self, job: Callable[[Database, list[SpendRow]], None], rows: list[SpendRow]) -> None:
+        saving = self._store.run(job, rows)
+        saving.add_done_callback(lambda _: self.owe(rows if saving.exception() else ()))
+        await asyncio.shield(saving)
+
+
+class OwnAccounts:
+    """A session's method has the session's cap to itself, and so has each request for an action."""
+
+    def __init__(
+        self, session: str, cap: Cap, spent: Mapping[str, tuple[int, float]], calls: Sequence[CallRow]
+    ) -> None:
+        self._session, self._cap, self._spent, self._calls = session, cap, spent, calls
+        self._accounts: dict[int | None, Account] = {}
+
+    def of(self, request: int | None, save: Callable[[SpendRow], object]) -> Account:
+        """`request` is None for the method."""
+        if request not in self._accounts:
+            scope, title = f"@{request or ''}", "This request" if request else "This session"
+            if not (spent := self._spent.get(tables.alias(scope))):
+                # Release 0.1.0 kept no total, so its saved calls make one. A guest's answers are not the host's.
+                own = [] if request else [c for c in self._calls if not c.key.startswith(("@", "/answer/"))]
+                spent = sum(c.input_tokens + c.output_tokens for c in own), sum(c.cost or 0.0 for c in own)
+                if own:
+                    save(SpendRow(self._session, tables.alias(scope), *spent))
+            self._accounts[request] = Account(title, self._cap, *spent, self._session, scope)
+        return self._accounts[request]
+
 
 @dataclass(frozen=True)
 class Payer:
@@ -126,7 +180,8 @@ class Payer:
     person: str
 
     async def reserve(self, tokens: int, dollars: float, *, closing: bool) -> Reservation:
-        """Raises `CapReached` if what has been spent leaves no room."""
+        """Raises `CapReached` if what has been spent leaves no room, or `StorageError` if it cannot be saved."""
+        await self.budget.catch_up()
         accounts = [*filter(None, [self.own]), *await self.budget.accounts(self.place, self.person)]
         while crowded := [one for one in accounts if not one.has_room(tokens, dollars, closing=closing)]:
             crowded[0].freed.clear()

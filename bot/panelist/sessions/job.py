@@ -5,7 +5,6 @@ is to pausing, parking and shutting down.
 """
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -25,11 +24,6 @@ from panelist.state import ActionRequest, Kind
 from panelist.turns import BOT, Turn
 from panelist_storage.rows import StepRow
 from panelist_storage.store import Store
-
-
-def request_of(key: str) -> int | None:
-    """The number of the request whose action has a step of this key. None if it is the method's."""
-    return int(match[1]) if (match := re.match(r"@(\d+)/", key)) else None
 
 
 @dataclass(eq=False)

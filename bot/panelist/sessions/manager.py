@@ -5,26 +5,28 @@ or its deadline comes.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterator, Collection, Coroutine, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
-from panelist.archive import lookup
+from panelist.archive import copies, lookup
 from panelist.archive.board import BOARD
 from panelist.archive.record import Record
 from panelist.clock import Timer
-from panelist.errors import PanelistError, PlaceGone, PlatformError, UsageError
+from panelist.errors import PanelistError, PlaceGone, UsageError
 from panelist.output import Output
 from panelist.sessions.alerts import Alerts
+from panelist.sessions.budget import OwnAccounts
 from panelist.sessions.links import Links, Thread, is_shared
 from panelist.sessions.listeners import Listeners
 from panelist.sessions.missed import Hear, MissedMessages
 from panelist.sessions.observers import Observe, Observer
-from panelist.sessions.run import Run, Services
+from panelist.sessions.removal import black_out
+from panelist.sessions.run import NOT_INSTALLED, Run, Services
 from panelist.sessions.state import ALERTS, THREAD, SessionState
-from panelist.sessions.tasks import session_log
+from panelist.sessions.tasks import log, session_log
 from panelist.state import Status
 from panelist.views import Post
 from panelist_storage import listings, tables
@@ -35,7 +37,10 @@ from panelist_storage.tables import Saved
 LINGER_SECONDS = 3.0
 """How often a session in memory is looked at, to park it if it is at rest."""
 _RETRY_SECONDS = 60.0
+_PATIENCE_SECONDS = 5.0
 UNSAVED = "Panelist cannot save its work just now. Nothing saved is lost, and it will keep trying."
+
+_Totals = Mapping[str, tuple[int, float]]
 
 
 class Manager:
@@ -51,6 +56,10 @@ class Manager:
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._timers: dict[str, Timer] = {}
         self._watchers: dict[str, list[asyncio.Future[Record]]] = {}
+        self._spent: dict[str, OwnAccounts] = {}
+        """The accounts of sessions whose spending the archive may not have in full."""
+        self._aside: dict[asyncio.Event, Collection[str]] = {}
+        self._blacking_out = asyncio.Lock()
         self._errands: set[asyncio.Task[None]] = set()
 
     def platform(self, name: str) -> Output:
@@ -66,15 +75,21 @@ class Manager:
         self._alerts.deliver()
         unfinished = await self._store.run(tables.unfinished, platform.name)
         self.missed.read(platform, [session for session, *_ in unfinished], hear)
-        for session in {row.session for row in await self._store.run(tables.deliveries, THREAD)}:
-            self._errand(self._redraw_thread(session))
+        changed = {row.session for row in await self._store.run(tables.deliveries, THREAD)}
+        for row in (await self._store.run(listings.sessions, changed)).values():
+            if row.platform == platform.name:
+                self._tell_thread(row.id)
         for session, status, deadline in unfinished:
             if session not in self._runs and (status != Status.PAUSED or deadline is None):
                 self._wake_at(session, deadline or 0.0)
+        for session, method, status, reason in await self._store.run(tables.open_methods, platform.name):
+            installed = method in self._services.methods
+            if reason == NOT_INSTALLED.format(method) if installed else status == Status.RUNNING:
+                self._wake_at(session, 0.0)  # To carry on, or to pause.
 
     def create(self, saved: Saved, root: str) -> Run:
         """Take in a session that is not saved yet. `root` is the first session of its thread."""
-        return self._admit(saved, root, alone=root == saved.session.id, new=True)
+        return self._admit(saved, {}, root, alone=root == saved.session.id, new=True)
 
     @asynccontextmanager
     async def hold(self, session: str) -> AsyncIterator[Run]:
@@ -124,12 +139,27 @@ class Manager:
             async with self.hold(session) as run:
                 run.stop("Stopped, because some of it is being erased.")
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.settled(session), 5)
+                await asyncio.wait_for(self.settled(session), _PATIENCE_SECONDS)
             self._drop(run)
 
-    def outdate_links(self) -> None:
-        for thread in self._threads.values():
-            thread.version += 1
+    @asynccontextmanager
+    async def set_aside(self, sessions: Collection[str]) -> AsyncIterator[None]:
+        """Keep sessions out of memory while their rows are rewritten. Whoever needs one waits, and it carries on."""
+        self._aside[done := asyncio.Event()] = sessions
+        busy = [session for session in sessions if session in self._runs or session in self._timers]
+        try:
+            await asyncio.gather(*map(self._unload, busy))
+            yield
+        finally:
+            del self._aside[done]
+            done.set()
+            for thread in self._threads.values():
+                thread.version += 1
+            for session in sessions:
+                if run := self._runs.get(session):  # It was already being read.
+                    self._drop(run)
+                if run or session in busy:
+                    self._wake_at(session, 0.0)
 
     async def close(self) -> None:
         for timer in self._timers.values():
@@ -138,6 +168,18 @@ class Manager:
         await self._services.tasks.close()
         writers = [run.state.writer for run in self._runs.values()]
         await asyncio.gather(*(w.commit() for w in writers if w.pending or w.writing), return_exceptions=True)
+        try:
+            await self._services.budget.catch_up()
+        except StorageError as error:
+            log.error("Some spending was not saved. %s", error)
+
+    async def _unload(self, session: str) -> None:
+        give_up = asyncio.get_running_loop().time() + _PATIENCE_SECONDS
+        while (run := self._runs.get(session)) and run.holds and asyncio.get_running_loop().time() < give_up:
+            await asyncio.sleep(0.01)
+        if run:
+            self._drop(run)
+            await run.wind_down()
 
     async def _get(self, session: str) -> Run:
         while session not in self._runs:
@@ -147,21 +189,27 @@ class Manager:
         return self._runs[session]
 
     async def _load(self, session: str) -> None:
-        def read(db: Database) -> tuple[Saved, list[str]]:
-            return lookup.whole(db, session), [row.id for row in listings.family(db, session)]
+        def read(db: Database) -> tuple[Saved, _Totals, list[str]]:
+            family = [row.id for row in listings.family(db, session)]
+            return lookup.whole(db, session), tables.spent_in(db, session), family
 
         try:
-            saved, family = await self._store.run(read)
-            self._admit(saved, family[0], alone=len(family) == 1)
+            while waits := [done for done, sessions in self._aside.items() if session in sessions]:
+                await waits[0].wait()
+            saved, totals, family = await self._store.run(read)
+            self._admit(saved, totals, family[0], alone=len(family) == 1)
         finally:
             del self._loading[session]
 
-    def _admit(self, saved: Saved, root: str, *, alone: bool, new: bool = False) -> Run:
+    def _admit(self, saved: Saved, totals: _Totals, root: str, *, alone: bool, new: bool = False) -> Run:
         state = SessionState(saved, self._store, self._clock, self._listeners.names, new=new)
         links = Links(
             state.id, state.transcript, self._threads.setdefault(root, Thread()), self._store, alone=alone
         )
-        run = Run(state, saved.calls, links, self.platform(state.row.platform), self._services)
+        platform, cap = self.platform(state.row.platform), self._services.config.caps.session
+        accounts = self._spent.pop(state.id, None) or OwnAccounts(state.id, cap, totals, saved.calls)
+        run = Run(state, accounts, links, platform, self._services)
+        run.on_fault = partial(self._abandon, run)
         run.on_settled = partial(self._settle, run)
         state.writer.on_saved = partial(self._saved, run, Observer(state.record, self._observe))
         self._runs[run.id] = run
@@ -182,13 +230,25 @@ class Manager:
         if THREAD in queues or any(isinstance(row, TurnRow) and is_shared(row) for row in changes):
             run.links.changed()
         if THREAD in queues:
-            self._errand(self._redraw_thread(run.id))
+            self._tell_thread(run.id)
         run.check_settled()
+
+    def _tell_thread(self, session: str) -> None:
+        async def tell() -> None:
+            try:
+                await self._redraw_thread(session)
+            except (UsageError, Stale):  # One of them has been erased meanwhile.
+                self._clock.call_at(self._clock.now() + LINGER_SECONDS, partial(self._tell_thread, session))
+            except Exception as error:
+                self._clock.call_at(self._after(session, error), partial(self._tell_thread, session))
+
+        self._errand(tell())
 
     async def _redraw_thread(self, session: str) -> None:
         """Have the thread's other sessions draw what this one has changed."""
         queued = [row for row in await self._store.run(tables.deliveries, THREAD) if row.session == session]
         turns = {row.turn for row in queued}
+        await self._black_out(session, [turn for turn in turns if turn is not None])
         platforms = {row.id: row.platform for row in await self._store.run(listings.family, session)}
         others = [key for key in platforms if key != session and platforms[key] == platforms[session]]
         if others and turns <= {None}:
@@ -201,20 +261,37 @@ class Manager:
                 run.state.redraw_showing(links, board=None in turns)
         await self._store.run(tables.delivered, *queued)
 
+    async def _black_out(self, session: str, turns: list[int]) -> None:
+        """Take the copies of any of these turns that have been removed out of the turns that stay."""
+        rows = (await self._store.run(listings.turns, session, turns))[0] if turns else []
+        if gone := {row.number for row in rows if copies.is_withdrawn(row)}:
+            async with self._blacking_out:
+                found = await self._store.aside(copies.blacked_out, session, gone)
+                for row in (await self._store.run(listings.sessions, found)).values():
+                    if row.platform in self.platforms:
+                        async with self.hold(row.id) as run:
+                            black_out(run.state, found[row.id])
+
     def _settle(self, run: Run) -> None:
         for watcher in self._watchers.get(run.id, ()):
             if not watcher.done():
                 watcher.set_result(run.state.record)
 
     def _abandon(self, run: Run, fault: BaseException) -> None:
-        """A write failed, so memory is ahead of the archive. Forget it, and try again later from the archive."""
+        """The archive failed, so memory may be ahead of it. Forget that, and try again from the archive."""
+        run.budget.owe(run.state.writer.unsaved_spending())
         if self._runs.get(run.id) is not run:
             return
         self._drop(run)
+        self._spent[run.id] = run.accounts
         watchers = [watcher for watcher in self._watchers.get(run.id, ()) if not watcher.done()]
         for watcher in watchers:
             watcher.set_exception(fault)
-        if not (watchers or isinstance(fault, Stale)):
+        if watchers and not run.outbox.platform.resumes:
+            return  # A command is waiting for it, and will say what is wrong.
+        if isinstance(fault, Stale):
+            self._wake_at(run.id, 0.0)  # Another process has erased some of it.
+        else:
             self._retry(run.id, fault)
             if run.state.row.card is not None:
                 notice = Post(f"{run.id}-unsaved", UNSAVED, kind="notice", created=run.state.row.created)
@@ -243,8 +320,13 @@ class Manager:
             del self._runs[run.id]
 
     def _retry(self, session: str, error: BaseException) -> None:
-        session_log(session).error("%s Retrying in %g s.", error, _RETRY_SECONDS)
-        self._wake_at(session, self._clock.now() + _RETRY_SECONDS)
+        self._wake_at(session, self._after(session, error))
+
+    def _after(self, session: str, error: BaseException) -> float:
+        """Log a fault, and give the time to try again."""
+        trace = None if isinstance(error, StorageError | PanelistError) else error
+        session_log(session).error("%s Retrying in %g s.", error, _RETRY_SECONDS, exc_info=trace)
+        return self._clock.now() + _RETRY_SECONDS
 
     def _wake_at(self, session: str, when: float) -> None:
         if earlier := self._timers.pop(session, None):
@@ -265,8 +347,8 @@ class Manager:
                 await self._reopen(run)
                 run.wake()
         except (UsageError, Stale):
-            return  # It was erased meanwhile.
-        except (StorageError, PlatformError) as error:
+            return  # It was erased meanwhile, or some of it was and it is being woken anew.
+        except Exception as error:
             self._retry(session, error)
 
     async def _reopen(self, run: Run) -> None:

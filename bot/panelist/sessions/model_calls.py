@@ -30,6 +30,7 @@ from panelist.sessions.tasks import session_log
 from panelist.state import Kind
 from panelist.turns import Audience, Turn, plain
 from panelist.views import Preview
+from panelist_storage.database import StorageError
 
 BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
@@ -127,7 +128,7 @@ class Caller:
                     text = plain(await behaviour(cue))
                 finally:
                     timer.cancel()
-        except (Pass, ModelError, CapReached):
+        except (Pass, ModelError, CapReached, StorageError):
             raise
         except TimeoutError:
             raise Pass("it took too long") from None

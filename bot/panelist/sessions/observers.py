@@ -24,6 +24,7 @@ class Observer:
                     self._observe(Event("turn", row.id, asdict(shown)))
         if row.status != self._told and changes and changes[0] is row:
             self._told = row.status
-            session_log(row.id).info("%s is %s. %s", row.method, row.status, row.reason)
+            # Not the reason, which may name someone. A log outlives `forget`.
+            session_log(row.id).info("%s is %s.", row.method, row.status)
             if self._observe:
                 self._observe(Event("status", row.id, record.to_json()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from panelist.archive.copies import Edit
 from panelist.sessions import held
 from panelist.sessions.state import SessionState
 
@@ -20,6 +21,14 @@ def take_out(state: SessionState, turns: Iterable[int]) -> None:
         transcript.merge(row.number, (number for number in row.merged if number not in going))
     state.amended([*going, *(row.number for row in losing)])
     held.redraw(state)
+
+
+def black_out(state: SessionState, edits: Iterable[Edit]) -> None:
+    """As new wordings, so that the method, when it runs again, still reads what it read before."""
+    current = [edit for edit in edits if state.record.wordings[edit.turn][-1] == edit.before]
+    for edit in current:
+        state.transcript.reword(edit.turn, edit.after)
+    state.amended([edit.turn for edit in current])
 
 
 def withdraw_post(state: SessionState, message: str) -> None:

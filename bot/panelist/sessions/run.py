@@ -4,7 +4,7 @@ A control changes the session's state, and whoever calls one commits it.
 """
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from panelist.archive.record import credit
@@ -18,8 +18,8 @@ from panelist.output import Output
 from panelist.persona import Persona
 from panelist.sessions.actions import run_action
 from panelist.sessions.agenda import run_method
-from panelist.sessions.budget import Account, Budget, Payer
-from panelist.sessions.job import Job, request_of
+from panelist.sessions.budget import Budget, OwnAccounts, Payer
+from panelist.sessions.job import Job
 from panelist.sessions.links import Links
 from panelist.sessions.outbox import Outbox
 from panelist.sessions.seats import Seats
@@ -27,8 +27,10 @@ from panelist.sessions.state import SessionState
 from panelist.sessions.tasks import Tasks, session_log
 from panelist.state import ActionRequest, Status, Wait
 from panelist.views import Button
-from panelist_storage.rows import CallRow
+from panelist_storage.database import StorageError
 from panelist_storage.store import Store
+
+NOT_INSTALLED = "Paused: the {} method is not installed. The session carries on once it is back."
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Run:
     def __init__(
         self,
         state: SessionState,
-        calls: Sequence[CallRow],
+        accounts: OwnAccounts,
         links: Links,
         platform: Output,
         services: Services,
@@ -59,9 +61,12 @@ class Run:
         self.readers, self.store, self.budget = services.readers, services.store, services.budget
         self.seats = Seats(state.record, services.config, services.personas)
         self.outbox = Outbox(state, platform, services.tasks)
-        self.outbox.on_gone = lambda reason: self.pause(reason, announce=False)
+        self.outbox.on_gone = self._cannot_post
         self.outbox.on_idle = self.check_settled
         self.on_settled: Callable[[], None] = lambda: None
+        self.on_fault: Callable[[BaseException], None] = lambda _: None
+        """Called when the archive has failed a job. Nothing more of this run is saved."""
+        self.accounts = accounts
         self.holds = 0
         """How many incoming events are being handled."""
         self._services = services
@@ -70,12 +75,18 @@ class Run:
         self._unwinding: set[asyncio.Task[None]] = set()
         self._listening: dict[int, asyncio.Future[str | None]] = {}
         """Those who are waiting for a private request's answer, by its number."""
-        self._calls = calls
-        self._accounts: dict[int | None, Account] = {}
 
     def wake(self) -> None:
         """Run whatever should be running, and have every wait look again at what has changed."""
-        state = self.state
+        state, method = self.state, self.state.row.method
+        missing = NOT_INSTALLED.format(method)
+        if method not in self._services.methods:
+            session_log(self.id).warning("The %s method is not installed.", method)
+            self.pause(missing)
+            return
+        if state.record.status is Status.PAUSED and state.row.reason == missing:
+            state.resume()
+            state.announce(f"The {method} method is back, so the session carries on.")
         if state.record.status is Status.PAUSED or state.row.card is None or state.writer.fault:
             return
         for job, _ in self._jobs.values():
@@ -131,6 +142,13 @@ class Run:
         while self._listening:
             self._listening.popitem()[1].set_result(None)
 
+    async def wind_down(self) -> None:
+        """Halt, and save all that there is, what cancelled calls cost included."""
+        self.halt()
+        if self._unwinding:
+            await asyncio.wait(self._unwinding)
+        await self.state.commit()
+
     async def answer_to(self, request: ActionRequest, patience: float) -> str | None:
         """A private request's answer. None if it is slow or held up: the asker will then get an alert."""
         answer = self._listening[request.number] = asyncio.get_running_loop().create_future()
@@ -157,24 +175,15 @@ class Run:
 
     def _start(self, request: ActionRequest | None) -> None:
         state, services = self.state, self._services
-        if not (method := services.methods.get(state.row.method)):
-            self.pause(f"Paused: the {state.row.method} method is not installed. Resume once it is back.")
-            return
+        method = services.methods[state.row.method]
         person = state.transcript.rows[request.turn].author_id if request else state.row.host_id
-        payer = Payer(services.budget, self._account(_slot(request)), state.record.place, person)
+        payer = Payer(
+            services.budget, self.accounts.of(_slot(request), state.save), state.record.place, person
+        )
         parts = (self.seats, self.outbox, self.links, payer, services.models, services.store, services.clock)
         job = Job(state, method, *parts, request, request.name if request else state.row.phase)
         state.sleep_until(None)
         self._jobs[_slot(request)] = job, services.tasks.spawn(self._work(job))
-
-    def _account(self, slot: int | None) -> Account:
-        """The method has the session's cap to itself, and so has each request."""
-        if slot not in self._accounts:
-            own = [call for call in self._calls if request_of(call.key) == slot]
-            spent = sum(c.input_tokens + c.output_tokens for c in own), sum(c.cost or 0.0 for c in own)
-            title = "This request" if slot else "This session"
-            self._accounts[slot] = Account(title, self._services.config.caps.session, *spent)
-        return self._accounts[slot]
 
     async def _work(self, job: Job) -> None:
         state, request, error, answer = self.state, job.request, None, None
@@ -186,7 +195,12 @@ class Run:
             if state.writer.fault or asyncio.current_task() in self._unwinding:
                 return
             error = _cause(raised)
+        if isinstance(error, StorageError):  # A read, which says nothing against the method.
+            state.writer.fault = error
+            self.on_fault(error)
+            return
         if isinstance(error, Outage) and not request:
+            session_log(self.id).warning("%s", error)
             self.pause(f"Paused: {error} Nothing is lost; resume once that is mended.")
         else:
             self._retire(_slot(request))
@@ -200,6 +214,7 @@ class Run:
             session_log(self.id).error("The %s failed.", what, exc_info=error)
             problem = f"The {what} failed ({type(error).__name__}). See the log."
         elif error and not request:
+            session_log(self.id).warning("%s", error)
             problem += " The session ends here, and keeps what it has."
         if not request:
             state.end(Status.FAILED if error else Status.FINISHED, problem)
@@ -218,6 +233,10 @@ class Run:
         if not error:
             state.notify("action", request.turn, request.name)
 
+    def _cannot_post(self, reason: str) -> None:
+        session_log(self.id).warning("%s", reason)
+        self.pause(reason, announce=False)
+
     def _interrupt(self) -> None:
         for job, _ in self._jobs.values():
             job.interrupt()
@@ -232,7 +251,10 @@ class Run:
 
     def _unwound(self, task: "asyncio.Task[None]") -> None:
         self._unwinding.discard(task)
-        if self.state.writer.pending and not self.state.writer.fault:  # What cancelled calls cost.
+        # What cancelled calls cost.
+        if self.state.writer.fault:
+            self.budget.owe(self.state.writer.unsaved_spending())
+        elif self.state.writer.pending:
             self._services.tasks.spawn(self.state.commit())
         self.check_settled()
 

@@ -49,6 +49,10 @@ class Seats:
         default = self._config.default
         return replace(default, model=self._record.setup.chosen_model or default.model)
 
+    @property
+    def embeds_remotely(self) -> bool:
+        return self._config.embeddings is not None
+
     def model_for(self, persona: Persona) -> ModelChoice:
         own = self._config.personas.get(persona.id) or ModelChoice(persona.provider, persona.model)
         if persona.id == self.chair.id and self._config.chair:

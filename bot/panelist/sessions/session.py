@@ -139,7 +139,10 @@ class Session:
         defaults: How = {"audience": "backstage", "kind": "data", "max_tokens": 400}
         how = {**defaults, **how, "check": shape.tidy, "schema": shape.schema}
         turn = await self.ask(key, persona, f"{prompt}\nReply only with JSON: {shape.sketch}", **how)
-        return shape.read(turn.text) if turn else None
+        try:
+            return shape.read(turn.text) if turn else None
+        except ValueError:  # It was checked when it came, but an erasure has since blacked out some of it.
+            return None
 
     async def together(self, *steps: Awaitable[T]) -> list[T]:
         """Run steps at once and give their results in order. If one fails, the rest are cancelled."""
@@ -325,7 +328,7 @@ class Session:
     async def embed(self, key: str, texts: Iterable[str | Turn]) -> Embeddings:
         async def compute() -> dict[str, Any]:
             words = [text.text if isinstance(text, Turn) else text for text in texts]
-            return vectors.pack(await self._job.models.embed(words, self.language), words)
+            return vectors.pack(await vectors.embed(self._job, words), words)
 
         return vectors.unpack(await self._job.slow_step(self._key(key), "embed", compute))
 

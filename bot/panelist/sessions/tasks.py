@@ -5,8 +5,8 @@ import logging
 from collections.abc import Awaitable, Coroutine
 from typing import Any, TypeVar
 
-from panelist.errors import PanelistError, PlatformError
-from panelist_storage.database import StorageError
+from panelist.errors import PanelistError, UsageError
+from panelist_storage.database import Stale, StorageError
 
 T = TypeVar("T")
 log = logging.getLogger("panelist.sessions")
@@ -38,9 +38,11 @@ class Tasks:
     def _reap(self, task: "asyncio.Task[Any]") -> None:
         self._running.discard(task)
         error = None if task.cancelled() else task.exception()
-        if isinstance(error, PlatformError):
+        if isinstance(error, Stale | UsageError):  # Its session has been erased.
+            log.debug("A background task has ended early (%s).", type(error).__name__)
+        elif isinstance(error, StorageError | PanelistError):
             log.warning("%s", error)
-        elif error and not isinstance(error, StorageError | PanelistError):  # Those reach whoever asked.
+        elif error:
             log.error("A background task failed.", exc_info=error)
 
 

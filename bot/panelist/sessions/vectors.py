@@ -1,5 +1,6 @@
 """Embeddings in a session: how they are saved, and how they confirm that an idea has come up before."""
 
+import asyncio
 import base64
 import struct
 from collections.abc import Sequence
@@ -9,12 +10,16 @@ from typing import Any
 
 from panelist.archive.recall import Earlier, earlier
 from panelist.archive.themes import vector_key
-from panelist.models import Embeddings
+from panelist.models import Embeddings, count_tokens
+from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
+from panelist.sessions.tab import Tab
 from panelist.turns import Turn
 
 _SAME_IDEA = {"semantic": 0.7, "lexical": 0.6}
 _MOST_RECALLED = 3
+_EMBEDDED_CHARACTERS = 2000
+"""How much of a text a provider is sent."""
 
 
 def pack(embeddings: Embeddings, texts: Sequence[str]) -> dict[str, Any]:
@@ -28,6 +33,24 @@ def unpack(saved: dict[str, Any]) -> Embeddings:
     return Embeddings([struct.unpack(f"<{len(raw) // 2}e", raw) for raw in raws], saved["kind"])
 
 
+async def embed(job: Job, texts: Sequence[str]) -> Embeddings:
+    """A provider's vectors count in tokens. Past a cap, texts are compared by their words, which is free."""
+    language = job.state.setup.language
+    if not job.seats.embeds_remotely:
+        return await job.models.embed(texts, language)
+    tokens = sum(count_tokens(text[:_EMBEDDED_CHARACTERS]) for text in texts)
+    try:
+        reservation = await job.payer.reserve(tokens, 0.0, closing=False)
+    except CapReached:
+        from panelist.models.embeddings import lexical  # It brings the model's SDK.
+
+        return Embeddings(await asyncio.to_thread(lambda: [lexical(text) for text in texts]), "lexical")
+    try:
+        return await job.models.embed(texts, language)
+    finally:
+        Tab(reservation, False, job.state.save).close(tokens, 0.0)
+
+
 async def seen_before(job: Job, ideas: Sequence[Turn]) -> list[tuple[Turn, Earlier]]:
     """The ideas that this channel has had before, each with its closest earlier telling."""
     found = await earlier(job.store, job.state.record.place, job.state.id, [idea.text for idea in ideas])
@@ -35,7 +58,7 @@ async def seen_before(job: Job, ideas: Sequence[Turn]) -> list[tuple[Turn, Earli
     if not pairs:
         return []
     texts = list(dict.fromkeys(text for idea, old in pairs for text in (idea.text, old.text)))
-    embeddings = await job.models.embed(texts, job.state.setup.language)
+    embeddings = await embed(job, texts)
     vector = dict(zip(texts, embeddings.vectors, strict=True))
     scored = [(sum(map(mul, vector[idea.text], vector[old.text])), idea, old) for idea, old in pairs]
     closest: dict[Turn, Earlier] = {}

@@ -11,7 +11,7 @@ from functools import partial
 
 from panelist.archive.record import Record
 from panelist_storage import tables
-from panelist_storage.rows import Row
+from panelist_storage.rows import Row, SpendRow
 from panelist_storage.store import Store
 
 
@@ -35,6 +35,12 @@ class Writer:
         if self.fault:
             raise self.fault
 
+    def unsaved_spending(self) -> list[SpendRow]:
+        """After a fault the session goes back to its last saved state, but the money is spent. Each is given once."""
+        spending = [row for row in self.pending if isinstance(row, SpendRow)]
+        self.pending = []
+        return spending
+
     def _write(self, written: "asyncio.Future[None]") -> None:
         self._next_write = None
         if self.fault:
@@ -54,7 +60,10 @@ class Writer:
     def _wrote(
         self, written: "asyncio.Future[None]", changes: list[Row], job: "asyncio.Future[None]"
     ) -> None:
-        self.writing, self.fault = False, job.exception()
+        self.writing = False
+        if error := job.exception():
+            self.fault = error
+            self.pending += changes
         written.set_result(None)
         if self._next_write:
             self._write(self._next_write)
