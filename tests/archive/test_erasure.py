@@ -96,7 +96,7 @@ async def test_a_follow_up_and_a_reminder_lose_their_copies(room, cli, as_json):
     assert [hit["id"] for hit in as_json("search", "telescopes")] == [later.id]
 
 
-async def test_an_open_session_is_stopped_and_says_so(room, model):
+async def test_an_open_session_whose_plugin_may_hold_the_words_in_disguise_is_stopped(room, model):
     release = model.hang("Build on it.")
     bystander = await room.start("pitch", wait="1d")
     thread = await room.start("pitch")

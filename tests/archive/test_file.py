@@ -9,6 +9,7 @@ from contextlib import closing
 from threading import Barrier
 
 import pytest
+from filelock import FileLock
 
 from panelist_storage import tables
 from panelist_storage.database import StorageError, connect, explain
@@ -35,6 +36,21 @@ async def test_a_backup_overwrites_nothing(room, cli, tmp_path):
     assert (tmp_path / cli("backup").stdout.strip()).stat().st_size
     assert "already exists" in cli("backup", room.config.archive, status=2).stderr
     assert "No such file" in cli("backup", "missing/copy.db", status=1).stderr
+
+
+async def test_a_backup_clears_what_a_killed_one_left_and_nothing_else(room, cli, tmp_path):
+    left = {
+        "killed00": "a.db.partial",
+        "older000": "a.db",
+        "running0": "b.db.partial",
+        "settings": "notes.txt",
+    }
+    for folder, name in left.items():
+        (tmp_path / f".panelist-{folder}").mkdir()
+        (tmp_path / f".panelist-{folder}" / name).write_text("words")
+    with FileLock(tmp_path / ".panelist-running0" / "lock"):
+        cli("backup")
+    assert {path.name for path in tmp_path.glob(".*")} == {".panelist-running0", ".panelist-settings"}
 
 
 def test_there_is_nothing_to_back_up_before_the_first_session(cli):

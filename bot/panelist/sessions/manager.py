@@ -290,7 +290,7 @@ class Manager:
         if watchers and not run.outbox.platform.resumes:
             return  # A command is waiting for it, and will say what is wrong.
         if isinstance(fault, Stale):
-            self._wake_at(run.id, 0.0)  # Another process has erased some of it.
+            self._wake_at(run.id, self._clock.now() + LINGER_SECONDS)  # Another process erased some of it.
         else:
             self._retry(run.id, fault)
             if run.state.row.card is not None:
