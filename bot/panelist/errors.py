@@ -1,7 +1,10 @@
 """Errors whose message is fit to show a person: it says what, where, and what to do."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_LINK = re.compile(r"(?<=\])(?=\()|(?<=<)(?=\w+://)")
 
 
 class PanelistError(Exception):
@@ -12,7 +15,8 @@ class UsageError(PanelistError):
     """Wrong usage or input. `field` names the option or form field at fault, when there is one."""
 
     def __init__(self, message: str, field: str = "") -> None:
-        super().__init__(message)
+        # It often repeats what was typed, or a file's name, and the bot must not vouch for a link in that.
+        super().__init__(_LINK.sub(" ", message))
         self.field = field
 
 

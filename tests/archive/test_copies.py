@@ -125,12 +125,13 @@ async def test_a_session_carries_on_without_a_guest_who_is_forgotten(
         if (await thread.record()).row.wait:
             await thread.move_on()
             await take_part(thread, GUEST, f"{SECRET}, I say")
-    posted, asked = len(thread.posts), len(model.requests)
     assert traces(room)
     await forget(room)
-    assert (traces(room), len(thread.posts), len(model.requests)) == ([], posted, asked)
+    assert not traces(room)
     assert (await thread.finish()).row.status == "finished"
     assert not traces(room)
+    spoken = [post.text for post in thread.posts if post.speaker]
+    assert len(spoken) == len(set(spoken))
     assert not caplog.records
 
 

@@ -226,3 +226,15 @@ async def test_a_blind_entry_is_posted_blind_though_the_reveal_overtakes_it(room
     entries = [post for post in thread.posts if post.kind == "turn"]
     assert [post.speaker for post in entries] == [None] * 3
     assert not [name for name in NAMES if name in str(entries)]
+
+
+async def test_a_typed_vote_for_ones_own_blind_entry_looks_like_any_other(room):
+    thread = await room.start("contest")
+    await thread.enter("A poem of mine", by="Bo")
+    await thread.move_on()
+    [label] = (turn.label for turn in (await thread.record()).transcript() if "of mine" in turn.text)
+    before = thread.text
+    replies = [await thread.say(f"!vote {label.split()[-1]}", by=voter) for voter in ("Bo", "Cy")]
+    assert (replies[0], thread.text) == (replies[1], before)
+    told = [(person, openly) for person, post, openly in room.chat.alerts if "not counted" in post.text]
+    assert told == [("id-bo", False)]

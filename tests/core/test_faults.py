@@ -2,7 +2,7 @@
 
 import logging
 import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -11,6 +11,7 @@ from panelist.events import Invoked, Person
 from panelist.models import Outage, count_tokens
 from panelist.sessions import links
 from panelist_storage import listings, tables
+from panelist_storage.database import StorageError
 from tests.core.scenes import follow, park, walled
 
 BRIEF = [("brief.txt", b"some words of a brief " * 600)]
@@ -43,13 +44,16 @@ async def locked(room, monkeypatch):
     monkeypatch.setattr("panelist_storage.database._patience", lambda _: 0.01)
     await room.restart()
 
-    @contextmanager
-    def lock():
+    async def for_a_while(*steps):
         with closing(sqlite3.connect(room.config.archive)) as other:
             other.execute("begin immediate")
-            yield
+            for seconds in steps:
+                room.clock.advance(seconds)
+                for _ in range(10):  # `settle` needs the archive too.
+                    with suppress(StorageError):
+                        await room.app.store.run(lambda _: None)
 
-    return lock
+    return for_a_while
 
 
 @contextmanager
@@ -68,9 +72,7 @@ async def test_a_deadline_that_falls_while_the_archive_is_locked_fires_when_it_i
     thread = await room.start("wall", wait="2m")
     await thread.enter("Lend out guitars")
     await meanwhile()
-    with locked():
-        await room.advance(300)
-        await room.advance(61)
+    await locked(300, 61)
     assert "locked by another program" in caplog.text
     await room.advance(61)
     assert thread.card.status == "finished"

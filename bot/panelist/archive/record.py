@@ -104,7 +104,7 @@ def gist(text: str, length: int = 90) -> str:
 
 def credit(names: Iterable[str]) -> str:
     """Names as Markdown, with nothing in them taken as markup."""
-    return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", ", ".join(names))
+    return re.sub(r"[\\`*\[\]|~<]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", ", ".join(names))
 
 
 def byline(names: Sequence[str]) -> str:

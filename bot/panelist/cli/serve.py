@@ -109,6 +109,10 @@ async def _warm(app: Panelist) -> None:
         log.warning("The model is not ready: %s", error)
     else:
         log.info("The model is %s, from the provider %s.", profile.model, profile.provider)
-    # The SDKs are imported by now. A full collection that walked them would hold up every acknowledgement.
+    calm_collector()
+
+
+def calm_collector() -> None:
+    """Call once the SDKs are imported. A full collection that walked them would hold up every acknowledgement."""
     gc.freeze()
     gc.set_threshold(2_000, 10, 100)  # A full collection walks every open session too, so make it rare.

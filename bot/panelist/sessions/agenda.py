@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from panelist.archive.board import BOARD
+from panelist.archive.record import credit
 from panelist.errors import PanelistError
 from panelist.methods import Methods, Result
 from panelist.persona import Persona
@@ -80,7 +81,7 @@ async def _cast(job: Job, session: Session) -> None:
     if len(personas) < job.method.min_panel:
         raise PanelistError("The model could not cast a panel for this topic. Name the personas instead.")
     job.state.seat(personas)
-    lines = [f"- {p.speaker}: {p.speciality or p.prompt}" for p in personas]
+    lines = [f"- {credit([str(p.speaker)])}: {p.speciality or p.prompt}" for p in personas]
     # The operator has `panelist personas save`.
     save = [] if job.outbox.platform.local else [Button("Save these personas", "persona-save", session.id)]
     job.state.announce("\n".join(["The panel, generated for this topic:", *lines]), save)

@@ -46,7 +46,7 @@ _Totals = Mapping[str, tuple[int, float]]
 class Manager:
     def __init__(self, services: Services, listeners: Listeners, observe: Observe | None) -> None:
         self.spawn = services.tasks.spawn
-        self.missed = MissedMessages(services.store, services.tasks)
+        self.missed = MissedMessages(services.store, services.tasks, self._retry)
         self.platforms: dict[str, Output] = {}
         self._services, self._store, self._clock = services, services.store, services.clock
         self._listeners, self._observe = listeners, observe
@@ -153,13 +153,16 @@ class Manager:
         finally:
             del self._aside[done]
             done.set()
-            for thread in self._threads.values():
-                thread.version += 1
+            self.outdate_links()
             for session in sessions:
                 if run := self._runs.get(session):  # It was already being read.
                     self._drop(run)
                 if run or session in busy:
                     self._wake_at(session, 0.0)
+
+    def outdate_links(self) -> None:
+        for thread in self._threads.values():
+            thread.version += 1
 
     async def close(self) -> None:
         for timer in self._timers.values():
@@ -341,7 +344,8 @@ class Manager:
         task.add_done_callback(self._errands.discard)
 
     async def _wake(self, session: str) -> None:
-        await self.missed.caught_up(session)
+        if not await self.missed.caught_up(session):
+            return  # A deadline must not fire before what was said in time has been heard.
         try:
             async with self.hold(session) as run:
                 await self._reopen(run)

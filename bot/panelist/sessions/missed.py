@@ -22,8 +22,10 @@ Hear = Callable[[Said], Awaitable[None]]
 
 
 class MissedMessages:
-    def __init__(self, store: Store, tasks: Tasks) -> None:
-        self._store, self._tasks = store, tasks
+    def __init__(self, store: Store, tasks: Tasks, retry: Callable[[str, StorageError], None]) -> None:
+        """`retry` is to call `caught_up` again later."""
+        self._store, self._tasks, self._retry = store, tasks, retry
+        self._failed: dict[str, tuple[Output, Hear]] = {}
         self._unread: dict[str, tuple[Output, Hear]] = {}
         self._reading: dict[str, asyncio.Task[None]] = {}
 
@@ -41,12 +43,17 @@ class MissedMessages:
         for _ in range(_READERS):
             self._tasks.spawn(reader())
 
-    async def caught_up(self, session: str) -> None:
-        """Return once its messages have been dealt with. It goes ahead of the sessions that nobody needs yet."""
-        if session in self._unread:
-            self._reading[session] = self._tasks.spawn(self._read(session, *self._unread.pop(session)))
+    async def caught_up(self, session: str) -> bool:
+        """Return once its messages have been dealt with, or with False if the archive could not take them.
+
+        It goes ahead of the sessions that nobody needs yet.
+        """
+        failed = self._failed.pop(session, None)
+        if source := self._unread.pop(session, failed):
+            self._reading[session] = self._tasks.spawn(self._read(session, *source))
         if session in self._reading:
             await asyncio.wait([self._reading[session]])
+        return session not in self._failed
 
     async def _read(self, session: str, platform: Output, hear: Hear) -> None:
         try:
@@ -57,7 +64,10 @@ class MissedMessages:
                 missed = await with_retries(session, lambda _: platform.history(place_of(row), since), _TRIES)
                 for said in missed:
                     await hear(said)
-        except (PlatformError, StorageError) as error:
+        except StorageError as error:
+            self._failed[session] = (platform, hear)
+            self._retry(session, error)
+        except PlatformError as error:
             session_log(session).warning("Missed messages could not be read: %s", error)
         finally:
             del self._reading[session]

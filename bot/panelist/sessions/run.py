@@ -80,9 +80,10 @@ class Run:
         """Run whatever should be running, and have every wait look again at what has changed."""
         state, method = self.state, self.state.row.method
         missing = NOT_INSTALLED.format(method)
-        if method not in self._services.methods:
+        if method not in self._services.methods and state.record.status is Status.RUNNING:
             session_log(self.id).warning("The %s method is not installed.", method)
             self.pause(missing)
+        if method not in self._services.methods:
             return
         if state.record.status is Status.PAUSED and state.row.reason == missing:
             state.resume()
