@@ -1,6 +1,6 @@
 """The largest input of each kind that the limits allow, and how long it holds up everyone else.
 
-python benchmarks/stalls.py [--only WORD]
+python benchmarks/stalls.py [--only PART] [--trace]
 
 A stall is the longest that the event loop went without a turn. A bystander meanwhile writes in another thread, again
 and again, and their slowest reply is given too. Both count only time in which this process was on a CPU, so
@@ -9,6 +9,7 @@ that a busy machine does not add to them. It exits with 1 if any stall is over 1
 
 import argparse
 import asyncio
+import faulthandler
 import sys
 import tempfile
 import time
@@ -48,8 +49,8 @@ AWKWARD = {
 
 
 class Bench:
-    def __init__(self, room: Room) -> None:
-        self.room, self.worst = room, 0.0
+    def __init__(self, room: Room, *, trace: bool) -> None:
+        self.room, self.worst, self._trace = room, 0.0, trace
 
     @asynccontextmanager
     async def timed(self, name: str) -> AsyncIterator[None]:
@@ -70,6 +71,8 @@ class Bench:
         async def tick() -> None:
             wall, cpu = time.perf_counter(), time.process_time()
             while True:
+                if self._trace:  # Its thread needs no GIL, so it can catch a regular expression at work.
+                    faulthandler.dump_traceback_later(MOST_SECONDS, repeat=True)
                 await asyncio.sleep(0.001)
                 gap = min(time.perf_counter() - wall, time.process_time() - cpu)
                 longest["stall"] = max(longest["stall"], gap)
@@ -81,6 +84,7 @@ class Bench:
         await asyncio.sleep(0.01)
         for watcher in watchers:
             watcher.cancel()
+        faulthandler.cancel_dump_traceback_later()
         self.worst = max(self.worst, longest["stall"])
         figures = ", ".join(f"{what} {seconds * 1000:.0f} ms" for what, seconds in longest.items())
         print(f"{name}: {figures}", flush=True)
@@ -168,14 +172,14 @@ class Bench:
             await room.command("forget", "confirmed:me", by=author)
 
 
-async def main(only: str) -> int:
+async def main(only: str, trace: bool) -> int:
     with tempfile.TemporaryDirectory() as home:
         async with Room(Path(home)) as room:
             await room.restart(caps=Caps(Cap(), Cap(), Cap()))
             warm = await room.run("brainstorm", "Où acheter du bon pain en ville, le dimanche matin ?")
             await room.command("export", warm.row.id)  # Late imports happen once, whatever the input.
             calm_collector()
-            bench = Bench(room)
+            bench = Bench(room, trace=trace)
             for part in (bench.messages, bench.files, bench.crowd):
                 if only in part.__name__:
                     await part()
@@ -185,4 +189,5 @@ async def main(only: str) -> int:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", choices=["messages", "files", "crowd"])
-    sys.exit(asyncio.run(main(parser.parse_args().only)))
+    parser.add_argument("--trace", action="store_true", help="print every thread's stack during a stall")
+    sys.exit(asyncio.run(main(**vars(parser.parse_args()))))
