@@ -9,10 +9,11 @@ that a busy machine does not add to them. It exits with 1 if any stall is over 1
 
 import argparse
 import asyncio
-import faulthandler
+import signal
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -71,8 +72,8 @@ class Bench:
         async def tick() -> None:
             wall, cpu = time.perf_counter(), time.process_time()
             while True:
-                if self._trace:  # Its thread needs no GIL, so it can catch a regular expression at work.
-                    faulthandler.dump_traceback_later(MOST_SECONDS, repeat=True)
+                if self._trace:
+                    signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS * 0.7, 0.03)
                 await asyncio.sleep(0.001)
                 gap = min(time.perf_counter() - wall, time.process_time() - cpu)
                 longest["stall"] = max(longest["stall"], gap)
@@ -84,7 +85,8 @@ class Bench:
         await asyncio.sleep(0.01)
         for watcher in watchers:
             watcher.cancel()
-        faulthandler.cancel_dump_traceback_later()
+        if self._trace:
+            signal.setitimer(signal.ITIMER_PROF, 0)
         self.worst = max(self.worst, longest["stall"])
         figures = ", ".join(f"{what} {seconds * 1000:.0f} ms" for what, seconds in longest.items())
         print(f"{name}: {figures}", flush=True)
@@ -172,7 +174,14 @@ class Bench:
             await room.command("forget", "confirmed:me", by=author)
 
 
+def print_stacks(*_: object) -> None:
+    for frame in sys._current_frames().values():
+        print("Thread:", *traceback.format_stack(frame, 14), sep="\n", file=sys.stderr)
+
+
 async def main(only: str, trace: bool) -> int:
+    if trace:
+        signal.signal(signal.SIGPROF, print_stacks)
     with tempfile.TemporaryDirectory() as home:
         async with Room(Path(home)) as room:
             await room.restart(caps=Caps(Cap(), Cap(), Cap()))

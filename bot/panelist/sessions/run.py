@@ -26,6 +26,7 @@ from panelist.sessions.seats import Seats
 from panelist.sessions.state import SessionState
 from panelist.sessions.tasks import Tasks, session_log
 from panelist.state import ActionRequest, Status, Wait
+from panelist.toolbox.box import Toolbox
 from panelist.views import Button
 from panelist_storage.database import StorageError
 from panelist_storage.store import Store
@@ -45,6 +46,7 @@ class Services:
     clock: Clock
     budget: Budget
     tasks: Tasks
+    toolbox: Toolbox
     readers: Readers = field(default_factory=Readers)
 
 
@@ -182,7 +184,9 @@ class Run:
             services.budget, self.accounts.of(_slot(request), state.save), state.record.place, person
         )
         parts = (self.seats, self.outbox, self.links, payer, services.models, services.store, services.clock)
-        job = Job(state, method, *parts, request, request.name if request else state.row.phase)
+        job = Job(
+            state, method, *parts, services.toolbox, request, request.name if request else state.row.phase
+        )
         state.sleep_until(None)
         self._jobs[_slot(request)] = job, services.tasks.spawn(self._work(job))
 
