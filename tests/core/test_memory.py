@@ -152,6 +152,15 @@ async def test_forget_reaches_a_fact_in_saved_prompts_and_where_a_persona_quoted
     assert "Remembered" not in await known(room)
 
 
+async def test_an_open_session_carries_on_when_a_fact_that_it_knows_is_erased(room, model):
+    await command(room, "remember", FACT, by="Bo")
+    thread = await room.start("contest")
+    await command(room, "forget", "confirmed:me", by="Bo")
+    assert (await thread.finish()).row.status == "finished"
+    assert model.requests
+    assert not model.prompts("quokkas")
+
+
 async def test_retention_erases_a_fact_and_a_decision_and_spares_a_later_session_on_the_same_topic(room):
     topic = "How can a library bring in teenagers?"
     await room.restart(retention_days=10)

@@ -21,6 +21,8 @@ from panelist_storage.tables import Saved
 ANONYMOUS = "Anonymous"
 REMOVED = "[removed]"
 HIDDEN_NAME = "[name]"
+MASK = "█"
+"""What a copy of words that have gone is blacked out with."""
 TOPIC = 0
 """The number of the topic's turn."""
 
@@ -102,7 +104,7 @@ def gist(text: str, length: int = 90) -> str:
 
 def credit(names: Iterable[str]) -> str:
     """Names as Markdown, with nothing in them taken as markup."""
-    return re.sub(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", ", ".join(names))
+    return re.sub(r"[\\`*\[\]|~<]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", ", ".join(names))
 
 
 def byline(names: Sequence[str]) -> str:

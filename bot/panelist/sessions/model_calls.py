@@ -36,6 +36,7 @@ from panelist.state import Kind
 from panelist.tools import Tool
 from panelist.turns import REFERENCE, Audience, Turn, plain
 from panelist.views import Preview
+from panelist_storage.database import StorageError
 
 BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
@@ -196,7 +197,7 @@ class Caller:
                     text = plain(await behaviour(cue))
                 finally:
                     timer.cancel()
-        except (Pass, ModelError, CapReached):
+        except (Pass, ModelError, CapReached, StorageError):
             raise
         except TimeoutError:
             raise Pass("it took too long") from None
