@@ -15,7 +15,7 @@ def refusal(access: Access, person: Person, place: Place) -> str:
         return ""
     if not (place.space in allow.spaces or (person.trusted and not allow.spaces)):
         where = f"server or workspace ({place.space})" if place.space else f"person ({person.id})"
-        return f"Panelist's operator has not allowed this {where}. They can add it under [access] in config.toml."
+        return f"Panelist's operator has not allowed this {where}."
     if allow.channels and not _in_channel(allow, place):
         return "Panelist is not allowed in this channel."
     if (allow.roles or allow.people) and not _named(allow, person):

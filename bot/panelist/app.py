@@ -22,6 +22,7 @@ from panelist.sessions.manager import Manager
 from panelist.sessions.run import Services
 from panelist.sessions.start import Starter
 from panelist.sessions.tasks import Tasks
+from panelist.spaces import Spaces
 from panelist.toolbox.box import Toolbox
 from panelist.web.fetched import Fetch
 from panelist.web.reader import Web
@@ -50,7 +51,8 @@ class Panelist:
         self.registry = plugins = registry or Registry(config.home / "plugins")
         self.store = store = store or Store(config.archive)
         self.roster = Roster(config.home, plugins.personas, plugins.panels, store, config.tools)
-        tasks, budget = Tasks(), Budget(config.caps, store, clock)
+        self.spaces = spaces = Spaces(store)
+        tasks, budget = Tasks(), Budget(config.caps, store, clock, spaces)
         web = Web(config.links, readers := Readers(), fetch)
         self.toolbox = Toolbox(config, plugins.tools, models, clock)
         services = Services(
@@ -70,12 +72,12 @@ class Panelist:
         self._finder = Finder(store, plugins.methods)
         self.manager = Manager(services, self._listeners, plugins.emit if plugins.observers else None)
         self.eraser = Eraser(self.manager, store, clock, config.retention_days)
-        installed = (plugins.methods, plugins.commands, plugins.exporters, self.toolbox)
+        installed = (plugins.methods, plugins.commands, plugins.exporters, self.toolbox, spaces, budget)
         context = partial(
             Context, config, *installed, self.manager, self._finder, self.eraser, self.roster, store, clock
         )
         self.router = Router(
-            context, Starter(services, self.manager, self._finder, self.roster), Interpreter(services)
+            context, Starter(services, self.manager, self._finder, self.roster, spaces), Interpreter(services)
         )
 
     async def __aenter__(self) -> Self:
@@ -94,6 +96,7 @@ class Panelist:
 
         Attach again after losing events, to have the open sessions' threads read for what was missed.
         """
+        await self.spaces.load(platform.name)
         await self.manager.attach(platform, self.router.missed)
 
     async def record(self, session: str) -> Record:

@@ -21,6 +21,8 @@ class Person:
     """Belongs to the operator's own community, and so may use the bot when no allow list says otherwise."""
     bot: bool = False
     """An app or a bot, as the author of a message that someone points at."""
+    moderator: bool = False
+    """The platform lets them delete other people's messages here."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Answers:
-    """A submitted form, by field name. A `Choice` gives the values chosen, any other field its text."""
+    """A submitted form, by field name. A `Choice` or a `Pick` gives the values chosen, any other field its text."""
 
     texts: Mapping[str, str] = field(default_factory=dict)
     choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -156,4 +158,13 @@ class Gone:
     reason: str
 
 
-Incoming = Said | Edited | Deleted | Start | Invoked | Gone
+@dataclass(frozen=True)
+class Joined:
+    """The bot was added to a server or workspace, or to a channel. Any reply is a welcome for `person`."""
+
+    place: Place
+    person: Person
+    """Whoever added it, if that is known, and else the owner."""
+
+
+Incoming = Said | Edited | Deleted | Start | Invoked | Gone | Joined

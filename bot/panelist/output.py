@@ -5,7 +5,7 @@ session, the core calls `open` and then `send` one post at a time, in order.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from panelist.events import Person, Place, Said
@@ -35,6 +35,8 @@ class Output(ABC):
     """The command that starts a session, as help should name it."""
     card_interval: float = 2.0
     """The least number of seconds between two edits of one card."""
+    picks: bool = False
+    """Whether its forms can hold a `Pick`. If not, people type ids."""
 
     @abstractmethod
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
@@ -84,6 +86,18 @@ class Output(ABC):
 
     async def answer(self, said: Said, reply: Reply) -> None:  # noqa: B027
         """Show the reply to a message from `history` that has only now been dealt with."""
+
+    async def member(self, place: Place, person: str) -> Person | None:
+        """The person with this id as they are now, if they belong to the space and can see any channel named."""
+        return None
+
+    @property
+    def knows_members(self) -> bool:
+        return type(self).member is not Output.member
+
+    async def names(self, space: str, ids: Sequence[str]) -> Mapping[str, str]:
+        """The names of those of a space's channels, roles and people that it can find, as in "#general"."""
+        return {}
 
     async def can_read(self, person: Person, place: Place) -> bool:
         """Whether the person could read that thread in the chat itself."""

@@ -147,7 +147,18 @@ class Attach:
     error: str = ""
 
 
-Field = Text | Choice | Attach
+@dataclass(frozen=True)
+class Pick:
+    """A form's optional pick of up to 25 of a server's channels, roles or people, by id. Slack's roles are groups."""
+
+    name: str
+    label: str
+    among: Literal["channels", "roles", "people"]
+    value: tuple[str, ...] = ()
+    error: str = ""
+
+
+Field = Text | Choice | Attach | Pick
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,10 @@ def register_commands() -> list[Any]:
         moderation,
         personas,
         seats,
+        settings,
         start,
         tools,
+        usage,
     )
 
     modules = (
@@ -38,5 +40,7 @@ def register_commands() -> list[Any]:
         archive,
         memory,
         personas,
+        settings,
+        usage,
     )
     return [command for module in modules for command in module.COMMANDS]

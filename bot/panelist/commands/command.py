@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from panelist.access import is_admin
+from panelist.access import is_admin, refusal
 from panelist.archive.exporter import Exporter
 from panelist.archive.record import Record, credit
 from panelist.clock import Clock
@@ -16,14 +16,19 @@ from panelist.errors import UsageError
 from panelist.events import Invoked, Person, Place
 from panelist.methods import Methods
 from panelist.personas.roster import Roster
+from panelist.sessions.budget import Budget
 from panelist.sessions.erasure import Eraser
 from panelist.sessions.finder import Finder
 from panelist.sessions.manager import Manager
 from panelist.sessions.run import Run
+from panelist.spaces import Spaces
 from panelist.toolbox.box import Toolbox
 from panelist.views import Notice, Reply
 from panelist_storage import lookups
 from panelist_storage.store import Store
+
+MODERATED = ("pause", "resume", "stop", "remove")
+"""The host's commands that moderators have too, beside reading and admitting what is held."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Context:
     commands: Mapping[str, Command]
     exporters: Mapping[str, Exporter]
     toolbox: Toolbox
+    spaces: Spaces
+    budget: Budget
     sessions: Manager
     finder: Finder
     eraser: Eraser
@@ -75,6 +82,20 @@ class Context:
 
     def is_admin(self, person: Person) -> bool:
         return is_admin(self.config.access, person)
+
+    def moderates(self, person: Person, place: Place) -> bool:
+        return self.is_admin(person) or self.spaces.rules(place).moderates(person)
+
+    def default_method(self, place: Place) -> str:
+        chosen = self.spaces.rules(place).default("method")
+        return chosen if chosen in self.methods else self.methods.in_role("default")
+
+    def refusal(self, person: Person, place: Place) -> str:
+        """Why this person may not use the bot here, by the operator's rules or an admin's; empty if they may."""
+        platform = self.sessions.platforms.get(place.platform)
+        if platform and platform.local:
+            return ""
+        return refusal(self.config.access, person, place) or self.spaces.rules(place).refusal(person, place)
 
 
 @asynccontextmanager
@@ -110,3 +131,8 @@ def is_host(context: Context, run: Run, person: Person) -> bool:
 def require_host(context: Context, run: Run, person: Person, doing: str) -> None:
     if not is_host(context, run, person):
         raise UsageError(f"Only the host ({credit([run.state.row.host_name])}) or an admin can {doing}.")
+
+
+def require_moderator(context: Context, run: Run, person: Person, doing: str) -> None:
+    if not context.moderates(person, run.state.record.place):
+        require_host(context, run, person, doing)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from panelist.archive.record import credit
-from panelist.commands.command import Command, Context, require_host, session_of
+from panelist.commands.command import MODERATED, Command, Context, require_host, require_moderator, session_of
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions import publish
@@ -24,7 +24,8 @@ def _control(name: str, doing: str, control: Control, text: str, *, ended: bool 
 
     async def run_control(context: Context, event: Invoked) -> Reply:
         async with session_of(context, event, origin=ended) as (run, rest):
-            require_host(context, run, event.person, doing)
+            check = require_moderator if name in MODERATED else require_host
+            check(context, run, event.person, doing)
             acting = run.state.requests and control in (_stop, _skip)
             if not ended and not (run.state.record.is_open or acting):
                 raise UsageError("This session is over.")

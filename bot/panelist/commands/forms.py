@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from panelist.errors import UsageError
 from panelist.events import Answers
-from panelist.views import Choice, Field, Form, Text
+from panelist.views import Choice, Field, Form, Pick, Text
 
 
 def with_error(form: Form, answers: Answers, error: UsageError, *, otherwise: str = "") -> Form:
@@ -18,6 +18,8 @@ def with_error(form: Form, answers: Answers, error: UsageError, *, otherwise: st
         elif isinstance(field, Choice):
             chosen, offered = answers.choices.get(field.name, ()), dict(field.options)
             field = replace(field, value=tuple(value for value in chosen if value in offered))
+        elif isinstance(field, Pick):
+            field = replace(field, value=answers.choices.get(field.name, ()))
         return replace(field, error=str(error)) if field.name == at_fault else field
 
     return replace(form, fields=tuple(map(refill, form.fields)))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from panelist.archive.record import credit, gist
-from panelist.commands.command import Command, Context, is_host, require_host, session_of
+from panelist.commands.command import Command, Context, is_host, require_moderator, session_of
 from panelist.commands.forms import filled
 from panelist.errors import UsageError
 from panelist.events import Invoked
@@ -21,7 +21,10 @@ _PAGE = 15
 async def _held(context: Context, event: Invoked) -> Reply:
     """The host reads them all, without their authors. Anyone else reads their own."""
     async with session_of(context, event, origin=True) as (run, offset):
-        host, start = is_host(context, run, event.person), int(offset) if offset.isdecimal() else 0
+        host, start = (
+            is_host(context, run, event.person) or context.moderates(event.person, event.place),
+            int(offset) if offset.isdecimal() else 0,
+        )
         waiting = [one for one in held.waiting(run.state) if host or one.turn.author.id == event.person.id]
         if not waiting:
             return Notice("Nothing is held." if host else "Nothing of yours is held.")
@@ -50,7 +53,7 @@ async def _held(context: Context, event: Invoked) -> Reply:
 
 async def _admit(context: Context, event: Invoked) -> Reply:
     async with session_of(context, event, origin=True) as (run, typed), run.links.numbering():
-        require_host(context, run, event.person, "admit an entry")
+        require_moderator(context, run, event.person, "admit an entry")
         state, waiting = run.state, sorted(held.waiting(run.state), key=lambda one: not one.why)
         if not waiting:
             raise UsageError("Nothing is held.")
@@ -80,14 +83,14 @@ async def _remove(context: Context, event: Invoked) -> Reply:
         await run.links.sync()
         state, record = run.state, run.state.record
         if not typed:
-            require_host(context, run, event.person, "remove an entry")
+            require_moderator(context, run, event.person, "remove an entry")
         labels = [typed] if not typed or find_label(record, typed) is not None else _labels(typed)
         rows = [record.turns[number] for number in dict.fromkeys(_find(state, label) for label in labels)]
         # An entry is removed where it was written, and by that session's host.
         homes = dict.fromkeys(row.source or run.id for row in rows)
         for session in homes:
             async with context.sessions.hold(session) as home:
-                require_host(context, home, event.person, "remove an entry")
+                require_moderator(context, home, event.person, "remove an entry")
         if not state.note_event(event.id, "remove", event.person):
             return None
         if shown := [row.label for row in rows if row.audience != "sealed"]:

@@ -20,8 +20,11 @@ START_BUTTON = Button("Start a session", "start", style="primary", opens_form=Tr
 
 async def start_form(context: Context, event: Invoked) -> Reply:
     methods = [(m.name, f"{m.name}: {m.help}") for m in context.methods.values() if m.listed]
+    usual = context.default_method(event.place)
     fields = (
-        Choice("method", "Method", tuple(methods[:100]), (methods[0][0],)),
+        Choice(
+            "method", "Method", tuple(methods[:100]), (usual if usual in dict(methods) else methods[0][0],)
+        ),
         Text("topic", "Topic", event.argument, long=True),
         Text("panel", "Panel", hint="Personas or a panel, with commas between; or auto", required=False),
         Text("wait", "Time for people's ideas", hint="Such as 5m or 24h", required=False),

@@ -11,9 +11,9 @@ from typing import Protocol
 from weakref import WeakValueDictionary
 
 from panelist.archive.record import Record, credit, gist
-from panelist.commands.command import Context
+from panelist.commands.command import MODERATED, Context
 from panelist.errors import UsageError
-from panelist.events import Invoked, Person, Place, Said, Start
+from panelist.events import Invoked, Place, Said, Start
 from panelist.options import split_options
 from panelist.routing import offers
 from panelist.routing.interpreter import Interpreter, Unread
@@ -47,8 +47,6 @@ class _Router(Protocol):
 
     async def start(self, event: Start) -> str: ...
 
-    def refusal(self, person: Person, place: Place) -> str: ...
-
 
 class Conversation:
     def __init__(self, context: Context, router: _Router, interpreter: Interpreter) -> None:
@@ -79,7 +77,7 @@ class Conversation:
                 await self._sessions.missed.caught_up(session)
             if await self._finder.seen(said.place, said.id) or self._offers.has_met(said):
                 return None
-            if refused := self._router.refusal(said.person, said.place):
+            if refused := self._context.refusal(said.person, said.place):
                 return Notice(refused, error=True) if to_bot else None
             said = await self.interpreter.transcribed(said)
             meaning = await self._meaning(said)
@@ -165,7 +163,7 @@ class Conversation:
             plainly = record or spoken_command(
                 said.text, {*self._methods, *self._commands} - {"help"}, to_bot=True
             )
-            return None if plainly else Meaning("start", self._methods.in_role("default"), sure=False)
+            return None if plainly else Meaning("start", self._context.default_method(said.place), sure=False)
 
     async def _is_exact(self, said: Said, record: Record | None, addressed: bool) -> bool:
         actions = await self._finder.actions(said.place)
@@ -236,7 +234,9 @@ class Conversation:
         """Only to spare someone a button that would refuse them."""
         row = await self._finder.row(session)
         hosts_only = self._commands[meaning.name].run.__module__.startswith("panelist.commands")
-        if row and hosts_only and said.person.id != row.host_id and not self._context.is_admin(said.person):
+        moderates = meaning.name in MODERATED and self._context.moderates(said.person, said.place)
+        may = moderates or self._context.is_admin(said.person)
+        if row and hosts_only and said.person.id != row.host_id and not may:
             raise UsageError(
                 f"Only the host ({credit([row.host_name])}) or an admin can use `!{meaning.name}`."
             )
@@ -327,7 +327,9 @@ class Conversation:
             spoken = ("help", "")
         if spoken and spoken[0] not in self._methods:
             return await self._router.invoke(Invoked(said.id, said.place, said.person, *spoken))
-        return await self._start_spoken(said, *(spoken or (self._methods.in_role("default"), said.text)))
+        return await self._start_spoken(
+            said, *(spoken or (self._context.default_method(said.place), said.text))
+        )
 
     async def _start_spoken(self, said: Said, method: str, text: str) -> Heard:
         return await self._start(said, method, *split_options(text, self._methods.named(method).all_options))

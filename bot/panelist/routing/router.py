@@ -4,13 +4,15 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
+from typing import TypeVar
 
 from panelist.access import refusal
 from panelist.archive.record import gist
 from panelist.commands.command import Context
+from panelist.commands.settings import welcome
 from panelist.commands.start import START_BUTTON
 from panelist.errors import PanelistError, UsageError, nearest
-from panelist.events import Deleted, Edited, Gone, Incoming, Invoked, Person, Place, Said, Start
+from panelist.events import Deleted, Edited, Gone, Incoming, Invoked, Joined, Person, Place, Said, Start
 from panelist.options import split_options
 from panelist.routing import offers
 from panelist.routing.conversation import Conversation
@@ -26,6 +28,7 @@ from panelist.views import Heard, Home, Notice, Reply
 from panelist_storage import lookups, tables
 from panelist_storage.database import StorageError
 
+_E = TypeVar("_E", bound=Said | Start | Invoked)
 _IN_THE_LOG = "Its operator will find the reason in the log."
 
 
@@ -69,7 +72,9 @@ class Router:
     async def missed(self, said: Said) -> None:
         """Deal with a message that came while the bot was down. If it is input, say so; the rest is stale."""
         try:
-            if isinstance(reply := await self.conversation.hear(cleaned(said), live=False), Heard):
+            if isinstance(
+                reply := await self.conversation.hear(await self._as_member(cleaned(said)), live=False), Heard
+            ):
                 await self._sessions.platform(said.place.platform).answer(said, reply)
         except PanelistError as error:
             log.info("The missed message %s was not taken (%s).", said.id, type(error).__name__)
@@ -77,7 +82,10 @@ class Router:
     async def home(self, person: Person, place: Place) -> Home:
         context, access = self._context, self._context.config.access
         # Home is in no channel, so only the rules about people and spaces apply.
-        if refused := refusal(replace(access, allow=replace(access.allow, channels=())), person, place):
+        refused = refusal(replace(access, allow=replace(access.allow, channels=())), person, place)
+        if refused := refused or context.spaces.rules(place).refusal(
+            person, replace(place, direct=False, channel="")
+        ):
             return Home((), (), (), refused)
         hosted = await context.store.aside(lookups.hosted_by, place.platform, place.space, person.id, 10)
         sessions = [listing(await self._finder.record(session)) for session in hosted]
@@ -87,7 +95,7 @@ class Router:
 
     async def seatable(self, person: Person, place: Place) -> dict[str, str]:
         """What this person could give as `panel` here, each with a few words about it."""
-        if refusal(self._context.config.access, person, place):
+        if self._context.refusal(person, place):
             return {}
         catalogue = await self._context.roster.catalogue(place)
         panels = {key: panel.description or "a panel" for key, panel in catalogue.panels.items()}
@@ -95,7 +103,12 @@ class Router:
         return panels | personas | {"auto": "a panel chosen for the topic"}
 
     async def _dispatch(self, event: Incoming) -> Reply:
+        if isinstance(event, Said | Start | Invoked):
+            event = await self._as_member(event)
         match event:
+            case Joined():
+                self._admit(event.person, event.place)
+                return await welcome(self._context, event)
             case Said():
                 return await self.conversation.hear(event, live=True)
             case Start():
@@ -158,10 +171,26 @@ class Router:
         hint = nearest(name, known) if get_close_matches(name, known) else ". `!help` lists them."
         return UsageError(f'There is no method or command "{gist(typed, 40)}"{hint}')
 
-    def refusal(self, person: Person, place: Place) -> str:
-        platform = self._sessions.platforms.get(place.platform)
-        return "" if platform and platform.local else refusal(self._context.config.access, person, place)
+    def names_roles(self, place: Place) -> bool:
+        """Whether any rule in this space depends on people's roles, for a platform that must look those up."""
+        access = self._context.config.access
+        named = (access.allow.roles, access.deny.roles, access.admins, access.persona_editors)
+        return any(named) or self._context.spaces.names_roles(place.platform, place.space)
+
+    async def _as_member(self, event: _E) -> _E:
+        """A DM that belongs to no server is taken to be in one that the person is in, if its admin allows that."""
+        context, place = self._context, event.place
+        if not place.direct or place.space or not context.refusal(event.person, place):
+            return event
+        for space in context.spaces.open_to_dms(place.platform):
+            home = replace(place, space=space)
+            member = await self._sessions.platform(place.platform).member(
+                Place(place.platform, space), event.person.id
+            )
+            if member and not context.refusal(member, home):
+                return replace(event, place=home, person=member)
+        return event
 
     def _admit(self, person: Person, place: Place) -> None:
-        if refused := self.refusal(person, place):
+        if refused := self._context.refusal(person, place):
             raise UsageError(refused)

@@ -35,7 +35,7 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
         [] if record and record.is_open else list(context.methods.values()),
         commands,
         personas,
-        _situation(context, record) if record else [_outside(said)],
+        _situation(context, record) if record else [_outside(said), *_usual(context, said)],
         gist(said.person.name, 40),
         said.text,
         addressed,
@@ -49,6 +49,11 @@ def _outside(said: Said) -> str:
     return "There is no session here." + " This is a thread, whose messages a new session would read." * bool(
         discussion
     )
+
+
+def _usual(context: Context, said: Said) -> list[str]:
+    chosen = context.spaces.rules(said.place).default("method")
+    return [f"Unless the message calls for another, the method here is {chosen}."] * bool(chosen)
 
 
 def _situation(context: Context, record: Record) -> list[str]:

@@ -17,6 +17,8 @@ from panelist.clock import Clock
 from panelist.config import Cap, Caps
 from panelist.errors import PanelistError
 from panelist.events import Place
+from panelist.preferences import tightest
+from panelist.spaces import Spaces
 from panelist_storage import tables
 from panelist_storage.database import Database
 from panelist_storage.rows import CallRow, SpendRow
@@ -86,11 +88,15 @@ class Reservation:
         return [SpendRow(account.day, tables.alias(account.scope), tokens, dollars) for account in kept]
 
 
+def scope_of(kind: str, platform: str, *ids: str) -> str:
+    return ":".join([kind, platform, *ids])
+
+
 class Budget:
     """The daily accounts. A day runs from midnight UTC."""
 
-    def __init__(self, caps: Caps, store: Store, clock: Clock) -> None:
-        self.caps, self._store, self._clock = caps, store, clock
+    def __init__(self, caps: Caps, store: Store, clock: Clock, spaces: Spaces) -> None:
+        self.caps, self._store, self._clock, self._spaces = caps, store, clock, spaces
         self._day = ""
         self._requests: dict[tuple[str, str], deque[float]] = {}
         self._accounts: dict[str, Account] = {}
@@ -126,19 +132,35 @@ class Budget:
             raise CapReached(f"That is over {limits.REQUESTS_A_MINUTE} requests in a minute. Wait a little.")
         recent.append(now)
 
+    def session_cap(self, place: Place) -> Cap:
+        rules = self._spaces.rules(place)
+        return tightest(self.caps.session, rules.server.session, rules.channel.session)
+
     async def accounts(self, place: Place, person: str) -> list[Account]:
+        """The person's and, in a server, the server's, the channel's, and any that its admin has set for members."""
         day = datetime.fromtimestamp(self._clock.now(), UTC).date().isoformat()
         if day != self._day:
             self._day, self._accounts = day, {}
             self._requests.clear()
-        today, caps = self._accounts, self.caps
-        wanted = {f"person:{place.platform}:{person}": ("This person's spending today", caps.person_day)}
+        today, caps, rules, platform = self._accounts, self.caps, self._spaces.rules(place), place.platform
+        wanted = {scope_of("person", platform, person): ("This person's spending today", caps.person_day)}
         if place.space:
-            wanted[f"space:{place.platform}:{place.space}"] = ("This server's spending today", caps.space_day)
+            server = tightest(caps.space_day, rules.server.day)
+            wanted[scope_of("space", platform, place.space)] = ("This server's spending today", server)
+            wanted[scope_of("channel", platform, place.channel)] = (
+                "This channel's spending today",
+                rules.channel.day,
+            )
+        if (each := rules.server.person_day) != Cap():
+            wanted[scope_of("member", platform, place.space, person)] = (
+                "This person's spending here today",
+                each,
+            )
         for scope, (title, cap) in wanted.items():
             if scope not in today:
                 tokens, dollars = await self._store.run(tables.spent, day, scope)
                 today.setdefault(scope, Account(title, cap, tokens, dollars, day, scope))
+            today[scope].cap = cap
         return [today[scope] for scope in wanted]
 
     async def _save(self, job: Callable[[Database, list[SpendRow]], None], rows: list[SpendRow]) -> None:
@@ -151,9 +173,12 @@ class OwnAccounts:
     """A session's method has the session's cap to itself, and so has each request for an action."""
 
     def __init__(
-        self, session: str, cap: Cap, spent: Mapping[str, tuple[int, float]], calls: Sequence[CallRow]
+        self,
+        session: str,
+        spent: Mapping[str, tuple[int, float]],
+        calls: Sequence[CallRow],
     ) -> None:
-        self._session, self._cap, self._spent, self._calls = session, cap, spent, calls
+        self._session, self._spent, self._calls = session, spent, calls
         self._accounts: dict[int | None, Account] = {}
 
     def of(self, request: int | None, save: Callable[[SpendRow], object]) -> Account:
@@ -166,7 +191,7 @@ class OwnAccounts:
                 spent = sum(c.input_tokens + c.output_tokens for c in own), sum(c.cost or 0.0 for c in own)
                 if own:
                     save(SpendRow(self._session, tables.alias(scope), *spent))
-            self._accounts[request] = Account(title, self._cap, *spent, self._session, scope)
+            self._accounts[request] = Account(title, Cap(), *spent, self._session, scope)
         return self._accounts[request]
 
 
@@ -182,6 +207,8 @@ class Payer:
     async def reserve(self, tokens: int, dollars: float, *, closing: bool) -> Reservation:
         """Raises `CapReached` if what has been spent leaves no room, or `StorageError` if it cannot be saved."""
         await self.budget.catch_up()
+        if self.own:  # An admin may have changed it since the last call.
+            self.own.cap = self.budget.session_cap(self.place)
         accounts = [*filter(None, [self.own]), *await self.budget.accounts(self.place, self.person)]
         while crowded := [one for one in accounts if not one.has_room(tokens, dollars, closing=closing)]:
             crowded[0].freed.clear()

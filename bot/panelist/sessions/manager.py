@@ -210,8 +210,8 @@ class Manager:
         links = Links(
             state.id, state.transcript, self._threads.setdefault(root, Thread()), self._store, alone=alone
         )
-        platform, cap = self.platform(state.row.platform), self._services.config.caps.session
-        accounts = self._spent.pop(state.id, None) or OwnAccounts(state.id, cap, totals, saved.calls)
+        platform = self.platform(state.row.platform)
+        accounts = self._spent.pop(state.id, None) or OwnAccounts(state.id, totals, saved.calls)
         run = Run(state, accounts, links, platform, self._services)
         run.on_fault = partial(self._abandon, run)
         run.on_settled = partial(self._settle, run)

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -30,6 +31,7 @@ from panelist.sessions.run import Services
 from panelist.sessions.state import persona_row
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import CANNOT_SEE, check_length
+from panelist.spaces import Spaces
 from panelist.state import Estimate, Kind, Setup
 from panelist.turns import Turn, cleaned, is_aside, plain
 from panelist.web.addresses import find_links
@@ -55,8 +57,11 @@ class _Earlier(NamedTuple):
 
 
 class Starter:
-    def __init__(self, services: Services, manager: Manager, finder: Finder, roster: Roster) -> None:
+    def __init__(
+        self, services: Services, manager: Manager, finder: Finder, roster: Roster, spaces: Spaces
+    ) -> None:
         self._services, self._manager, self._finder, self._roster = services, manager, finder, roster
+        self._spaces = spaces
         self._locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
 
     async def start(self, event: Start, subject: int | None = None) -> str:
@@ -88,6 +93,7 @@ class Starter:
         services, place, host = self._services, event.place, author_of(event.person)
         method, parent = services.methods.named(event.method), earlier.parent if earlier else None
         check_length(event.topic, limits.TOPIC_CHARACTERS, "The topic", "topic")
+        event = replace(event, options=await self._with_defaults(event, method))
         options = parse_options(method.all_options, event.options, small=False)
         constraints = options[CONSTRAINTS.name] if CONSTRAINTS in method.all_options else ""
         read_constraints(constraints)
@@ -182,6 +188,20 @@ class Starter:
             state.announce(CANNOT_SEE)
         return await self._launch(row.id)
 
+    async def _with_defaults(self, event: Start, method: Method) -> dict[str, str]:
+        """The options as typed, over an admin's defaults. A default that does not suit the method is passed over."""
+        rules, usual = self._spaces.rules(event.place), {}
+        for option in (one for one in method.all_options if one.name in ("panel", "language", "wait")):
+            if text := rules.default(option.name):
+                with suppress(UsageError):
+                    option.parse(text)
+                    if option.name == "panel":
+                        await self._seat(event, method, text, None)
+                    usual[option.name] = text
+        return usual | {
+            name: text for name, text in event.options.items() if text.strip() or name not in usual
+        }
+
     async def _material(self, event: Start, *, follows: bool, replies_to_us: bool) -> Material:
         material, said, place = Material(self._services.readers, event.person), event.message, event.place
         if said:
@@ -248,9 +268,7 @@ class Starter:
             for account in await self._services.budget.accounts(place, host):
                 account.has_room(_PROMPT_TOKENS, 0.0)  # Others' reservations only hold a call up.
         except CapReached as cap:
-            raise UsageError(
-                f"{cap} It starts afresh at midnight UTC, or the operator can raise it."
-            ) from cap
+            raise UsageError(f"{cap} It starts afresh at midnight UTC, unless it is raised.") from cap
 
 
 def _check_size(method: Method, size: int) -> None:

@@ -13,6 +13,7 @@ from panelist.views import Card, Post, Preview
 class MemoryChat(Platform):
     name = "memory"
     card_interval = 0.0
+    picks = True
 
     def __init__(self) -> None:
         self.posts: dict[str, list[Post]] = defaultdict(list)
@@ -29,6 +30,8 @@ class MemoryChat(Platform):
         """Raised by the next sends, one each."""
         self.members: dict[str, set[str]] = {}
         """The ids of those who can read a channel. Anyone can read one that is not listed."""
+        self.people: dict[tuple[str, str], Person | None] = {}
+        """By space and id, as `member` finds them. None is someone who has left."""
 
     async def run(self, app: App) -> None:
         await app.attach(self)
@@ -75,6 +78,10 @@ class MemoryChat(Platform):
 
     async def history(self, place: Place, since: float) -> Sequence[Said]:
         return [said for said in self.said[place.thread] if self.said_at.get(said.id, since) >= since]
+
+    async def member(self, place: Place, person: str) -> Person | None:
+        found = self.people.get((place.space, person))
+        return found if found and await self.can_read(found, place) else None
 
     async def can_read(self, person: Person, place: Place) -> bool:
         return person.id in self.members.get(place.channel, {person.id})

@@ -24,8 +24,8 @@ class Filling(ABC):
 
     def __init__(self, form: Form, *, waited: bool) -> None:
         self.form, self.waited = form, waited
-        self._fields = [field for field in form.fields if not isinstance(field, Attach)]
-        self._takes_file = len(self._fields) < len(form.fields)
+        self._fields = [field for field in form.fields if isinstance(field, Text | Choice)]
+        self._takes_file = any(isinstance(field, Attach) for field in form.fields)
         self._at = 0
         self._answers = Answers()
 

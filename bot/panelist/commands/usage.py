@@ -1,0 +1,115 @@
+"""`/panel usage`: a member's own spending today and, for an admin, the server's by day and by channel."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+from panelist.archive.record import credit
+from panelist.commands.command import Command, Context
+from panelist.commands.setting_forms import spelt
+from panelist.commands.settings import require_admin
+from panelist.errors import UsageError
+from panelist.events import Invoked, Place
+from panelist.sessions.budget import Account, scope_of
+from panelist.views import Notice, Reply
+from panelist_storage import activity, tables
+from panelist_storage.database import Database
+
+_DAYS, _MOST_DAYS, _CHANNELS = 7, 31, 10
+
+Spent = tuple[int, float]
+
+
+async def _usage(context: Context, event: Invoked) -> Reply:
+    place, typed = event.place, event.argument.casefold().removesuffix("days").strip() or str(_DAYS)
+    if place.direct or not context.is_admin(event.person):
+        accounts = await context.budget.accounts(place, event.person.id)
+        own = accounts[-1] if accounts[3:] else accounts[0]
+        return Notice(f"**Your use today** (UTC): {_against_cap(own)}.")
+    require_admin(context, event)
+    if not (typed.isdecimal() and len(typed) < 3 and 0 < int(typed) <= _MOST_DAYS):
+        raise UsageError(f"Give a number of days, from 1 to {_MOST_DAYS}.")
+    today = datetime.fromtimestamp(context.clock.now(), UTC).replace(
+        hour=0, minute=0, second=0, microsecond=0
+    )
+    days = [today - timedelta(n) for n in range(int(typed))]
+    dates = [day.date().isoformat() for day in days]
+    seen = await context.store.aside(activity.since, place.platform, place.space, days[-1].timestamp())
+    channels = {channel for _, channel, direct, *_ in seen if not direct}
+    spent = await context.store.aside(_spent, place, dates, channels)
+
+    _, server, channel, *_ = await context.budget.accounts(place, event.person.id)
+    lines = [f"**Today** (UTC): {_against_cap(server)}"]
+    lines += [f"In this channel: {_against_cap(channel)}"] * bool(spelt(channel.cap))
+    lines += ["", f"**The last {typed} days**"]
+    for day, date in zip(days, dates, strict=True):
+        if (active := [row for row in seen if row[0] == date]) or spent[""][date][0]:
+            lines.append(f"- {day:%a} {day.day} {day:%b}: {_summary(active, [spent[''][date]])}")
+    if not (seen or _total(spent[""].values())[0]):
+        return Notice("\n".join([*lines, "Nothing yet."]))
+
+    # An admin may not be in a private channel, whose name is then not theirs to learn.
+    platform = context.sessions.platform(place.platform)
+    busiest = sorted(channels, key=lambda one: -_total(spent[one].values())[0])[:_CHANNELS]
+    shown = [
+        one
+        for one in busiest
+        if await platform.can_read(event.person, replace(place, channel=one, thread=""))
+    ]
+    names = await platform.names(place.space, shown)
+    lines += ["", "**By channel**"]
+    for one in shown:
+        active = [row for row in seen if row[1] == one]
+        lines.append(f"- {credit([names.get(one, one)])}: {_summary(active, spent[one].values())}")
+    listed = _total(amount for one in shown for amount in spent[one].values())
+    rest, others = (
+        _total([*spent[""].values(), (-listed[0], -listed[1])]),
+        [r for r in seen if r[1] not in shown],
+    )
+    lines += [f"- Elsewhere, and in direct messages: {_summary(others, [rest])}"] * bool(others or rest[0])
+    return Notice("\n".join(lines))
+
+
+def _spent(
+    db: Database, place: Place, dates: Sequence[str], channels: Iterable[str]
+) -> dict[str, dict[str, Spent]]:
+    """By channel and day. The whole server's is under the empty channel."""
+    found: dict[str, dict[str, Spent]] = defaultdict(dict)
+    for channel in ("", *channels):
+        scope = (
+            scope_of("channel", place.platform, channel)
+            if channel
+            else scope_of("space", place.platform, place.space)
+        )
+        found[channel] = {date: tables.spent(db, date, scope) for date in dates}
+    return found
+
+
+def _total(amounts: Iterable[Spent]) -> Spent:
+    listed = list(amounts)
+    return sum(tokens for tokens, _ in listed), sum(dollars for _, dollars in listed)
+
+
+def _summary(active: Sequence[Sequence[object]], amounts: Iterable[Spent]) -> str:
+    sessions, people = len({row[3] for row in active}), len({row[4] for row in active if row[4]})
+    counts = f"{sessions} session{'s' * (sessions != 1)}, {people} {'person' if people == 1 else 'people'}"
+    return f"{counts}, {_amount(*_total(amounts))}"
+
+
+def _amount(tokens: int, dollars: float) -> str:
+    """A model whose price is unknown has cost nothing that can be counted."""
+    cost = f"${dollars:,.2f}" if dollars >= 0.005 else "under $0.01" if dollars > 1e-9 else "no known cost"
+    return f"{tokens:,} tokens, {cost}" if tokens else "0 tokens"
+
+
+def _against_cap(account: Account) -> str:
+    cap = spelt(account.cap)
+    return f"{_amount(account.tokens, account.dollars)}, {f'of {cap}' if cap else 'with no cap'}"
+
+
+COMMANDS = (
+    Command(
+        "usage", _usage, "Show what has been spent, against the budgets", "days", slash=True, open_to_all=True
+    ),
+)

@@ -1,0 +1,201 @@
+"""What an admin sets in chat."""
+
+import re
+from dataclasses import replace
+
+import pytest
+
+from panelist import UsageError
+from panelist.config import Access, Cap, Caps, Who
+from panelist.events import Answers, Invoked, Joined, Person, Place, Said
+from panelist.views import Form
+
+ADA = Person("id-ada", "Ada", admin=True, trusted=True)
+MEMBER = Person("id-bo", "Bo", trusted=True)
+
+
+async def submit(room, page, by=ADA, place=None, **values):
+    texts = {name: value for name, value in values.items() if isinstance(value, str)}
+    choices = {name: tuple(value) for name, value in values.items() if not isinstance(value, str)}
+    return await room.send(
+        Invoked(room.next_id(), place or room.place, by, "settings-edit", page, Answers(texts, choices))
+    )
+
+
+def at(room, channel, **rest):
+    return replace(room.place, channel=channel, **rest)
+
+
+async def test_limits_apply_at_once_last_and_never_lock_the_admin_out(room):
+    assert "Only in these channels: a, b" in (await submit(room, "access", channels=["a", "b"])).text
+    for _ in range(2):
+        await room.start("talk", place=at(room, "a"))
+        with pytest.raises(UsageError, match="off in this channel"):
+            await room.start("talk", by=ADA)
+        with pytest.raises(UsageError, match="off in direct messages"):
+            await room.start("talk", place=at(room, "dm", thread="dm", direct=True))
+        await room.restart()
+    await submit(room, "access", channels=[], roles=["staff"], people=["id-cy"])
+    await room.start("talk", by=replace(MEMBER, roles=frozenset({"staff"})))
+    await room.start("talk", by="Cy")
+    with pytest.raises(UsageError, match="certain roles"):
+        await room.start("talk", by=MEMBER)
+
+
+async def test_a_channel_narrows_its_server_and_replaces_its_defaults(room):
+    await submit(
+        room, "defaults", method=["talk"], panel="artist, historian", language="German", wait="10 min"
+    )
+    await submit(room, "defaults general", wait="1h")
+    here, there = await room.start("talk", language="French"), await room.start("talk", place=at(room, "b"))
+    seen = [(await one.record()).setup for one in (here, there)]
+    assert [(one.options["wait"], one.language) for one in seen] == [(3600, "French"), (600, "German")]
+    assert [one.id for one in here.card.panel] == ["artist", "historian"]
+    assert len((await room.start("solo")).card.panel) == 1, "A panel that does not fit is passed over."
+    await room.send(Said("m", room.place, MEMBER, "a name for the cat", mentioned=True))
+    assert list(room.chat.cards.values())[-1][-1].title == "Talk"
+    await submit(room, "access general", off=["off"])
+    assert (await here.say("!pause")) is None
+    await room.start("talk", place=at(room, "b"))
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "value", "cause"),
+    [
+        ("budgets", "day", "$51", r"at most \$50.00 and 15,000,000 tokens"),
+        ("budgets", "session", "1M tokens", "at most"),
+        ("budgets", "day", "5", "dollars or tokens"),
+        ("budgets", "day", "$0", "allow nothing"),
+        ("budgets", "day", "$1,5", "dollars or tokens"),
+        ("defaults", "wait", "soon", "a time such as"),
+        ("defaults", "panel", "skeptik", "skeptic"),
+        ("access", "channels", ["closed"], "has not allowed"),
+        ("access", "direct", ["maybe"], "Choose one"),
+    ],
+)
+async def test_a_wrong_value_shows_at_its_field_and_nothing_is_saved(room, page, name, value, cause):
+    await room.restart(access=Access(deny=Who(channels=("closed",))))
+    form = await submit(room, page, **{name: value})
+    [wrong] = [field for field in form.fields if field.error]
+    assert wrong.name == name
+    assert re.search(cause, wrong.error)
+    assert name == "direct" or wrong.value in (value, tuple(value))
+    assert "No setting" in (await room.command("settings", "history", by=ADA)).text
+
+
+@pytest.mark.parametrize(
+    ("typed", "cap"),
+    [
+        ("$5", Cap(0, 5)),
+        ("2.50 dollars a day", Cap(0, 2.5)),
+        ("$1, 500k tokens", Cap(500_000, 1)),
+        ("1,000,000 Tokens", Cap(10**6)),
+    ],
+)
+async def test_a_budget_is_read_as_people_write_it_and_as_it_is_shown(room, typed, cap):
+    await submit(room, "budgets", day=typed)
+    assert room.app.spaces.rules(room.place).server.day == cap
+    shown = (await room.command("settings-edit", "budgets", by=ADA)).fields[0].value
+    assert "Nothing changed" in (await submit(room, "budgets", day=shown)).text
+
+
+@pytest.mark.parametrize(
+    ("page", "name", "title"),
+    [
+        ("budgets", "day", "server's"),
+        ("budgets general", "day", "channel's"),
+        ("budgets", "person_day", "here today"),
+    ],
+)
+async def test_a_daily_budget_holds(room, page, name, title):
+    await submit(room, page, **{name: "3000 tokens"})
+    spent = 0
+    with pytest.raises(UsageError, match=f"{title}.* 3,000 tokens"):  # noqa: PT012
+        for _ in range(5):
+            spent += (await room.run("talk", wait=0)).usage.tokens
+    assert 0 < spent <= 3000
+    await room.run("talk", wait=0, place=replace(room.place, space="other", channel="theirs"))
+
+
+async def test_a_sessions_budget_reaches_one_that_is_open_and_the_operators_still_wins(room):
+    thread = await room.start("talk", rounds=10)
+    await submit(room, "budgets", session="4k tokens")
+    await room.restart(caps=Caps(session=Cap(3000)))
+    assert (await thread.finish()).usage.tokens <= 3000
+    await room.restart(caps=Caps())
+    thread = await room.start("talk", rounds=10)
+    await submit(room, "budgets general", session="2k tokens")
+    assert (await thread.finish()).usage.tokens <= 2000
+
+
+async def test_rights_are_checked_on_every_press_and_changes_are_recorded(room):
+    assert isinstance(await room.command("settings-edit", "budgets", by=ADA), Form)
+    assert "Only an admin" in (await submit(room, "budgets", by=replace(ADA, admin=False), day="$1")).text
+    assert "Only an admin" in (await room.command("settings", by=MEMBER)).text
+    assert "out of date" in (await submit(room, "budgets elsewhere", day="$1")).text
+    assert "not allowed" in (await submit(room, "budgets", by=replace(ADA, trusted=False), day="$1")).text
+    await submit(room, "budgets", day="$2")
+    await submit(room, "budgets general", day="$1")
+    await submit(room, "budgets")
+    lines = (await room.command("settings", "history", by=ADA)).text.splitlines()
+    assert [line.partition("UTC, ")[2] for line in lines] == [
+        "id-ada. Budget a day: not set",
+        "id-ada in general. Budget a day: $1.00",
+        "id-ada. Budget a day: $2.00",
+    ]
+
+
+async def test_moderators_can_pause_stop_and_remove_and_no_more(room):
+    await submit(room, "access", moderators=["mods"])
+    for moderator in (replace(MEMBER, moderator=True), replace(MEMBER, roles=frozenset({"mods"}))):
+        thread = await room.start("brainstorm")
+        await thread.move_on()
+        assert (await thread.say("!pause", by=MEMBER)).error
+        assert (await thread.say("!wrapup", by=moderator)).error
+        for command in ("!remove #1", "!pause", "!resume", "!stop"):
+            assert not getattr(await thread.say(command, by=moderator), "error", False), command
+        record = await thread.record()
+        assert (record.row.status, record.board()[0].label) == ("stopped", "#2")
+
+
+async def test_a_member_may_use_a_dm_on_the_servers_budget_if_the_admin_allows(room):
+    dm, stranger = Place("memory", "", "dm", "dm", direct=True), Person("id-bo", "Bo")
+    room.chat.people["team", "id-bo"] = MEMBER
+
+    def asking():
+        return room.send(Invoked(room.next_id(), dm, stranger, "solo", "Names"))
+
+    assert "toml" not in (refused := await asking()).text
+    assert refused.error
+    await submit(room, "access", direct=["yes"])
+    assert not (await asking()).error
+    assert "in direct messages: 1 session, 1 person" in (await room.command("usage", by=ADA)).text
+    room.chat.people["team", "id-bo"] = None
+    assert (await asking()).error
+
+
+async def test_usage_is_by_day_and_channel_and_only_this_servers(room):
+    room.chat.members["secret"] = {"id-maya"}
+    first = await room.start("talk")
+    await first.say("Hello", by=MEMBER)
+    tokens = (await first.finish()).usage.tokens
+    await room.advance(86_400)
+    await room.run("talk", wait=0, place=at(room, "secret"))
+    await room.run("talk", wait=0, place=replace(room.place, space="other", channel="theirs"))
+    await submit(room, "budgets", day="$5")
+    text = (await room.command("usage", by=ADA)).text
+    assert "of $5.00 and 15,000,000 tokens" in text
+    assert text.count(f"1 session, 2 people, {tokens:,} tokens") == 2
+    assert text.count("1 session, 1 person") == 2
+    assert not re.search("secret|theirs", text)
+    assert "Your use today** (UTC): 0 tokens" in (await room.command("usage", by=MEMBER)).text
+    assert "from 1 to 31" in (await room.command("usage", "99", by=ADA)).text
+    elsewhere = await room.send(Invoked("x", replace(room.place, space="other"), ADA, "settings"))
+    assert "$5.00" not in elsewhere.text
+
+
+async def test_an_admin_is_welcomed_once(room):
+    assert "has not allowed" in (await room.send(Joined(room.place, replace(ADA, trusted=False)))).text
+    assert "/panel settings" in (await room.send(Joined(room.place, ADA))).text
+    await room.restart()
+    assert await room.send(Joined(room.place, ADA)) is None
