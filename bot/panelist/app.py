@@ -20,6 +20,7 @@ from panelist.sessions.finder import Finder
 from panelist.sessions.listeners import Listeners
 from panelist.sessions.manager import Manager
 from panelist.sessions.run import Services
+from panelist.sessions.scheduler import Scheduler
 from panelist.sessions.start import Starter
 from panelist.sessions.tasks import Tasks
 from panelist.spaces import Spaces
@@ -72,13 +73,13 @@ class Panelist:
         self._finder = Finder(store, plugins.methods)
         self.manager = Manager(services, self._listeners, plugins.emit if plugins.observers else None)
         self.eraser = Eraser(self.manager, store, clock, config.retention_days)
+        starter = Starter(services, self.manager, self._finder, self.roster, spaces)
+        self._scheduler = Scheduler(services, self.manager, self._finder, starter)
         installed = (plugins.methods, plugins.commands, plugins.exporters, self.toolbox, spaces, budget)
         context = partial(
             Context, config, *installed, self.manager, self._finder, self.eraser, self.roster, store, clock
         )
-        self.router = Router(
-            context, Starter(services, self.manager, self._finder, self.roster, spaces), Interpreter(services)
-        )
+        self.router = Router(partial(context, scheduler=self._scheduler), starter, Interpreter(services))
 
     async def __aenter__(self) -> Self:
         self.manager.spawn(self.eraser.expire_hourly())
@@ -98,6 +99,7 @@ class Panelist:
         """
         await self.spaces.load(platform.name)
         await self.manager.attach(platform, self.router.missed)
+        self._scheduler.attach(platform, self.router.refusal)
 
     async def record(self, session: str) -> Record:
         return await self._finder.record(session)

@@ -1,5 +1,6 @@
 """Settings, as values. `panelist.files.settings` reads them from config.toml and the environment."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -158,3 +159,7 @@ class Config:
     @property
     def archive(self) -> Path:
         return self.home / "panelist.db"
+
+    def without_home(self, message: str) -> str:
+        """Where the operator keeps things is nothing to those in a chat."""
+        return message.replace(f"{self.home}{os.sep}", "")

@@ -39,10 +39,14 @@ def people_called(db: Database, word: str) -> list[tuple[str, str, str]]:
     """The platform, id and name of everyone with this id or display name."""
     sql = """
         select platform, person, coalesce(max(nullif(name, 'Anonymous')), person) from (
-            select id as session, host_id as person, host_name as name from session
-            union select session, author_id, author_name from turn where author_kind = 'person'
-            union select session, voter_id, voter_name from ballot where voter_kind = 'person'
-        ) join session on session.id = session
+            select platform, person, name from (
+                select id as session, host_id as person, host_name as name from session
+                union select session, author_id, author_name from turn where author_kind = 'person'
+                union select session, voter_id, voter_name from ballot where voter_kind = 'person'
+            ) join session on session.id = session
+            union select json_extract(value, '$.place.platform'), json_extract(value, '$.owner.id'),
+                json_extract(value, '$.owner.name') from setting where scope glob 'schedules:*'
+        )
         where person != '' and (person = :word or name = :word collate nocase or platform || ':' || person = :word)
         group by platform, person"""
     return db.conn.execute(sql, {"word": word}).fetchall()

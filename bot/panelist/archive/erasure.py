@@ -14,7 +14,7 @@ from panelist.archive.record import ANONYMOUS, REMOVED, TOPIC, name_pattern
 from panelist.archive.redaction import Redactor
 from panelist.archive.themes import without_vectors
 from panelist.state import Kind, Status, waits_from_json, waits_to_json
-from panelist_storage import erasure
+from panelist_storage import erasure, schedules
 from panelist_storage.database import Database, StorageError, transaction
 from panelist_storage.rows import OPEN, SessionRow, TurnRow
 from panelist_storage.tables import Saved
@@ -76,7 +76,8 @@ class Erasure:
             erasure.unseat(db, unseated)
             if self.person:
                 erasure.unname(db, self.platform, self.person)
-            if self.sessions:  # Another process may have swept since the last mark.
+            unscheduled = self.person and schedules.forget(db, self.platform, self.person)
+            if self.sessions or unscheduled:  # Another process may have swept since the last mark.
                 erasure.mark(db)
 
     def _apply_to(self, db: Database, session: str, circle: Circle, now: float) -> None:

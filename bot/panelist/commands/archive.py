@@ -18,7 +18,7 @@ from panelist.errors import PanelistError, UsageError, nearest
 from panelist.events import Invoked
 from panelist.turns import plain
 from panelist.views import Button, File, Notice, Reply
-from panelist_storage import lookups
+from panelist_storage import lookups, schedules
 from panelist_storage.database import StorageError
 from panelist_storage.index import Scope
 from panelist_storage.rows import OPEN, SessionRow
@@ -112,6 +112,7 @@ async def _forget(context: Context, event: Invoked) -> Reply:
 async def _erase(context: Context, event: Invoked, row: SessionRow | None) -> Reply:
     who = (event.place.platform, event.person.id, plain(event.person.name))
     what = Erasure([row.id]) if row else await context.store.aside(Erasure.of_person, *who)
+    scheduled = not row and await context.store.run(schedules.count_owned, *who[:2])
     await context.eraser.erase(what, event.person.id)
     try:
         later = "" if await context.eraser.sweep_if_quick() else _SWEPT_LATER
@@ -122,8 +123,9 @@ async def _erase(context: Context, event: Invoked, row: SessionRow | None) -> Re
         ) from error
     if row:
         return Notice(f"Session `{row.id}` is erased.{later}")
+    later = f" Your schedules are removed.{later}" if scheduled else later
     if not (count := len(what.sessions)):
-        return Notice("The archive holds nothing of yours.")
+        return Notice(later.strip() if scheduled else "The archive holds nothing of yours.")
     return Notice(f"Your words are erased from {count} session{'s' if count > 1 else ''}.{later}")
 
 

@@ -19,6 +19,7 @@ def register_commands() -> list[Any]:
         merges,
         moderation,
         personas,
+        schedule,
         seats,
         settings,
         start,
@@ -42,5 +43,6 @@ def register_commands() -> list[Any]:
         personas,
         settings,
         usage,
+        schedule,
     )
     return [command for module in modules for command in module.COMMANDS]

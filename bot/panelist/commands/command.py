@@ -21,6 +21,7 @@ from panelist.sessions.erasure import Eraser
 from panelist.sessions.finder import Finder
 from panelist.sessions.manager import Manager
 from panelist.sessions.run import Run
+from panelist.sessions.scheduler import Scheduler
 from panelist.spaces import Spaces
 from panelist.toolbox.box import Toolbox
 from panelist.views import Notice, Reply
@@ -67,6 +68,7 @@ class Context:
     roster: Roster
     store: Store
     clock: Clock
+    scheduler: Scheduler
     start: Callable[..., Awaitable[Notice]]
     """Takes a `Start`, and gives the notice that says where the session is."""
 

@@ -3,7 +3,7 @@
 from panelist.commands.command import Command, Context, session_of
 from panelist.commands.forms import with_error
 from panelist.errors import UsageError
-from panelist.events import Answers, Invoked, Start
+from panelist.events import Answers, Invoked, Place, Start
 from panelist.options import split_options
 from panelist.sessions.transcript import author_of
 from panelist.views import Button, Choice, Form, Notice, Reply, Text
@@ -18,13 +18,17 @@ FOLLOWING = (
 START_BUTTON = Button("Start a session", "start", style="primary", opens_form=True)
 
 
-async def start_form(context: Context, event: Invoked) -> Reply:
+def method_choice(context: Context, place: Place) -> Choice:
     methods = [(m.name, f"{m.name}: {m.help}") for m in context.methods.values() if m.listed]
-    usual = context.default_method(event.place)
+    usual = context.default_method(place)
+    return Choice(
+        "method", "Method", tuple(methods[:100]), (usual if usual in dict(methods) else methods[0][0],)
+    )
+
+
+async def start_form(context: Context, event: Invoked) -> Reply:
     fields = (
-        Choice(
-            "method", "Method", tuple(methods[:100]), (usual if usual in dict(methods) else methods[0][0],)
-        ),
+        method_choice(context, event.place),
         Text("topic", "Topic", event.argument, long=True),
         Text("panel", "Panel", hint="Personas or a panel, with commas between; or auto", required=False),
         Text("wait", "Time for people's ideas", hint="Such as 5m or 24h", required=False),
@@ -34,13 +38,13 @@ async def start_form(context: Context, event: Invoked) -> Reply:
     if not event.answers:
         return form
     try:
-        return await context.start(_read_form(context, event, event.answers))
+        return await context.start(read_form(context, event, event.answers))
     except UsageError as error:
         otherwise = "topic" if error.field in ("", "file") else "options"
         return with_error(form, event.answers, error, otherwise=otherwise)
 
 
-def _read_form(context: Context, event: Invoked, answers: Answers) -> Start:
+def read_form(context: Context, event: Invoked, answers: Answers) -> Start:
     method = context.methods.named(answers.chosen("method"))
     unread, options = split_options(answers.texts.get("options", ""), method.all_options)
     if unread:

@@ -1,6 +1,5 @@
 """The one way in. Every event is checked for access, dropped if it is a repeat, and sent where it belongs."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from difflib import get_close_matches
@@ -40,7 +39,7 @@ class Router:
         self._context = context = make_context(start=self.started)
         self.methods, self.commands = context.methods, context.commands
         self.latest, self.origin = context.finder.latest, context.finder.origin
-        self.actions = context.actions
+        self.actions, self.refusal = context.actions, context.refusal
         self._sessions, self._finder, self._starter = context.sessions, context.finder, starter
         self._actions = {action.name for method in self.methods.values() for action in method.actions}
         self.conversation = Conversation(context, self, interpreter)
@@ -50,8 +49,7 @@ class Router:
         try:
             return await self._dispatch(cleaned(event))
         except PanelistError as error:
-            # Where the operator keeps things is nothing to those in a chat.
-            return Notice(str(error).replace(f"{self._context.config.home}{os.sep}", ""), error=True)
+            return Notice(self._context.config.without_home(str(error)), error=True)
         except StorageError as error:
             log.error("%s", error)
             return Notice(f"Panelist could not save that. {_IN_THE_LOG}", error=True)

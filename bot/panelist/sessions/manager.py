@@ -79,7 +79,7 @@ class Manager:
         for row in (await self._store.run(listings.sessions, changed)).values():
             if row.platform == platform.name:
                 self._tell_thread(row.id)
-        self._errand(self._read_on(platform.name))
+        self.errand(self._read_on(platform.name))
         for session, status, deadline in unfinished:
             if session not in self._runs and (status != Status.PAUSED or deadline is None):
                 self._wake_at(session, deadline or 0.0)
@@ -256,7 +256,7 @@ class Manager:
             except Exception as error:
                 self._clock.call_at(self._after(session, error), partial(self._tell_thread, session))
 
-        self._errand(tell())
+        self.errand(tell())
 
     async def _redraw_thread(self, session: str) -> None:
         """Have the thread's other sessions draw what this one has changed."""
@@ -346,11 +346,12 @@ class Manager:
         if earlier := self._timers.pop(session, None):
             earlier.cancel()
         if when <= self._clock.now():
-            self._errand(self._wake(session))
+            self.errand(self._wake(session))
         else:
             self._timers[session] = self._clock.call_at(when, partial(self._wake_at, session, 0.0))
 
-    def _errand(self, work: Coroutine[Any, Any, None]) -> None:
+    def errand(self, work: Coroutine[Any, Any, None]) -> None:
+        """Background work that ends by itself. Until it has, all is not `quiet`."""
         self._errands.add(task := self.spawn(work))
         task.add_done_callback(self._errands.discard)
 

@@ -73,6 +73,21 @@ class Starter:
             event = replace(event, topic=plain(event.topic))
             return await self._begin(event, await self._earlier(event, subject))
 
+    async def check(self, event: Start) -> None:
+        """Refuse now what would be refused of a request that is kept for later, which is only words."""
+        method, host = self._services.methods.named(event.method), author_of(event.person)
+        if not event.topic:
+            raise UsageError("Give a topic.", "topic")
+        check_length(event.topic, limits.TOPIC_CHARACTERS, "The topic", "topic")
+        check_length(" ".join(event.options.values()), limits.MESSAGE_CHARACTERS, "That", "options")
+        options = parse_options(method.all_options, await self._with_defaults(event, method), small=False)
+        read_constraints(options[CONSTRAINTS.name] if CONSTRAINTS in method.all_options else "")
+        await self._seat(event, method, options["panel"], None)
+        if method.check:
+            method.check(
+                Options(**options), [Turn(0, host, url, Kind.BRIEF) for url in find_links(event.topic)]
+            )
+
     async def _earlier(self, event: Start, turn: int | None) -> _Earlier | None:
         finder = self._finder
         latest = await finder.row(found) if (found := await finder.latest(event.place)) else None
