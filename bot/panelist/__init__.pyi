@@ -19,6 +19,7 @@ from .metrics import Instruments as Instruments
 from .metrics import Metric as Metric
 from .metrics import Sample as Sample
 from .models import Embeddings as Embeddings
+from .models import Outage as Outage
 from .options import DECISION as DECISION
 from .options import LENGTH as LENGTH
 from .options import REVEAL as REVEAL

@@ -168,6 +168,8 @@ class Wait:
     """The number of the request whose action opened it."""
     grows: bool = False
     """All of the session's own board items stand, whenever they came."""
+    lasts: bool = False
+    """A remark does not end it, unless one person is alone with the bot."""
 
     @property
     def wakes(self) -> float:

@@ -16,5 +16,5 @@ ANSWER = "The topic is a question to you. Answer it directly."
 async def ask(session: Session) -> Turn | Result:
     """Put one question to one persona."""
     session.phase("Question")
-    answer = await session.ask("answer", session.panel[0], ANSWER, kind="answer", closing=True)
+    answer = await session.ask("answer", session.panel[0], ANSWER, kind="answer", closing=True, elastic=True)
     return answer or Result("There is no answer this time.")

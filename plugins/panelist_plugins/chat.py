@@ -13,6 +13,7 @@ WHO = "Who has the most to add to the conversation now?"
 NOBODY = "Nobody has anything new to add."
 ANSWER = "A person asks you: {question}\nAnswer them directly."
 RESPOND = "A person said: {remark}\nReply to them with one point from your speciality that nobody has made."
+TAKE_UP = "A person said: {remark}\nIf that asks anything, answer it directly. If not, give your most useful thought."
 CONTINUE = "Carry the conversation on with one point from your speciality that nobody has made."
 SUM_UP = "Sum up the conversation for someone who missed it: the main points, and what is still open."
 
@@ -81,7 +82,9 @@ async def _answer(session: Session, heard: Sequence[Turn], said: list[Turn]) -> 
         if remark.to in seated:
             prompt = ANSWER.format(question=remark.ref)
             key = f"answer/{remark.number}"
-            if turn := await session.ask(key, seated[remark.to], prompt, seeing=said, about=remark):
+            if turn := await session.ask(
+                key, seated[remark.to], prompt, seeing=said, about=remark, elastic=True
+            ):
                 said.append(turn)
 
 
@@ -100,8 +103,8 @@ async def _speak_up(session: Session, key: str, remark: Turn, said: list[Turn]) 
         speaker = await _volunteer(session, f"who/{key}/{n}", free, said, owed=owed)
         if not speaker:
             break
-        prompt = CONTINUE if spoke else RESPOND.format(remark=remark.ref)
-        turn = await session.ask(f"say/{key}/{n}", speaker, prompt, seeing=said)
+        prompt = CONTINUE if spoke else (TAKE_UP if owed else RESPOND).format(remark=remark.ref)
+        turn = await session.ask(f"say/{key}/{n}", speaker, prompt, seeing=said, elastic=owed)
         spent = not turn or (bool(spoke) and await nothing_new(session, f"new/{key}/{n}", [turn], said))
         said += [turn] if turn else []
         spoke.append(speaker.id)

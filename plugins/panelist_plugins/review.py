@@ -23,7 +23,9 @@ from panelist import (
     Turn,
     method,
 )
+from panelist_plugins.shared.casting import cast, casts
 from panelist_plugins.shared.entries import letters
+from panelist_plugins.shared.flow import FLOW, is_practical
 from panelist_plugins.shared.rounds import one_round
 
 INVITE = "Enter a piece of your own, privately. It goes in beside the panel's, under a letter and no name."
@@ -34,6 +36,12 @@ INVITE_REVIEWS = (
 REVIEW = (
     "Give the writer of the entry your feedback: the one thing that works best, the one that is weakest, "
     "and a change that would mend it. Do not retell or rewrite the entry."
+)
+CAST = "Choose the {count} writers who would do this task best, each in a very different way."
+FEEDBACK = (
+    "Give the writer of the entry your feedback, measured against what the topic asks for. Say what works and should "
+    "be kept. Then give the changes that would do most for it, its structure before its lines, each with its place. "
+    "Do not retell or rewrite the entry."
 )
 INVITE_REVISION = "If you entered a piece, you can now hand in a new draft. Otherwise the last one stands."
 REVISE = (
@@ -49,7 +57,12 @@ _SHOWN = 5
 def _calls(size: int, options: Options) -> int:
     reviews = size * min(options.reviewers, size - 1)
     ballots = size * (size > 2 and options.decision != "people")
-    return int(size * options.rounds + reviews * (options.rounds - 1) + ballots)
+    return int(
+        size * options.rounds
+        + reviews * (options.rounds - 1)
+        + ballots
+        + (casts(options) and not options.panel)
+    )
 
 
 @method(
@@ -58,18 +71,21 @@ def _calls(size: int, options: Options) -> int:
     options=[
         ROUNDS.but(3, help="How many drafts a writer", small=2),
         Option("reviewers", 3, "The most personas that review one draft", minimum=1, maximum=11),
+        FLOW,
         LENGTH.but(300, help="About how many words a draft", small=100),
         WAIT.but(5 * 60),
         DECISION,
         REVEAL,
     ],
     calls=_calls,
+    casts=casts,
     plain_words=True,
     everyday_name=True,
 )
 async def review(session: Session) -> Result:
     """People and personas write, review each other blind, revise and vote."""
     session.phase("Draft 1")
+    await cast(session, CAST)
     theirs = await session.collect("enter", INVITE, button="Enter privately", kind="draft")
     ours = await session.ask_all(
         "draft/1", session.panel, DRAFT, kind="draft", audience="sealed", closing=True
@@ -127,17 +143,20 @@ async def _reviews(session: Session, n: int, drafts: Sequence[Turn], *, invite: 
         about=drafts,
         seconds=None if invite else 0,
     )
+    # By the length that was asked for and not the draft's own, which could tell a person's from a persona's.
+    length = session.options.length
+    words = min(max(length // 2, 60), 400) if is_practical(session) else min(_REVIEW_WORDS, length * 2 // 3)
     ours = await one_round(
         session,
         (
             session.ask(
                 f"review/{n}/{index}/{persona.id}",
                 persona,
-                REVIEW,
+                FEEDBACK if is_practical(session) else REVIEW,
                 quoting=[draft],
                 blind=True,
                 about=draft,
-                words=min(_REVIEW_WORDS, session.options.length * 2 // 3),
+                words=words,
                 kind="review",
                 audience="sealed",
             )

@@ -39,3 +39,10 @@ def choosing(model):
         model.when(phrase, reply=reply)
 
     return choose
+
+
+@pytest.fixture
+def paper(room, monkeypatch):
+    """Sessions follow the published flow."""
+    start = room.start
+    monkeypatch.setattr(room, "start", lambda *given, **options: start(*given, **{"flow": "paper"} | options))

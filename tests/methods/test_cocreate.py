@@ -1,6 +1,10 @@
 import base64
 
+import pytest
+
 from panelist_plugins.cocreate.strategies import STRATEGIES
+
+pytestmark = pytest.mark.usefixtures("paper")
 
 ARGUING, PICKING, SPEAKING = "argue why", "Which way to reply", "Speak to them now"
 DOT = base64.b64decode(

@@ -5,6 +5,8 @@ import pytest
 from panelist import Author, Turn
 from panelist_plugins.critique.quotations import is_in, quotations, rating, skeleton
 
+pytestmark = pytest.mark.usefixtures("paper")
+
 REVIEWING = "Review the entry"
 PITCH = "We sell ice to penguins.\nThey don’t have much — and ours is *square*. 冰是方的。"
 FILE = [("pitch.txt", PITCH.encode())]

@@ -5,6 +5,8 @@ import pytest
 
 from panelist_plugins.debate.prompts import AGAINST, FOR
 
+pytestmark = pytest.mark.usefixtures("paper")
+
 OPENING, REBUTTING, JUDGING = (
     "give your strongest argument",
     "Rebut the strongest",
@@ -44,12 +46,13 @@ async def test_a_person_joins_a_side_opens_privately_and_is_judged_without_a_nam
     await until(thread, "open")
     await thread.enter("Bricks last.", by="Zoltan")
     await thread.say("And rents rise.", by="Zoltan")
+    await until(thread, "after")
     await thread.choose("Side A", by="Zoltan")
     text = (await thread.finish()).result()["text"]
 
     assert not model.prompts(OPENING, "Bricks last.")
     assert len(model.prompts(REBUTTING, "Side B Zoltan: Bricks last.")) == 2
-    assert model.prompts(JUDGING, "Side B: Bricks last.", "Side B: And rents rise.")
+    assert model.prompts(JUDGING, "Side B: Bricks last.", "(who joined Side B): And rents rise.")
     assert not any(re.search(r"Zoltan|\b(Skeptic|Economist)\b", p) for p in model.prompts("You are Chair"))
     assert "Before: Side A 0 · Side B 1" in text
     assert "After: Side A 1 · Side B 0" in text

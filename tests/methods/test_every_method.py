@@ -1,5 +1,6 @@
 """What holds for all of the built-in methods."""
 
+import json
 import re
 from itertools import pairwise, takewhile
 
@@ -34,6 +35,8 @@ def bringing(method):
 async def test_with_nobody_answering_it_ends_in_a_result_to_follow_up(room, model, method, small):
     model.small = small
     thread = await room.start(method, **bringing(method))
+    if method == "cocreate":  # It makes nothing with no person.
+        await thread.say("A toast")
     record = await thread.finish()
 
     assert record.row.status == "finished", record.row.reason
@@ -134,10 +137,13 @@ async def test_a_remark_reaches_every_later_call_and_an_aside_none(room, model, 
 @pytest.mark.parametrize("method", METHODS)
 async def test_a_polish_topic_asks_for_polish_and_polish_replies_are_understood(room, model, method):
     model.when("Reply only with JSON", '"choice"', reply="Wybieram opcję 1, bo jest najlepsza.")
+    model.when('"weighing"', reply='{"weighing": "Tak jest lepiej.", "choice": "Strona B"}')
     topic = "Czy nasza biblioteka powinna być otwarta także w niedziele i święta?"
     thread = await room.start(
         method, topic, **bringing(method), **({"language": "Polish"} if bringing(method) else {})
     )
+    if method == "cocreate":
+        await thread.say("Toast dla siostry")
     record = await thread.finish()
 
     assert all("Write in Polish" in request.system for request in model.requests)
@@ -169,7 +175,7 @@ async def test_wordy_replies_fit_a_4k_context(room, model, method):
         ("discuss", {"early": "no"}),
         ("discuss", {"rounds": 2, "panel": "product"}),
         ("debate", {"rounds": 4}),
-        ("debate", {"sides": "a|b|c", "decision": "people", "early": "no"}),
+        ("debate", {"sides": "a|b|c", "decision": "people", "early": "no", "flow": "paper"}),
         ("debate", {"style": "majority", "early": "no"}),
         ("review", {}),
         ("review", {"panel": "fiction", "rounds": 2, "reviewers": 2}),
@@ -177,11 +183,12 @@ async def test_wordy_replies_fit_a_4k_context(room, model, method):
         ("review", {"decision": "people"}),
         ("critique", {}),
         ("critique", {"panel": "editor"}),
-        ("solve", {}),
+        ("solve", {"flow": "paper"}),
         ("teach", {"rounds": 3}),
         ("synthesize", {}),
         ("cocreate", {}),
-        ("cocreate", {"mode": "quick"}),
+        ("cocreate", {"flow": "paper"}),
+        ("cocreate", {"mode": "quick", "flow": "paper"}),
         ("chat", {"early": "no"}),
         ("chat", {"proactivity": "high", "early": "no"}),
     ],
@@ -190,6 +197,10 @@ async def test_the_estimate_is_the_real_number_of_calls(room, model, choosing, m
     """Where people or agreement decide the length, the estimate supposes five messages or two attempts."""
     model.when("What are the sides", reply='{"sides": ["Do.", "Do not."]}')
     model.when("Who has the most", reply='{"choice": 1}')
+    model.when('"weighing"', reply='{"weighing": "Do.", "choice": "A"}')
+    model.when(
+        "Choose the 4", reply=json.dumps({"panel": [{"role": role, "knows": "all"} for role in "ABCD"]})
+    )
     choosing("another round", "Yes")
     choosing("final answer right?", "No", "Yes")
     thread = await room.start(method, **bringing(method), **options)

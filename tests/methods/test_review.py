@@ -11,6 +11,8 @@ from panelist.models.pool import ModelPool
 from panelist.testing.model import improvise_for
 from panelist.testing.model_server import ModelServer
 
+pytestmark = pytest.mark.usefixtures("paper")
+
 WRITERS = ["Humanist", "Futurist", "Ecological"]
 DRAFTING, REVIEWING, REVISING, JUDGING = (
     "Write the piece",

@@ -3,6 +3,8 @@ import pytest
 from panelist import Author, Turn
 from panelist_plugins.shared.answers import final_answer
 
+pytestmark = pytest.mark.usefixtures("paper")
+
 PROBLEM = "Tom has 3 boxes of 8 pens and gives away 5. How many are left?"
 VERDICT = "final answer right?"
 

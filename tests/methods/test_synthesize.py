@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.usefixtures("paper")
+
 WRITING = "Your part of the plan"
 
 

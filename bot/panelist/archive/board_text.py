@@ -17,6 +17,9 @@ _DIGEST_ITEMS, _DIGEST_LENGTH = 12, 160
 _COMMENTS = 2
 
 
+A_FEW = "These are a few of"
+
+
 def reading(text: str) -> int:
     """About how many words, in any script."""
     return max(len(re.findall(r"\S*[^\W\d]\S*", text)), len(text) // 8)
@@ -73,7 +76,7 @@ def _digest(record: Record, found: Sequence[Entry]) -> str:
         best = sorted(own, key=weight, reverse=True)[:share]
         heading = [f"**{credit([theme or OTHERS])}** ({len(own)})"] if theme or len(themes) > 1 else []
         groups.append("\n".join([*heading, *(next(_lines(record, one, _DIGEST_LENGTH)) for one in best)]))
-    return "\n\n".join([*groups, f"These are a few of {len(found):,}. `!board` has them all."])
+    return "\n\n".join([*groups, f"{A_FEW} {len(found):,}. `!board` has them all."])
 
 
 def _lines(record: Record, entry: Entry, length: int | None) -> Iterator[str]:

@@ -116,7 +116,7 @@ async def session_of(
         session = named
     elif not row and named.isalnum() and await context.store.run(lookups.ever_held, named):
         raise UsageError("That session has been erased.")
-    elif latest := await (finder.origin(place) if origin else finder.latest(place, acting=True)):
+    elif latest := await (finder.origin(place) if origin else finder.steered(place)):
         session, rest = latest, event.argument
     else:
         raise UsageError(f"There is no session here. Type `!{event.command}` in a session's thread.")

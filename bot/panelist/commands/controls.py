@@ -1,11 +1,13 @@
 """The host's controls, and the thread's constraints. Each is checked on every use, and stored as an event."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from panelist.archive.record import credit
 from panelist.commands.command import MODERATED, Command, Context, require_host, require_moderator, session_of
 from panelist.errors import UsageError
 from panelist.events import Invoked
+from panelist.options import WAIT
 from panelist.sessions import publish
 from panelist.sessions.constraints import add_constraints, listed
 from panelist.sessions.run import Run
@@ -19,14 +21,16 @@ Control = Callable[[Run, Invoked, str], Notice | None]
 """Gives None once it has been carried out."""
 
 
-def _control(name: str, doing: str, control: Control, text: str, *, ended: bool = False) -> Command:
+def _control(
+    name: str, doing: str, control: Control, text: str, argument: str = "", *, ended: bool = False
+) -> Command:
     """`ended` says whether the session must be over or must be open."""
 
     async def run_control(context: Context, event: Invoked) -> Reply:
         async with session_of(context, event, origin=ended) as (run, rest):
             check = require_moderator if name in MODERATED else require_host
             check(context, run, event.person, doing)
-            acting = run.state.requests and control in (_stop, _skip)
+            acting = run.state.requests and control in (_stop, _skip, _extend)
             if not ended and not (run.state.record.is_open or acting):
                 raise UsageError("This session is over.")
             if ended and run.state.record.is_open:
@@ -35,7 +39,7 @@ def _control(name: str, doing: str, control: Control, text: str, *, ended: bool 
             session_log(run.id).info("%s by %s.", name, event.person.id)
             return (control(run, event, rest) or Heard()) if fresh else None
 
-    return Command(name, run_control, text, final=name not in ("pause", "resume"))
+    return Command(name, run_control, text, argument, final=name not in ("pause", "resume", "extend"))
 
 
 def _who(event: Invoked) -> str:
@@ -59,6 +63,16 @@ def _skip(run: Run, event: Invoked, which: str) -> Notice | None:
     if not wait and (which.isdecimal() or not run.state.record.is_open):
         return Notice("The session has already moved on.", public=True)
     run.skip(wait)
+    return None
+
+
+def _extend(run: Run, event: Invoked, typed: str) -> Notice | None:
+    if not run.state.waits:
+        raise UsageError("Nothing is waiting for people just now.")
+    more = replace(WAIT, name="The time", minimum=1).parse(typed or "10m")
+    run.state.extend(more)
+    run.state.announce(f"{_who(event)} added {more}.")
+    run.wake()
     return None
 
 
@@ -92,6 +106,7 @@ COMMANDS = (
     _control("pause", "pause it", _pause, "Pause the session"),
     _control("resume", "resume it", lambda run, *_: run.resume(), "Carry on after a pause"),
     _control("skip", "move on", _skip, "End this wait, or skip the rest of this phase"),
+    _control("extend", "add time", _extend, "Give people more time to answer", "10m"),
     _control("wrapup", "wrap it up", _wrap_up, "Go straight to the result"),
     _control("stop", "stop it", _stop, "End the session now"),
     _control("reveal", "reveal the authors", _reveal, "Name the authors of blind entries", ended=True),

@@ -37,17 +37,23 @@ async def _decide(context: Context, event: Invoked) -> Reply:
             return _form(run.state.record)
         texts = filled(event.answers) if event.answers else _split(run.state.record, typed)
         today = datetime.fromtimestamp(context.clock.now(), UTC).date()
+        undated = ""
         try:
             item, words, owner, due = _checked(run.state.record, texts, today)
         except UsageError as error:
             if event.answers:
                 return with_error(_form(run.state.record), event.answers, error, otherwise="decision")
-            raise
+            if error.field != "due":
+                raise
+            undated = f"It has no date yet. {credit([str(error)])}"
+            item, words, owner, due = _checked(run.state.record, texts | {"due": ""}, today)
         if not run.state.note_event(event.id, "decide", event.person):
             return None
         owner = event.person.name if owner.casefold() == "me" else owner
         buttons = offers(context, run, "" if item is None else run.state.transcript.rows[item].label)
         _record(run.state, author_of(event.person), item, words, owner, due, buttons)
+        if undated:
+            run.state.announce(undated)
         return Heard()
 
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from panelist.archive.record import credit
 from panelist.commands.command import Command, Context, session_of
 from panelist.commands.forms import with_error
 from panelist.errors import UsageError
@@ -60,7 +61,10 @@ async def enter_openly(context: Context, run: Run, event: Invoked, wait: Wait, t
     if not taken or run.state.row.direct:
         return taken
     shown = open_wait(run.state, wait).answer
-    text = f"Your {wait.entry_kind} counts. But everyone here could read it, and this round is meant to be private."
+    text = (
+        f"{credit([event.person.name])}, your {wait.entry_kind} counts. "
+        "But everyone here could read it, and this round is meant to be private."
+    )
     return Notice(text, (shown,) if shown else (), public=True)
 
 

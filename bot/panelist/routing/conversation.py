@@ -37,6 +37,9 @@ from panelist.views import Button, Heard, Notice, Reply
 HELLO = (
     "Hello! Tell me what you would like to brainstorm, debate or have reviewed, and I will convene a panel."
 )
+_DOWN = (
+    "The model is not answering, so for now plain words are only kept as remarks. Commands and buttons work."
+)
 _HELP = Button("What can it do?", "help")
 _OWN_WORDS = ("idea", "comment", "remember")
 """Requests whose words are posted under the sender's name, and so must not be a model's."""
@@ -81,7 +84,11 @@ class Conversation:
                 return Notice(refused, error=True) if to_bot else None
             said = await self.interpreter.transcribed(said)
             meaning = await self._meaning(said)
-        return await self._in_turn(said, meaning, live=live)
+        reply = await self._in_turn(said, meaning, live=live)
+        unread = not meaning and isinstance(reply, Heard) and not spoken_command(said.text, (), to_bot=False)
+        return (
+            Notice(_DOWN, (_HELP,), public=True) if unread and self.interpreter.is_news(said.place) else reply
+        )
 
     async def pressed(self, event: Invoked) -> Reply:
         """A press on one of the readings that a message was offered."""
@@ -232,7 +239,7 @@ class Conversation:
 
     async def _check_host(self, said: Said, meaning: Meaning, session: str) -> None:
         """Only to spare someone a button that would refuse them."""
-        row = await self._finder.row(session)
+        row = await self._finder.row(await self._finder.steered(said.place) or session)
         hosts_only = self._commands[meaning.name].run.__module__.startswith("panelist.commands")
         moderates = meaning.name in MODERATED and self._context.moderates(said.person, said.place)
         may = moderates or self._context.is_admin(said.person)
@@ -257,7 +264,11 @@ class Conversation:
         options = split_options(meaning.options, method.all_options)[1] | options
         if meaning.panel:
             catalogue = await self._context.roster.catalogue(said.place)
-            options["panel"] = ", ".join(map(catalogue.as_seat, meaning.panel))
+            record = await self._context.record(said.place)
+            here = {persona.id for persona in record.at_table} if record else ()
+            options["panel"] = ", ".join(
+                one if one in here else catalogue.as_seat(one) for one in meaning.panel
+            )
         return await self._start(said, method.name, meaning.text or typed, options)
 
     async def _to_the_panel(self, said: Said, meaning: Meaning, session: str) -> Reply:

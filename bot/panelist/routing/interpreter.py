@@ -8,7 +8,7 @@ from functools import cached_property
 from panelist import limits
 from panelist.config import ModelChoice
 from panelist.errors import PanelistError, UsageError
-from panelist.events import Said, Upload
+from panelist.events import Place, Said, Upload
 from panelist.models import LITERAL, Outage, Request, Transcribes
 from panelist.models.replies import Shape
 from panelist.routing.meanings import SYSTEM, Meaning, Scene, prompt
@@ -34,11 +34,19 @@ class Interpreter:
 
     def __init__(self, services: Services) -> None:
         self._services, self._rest_until = services, 0.0
+        self._told: set[Place] = set()
 
     @property
     def is_on(self) -> bool:
         """A test's scripted model takes no part unless the test asks it to."""
         return self._services.config.plain_words and getattr(self._services.models, "plain_words", True)
+
+    def is_news(self, place: Place) -> bool:
+        """Whether the model is down, and this is the first time that it has been asked of this place since."""
+        if time.monotonic() >= self._rest_until or place in self._told:
+            return False
+        self._told.add(place)
+        return True
 
     async def can_read(self) -> bool:
         """A small model misreads too much, and takes too long about it."""
@@ -59,6 +67,7 @@ class Interpreter:
         try:
             async with asyncio.timeout(self.patience):
                 text = await self._paid(said, request)
+            self._told.clear()
             return None if text == LITERAL else self._shape.read(self._shape.tidy(text))
         except (PanelistError, TimeoutError, ValueError) as error:
             if isinstance(error, Outage | TimeoutError):

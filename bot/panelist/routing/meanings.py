@@ -17,7 +17,7 @@ Kinds:
 - chatter: asks nothing of the bot and tells the panel nothing: jokes, reactions, thanks, greetings, people talking \
 or arranging things among themselves. If it is addressed to the bot, "text" is a friendly reply of a few words.
 - about: a question about the bot itself, or how to use it. "text" answers it from this page, in at most 40 words.
-- fact: information about their situation, which the panel should know.
+- fact: information about their situation, or a link or a file, which the panel should know.
 - remark: an opinion, a suggestion of direction, or a reply to the panel, which the panel should hear.
 - constraint: a rule that every answer must keep from now on, or something that is ruled out.
 - ask: a question or a small task for one persona, with its id as "name". With no persona named it is for "chair", \

@@ -14,6 +14,8 @@ from panelist.views import Button, Notice
 
 COMMAND = "as-meant"
 _MOST = 2_000
+_QUESTIONS = {"command": "That cannot be undone, so press to confirm.", "start": "Shall I start it?"}
+_SAID_AS = {"wrapup": "wrap up", "skip": "move on"}
 
 
 class Offers:
@@ -35,8 +37,8 @@ class Offers:
         if len(self._open) > _MOST:
             self._open.popitem(last=False)
         buttons = tuple(Button(_label(one), COMMAND, f"{key}:{n}") for n, one in enumerate(meanings))
-        final = len(meanings) == 1 and meanings[0].kind == "command"
-        text = "That cannot be undone, so press to confirm." if final else "What shall I do with that?"
+        only = meanings[0].kind if len(meanings) == 1 else ""
+        text = _QUESTIONS.get(only, "What shall I do with that?")
         return Notice(text, buttons, public=True)
 
     def take(self, event: Invoked) -> tuple[Said, Meaning]:
@@ -73,5 +75,5 @@ def leading_number(text: str) -> tuple[str, str]:
 
 def _label(meaning: Meaning) -> str:
     if meaning.kind in ("start", "command"):
-        return gist(f"{meaning.name.replace('wrapup', 'wrap up').capitalize()} {meaning.text}", 60)
+        return gist(f"{_SAID_AS.get(meaning.name, meaning.name).capitalize()} {meaning.text}", 60)
     return "Just answer it" if meaning.kind == "ask" else "Tell the panel"

@@ -1,5 +1,7 @@
 """What the interpreter is told of where a message was written."""
 
+from datetime import UTC, datetime
+
 from panelist.archive.record import Record, gist
 from panelist.commands.command import Context
 from panelist.events import Said
@@ -61,6 +63,9 @@ def _situation(context: Context, record: Record) -> list[str]:
     lines = [
         f"This is the thread of a {row.method} session, which is {row.status}. Its topic: {gist(record.topic, 300)}"
     ]
+    lines.append(
+        f"Today is {datetime.fromtimestamp(context.clock.now(), UTC):%A %d %B %Y}. Give a due date as 15 Jan."
+    )
     lines += [_WAITING[wait.kind] for wait in waits_from_json(row.wait) if wait.kind in _WAITING]
     if record.is_open and method and method.conversational:
         lines.append(

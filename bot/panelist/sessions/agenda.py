@@ -67,7 +67,9 @@ async def _answer(job: Job, remark: Turn, persona: Persona) -> None:
         prompt = f"{REPLYING.format(post=reference('text', remark.about))}\n{prompt}"
     guest = remark.author.is_person and remark.author.id != job.state.row.host_id
     payer = replace(job.payer, own=None, person=remark.author.id) if guest else None
-    question = Question(key, persona, prompt, "Question", seeing, kind=Kind.ANSWER, about=remark, payer=payer)
+    question = Question(
+        key, persona, prompt, "Question", seeing, kind=Kind.ANSWER, about=remark, payer=payer, elastic=True
+    )
     if (answer := await ask(job, question)) and remark.author.is_person:
         await job.step(f"{key}/kept", "note", lambda: _remember(job, remark, answer))
 

@@ -34,6 +34,11 @@ class Finder:
         row = await self.row(latest) if (latest := await self.latest(place)) else None
         return (row and self.asked_about(row)) or latest
 
+    async def steered(self, place: Place) -> str | None:
+        """The id of the session that a control is for. A question that has been answered is past steering."""
+        row = await self.row(latest) if (latest := await self.latest(place, acting=True)) else None
+        return (row and row.ended is not None and self.asked_about(row)) or latest
+
     async def actions(self, place: Place) -> dict[str, tuple[str, Action]]:
         """Those that can be typed in a thread, by name, each with the newest session that offers it."""
         latest = await self.latest(place)

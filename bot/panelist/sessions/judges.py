@@ -1,6 +1,7 @@
 """The rules of any judging, by people or by the panel: no authors, an order of one's own, and never one's own entry."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from panelist.models import count_tokens
@@ -26,8 +27,10 @@ async def shuffle(job: Job, key: str, items: Sequence[T], most: int | None = Non
 
 async def deal(job: Job, key: str, judge: Persona, entries: Sequence[Turn]) -> list[Turn]:
     """The entries that a persona may judge, in an order of its own."""
-    author = judge.author
-    others = [entry for entry in entries if not job.state.transcript.wrote(author, entry.number)]
+    wrote = partial(job.state.transcript.wrote, judge.author)
+    # A merge changes who wrote what, and the saved ballot goes by places in this list.
+    own = await job.step(f"{key}/own", "find", lambda: [one.number for one in entries if wrote(one.number)])
+    others = [entry for entry in entries if entry.number not in own]
     return await shuffle(job, f"{key}/order", others, _MOST_DEALT)
 
 

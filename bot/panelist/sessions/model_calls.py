@@ -43,6 +43,8 @@ BEHAVIOUR_SECONDS = 30
 _MOST_PICTURES = 4
 _FITTINGS = 5
 _EXCHANGES = 3
+_STRETCH = 5
+_AS_NEEDED = "This is a chat, so be as short as a whole answer can be: a line or two for a simple question."
 _SOURCE_TOKENS = 200
 """Room in a reply for its citations, or for its calls of tools."""
 _LEAST_CITED = 200
@@ -76,6 +78,7 @@ class Question:
     payer: Payer | None = None
     """Whoever asked, if that is not the job's own payer."""
     tools: bool | None = None
+    elastic: bool = False
 
 
 class Pass(Exception):
@@ -242,7 +245,12 @@ class Caller:
 
     @property
     def _words(self) -> int:
-        return int(self.question.words or self.job.state.setup.options["length"])
+        words = int(self.question.words or self.job.state.setup.options["length"])
+        return words * _STRETCH if self._is_elastic else words
+
+    @property
+    def _is_elastic(self) -> bool:
+        return self.question.elastic and not self.job.state.setup.small
 
     def _pictures(self, profile: Profile) -> tuple[Picture, ...]:
         transcript = self.job.state.transcript
@@ -254,6 +262,7 @@ class Caller:
         looked_up = self._look_ups.so_far if self._look_ups else ""
         instruction = "\n\n".join(filter(None, (context, looked_up, question.prompt)))
         if not question.max_tokens:
+            instruction += f"\n{_AS_NEEDED}" * self._is_elastic
             instruction += f"\nUse at most {self._words} words."
         seen = {turn.number for turn in (*question.seeing, *question.quoting)}
         handed_out = self.job.method.reads_files and question.kind != Kind.ANSWER

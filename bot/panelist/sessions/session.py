@@ -49,6 +49,8 @@ class How(TypedDict, total=False):
     """Needed for the result, so it is asked even after a wrap-up, a skip or a spending cap."""
     words: int
     """The length to ask for. By default, the session's."""
+    elastic: bool
+    """Be as long as the question needs, up to five times `words`. A small model keeps to `words`."""
     max_tokens: int
     """A hard limit in place of `words`, for a prompt that says how long the reply should be."""
     temperature: float
@@ -80,6 +82,7 @@ class Session:
         self.host = Author(row.host_id, row.host_name, "person")
         self.asker = self._transcript.current(job.request.turn).author if job.request else self.host
         """In an action, whoever asked for it. Otherwise the host."""
+        self.in_action = job.request is not None
         self.briefs = self._transcript.briefs
         """The text of each file, page or message that came with the request."""
         self.board = Board(job)
@@ -243,8 +246,13 @@ class Session:
         now = getattr(self.options, "reveal", "end") == "end"
         await self._job.step(self._key(key), "reveal", lambda: publish.reveal(self._state) if now else None)
 
-    async def hear(self, key: str, prompt: str = "", *, seconds: float | None = None) -> list[Turn]:
-        """People's remarks since the last `hear`. If there are none, wait for one; empty if none comes."""
+    async def hear(
+        self, key: str, prompt: str = "", *, seconds: float | None = None, lasts: bool = False
+    ) -> list[Turn]:
+        """People's remarks since the last `hear`. If there are none, wait for one; empty if none comes.
+
+        With `lasts`, the floor stays open to its deadline, however many speak.
+        """
 
         asked = self._job.request.turn if self._job.request else 0
 
@@ -256,7 +264,9 @@ class Session:
             )
             return [turn for turn in remarks if turn.number > asked and turn.number not in self._heard]
 
-        heard = await self._wait_for_turns(self._wait(WaitKind.HEAR, key, seconds), prompt, unheard)
+        heard = await self._wait_for_turns(
+            self._wait(WaitKind.HEAR, key, seconds, lasts=lasts), prompt, unheard
+        )
         self._heard.update(turn.number for turn in heard)
         await self._job.pages_of(heard)
         return heard

@@ -247,8 +247,17 @@ class Starter:
         coded = {key for key, persona in self._services.personas.items() if persona.behaviour}
         before = {one.id: one for one in (parent.at_table if parent else ()) if one.id not in coded}
         try:
-            known = names and before.keys() >= set(names)
-            panel = [before[name] for name in names] if known else catalogue.seat(names or method.panel)
+            if before.keys() & names:
+                seated = (
+                    one
+                    for name in names
+                    for one in ([before[name]] if name in before else catalogue.seat([name]))
+                )
+                panel = list({one.id: one for one in seated}.values())
+            elif not names and _carries_on(method, list(before.values())):
+                panel = list(before.values())
+            else:
+                panel = catalogue.seat(names or method.panel)
             _check_size(method, len(panel))
         except UsageError as error:
             raise UsageError(str(error), "panel") from error
@@ -269,6 +278,12 @@ class Starter:
                 account.has_room(_PROMPT_TOKENS, 0.0)  # Others' reservations only hold a call up.
         except CapReached as cap:
             raise UsageError(f"{cap} It starts afresh at midnight UTC, unless it is raised.") from cap
+
+
+def _carries_on(method: Method, panel: Sequence[Persona]) -> bool:
+    """A panel that was cast for the thread's topic stays, unless the method has roles of its own to fill."""
+    fits = method.min_panel <= len(panel) < method.max_panel
+    return fits and method.is_interpreted and not method.casts and all(persona.generated for persona in panel)
 
 
 def _check_size(method: Method, size: int) -> None:

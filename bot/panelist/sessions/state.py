@@ -135,11 +135,7 @@ class SessionState:
 
     def resume(self) -> None:
         lost = self._clock.now() - (self.row.paused_at or 0.0)
-        for wait in self.waits:
-            reminds = wait.reminds and wait.reminds + lost
-            self.put_wait(
-                replace(wait, deadline=wait.deadline + lost, ends=wait.ends + lost, reminds=reminds)
-            )
+        self.extend(lost)
         self._set(status=Status.RUNNING.value, reason="", paused_at=None)
         self.notify("status", detail=Status.RUNNING)
 
@@ -159,6 +155,15 @@ class SessionState:
         """Open a wait, or replace the one with its key."""
         self.waits = tuple(({one.key: one for one in self.waits} | {wait.key: wait}).values())
         self._set(wait=waits_to_json(self.waits))
+
+    def extend(self, seconds: float) -> None:
+        """Put off the end of every open wait."""
+        for wait in self.waits:
+            deadline, reminds = wait.deadline + seconds, wait.reminds and wait.reminds + seconds
+            self.put_wait(replace(wait, deadline=deadline, ends=wait.ends + seconds, reminds=reminds))
+            self.redraw(
+                [replace(post, deadline=deadline) for post in self.posts if post.turns == [wait.prompt]]
+            )
 
     def close_waits(self, closing: Sequence[Wait]) -> None:
         if closing:

@@ -93,7 +93,7 @@ async def hold_vote(
             return tally(turns(numbers), people, personas, decision)
         marks = _picks(job, key, "person")
         counted = tally(turns(numbers), people if any(people) else marks, personas, decision)
-        rounds = f"{len(marks):,} marked hands" + (
+        rounds = f"{len(marks):,} marked {'hands' if marks[1:] else 'a hand'}" + (
             ", then a run-off." if any(people) else ", and none the run-off."
         )
         rest = (n for n in order[hands.RUN_OFF :] if not state.transcript.rows[n].removed)

@@ -40,7 +40,8 @@ async def wait_for(job: Job, wait: Wait, prompt: str, gather: Callable[[], Any])
 
     def wanted() -> bool:
         nobody = not job.outbox.platform.attended or wait.among == [] or wait.seconds <= 0
-        return not (nobody or job.cut_off(phase) or (wait.kind is WaitKind.HEAR and gather()))
+        ends_at_a_remark = wait.kind is WaitKind.HEAR and (state.row.direct or not wait.lasts)
+        return not (nobody or job.cut_off(phase) or (ends_at_a_remark and gather()))
 
     with job.working():
         if not state.wait(wait.key) and wanted():

@@ -10,8 +10,6 @@ from panelist_plugins.brainstorm import prompts
 from panelist_plugins.brainstorm.frame import Frame, corrections, latest_frame
 from panelist_plugins.brainstorm.pool import heading, is_blind, note_idea, set_aside, variety_of
 
-_CROWD = 40
-
 
 class _Pick(BaseModel):
     id: int
@@ -81,8 +79,8 @@ async def edit(
             idea, *twins = [await turn(member) for member in group]
             new.append(idea.merging(twins))
             theme[idea.number] = themes.get(group[0], "")
-    # A crowd will have sent the obvious answers, and is not to be told that they were left off.
-    footing = frame.too_obvious if len(board) <= _CROWD else ""
+    # People may have sent those very answers, and are not to be told that theirs are obvious.
+    footing = "" if any(item.author.is_person for item in board) else frame.too_obvious
     added = await session.board.add(
         key, new, theme=lambda idea: theme[idea.number], anonymous=blind, footing=footing, post=post
     )

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field
 
-from panelist import Item, Session, Turn, Variety
+from panelist import Item, Outage, Session, Turn, Variety
 from panelist_plugins.brainstorm import prompts
 from panelist_plugins.brainstorm.pool import heading, variety_of
 
@@ -139,16 +139,23 @@ async def _ask(
     session: Session, key: str, prompt: str, batch: Sequence[Turn]
 ) -> tuple[_Sorted, dict[int, str]]:
     """If the model will not answer, as it may not when an entry is vile, the rules still screen the batch."""
-    reply = await session.ask_for(
-        key,
-        session.chair,
-        prompt,
-        _Sorted,
-        quoting=[turn.labelled(str(n)) for n, turn in enumerate(batch, 1)],
-        blind=True,
-        closing=True,
-        max_tokens=600 + 25 * len(batch),
-    )
+    try:
+        reply = await session.ask_for(
+            key,
+            session.chair,
+            prompt,
+            _Sorted,
+            quoting=[turn.labelled(str(n)) for n, turn in enumerate(batch, 1)],
+            blind=True,
+            closing=True,
+            max_tokens=600 + 25 * len(batch),
+        )
+    except Outage:
+        if (
+            not session.in_action
+        ):  # The method pauses, and loses nothing. An action would lose the person's words.
+            raise
+        reply = None
     if not reply:
         return _Sorted(), {turn.number: _by_rule(turn) for turn in batch}
     said = {one.id: why for one in reply.held for why in _REASONS if why in one.why.casefold()}

@@ -1,10 +1,12 @@
 """The droodle system: a partner that draws out a person's own idea, changing strategy with each message."""
 
 from panelist import WAIT, FollowUp, Option, Options, Result, Session, Turn, method
+from panelist_plugins.cocreate.partner import make_together
 from panelist_plugins.cocreate.strategies import FIRST, MAY_CAPTION, STRATEGIES
 from panelist_plugins.shared import ideas
 from panelist_plugins.shared.choice import choose
 from panelist_plugins.shared.echoes import no_copy_of
+from panelist_plugins.shared.flow import FLOW, is_practical
 from panelist_plugins.shared.rounds import one_round
 
 GOAL = "You are helping a person find their own surprising idea on the topic, and a one-line caption for it."
@@ -28,7 +30,7 @@ _USUAL_MESSAGES = 5
 
 
 def _calls(size: int, options: Options) -> int:
-    a_message = 2 + len(STRATEGIES) * (options.mode == "full")
+    a_message = 2 + len(STRATEGIES) * (options.mode == "full") if options.flow == "paper" else 1
     return int(min(options.messages, _USUAL_MESSAGES) * a_message + 2)
 
 
@@ -40,10 +42,11 @@ def _calls(size: int, options: Options) -> int:
         Option(
             "mode",
             "full",
-            "Eight advocates argue before each reply (full), or one call picks the strategy (quick)",
+            "With flow=paper: eight advocates argue before each reply (full), or one call picks (quick)",
             choices=("full", "quick"),
             small="quick",
         ),
+        FLOW,
         Option("messages", 40, "How many times people can speak before it ends", minimum=1, maximum=500),
         WAIT.but(15 * 60, help="How long a silence ends the session"),
     ],
@@ -51,7 +54,9 @@ def _calls(size: int, options: Options) -> int:
     plain_words=True,
 )
 async def cocreate(session: Session) -> Result:
-    """A partner draws out your own idea, on a picture or any brief."""
+    """A partner helps you make something of your own, from a picture or any brief."""
+    if is_practical(session):
+        return await make_together(session)
     session.phase("Creating")
     used = [FIRST]
     said = [await _speak(session, 0, used, [])]

@@ -15,49 +15,30 @@ from panelist import (
     UsageError,
     method,
 )
+from panelist_plugins.critique import prompts
 from panelist_plugins.critique.quotations import is_in, quotations, skeleton
 from panelist_plugins.critique.report import Report
+from panelist_plugins.shared.casting import cast, casts
 from panelist_plugins.shared.entries import letters
+from panelist_plugins.shared.flow import FLOW, is_practical
 from panelist_plugins.shared.rounds import one_round
 
-NOTHING_TO_READ = (
-    "critique has nothing to read. Attach a text or a document (--file in a terminal), "
-    "or add entries=yes to have people hand in pieces privately."
-)
-INVITE = "Hand in a piece privately. It is reviewed under a letter and no name."
-INVITE_REVIEWS = (
-    "Add your own review privately, with a rating such as 3/5. It is sealed until the panel's are in."
-)
-REVIEW = """Review the entry{part}, from your speciality. Which is its weakest passage? \
-Quote those exact words, and use quotation marks for nothing else. Say what is wrong with them, and how to mend it. \
-Then give the entry a rating from 1/5 to 5/5."""
-PART = " (part {n} of {count} of a longer piece)"
-CONDENSE = (
-    "The entries are reviews of one piece. Condense them, keeping each criticism and each disagreement."
-)
-CHANGES = (
-    "You have read the reviews of a piece. What should its writer change? "
-    "Write only a numbered list of the two or three changes to make, each one short sentence."
-)
-DISAGREE = (
-    "You have read the reviews of a piece. Compare them: where do they disagree, or what does only one of them "
-    'see? Write one or two sentences, in the form "Review 1 ..., while Review 2 ...". '
-    "If they agree throughout, say only that."
-)
+_WORDS_A_LENGTH = 700
 
 
 def _check(options: Options, briefs: Sequence[Turn]) -> None:
     if not (briefs or options.entries):
-        raise UsageError(NOTHING_TO_READ, "file")
+        raise UsageError(prompts.NOTHING_TO_READ, "file")
 
 
 @method(
     panel=["editor", "skeptic", "customer"],
     reads_files=True,
     menu="Critique this",
-    options=[Option("entries", False, "First invite people to hand in pieces privately"), WAIT, REVEAL],
+    options=[Option("entries", False, "First invite people to hand in pieces privately"), FLOW, WAIT, REVEAL],
     check=_check,
-    calls=lambda size, options: size + 1 + (size > 1),
+    calls=lambda size, options: size + 1 + (not options.panel if casts(options) else size > 1),
+    casts=casts,
     plain_words=True,
 )
 async def critique(session: Session) -> Result:
@@ -68,10 +49,11 @@ async def critique(session: Session) -> Result:
         return Result("Nobody handed in a piece.")
 
     session.phase("Your reviews")
+    await cast(session, prompts.CAST, [piece.excerpt(0, 6_000) for piece in pieces[:3]])
     # Whoever brings a file may not be its writer, so only a piece handed in as one's own is barred.
     theirs = await session.collect(
         "review",
-        INVITE_REVIEWS,
+        prompts.INVITE_REVIEWS,
         button="Review privately",
         kind="review",
         about=pieces if session.options.entries else (),
@@ -98,7 +80,9 @@ async def critique(session: Session) -> Result:
         )
     )
     every = [*general, *(turn for on_one in reviews for turn in on_one)]
-    summaries = [turn for report in reports for turn in (report.changes, report.disagreement) if turn]
+    summaries = [
+        turn for report in reports for turn in (report.changes, report.disagreement, report.letter) if turn
+    ]
     checked = await _check_quotations(session, pieces, every, summaries)
     await session.reveal("reveal")
     text = reports[0].in_full()
@@ -119,7 +103,7 @@ async def _pieces(session: Session) -> list[Turn]:
     brought = list(session.briefs) or ([] if session.options.entries else [session.topic])
     entered: list[Turn] = []
     if session.options.entries:
-        entered = await session.collect("enter", INVITE, button="Hand in privately", kind="piece")
+        entered = await session.collect("enter", prompts.INVITE, button="Hand in privately", kind="piece")
     if len(brought) == 1 and not entered:
         return brought
     brought = [piece.labelled(f"Piece {letters(n)}") for n, piece in enumerate(brought)]
@@ -138,8 +122,11 @@ async def _read(session: Session, n: int, piece: Turn) -> list[list[Turn]]:
         return session.ask(
             f"review/{n}/{index}/{persona.id}",
             persona,
-            REVIEW.format(part=PART.format(n=index, count=len(parts)) if parts[1:] else ""),
+            (prompts.FEEDBACK if is_practical(session) else prompts.REVIEW).format(
+                part=prompts.PART.format(n=index, count=len(parts)) if parts[1:] else ""
+            ),
             quoting=[part],
+            words=_words(session, part),
             blind=True,
             about=piece,
             kind="review",
@@ -151,6 +138,12 @@ async def _read(session: Session, n: int, piece: Turn) -> list[list[Turn]]:
         return await one_round(session, (review(persona, index, part) for persona in session.panel))
 
     return await session.together(*(read(index, part) for index, part in enumerate(parts, 1)))
+
+
+def _words(session: Session, piece: Turn) -> int:
+    """A longer piece deserves longer feedback."""
+    scale = min(2 + len(piece.text.encode()) / 6 / _WORDS_A_LENGTH, 5) if is_practical(session) else 1
+    return int(round(session.options.length * scale, -1))
 
 
 async def _publish(
@@ -172,12 +165,13 @@ async def _publish(
 async def _report(
     session: Session, n: int, piece: Turn, reviews: list[Turn], general: list[Turn], unread: int
 ) -> Report:
-    async def chair(key: str, prompt: str, reading: Sequence[Turn]) -> Turn:
+    async def chair(key: str, prompt: str, reading: Sequence[Turn], words: int = 0) -> Turn:
         return await session.ask(
             f"summary/{n}/{key}",
             session.chair,
             prompt,
             quoting=reading,
+            words=words or session.options.length,
             blind=True,
             about=piece,
             kind="summary",
@@ -187,10 +181,14 @@ async def _report(
 
     notes = [*reviews, *general]
     while len(batches := session.batches(notes)) > 1:
-        condensed = (chair(f"{len(notes)}/{k}", CONDENSE, batch) for k, batch in enumerate(batches))
+        condensed = (chair(f"{len(notes)}/{k}", prompts.CONDENSE, batch) for k, batch in enumerate(batches))
         notes = [note for note in await session.together(*condensed) if note]
-    changes = await chair("changes", CHANGES, notes) if notes else None
-    disagreement = await chair("disagreement", DISAGREE, notes) if notes and reviews[1:] else None
+    if notes and is_practical(session):
+        reading = [piece.labelled("the piece"), *notes]
+        letter = await chair("letter", prompts.LETTER, reading, 2 * _words(session, piece))
+        return Report(piece, reviews, unread, letter=letter)
+    changes = await chair("changes", prompts.CHANGES, notes) if notes else None
+    disagreement = await chair("disagreement", prompts.DISAGREE, notes) if notes and reviews[1:] else None
     return Report(piece, reviews, unread, changes, disagreement)
 
 

@@ -15,8 +15,10 @@ class Report:
     reviews: Sequence[Turn]
     unread: int
     """How many parts no persona reviewed."""
-    changes: Turn | None
-    disagreement: Turn | None
+    changes: Turn | None = None
+    disagreement: Turn | None = None
+    letter: Turn | None = None
+    """All of the advice as one text, in place of those two."""
 
     @property
     def ratings(self) -> list[float]:
@@ -26,7 +28,7 @@ class Report:
         return " · ".join(filter(None, (self._heading, self._rated, self._gaps)))
 
     def in_full(self) -> str:
-        lines = [self._heading]
+        lines = [self._heading, f"{self.letter.ref}\n" if self.letter else ""]
         if self.changes:
             lines.append(f"**What to change**\n{self.changes.ref}")
         if self.disagreement:

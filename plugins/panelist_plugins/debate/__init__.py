@@ -20,11 +20,13 @@ from panelist import (
     method,
 )
 from panelist_plugins.debate import prompts
+from panelist_plugins.debate.advice import advise
 from panelist_plugins.debate.majority import by_majority
 from panelist_plugins.debate.verdict import option, verdict
 from panelist_plugins.shared.choice import choose
 from panelist_plugins.shared.echoes import EARLY, no_copy_of
 from panelist_plugins.shared.entries import letters
+from panelist_plugins.shared.flow import FLOW, is_practical
 from panelist_plugins.shared.rounds import one_round
 
 _MOST_SIDES = 4
@@ -50,7 +52,10 @@ def _calls(size: int, options: Options) -> int:
     if options.style == "majority":
         return int(size * options.rounds)
     sides = len(_named_sides(options)) or 2
-    judging = sides + 2 * (options.decision != "people") + max(options.rounds - 2, 0) * options.early
+    judged = options.decision != "people"
+    judging = (sides + 2 * judged if options.flow == "paper" else 1 + judged) + max(
+        options.rounds - 2, 0
+    ) * options.early
     return int((not options.sides) + max(size, sides) * options.rounds + judging)
 
 
@@ -63,6 +68,7 @@ def _calls(size: int, options: Options) -> int:
         Option(
             "style", "sides", "Argue assigned sides, or answer and take the majority", ("sides", "majority")
         ),
+        FLOW,
         EARLY,
         DECISION,
         WAIT.but(60),
@@ -72,7 +78,7 @@ def _calls(size: int, options: Options) -> int:
     plain_words=True,
 )
 async def debate(session: Session) -> Result:
-    """Sides argue a question, people join in, and a blind judge gives a verdict."""
+    """Sides argue a question, people join in, and a blind judge says what to do."""
     if session.options.style == "majority":
         return await by_majority(session)
 
@@ -83,28 +89,42 @@ async def debate(session: Session) -> Result:
     before = await session.poll("before", prompts.JOIN, choices, button="Join a side")
     joined = {person: side for side in sides for person in before.chose[option(side)]}
 
-    def for_their_side(turns: Sequence[Turn]) -> list[Turn]:
-        labels = {person.id: side.label for person, side in joined.items()}
-        return [turn.labelled(labels.get(turn.author.id, "")) for turn in turns]
+    labels = {person.id: side.label for person, side in joined.items()}
+    practical = is_practical(session)
 
     session.phase("Openings")
     theirs = await session.collect(
         "open", prompts.INVITE, button="Open privately", kind="opening", among=joined
     )
-    said = await _argue(session, 1, seats, prompts.OPEN, [])
-    said += await session.publish("openings", for_their_side(theirs))
+    said = await _argue(session, 1, seats, prompts.MAKE_THE_CASE if practical else prompts.OPEN, [])
+    said += await session.publish(
+        "openings", [turn.labelled(labels.get(turn.author.id, "")) for turn in theirs]
+    )
+
+    async def hear_floor(key: str, prompt: str = "", seconds: float | None = 0) -> None:
+        """A remark may be a neutral fact, so it is not filed under a side. Personas' answers belong too."""
+        remarks = await session.hear(key, prompt, seconds=seconds, lasts=True)
+        known = {turn.number for turn in said}
+        answers = [
+            turn for turn in await session.find(f"{key}/answers", "answer") if turn.number not in known
+        ]
+        for turn in sorted((*remarks, *answers), key=lambda turn: turn.number):
+            side = f" (who joined {labels[turn.author.id]})" if turn.author.id in labels else ""
+            said.append(
+                turn.labelled(prompts.FROM_THE_FLOOR + side if turn.author.is_person else "In answer")
+            )
 
     session.phase("Rebuttals")
     for n in range(2, session.options.rounds + 1 if said else 0):
         if n > 2 and session.options.early and await _settled(session, n, said):
             await session.post("early", "The judge has heard enough, and ends the debate early.")
             break
-        said += await _argue(session, n, seats, prompts.REBUT, said)
-        said += for_their_side(await session.hear(f"floor/{n}", prompts.FLOOR, seconds=None if joined else 0))
+        said += await _argue(session, n, seats, prompts.MEET_THE_CASE if practical else prompts.REBUT, said)
+        await hear_floor(f"floor/{n}", prompts.FLOOR, None if joined else 0)
 
     session.phase("Verdict")
-    after = await session.poll("after", prompts.AFTER, choices, button="Vote")
-    return await verdict(session, sides, said, before, after)
+    await hear_floor("floor/last")
+    return await (advise if practical else verdict)(session, sides, said, before)
 
 
 async def _sides(session: Session) -> list[Turn]:
@@ -161,6 +181,7 @@ async def _argue(
                 about=side,
                 kind="opening" if n == 1 else "rebuttal",
                 closing=n == 1,
+                words=session.options.length * (3 if is_practical(session) else 2) // 2,
                 check=no_copy_of(said),
             )
             for seat, (side, persona) in enumerate(seats)
@@ -170,7 +191,7 @@ async def _argue(
 
 def _target(side: Turn, said: Sequence[Turn]) -> str:
     """Unless it is pointed at an opponent's words, a small model restates its own."""
-    opposed = [turn for turn in said if turn.label not in ("", side.label)]
+    opposed = [turn for turn in said if turn.label.startswith("Side") and turn.label != side.label]
     return prompts.TARGET.format(turn=opposed[-1].gist) if opposed else ""
 
 

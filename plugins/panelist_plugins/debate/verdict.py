@@ -1,6 +1,8 @@
 """Ending a debate: the judge's finding, the people's polls, and which of them decides."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
 from panelist import FollowUp, Poll, Result, Session, Turn
 from panelist_plugins.debate import prompts
@@ -14,41 +16,62 @@ def option(side: Turn) -> str:
     return f"{side.label}: {side.ref}"
 
 
-async def verdict(
-    session: Session, sides: Sequence[Turn], said: Sequence[Turn], before: Poll, after: Poll
-) -> Result:
-    decision = session.options.decision
-    judged = await _judge(session, sides, said) if said and decision != "people" else None
-    votes = [len(after.chose[option(side)]) for side in sides]
-    favoured = [side for side, count in zip(sides, votes, strict=True) if count and count == max(votes)]
-    chosen = favoured[0] if len(favoured) == 1 else None
-    by_people = chosen is not None and (decision != "panel" or not judged)
-    winner = chosen if by_people else judged
+@dataclass(frozen=True)
+class Outcome:
+    sides: Sequence[Turn]
+    judged: Turn | None
+    winner: Turn | None
+    by_people: bool
+    notes: Sequence[str]
+    """Who decided."""
+    polls: Mapping[str, Poll]
 
-    lines = [f"**{winner.label} wins:** {winner.ref}" if winner else "**No verdict**"]
-    if by_people:
-        lines.append("People decide." + (f" The judge found for {judged.label}." if judged else ""))
-    elif winner:
-        lines.append("The judge decides." if decision == "panel" else "The judge recommends it.")
-    if len(favoured) > 1:
-        lines.append("People are tied.")
-    lines += await _explain(session, sides, said, judged, winner) if said else []
-    lines += [
-        f"{when}: {_count(poll, sides)}" for when, poll in (("Before", before), ("After", after)) if poll
-    ]
+    @classmethod
+    def of(
+        cls, session: Session, sides: Sequence[Turn], judged: Turn | None, before: Poll, after: Poll
+    ) -> Self:
+        decision, votes = session.options.decision, [len(after.chose[option(side)]) for side in sides]
+        favoured = [side for side, count in zip(sides, votes, strict=True) if count and count == max(votes)]
+        by_people = len(favoured) == 1 and (decision != "panel" or not judged)
+        notes = []
+        if by_people:
+            notes.append("People decide." + (f" The judge found for {judged.label}." if judged else ""))
+        elif judged:
+            notes.append("The judge decides." if decision == "panel" else "The judge recommends it.")
+        notes += ["People are tied."] * (len(favoured) > 1)
+        winner = favoured[0] if by_people else judged
+        return cls(sides, judged, winner, by_people, notes, {"before": before, "after": after})
 
-    decided_by = "people" if by_people else "panel" if winner else "nobody"
-    polls = {
-        when: {side.label: len(poll.chose[option(side)]) for side in sides}
-        for when, poll in (("before", before), ("after", after))
-    }
-    return Result(
-        "\n".join(lines),
-        sorted(sides, key=lambda side: side != winner),
-        {"answer": winner.ref if winner else "", "judge": judged and judged.label, "decided_by": decided_by}
-        | polls,
-        [FollowUp("Make a plan", "synthesize", winner), FollowUp("Talk it over", "chat")],
+    def result(self, heading: str, reasons: Sequence[str]) -> Result:
+        sides, winner, polls = self.sides, self.winner, self.polls
+        counts = [f"{when.capitalize()}: {_count(poll, sides)}" for when, poll in polls.items() if poll]
+        data = {
+            "answer": winner.ref if winner else "",
+            "judge": self.judged and self.judged.label,
+            "decided_by": "people" if self.by_people else "panel" if winner else "nobody",
+            **{
+                when: {side.label: len(poll.chose.get(option(side), ())) for side in sides}
+                for when, poll in polls.items()
+            },
+        }
+        return Result(
+            "\n".join([heading, *self.notes, *reasons, *counts]).strip(),
+            sorted(sides, key=lambda side: side != winner),
+            data,
+            [FollowUp("Make a plan", "synthesize", winner), FollowUp("Talk it over", "chat")],
+        )
+
+
+async def verdict(session: Session, sides: Sequence[Turn], said: Sequence[Turn], before: Poll) -> Result:
+    """As in the papers: which side argued better."""
+    after = await session.poll(
+        "after", prompts.AFTER, [*map(option, sides), prompts.UNDECIDED], button="Vote"
     )
+    judged = await _judge(session, sides, said) if said and session.options.decision != "people" else None
+    outcome = Outcome.of(session, sides, judged, before, after)
+    winner = outcome.winner
+    reasons = await _explain(session, sides, said, judged, winner) if said else []
+    return outcome.result(f"**{winner.label} wins:** {winner.ref}" if winner else "**No verdict**", reasons)
 
 
 async def _judge(session: Session, sides: Sequence[Turn], said: Sequence[Turn]) -> Turn | None:

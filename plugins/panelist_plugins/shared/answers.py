@@ -27,6 +27,14 @@ def contradicts(answer: Turn, key: Turn) -> bool:
     return bool(_NUMBER.fullmatch(key.text)) and comparable(key) not in _numbers(answer.text)
 
 
+def same(one: Turn, other: Turn) -> bool | None:
+    """Whether two answers agree. None if they are put in different words, which code cannot judge."""
+    ours, theirs = _numbers(one.text), _numbers(other.text)
+    if len(ours) == len(theirs) == 1:
+        return ours == theirs
+    return (ours == theirs and comparable(one) == comparable(other) and len(ours) != 1) or None
+
+
 def comparable(answer: Turn) -> str:
     """The same string for two answers that differ only in dress, as "$1,200.00" and "1200 dollars" do."""
     if numbers := _numbers(answer.text):

@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from panelist.archive.board_text import A_FEW
+
 _ITEM = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+(?P<words>(?:\*\*(?P<label>[^*]+)\*\*)?.*)")
 _REMINDER = 60
 
@@ -24,6 +26,12 @@ def changes(before: str, after: str, elsewhere: Iterable[str] = ()) -> str:
     if [path for path in old if path in kept] != [path for path in new if path in kept]:
         fresh = new  # A ranking has changed, which only the whole list can show.
     gone = [name for path in old if (name := _removed(path[-1], [path[-1] for path in new]))]
+    # An item that was merged, or that a crowded board leaves out, still stands.
+    gone = [
+        name
+        for name in gone
+        if A_FEW not in after and not re.search(rf"also [#\d, ]*{re.escape(name)}\b", after)
+    ]
     if not (fresh or gone):
         return ""
     title = new[0][0] if new and not _ITEM.match(new[0][0]) else ""
