@@ -31,9 +31,19 @@ _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
 _PLACES = {"first": 1, "second": 2, "third": 3, "fourth": 4, "last": -1}
 _SPELLINGS = {
     **{word: str(n) for n, word in enumerate(_NUMBERS.split(), 1)},
-    **{"noon": "12:00", "midday": "12:00", "midnight": "0:00", "each": "every", "other": "2"},
-    **{"hourly": "every hour", "daily": "every day", "weekly": "every week", "monthly": "every month"},
-    **{"yearly": "every year", "fortnightly": "every 2 weeks", "an": "1", "a": "1"},
+    "noon": "12:00",
+    "midday": "12:00",
+    "midnight": "0:00",
+    "each": "every",
+    "other": "2",
+    "hourly": "every hour",
+    "daily": "every day",
+    "weekly": "every week",
+    "monthly": "every month",
+    "yearly": "every year",
+    "fortnightly": "every 2 weeks",
+    "an": "1",
+    "a": "1",
     **dict.fromkeys(("on", "the", "and", "o'clock", "o’clock"), ""),
 }
 _TIME = re.compile(

@@ -52,10 +52,10 @@ def told(room):
 def failing(monkeypatch, owner, name, error, when=lambda *_: True):
     real = getattr(owner, name)
 
-    async def call(*args, **kwargs):
+    def call(*args, **kwargs):
         if when(*args):
             raise error
-        return await real(*args, **kwargs)
+        return real(*args, **kwargs)
 
     monkeypatch.setattr(owner, name, call)
 
@@ -100,9 +100,8 @@ async def test_a_typed_line_may_come_from_plain_words_and_may_leave_out_a_known_
     assert "Write WHEN; TIME ZONE" in (await command(room, "every Monday at 9")).text
     assert "Name a time zone" in (await command(room, "daily at 9; talk Cats")).text
     assert 'did you mean "talk"' in (await command(room, "daily at 9; UTC; tallk Cats")).text
-    model.plain_words = True
-    model.on("each morning", {"kind": "command", "name": "schedule", "text": "daily at 9; Tokyo; talk Cats"})
-    reply = await room.send(Said("m", room.place, MAYA, "talk cats each morning, Tokyo time", mentioned=True))
+    model.means("cats each morning, Tokyo time", "command", "schedule", "daily at 9; Tokyo; talk Cats")
+    reply = await room.send(Said("m", room.place, MAYA, "cats each morning, Tokyo time", mentioned=True))
     assert "In Asia/Tokyo" in reply.text
     assert model.prompts("!schedule WHEN; TIME ZONE; METHOD TOPIC")
     second = await command(room, "daily at 9; talk Cats; dogs rounds=1")
