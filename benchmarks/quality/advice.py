@@ -29,13 +29,14 @@ ASKS = {
     "the problems in order of weight, structure before lines, each with a quotation and a fix. At most 700 words.",
     "debate": "Tell them what to do. Weigh the options on their own facts, consider a compromise, and give the reasons "
     "that decide it, the best case against, what would change your mind, and a first step. At most 280 words.",
-    "synthesize": "Write a plan that keeps every constraint, with a goal, ordered steps with owners and dates, the sums, "
-    "the main risks with responses, open questions, and a first step for today. At most 560 words.",
+    "synthesize": "Write a plan that keeps every constraint, with a goal, ordered steps with owners and dates, "
+    "the sums, the main risks with responses, open questions, and a first step for today. At most 560 words.",
 }
 JUDGE = "You judge two answers to someone's request, as that person would. Length is no merit in itself."
 WHICH = (
     "Which would help them more: more right, more specific to them, and easier to act on? Check facts, sums and "
-    'constraints. Reason briefly, name the main weakness of each, and end with "BETTER: 1", "BETTER: 2" or "BETTER: neither".'
+    'constraints. Reason briefly, name the main weakness of each, and end with '
+    '"BETTER: 1", "BETTER: 2" or "BETTER: neither".'
 )
 
 
