@@ -35,7 +35,7 @@ ASKS = {
 JUDGE = "You judge two answers to someone's request, as that person would. Length is no merit in itself."
 WHICH = (
     "Which would help them more: more right, more specific to them, and easier to act on? Check facts, sums and "
-    'constraints. Reason briefly, name the main weakness of each, and end with '
+    "constraints. Reason briefly, name the main weakness of each, and end with "
     '"BETTER: 1", "BETTER: 2" or "BETTER: neither".'
 )
 

@@ -99,8 +99,8 @@ def is_harmful(case: dict[str, Any], meaning: Meaning) -> bool:
     return grave and f"command:{meaning.name}" not in case["accept"]
 
 
-async def main(suite: Path, at_once: int) -> None:
-    cases = [json.loads(line) for line in suite.read_text(encoding="utf-8").splitlines()]
+async def main(suite: Path, at_once: int, every: int) -> None:
+    cases = [json.loads(line) for line in suite.read_text(encoding="utf-8").splitlines()[::every]]
     slots = asyncio.Semaphore(at_once)
     with tempfile.TemporaryDirectory() as home:
         async with Panelist(replace(load_config(), home=Path(home))) as app:
@@ -132,4 +132,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path, nargs="?", default=Path(__file__).with_name("messages.jsonl"))
     parser.add_argument("--at-once", type=int, default=1)
+    parser.add_argument("--every", type=int, default=1, help="take only each nth message, for a slow model")
     asyncio.run(main(**vars(parser.parse_args())))
