@@ -56,6 +56,14 @@ class Output(ABC):
     async def show(self, place: Place, receipt: str, card: Card) -> None:
         """Redraw the card."""
 
+    async def beside(self, said: Said) -> Opened | None:
+        """Where one persona's answer to this message goes, with no card. Nothing is posted yet.
+
+        The place's thread is the message's own id for an answer under it, or the channel again for one in the
+        channel. With None, the question gets a card and a thread, as any session does.
+        """
+        return None
+
     def preview(self, place: Place, preview: Preview) -> None:  # noqa: B027
         """Show a reply as it is written, if the platform can. Called many times a second, so only take note."""
 

@@ -91,6 +91,8 @@ class Setup:
     """The method is about to seat a panel of its own, so this one is not shown."""
     seatings: Sequence[Sequence[Any]] = ()
     """Each change that the host has made to the panel: its turn, the persona's hash, and whether it joined."""
+    reply_to: str = ""
+    """For a question that is answered where it was asked, with no card, the id of its message."""
 
     def seated(self, until: float = inf) -> list[str]:
         """The hashes of the panel as it was at the turn with this number."""

@@ -4,13 +4,19 @@ All text is untrusted Markdown of any length. A platform converts it, splits or 
 limits, and sees to it that nothing pings.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Literal
+
+_SERVER_EMOJI = re.compile(r"<a?:\w+:\d+>|:[\w+'-]+:")
 
 
 @dataclass(frozen=True)
 class Speaker:
-    """A persona as people see it. `picture` is an https address, a local path, or empty."""
+    """A persona as people see it. `picture` is an https address, a local path, or empty.
+
+    `emoji` may be a server's own: `<:name:id>` on Discord, or `:name:` on Slack.
+    """
 
     id: str
     name: str
@@ -18,7 +24,8 @@ class Speaker:
     picture: str = ""
 
     def __str__(self) -> str:
-        return f"{self.emoji} {self.name}".strip()
+        """As plain text, in which a server's emoji would be only a code."""
+        return f"{'' if _SERVER_EMOJI.fullmatch(self.emoji) else self.emoji} {self.name}".strip()
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,8 @@ class Post:
     """It will be revised in place as it changes, as a board is. It is always the bot's own."""
     picture: File | None = None
     """A PNG to show with the text, which says the same in words. It is the bot's own, and is never revised."""
+    reply_to: str = ""
+    """The id of the message that it answers, in a place that `Output.beside` gave."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +118,14 @@ class Card:
     """What won or was decided, in a line, for those who read only the channel."""
     host_id: str = ""
     model: str = ""
+    invitation: str = ""
+    """What a participant can do now, in a line."""
+    for_all: tuple[Button, ...] | None = None
+    """`buttons`, with the host's behind one. For a platform on which a press can be answered privately."""
+
+    @property
+    def compact_buttons(self) -> tuple[Button, ...]:
+        return self.buttons if self.for_all is None else self.for_all
 
 
 @dataclass(frozen=True)

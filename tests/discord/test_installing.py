@@ -51,10 +51,8 @@ async def test_each_fault_comes_with_its_mend(discord, config, general, tmp_path
     assert "Copy Link" in (await failures(config, "#general"))[0]
     assert "no channel 404" in (await failures(config, 404))[0]
 
-    discord.world.content_intent = False
     discord.deny(general, "manage_webhooks", "send_messages_in_threads")
-    intent, permissions, posting = await failures(config, discord.thread(general, "T"), live=True)
-    assert "Privileged Gateway Intents" in intent
+    permissions, posting = await failures(config, discord.thread(general, "T"), live=True)
     assert "Manage Webhooks" in permissions
     assert "Send Messages in Threads" in permissions
     assert "Missing Permissions" in posting

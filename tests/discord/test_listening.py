@@ -178,13 +178,10 @@ async def test_each_shard_brings_its_own_servers(idle_seam, hasty, monkeypatch):
         assert (discord.gateway.identifies, len({said.place.space for said in seam.events})) == (2, 2)
 
 
-async def test_a_wrong_token_or_a_missing_intent_says_what_to_do(discord, idle_seam, hasty):
+async def test_a_wrong_token_says_what_to_do(discord, idle_seam, hasty):
     for token in ("wrong", "two\nlines"):
         with pytest.raises(PanelistError, match="Reset Token"):
             await hasty(token).run(idle_seam)
-    discord.world.content_intent = False
-    with pytest.raises(PanelistError, match="Privileged Gateway Intents"):
-        await hasty().run(idle_seam)
 
 
 async def test_a_failure_while_logging_in_is_tried_again(discord, idle_seam):

@@ -55,6 +55,9 @@ class Watcher:
             self._dealt_with.add(found.id)
         return found
 
+    async def control(self, host, label):
+        return await host.press((await host.press(self.card, "Host controls")).messages[0], label)
+
     async def move_on(self, host, prompt):
         """Unless the wait has ended by itself, which takes its buttons away."""
         if any(post.id == prompt.id and post.buttons for post in self.posts):
@@ -190,7 +193,7 @@ async def test_stop_works_while_posts_are_held_up_by_a_rate_limit(discord, app, 
     await maya.slash(general, "panel brainstorm", topic=TOPIC)
     await session.move_on(maya, await session.prompt())
     await discord.until(lambda: discord.faults.injected)
-    stopped = await maya.press(session.card, "Stop")
+    stopped = await session.control(maya, "Stop")
     assert stopped.result.acknowledged
     await session.shows("Stopped by maya")
 
@@ -207,13 +210,13 @@ async def test_a_session_that_cannot_post_pauses_with_the_reason(
         discord.set_thread(session.thread, locked=True)
     else:
         discord.deny(general, "send_messages_in_threads")
-    await maya.press(session.card, "Move on")
+    await session.control(maya, "Move on")
     await session.status("Paused")
     assert reason in session.card.text
 
     discord.set_thread(session.thread, locked=False)
     discord.deny(general)
-    await maya.press(session.card, "Resume")
+    await session.control(maya, "Resume")
     await session.finish(maya)
 
 

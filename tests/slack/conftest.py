@@ -50,7 +50,7 @@ class Office:
         card = await self.start(*args, **kwargs)
         await self.prompt(card)
         # The card is redrawn at its own pace, and so may get the wait's buttons after the prompt is posted.
-        await self.until(lambda: "Move on" in card.buttons)
+        await self.until(lambda: "Waiting for people" in card.text)
         return card
 
     async def prompt(self, card, after=None):
@@ -81,6 +81,9 @@ class Office:
             return next(iter(person.whispers[before:]), None)
 
         return await self.until(found)
+
+    async def controls(self, person, card):
+        return await self.told(person, person.press(card, "Host controls"))
 
     async def move_on(self, card, prompt):
         """The host ends a wait. Gives the next one."""

@@ -94,8 +94,8 @@ async def test_a_receipt_of_the_first_release_names_only_the_first_part_and_stil
 
 async def test_a_button_of_the_first_release_still_works(office):
     card = await office.waiting()
-    card.buttons["Stop"]["value"] = json.dumps(["stop", office.session(card), False, ""])
-    await office.maya.press(card, "Stop")
+    card.buttons["Host controls"]["value"] = json.dumps(["stop", office.session(card), False, ""])
+    await office.maya.press(card, "Host controls")
     assert await office.until(lambda: "Stopped by Maya" in card.text)
 
 

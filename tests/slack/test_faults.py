@@ -84,9 +84,10 @@ async def test_stop_works_while_posts_are_held_up_and_none_is_lost(office):
     office.slack.faults.stall("chat.postMessage")
     office.slack.faults.plan("chat.postMessage", *["ratelimited"] * 5)
     sent = office.slack.calls["chat.postMessage"]
-    await office.maya.press(card, "Move on")
+    controls = await office.controls(office.maya, card)
+    await office.maya.press(controls, "Move on")
     await office.until(lambda: office.slack.calls["chat.postMessage"] > sent)
-    await office.maya.press(card, "Stop")
+    await office.maya.press(controls, "Stop")
     await office.until(lambda: "Stopped by Maya" in card.text)
     office.slack.faults.release()
     await office.app.manager.settled(office.session(card))

@@ -50,7 +50,7 @@ async def test_a_mention_is_kept_without_its_words(office):
 
 async def test_a_press(office):
     card = await office.waiting()
-    await killed_during(office, office.maya.press(card, "Stop"))
+    await killed_during(office, office.maya.press(await office.controls(office.maya, card), "Stop"))
     assert await office.until(lambda: "Stopped by Maya" in card.text)
 
 

@@ -113,7 +113,8 @@ async def test_stop_from_inside_the_thread_cancels_the_model_call(office, way):
     office.model.hang()
     card = await office.start("brainstorm lunch wait=0")
     await office.until(lambda: office.model.waiting)
-    await (office.maya.press(card, "Stop") if way == "button" else office.maya.say(card, way))
+    controls = await office.controls(office.maya, card)
+    await (office.maya.press(controls, "Stop") if way == "button" else office.maya.say(card, way))
     await office.until(lambda: "Stopped by Maya" in card.text and not office.model.waiting)
     assert {message.speaker for message in card.replies} <= {"Panelist", "Maya"}
 
@@ -123,8 +124,8 @@ async def test_only_the_host_or_an_admin_steers(office):
     office.channel.members.add(admin.id)
     card = await office.waiting()
     assert "Only the host" in (await office.told(office.noor, office.noor.say(card, "!pause"))).text
-    await admin.press(card, "Pause")
-    await office.until(lambda: "Resume" in card.buttons)
+    await admin.press(await office.controls(admin, card), "Pause")
+    await office.until(lambda: "Paused" in card.text)
 
 
 @pytest.mark.parametrize("what", ["card", "channel"])

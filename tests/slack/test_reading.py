@@ -191,7 +191,7 @@ async def test_a_colleague_from_a_sibling_workspace_is_admitted_but_is_no_admin(
     office.channel.members |= {colleague.id, guest.id}
     card = await office.waiting()
     await ticked(office, await colleague.say(card, "No Sundays"))
-    assert "Only the host" in (await office.told(colleague, colleague.press(card, "Stop"))).text
+    assert "Only the host" in (await office.told(colleague, colleague.press(card, "Host controls"))).text
     assert "not allowed" in (await office.told(guest, guest.slash(office.channel, "brainstorm x"))).text
 
 

@@ -176,7 +176,7 @@ async def test_someone_from_another_workspace_is_refused_even_if_an_admin_there(
     assert "not allowed" in (await office.told(guest, guest.slash(office.channel, "brainstorm x"))).text
     await office.restart(access=Access(allow=Who(spaces=("T0HOME",))))
     card = await office.waiting()
-    assert "Only the host" in (await office.told(guest, guest.press(card, "Stop"))).text
+    assert "Only the host" in (await office.told(guest, guest.press(card, "Host controls"))).text
 
 
 async def test_user_groups_are_roles(office):

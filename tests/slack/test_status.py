@@ -14,8 +14,8 @@ async def test_it_is_cleared_when_the_host_pauses(office):
     office.model.hang()
     card = await office.start("debate Tabs or spaces?")
     await office.until(lambda: office.channel.statuses)
-    await office.maya.press(card, "Pause")
-    await office.until(lambda: "Resume" in card.buttons and not office.channel.statuses)
+    await office.maya.press(await office.controls(office.maya, card), "Pause")
+    await office.until(lambda: "Paused" in card.text and not office.channel.statuses)
 
 
 async def test_a_refusal_is_not_repeated_and_harms_nothing(office):

@@ -3,11 +3,20 @@
 from collections.abc import Callable
 
 from panelist.archive.record import credit
-from panelist.commands.command import MODERATED, Command, Context, require_host, require_moderator, session_of
+from panelist.commands.command import (
+    MODERATED,
+    Command,
+    Context,
+    is_host,
+    require_host,
+    require_moderator,
+    session_of,
+)
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions import publish
 from panelist.sessions.constraints import add_constraints, listed
+from panelist.sessions.render import CONTROLS_COMMAND, HOST_COMMANDS, draw_card
 from panelist.sessions.run import Run
 from panelist.sessions.tasks import session_log
 from panelist.sessions.transcript import author_of
@@ -71,6 +80,16 @@ def _reveal(run: Run, event: Invoked, _: str) -> Notice | None:
     return None
 
 
+async def _offer_controls(context: Context, event: Invoked) -> Reply:
+    """Those of the card's controls that this person may use. Each checks again when it is pressed."""
+    async with session_of(context, event) as (run, _):
+        require_moderator(context, run, event.person, "control this session")
+        theirs = HOST_COMMANDS if is_host(context, run, event.person) else MODERATED
+        card = draw_card(run.state)
+        buttons = tuple(button for button in card.buttons if button.command in theirs)
+        return Notice(f"**{card.title}** · {card.status}" if buttons else "This session is over.", buttons)
+
+
 async def _constraint(context: Context, event: Invoked) -> Reply:
     async with session_of(context, event, origin=True) as (run, text), run.links.numbering():
         state = run.state
@@ -89,6 +108,7 @@ async def _constraint(context: Context, event: Invoked) -> Reply:
 
 
 COMMANDS = (
+    Command(CONTROLS_COMMAND, _offer_controls),
     _control("pause", "pause it", _pause, "Pause the session"),
     _control("resume", "resume it", lambda run, *_: run.resume(), "Carry on after a pause"),
     _control("skip", "move on", _skip, "End this wait, or skip the rest of this phase"),

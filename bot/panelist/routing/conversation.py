@@ -27,6 +27,7 @@ from panelist.routing.messages import (
     spoken_command,
 )
 from panelist.routing.scenes import scene_of
+from panelist.routing.talks import Talks
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.remarks import take_remark
 from panelist.sessions.waits import find_wait
@@ -54,7 +55,7 @@ class Conversation:
         self._methods, self._commands = context.methods, context.commands
         self._sessions, self._finder = context.sessions, context.finder
         self._actions = {action.name for method in self._methods.values() for action in method.actions}
-        self._offers = offers.Offers()
+        self._offers, self._talks = offers.Offers(), Talks(context)
         self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
 
     def lock(self, live: bool, place: Place, message: str, person: str = "") -> asyncio.Lock:
@@ -70,8 +71,8 @@ class Conversation:
         # The model is asked outside the thread's lock, so that it keeps only this person's messages waiting.
         async with self.lock(live, said.place, said.id, said.person.id):
             session = await self._finder.latest(said.place, acting=True)
-            to_bot = said.mentioned or (said.place.direct and not session)
-            if not (session or to_bot):
+            to_bot = said.mentioned or (not session and bool(said.place.direct or said.replying_to))
+            if not (session or to_bot) or (session and await self._talks.is_overheard(said, session)):
                 return None
             if session and live:
                 await self._sessions.missed.caught_up(session)
@@ -80,6 +81,12 @@ class Conversation:
             if refused := self._context.refusal(said.person, said.place):
                 return Notice(refused, error=True) if to_bot else None
             said = await self.interpreter.transcribed(said)
+            if question := await self._talks.question(said, session):
+                method = self._methods.in_role("question")
+                await self._start(said, method, said.text, {"panel": question.persona}, question.parent)
+                return None  # The answer is the acknowledgement.
+            if not (session or said.mentioned or said.place.direct):
+                return None
             meaning = await self._meaning(said)
         return await self._in_turn(said, meaning, live=live)
 
@@ -335,6 +342,7 @@ class Conversation:
         return await self._start(said, method, *split_options(text, self._methods.named(method).all_options))
 
     async def _ask(self, said: Said, persona: str, record: Record) -> Heard:
+        persona = record.at_table[0].id if persona == "chair" and record.setup.reply_to else persona
         return await self._start(
             said, self._methods.in_role("question"), said.text, {"panel": persona}, record.row.id
         )

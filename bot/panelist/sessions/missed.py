@@ -72,7 +72,7 @@ class MissedMessages:
     async def _read(self, session: str, platform: Output, hear: Hear) -> None:
         try:
             found = await self._store.run(lookups.last_heard, session)
-            if found and (row := found[0]).card is not None and (row.ended is None or row.wait):
+            if found and _listens(row := found[0]):
                 if isinstance(platform, ReportsChanges) and (known := await self._store.run(_known, row)):
                     report = platform.report_changes
                     await with_retries(session, lambda _: report(place_of(row), known), _TRIES)
@@ -89,6 +89,11 @@ class MissedMessages:
             session_log(session).warning("Missed messages could not be read: %s", error)
         finally:
             del self._reading[session]
+
+
+def _listens(row: SessionRow) -> bool:
+    """A question that is answered where it was asked has no thread of its own."""
+    return row.card is not None and (row.ended is None or bool(row.wait)) and not row.setup.get("reply_to")
 
 
 def _known(db: Database, row: SessionRow) -> dict[str, str]:

@@ -13,6 +13,8 @@ from panelist.views import Button, Card, Listing, OpenWait, Post, Speaker
 from panelist_storage.rows import PostRow
 
 ACTION_COMMAND = "do-action"
+CONTROLS_COMMAND = "host-controls"
+HOST_COMMANDS = ("pause", "resume", "skip", "wrapup", "stop", "reveal")
 _KINDS: dict[str, Literal["notice", "prompt", "result"]] = {
     Kind.PROMPT: "prompt",
     Kind.RESULT: "result",
@@ -60,6 +62,7 @@ def draw_post(state: SessionState, post: PostRow) -> Post:
         post.created,
         f"{post.session}:{first.key}" if who else "",
         bool(post.live),
+        reply_to=state.setup.reply_to,
     )
 
 
@@ -90,6 +93,7 @@ def draw_card(state: SessionState, writing: Iterable[str] = ()) -> Card:
         usage = f"about {spending(estimate.calls, estimate.tokens, estimate.cost)}"
     shown = tuple(open_wait(state, wait) for wait in waits)
     activity = " · ".join(filter(None, (_waiting_for(waits), _at_work(writing))))
+    buttons = _buttons(record, shown)
     return Card(
         row.id,
         title(record),
@@ -101,13 +105,30 @@ def draw_card(state: SessionState, writing: Iterable[str] = ()) -> Card:
         activity or row.reason,
         min((wait.ends for wait in waits), default=None),
         usage,
-        _buttons(record, shown),
+        buttons,
         row.created,
         shown,
         _outcome(state),
         row.host_id,
         model=state.setup.model,
+        invitation=_invitation(record, shown),
+        for_all=_for_all(row.id, buttons),
     )
+
+
+def _for_all(session: str, buttons: Sequence[Button]) -> tuple[Button, ...]:
+    shared = tuple(button for button in buttons if button.command not in HOST_COMMANDS)
+    controls = Button("Host controls", CONTROLS_COMMAND, session)
+    return (*shared, controls) if len(shared) < len(buttons) else shared
+
+
+def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
+    if record.status is not Status.RUNNING:
+        return ""
+    where = "here" if record.row.direct else "in the thread"
+    if answer := next((wait.answer for wait in waits if wait.answer), None):
+        return f"Press “{answer.label}”, or write {where} to tell the panel something."
+    return f"Write {where} to tell the panel something, or to ask a persona by name."
 
 
 def _outcome(state: SessionState) -> str:

@@ -16,6 +16,7 @@ from panelist.methods import Method
 from panelist.models import Profile, count_tokens
 from panelist.models.language import detect_language
 from panelist.options import CONSTRAINTS, Options, parse_options
+from panelist.output import Opened
 from panelist.persona import Persona
 from panelist.personas.roster import Roster
 from panelist.sessions.budget import CapReached
@@ -98,7 +99,9 @@ class Starter:
         constraints = options[CONSTRAINTS.name] if CONSTRAINTS in method.all_options else ""
         read_constraints(constraints)
         replied = event.message and event.message.reply
-        post = await services.store.run(read_post, place, replied.id) if replied and parent else []
+        beside = await self._beside(event, method, parent)
+        home = beside.place if beside else place
+        post = await services.store.run(read_post, home, replied.id) if replied and parent else []
         material = await self._material(event, follows=bool(earlier), replies_to_us=bool(post))
         briefs = material.pieces
         # A topic may be a model's wording of the message, and no model chooses what is fetched.
@@ -118,7 +121,7 @@ class Starter:
                 texts.append(Turn(0, host, subject.record.text(subject.turn), Kind.BRIEF))
             texts += [Turn(0, host, url, Kind.BRIEF) for url in urls if as_briefs]
             method.check(Options(**options), texts)
-        await self._check_limits(event)
+        await self._check_limits(event, paced=bool(beside or (event.parent and event.message)))
 
         default, chosen = (
             services.config.default,
@@ -142,7 +145,9 @@ class Starter:
             chosen_model=chosen,
             small=profile.small,
             context=profile.context,
-            private=bool(parent and parent.setup.private and parent.row.thread == place.thread),
+            private=bool(beside and beside.private)
+            or bool(parent and parent.setup.private and parent.row.thread == place.thread),
+            reply_to=event.message.id if beside and event.message else "",
             stand_ins=not options["panel"] and bool(method.casts and method.casts(Options(**options))),
             estimate=_estimate(method, len(panel) or cast, options, profile, briefs),
         )
@@ -150,14 +155,14 @@ class Starter:
             new_id(),
             method.name,
             method.version,
-            **asdict(place),
+            **asdict(home),
             host_id=host.id,
             host_name=host.name,
             created=services.clock.now(),
             setup=asdict(setup),
             parent=parent.row.id if parent else None,
-            card="" if parent and not method.listed and place.thread else None,
-            url=parent.row.url if parent else "",
+            card="" if beside or (parent and not method.listed and place.thread) else None,
+            url=beside.url if beside else parent.row.url if parent else "",
         )
         root = (await services.store.run(listings.family, parent.row.id))[0].id if parent else row.id
 
@@ -187,6 +192,12 @@ class Starter:
         if any(brief.picture for brief in briefs) and not profile.vision:
             state.announce(CANNOT_SEE)
         return await self._launch(row.id)
+
+    async def _beside(self, event: Start, method: Method, parent: Record | None) -> Opened | None:
+        """A question that follows no panel's session is answered where it was asked, if the platform can."""
+        if event.message and method.role == "question" and (not parent or parent.setup.reply_to):
+            return await self._manager.platform(event.place.platform).beside(event.message)
+        return None
 
     async def _with_defaults(self, event: Start, method: Method) -> dict[str, str]:
         """The options as typed, over an admin's defaults. A default that does not suit the method is passed over."""
@@ -254,10 +265,10 @@ class Starter:
             raise UsageError(str(error), "panel") from error
         return panel, chair, 0
 
-    async def _check_limits(self, event: Start) -> None:
+    async def _check_limits(self, event: Start, *, paced: bool) -> None:
         place, host, store = event.place, event.person.id, self._services.store
         if not self._manager.platform(place.platform).local:
-            if event.parent and event.message:
+            if paced:
                 self._services.budget.pace(place, host)
             in_space, hosted = await store.run(tables.count_open, place.platform, place.space, host)
             if hosted >= limits.OPEN_SESSIONS_A_PERSON:

@@ -28,7 +28,7 @@ async def find(
     changes: list[Edited | Deleted] = []
     for message_id, words in sorted(kept.items()):
         if message := standing.get(message_id):
-            if message.edited_at and from_a_person(message):
+            if message.edited_at and from_a_person(message) and not reader.is_hidden(message):
                 changes.append(Edited(str(message_id), place, await reader.text(message)))
         elif copy := await _copy_of(message_id, words, relayed, reader):
             relayed.remove(copy)

@@ -4,13 +4,13 @@ The bot has no members intent, so it knows a member only from their own events o
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import discord
 
-from panelist.errors import UsageError
+from panelist.errors import PlatformError, UsageError
 from panelist.events import Person, Place, Upload
 from panelist.platforms.discord.faults import FAILURES, with_retries
 from panelist.platforms.kit import Held, unlinked
@@ -19,6 +19,12 @@ NAME = "discord"
 
 _TOKEN = re.compile(r"<(@!?|@&|#)(\d+)>|<a?(:\w+:)\d+>")
 _MEMBER_SECONDS, _TRUST_SECONDS = 10.0, 300.0
+_UNKNOWN = "@unknown"
+
+
+def server_of(place: Place) -> int | None:
+    """A member's DM has the space whose budget it is on, but to Discord it is in no server."""
+    return int(place.space) if place.space and not place.direct else None
 
 
 class Directory:
@@ -48,17 +54,44 @@ class Directory:
         return self.place(await self.channel(channel_id))
 
     async def person(self, user: discord.User | discord.Member, place: Place) -> Person:
+        if isinstance(user, discord.Member):
+            self._members.put((user.guild.id, user.id), user)
+        return await self._described(user, place)
+
+    async def _described(self, user: discord.User | discord.Member, place: Place) -> Person:
         guild = self._client.get_guild(int(place.space or 0))
         if guild is None:
             return Person(str(user.id), _shown(user), trusted=user.id in self._operators())
-        if isinstance(user, discord.Member):
-            self._members.put((guild.id, user.id), user)
         member = await self._member(guild, user.id)
         trusted = user.id in self._operators() or await self._has_an_operator(guild)
         if member is None:
             return Person(str(user.id), _shown(user), trusted=trusted)
         roles = frozenset(str(role.id) for role in member.roles)
-        return Person(str(user.id), _shown(member), roles, member.guild_permissions.manage_guild, trusted)
+        channel = guild.get_channel(int(place.channel or 0))
+        here = channel.permissions_for(member) if channel else member.guild_permissions
+        admin = member.guild_permissions.manage_guild
+        return Person(str(user.id), _shown(member), roles, admin, trusted, moderator=here.manage_messages)
+
+    async def member(self, place: Place, person: str) -> Person | None:
+        guild = self._client.get_guild(int(place.space or 0))
+        if guild and guild.unavailable:
+            raise PlatformError("Discord has not sent this server yet.")
+        member = await self._member(guild, int(person)) if guild and person.isdecimal() else None
+        if member is None:
+            return None
+        found = await self._described(member, place)
+        return found if place.direct or not place.channel or await self.can_read(found, place) else None
+
+    async def names(self, space: str, ids: Sequence[str]) -> dict[str, str]:
+        if (guild := self._client.get_guild(int(space or 0))) is None:
+            return {}
+        found = {}
+        for one in filter(str.isdecimal, ids):
+            target = int(one)
+            kind = "#" if guild.get_channel_or_thread(target) else "@&" if guild.get_role(target) else "@"
+            if (name := await self._name(guild, kind, target)) != _UNKNOWN:
+                found[one] = name
+        return found
 
     async def member_named(self, guild: discord.Guild, user: int) -> Person:
         """Someone who is only credited, and so needs no roles."""
@@ -80,7 +113,7 @@ class Directory:
         for target, kind in list(mentioned.items())[:25]:
             if target not in names and guild:
                 names[target] = await self._name(guild, kind, target)
-        return _TOKEN.sub(lambda found: found[3] or names.get(int(found[2]), "@unknown"), text).strip()
+        return _TOKEN.sub(lambda found: found[3] or names.get(int(found[2]), _UNKNOWN), text).strip()
 
     def upload(self, attachment: Mapping[str, Any]) -> Upload:
         name = attachment["filename"]
@@ -118,7 +151,7 @@ class Directory:
         with suppress(*FAILURES):
             if member := await self._member(guild, target):
                 return f"@{_shown(member)}"
-        return "@unknown"
+        return _UNKNOWN
 
     def _own_ids(self, guild: discord.Guild | None) -> list[int]:
         return [own.id for own in (self._client.user, guild and guild.self_role) if own]

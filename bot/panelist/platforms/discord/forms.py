@@ -16,12 +16,14 @@ from discord.utils import escape_markdown
 
 from panelist.platforms.kit import Payload, Verb, one_line
 from panelist.platforms.kit.choices import is_cut_short
-from panelist.views import Attach, Choice, Field, Form, Text
+from panelist.views import Attach, Choice, Field, Form, Pick, Text
 
 _CONTROLS, _OPTIONS, _TEXT = 5, 25, 4000
 _READING = 4000
 """A message's text displays hold so many characters in all. A modal's are taken to hold no more."""
 _Label = discord.ui.Label[discord.ui.Modal]
+_CHANNELS = [discord.ChannelType[name] for name in ("text", "news", "forum", "media", "voice", "stage_voice")]
+"""A thread goes by its channel's settings."""
 
 Filled = dict[str, Any]
 """What was entered, by control id: a text, or a list of values or of attachments."""
@@ -106,6 +108,8 @@ def _controls(field: Field) -> Iterator[_Label]:
             yield from _boxes(field)
         case Choice():
             yield from _selects(field)
+        case Pick():
+            yield _labelled(field, _picker(field))
         case Attach():
             upload: discord.ui.FileUpload[Any] = discord.ui.FileUpload(
                 custom_id=f"0|{field.name}", required=False, min_values=0, max_values=min(field.most, 10)
@@ -113,11 +117,31 @@ def _controls(field: Field) -> Iterator[_Label]:
             yield _labelled(field, upload)
 
 
+def _picker(field: Pick) -> discord.ui.Item[Any]:
+    kind = discord.SelectDefaultValueType[
+        {"channels": "channel", "roles": "role", "people": "user"}[field.among]
+    ]
+    # As strings, which Discord's schema asks for.
+    ids: list[Any] = [one for one in field.value if one.isdecimal()][:_OPTIONS]
+    shape: dict[str, Any] = {
+        "custom_id": f"0|{field.name}",
+        "required": False,
+        "min_values": 0,
+        "max_values": _OPTIONS,
+        "default_values": [discord.SelectDefaultValue(id=one, type=kind) for one in ids],
+    }
+    if field.among == "channels":
+        return discord.ui.ChannelSelect(channel_types=_CHANNELS, **shape)
+    return discord.ui.RoleSelect(**shape) if field.among == "roles" else discord.ui.UserSelect(**shape)
+
+
 def _initial(label: _Label) -> tuple[str, Any]:
     """A control's id, and what it would submit if left alone."""
     control: Any = label.component
     if isinstance(control, discord.ui.TextInput):
         return control.custom_id, control.default or ""
+    if picked := getattr(control, "default_values", None):
+        return control.custom_id, [str(one.id) for one in picked]
     return control.custom_id, [
         option.value[1:] for option in getattr(control, "options", ()) if option.default
     ]
@@ -186,8 +210,10 @@ def filled(data: Mapping[str, Any]) -> Filled:
             found[control["custom_id"]] = control.get("value") or ""
         elif control["type"] == discord.ComponentType.file_upload.value:
             found[control["custom_id"]] = [attachments[value] for value in values]
-        else:
+        elif control["type"] == discord.ComponentType.string_select.value:
             found[control["custom_id"]] = [value[1:] for value in values]
+        else:
+            found[control["custom_id"]] = list(values)
     return found
 
 

@@ -17,8 +17,8 @@ from panelist.platforms.discord.layout import NO_PINGS
 PORTAL = "https://discord.com/developers/applications"
 BAD_TOKEN = f"Discord refused DISCORD_TOKEN. At {PORTAL}, open Bot → Reset Token, and set the new one."
 NO_INTENT = (
-    f"The Message Content intent is off, so the bot cannot hear replies. At {PORTAL}, open "
-    "Bot → Privileged Gateway Intents and turn it on."
+    "The Message Content intent is off. Commands, forms, mentions and DMs work, but the bot cannot hear other "
+    f"messages, and personas post under its name. To turn it on, open Bot → Privileged Gateway Intents at {PORTAL}."
 )
 _TESTER = "Test Persona"
 
@@ -51,6 +51,7 @@ async def setup(config: Config) -> str:
     return f"""\
 1. Open {PORTAL} and choose New Application.
 2. Under Bot → Privileged Gateway Intents, turn on Message Content Intent.
+   Without it, the bot hears only commands, forms, mentions and DMs.
 3. Under Bot, choose Reset Token. Put it in your environment, or in a .env file:
      DISCORD_TOKEN=the-token{"          (done: a token is set)" if application else ""}
 4. Invite the bot to a server that you are a member of:
@@ -97,14 +98,18 @@ async def _logged_in(secret: str) -> AsyncIterator[discord.Client]:
         yield client
 
 
+def _hears(client: discord.Client) -> bool:
+    flags = client.application and client.application.flags
+    return bool(flags and (flags.gateway_message_content or flags.gateway_message_content_limited))
+
+
 async def _check_application(client: discord.Client) -> list[Check]:
     application = client.application
     assert application, "Logging in fetches it."
-    hears = application.flags.gateway_message_content or application.flags.gateway_message_content_limited
     servers = [guild.name async for guild in client.fetch_guilds(limit=10)]
     checks = [
         Check(True, "Discord token", f"signed in as {client.user}"),
-        Check(hears, "Discord Message Content intent", "" if hears else NO_INTENT),
+        Check(True, "Discord Message Content intent", "" if _hears(client) else NO_INTENT),
         Check(bool(servers), "Discord servers", ", ".join(servers) or f"Invite it: {invite(application.id)}"),
     ]
     if application.interactions_endpoint_url:
@@ -146,7 +151,7 @@ async def _check_channel(client: discord.Client, given: str, live: bool) -> Asyn
     if live:
         yield (posted := await _check_posting(channel))
         # Without Manage Webhooks, which is reported above, personas post as the bot does.
-        if posted.ok and held.manage_webhooks:
+        if posted.ok and held.manage_webhooks and _hears(client):
             yield await _check_persona(client, parent.id, channel.id)
 
 
@@ -182,8 +187,6 @@ async def _check_persona(client: discord.Client, parent: int, here: int) -> Chec
             await hook.delete_message(sent.id, thread=thread)
     if seen.author.name != _TESTER:
         return Check(False, what, f'It came back under the name "{seen.author.name}", not "{_TESTER}".')
-    if not seen.content:
-        return Check(False, what, f"It came back empty. {NO_INTENT}")
     if marks.mark_of(seen.content) != mark:
         return Check(False, what, "Discord dropped its invisible mark, so a crash could double a post.")
     return Check(True, what, "posted under its own name, read back with its mark, and removed")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import discord
 from discord.utils import escape_markdown
@@ -22,11 +23,12 @@ _STYLES = {
 }
 _COLOURS = {"running": 0x5865F2, "paused": 0xF0B232, "finished": 0x23A55A, "failed": 0xDA373C}
 _GREY = 0x80848E
+SERVER_EMOJI = re.compile(r"<a?:\w{1,32}:\d{1,20}>")
 
 
 def username(speaker: Speaker, *, pictured: bool) -> str:
     """A name that Discord accepts for a webhook's post. With no picture, the emoji goes in the name."""
-    name = speaker.name if pictured or speaker.emoji.startswith("<") else str(speaker)
+    name = speaker.name if pictured else str(speaker)
     name = re.sub(r"(?i)(dis)(?=cord)|(cl)(?=yde)", r"\g<0>·", name).replace("```", "'''")
     name = one_line(name, 80) or "Persona"
     return f"{name}." if name.casefold() in ("everyone", "here") else name
@@ -39,11 +41,24 @@ def original_name(name: str) -> str:
 
 def name_in_label(content: str) -> str:
     """The name in the label that a message opens with."""
-    return re.sub(r"\\(.)", r"\1", found[1]) if (found := re.match(r"\*\*(.+?)\*\*\n", content)) else ""
+    found = re.match(rf"\*\*(?:{SERVER_EMOJI.pattern} )?(.+?)\*\*\n", content)
+    return re.sub(r"\\(.)", r"\1", found[1]) if found else ""
 
 
 def label(speaker: Speaker) -> str:
-    return f"**{escape_markdown(one_line(str(speaker), 100))}**"
+    return f"**{_named(speaker, 100)}**"
+
+
+def _named(speaker: Speaker, limit: int) -> str:
+    """A server's emoji is drawn only if it is left unescaped."""
+    name = escape_markdown(one_line(str(speaker), limit))
+    return f"{speaker.emoji} {name}" if SERVER_EMOJI.fullmatch(speaker.emoji) else name
+
+
+def reference(channel: int, message: str) -> discord.MessageReference:
+    # discord.py would send the ids as numbers, where Discord's schema asks for strings.
+    ids: dict[str, Any] = {"message_id": message, "channel_id": str(channel)}
+    return discord.MessageReference(**ids, fail_if_not_exists=False)
 
 
 def parts(post: Post) -> list[str]:
@@ -93,10 +108,11 @@ def embed(card: Card) -> discord.Embed:
     outcome = escape_markdown(one_line(card.outcome, 500))
     fields = (
         ("Outcome", outcome and f"**{outcome}**", False),
-        ("Panel", escape_markdown(", ".join(one_line(str(speaker), 60) for speaker in card.panel)), False),
+        ("Panel", ", ".join(_named(speaker, 60) for speaker in card.panel), False),
         ("Status", " · ".join(filter(None, (card.status.capitalize(), card.phase))), True),
         ("Closes", timestamp(card.deadline) if card.deadline else "", True),
         ("Now", card.activity, False),
+        ("Take part", escape_markdown(one_line(card.invitation, 300)), False),
     )
     for name, value, inline in fields:
         if value.strip():

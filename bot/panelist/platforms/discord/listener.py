@@ -17,19 +17,25 @@ from panelist.platforms.discord.layout import NO_PINGS
 from panelist.platforms.discord.proxies import Proxies
 from panelist.platforms.discord.reader import Reader, from_a_person
 from panelist.platforms.discord.replies import Replies
+from panelist.platforms.discord.welcome import greet
 from panelist.platforms.kit import Held, Locks, Tasks
 from panelist.platforms.kit.alerts import NOT_PASSED_ON
-from panelist.views import Heard, Reply
+from panelist.views import Heard, Notice, Reply
 
 log = logging.getLogger(__name__)
 
-_INTENTS = discord.Intents(guilds=True, messages=True, message_content=True)
+_CANNOT_HEAR = Notice(
+    "I can read only the messages that mention me here, so the panel did not hear that. "
+    "Mention me, or use the buttons.",
+    public=True,
+)
 
 
 class Listener(discord.AutoShardedClient):
-    def __init__(self, app: App, guild_wait: float, proxy_wait: float) -> None:
+    def __init__(self, app: App, guild_wait: float, proxy_wait: float, *, hears: bool) -> None:
+        intents = discord.Intents(guilds=True, messages=True, message_content=hears)
         super().__init__(
-            intents=_INTENTS, allowed_mentions=NO_PINGS, max_messages=None, guild_ready_timeout=guild_wait
+            intents=intents, allowed_mentions=NO_PINGS, max_messages=None, guild_ready_timeout=guild_wait
         )
         self._app = app
         self.attached = asyncio.Event()
@@ -46,12 +52,21 @@ class Listener(discord.AutoShardedClient):
         self._interactions = Interactions(app, self.directory, self.reader, self.replies, self.attached.wait)
         self.handlers = Tasks()
         """discord.py starts a task for each event, and never ends it."""
+        self._told: Held[tuple[int, int], None] = Held()
+        """By channel and person, those who know that they were not heard."""
         self._locks = Locks()
         self._handling = Locks()
         """By message. The core may take seconds over one, and its edit or deletion must not get there first."""
 
     async def on_shard_ready(self, _: int) -> None:
         self.missed_messages.set()
+
+    async def on_guild_join(self, guild: discord.Guild) -> None:
+        async with self._in_order(guild.id):
+            try:
+                await greet(self, guild, self.directory, self._app)
+            except FAILURES as error:
+                log.info("Server %s could not be welcomed: %s", guild.id, error)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
         self.handlers.adopt_current()
@@ -69,7 +84,8 @@ class Listener(discord.AutoShardedClient):
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         message, known_as = event.message, self.proxies.original_of(event.message.id)
         # Discord also reports a link's preview arriving as an update.
-        if message.edited_at and (from_a_person(message) or known_as != message.id):
+        edited = message.edited_at and not self.reader.is_hidden(message)
+        if edited and (from_a_person(message) or known_as != message.id):
             await self._edited(known_as, message)
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
@@ -103,7 +119,10 @@ class Listener(discord.AutoShardedClient):
         try:
             async with self._in_order(message.channel.id):
                 place = await self._locate(message)
-                if not (place.thread or self.directory.addresses_us(message)):
+                hidden, replying = self.reader.is_hidden(message), self.reader.replies_to_persona(message)
+                if hidden and not await self._should_tell(message, place):
+                    return None
+                if not (hidden or place.thread or replying or self.directory.addresses_us(message)):
                     return None
                 said = await self.reader.said(message, place)
                 to_alert = await self.alerts.is_answered_by(message, said, self._app)
@@ -112,12 +131,25 @@ class Listener(discord.AutoShardedClient):
             if is_temporary(error):
                 self.missed_messages.set()
             return None
-        reply = NOT_PASSED_ON if to_alert else await self._app.router.handle(said)
+        reply = _CANNOT_HEAR if hidden else NOT_PASSED_ON if to_alert else await self._app.router.handle(said)
         try:
             await self.replies.to_message(said, reply)
         except FAILURES as error:
             log.warning("Could not answer message %s in %s: %s", said.id, message.channel.id, error)
         return reply
+
+    async def _should_tell(self, message: discord.Message, place: Place) -> bool:
+        """Whether a message that cannot be read seems meant for the bot. Its author is told once an hour."""
+        if (key := (message.channel.id, message.author.id)) in self._told:
+            return False
+        # A mention of the bot's role looks like one of the bot, but does not make a message readable.
+        by_role = message.guild and message.guild.self_role in message.role_mentions
+        if not (by_role or self.reader.replies_to_persona(message)):
+            session = await self._app.router.latest(place)
+            if not (session and (await self._app.record(session)).is_open):
+                return False
+        self._told.put(key, None)
+        return True
 
     async def _edited(self, known_as: int, message: discord.Message) -> None:
         self.handlers.adopt_current()

@@ -7,7 +7,6 @@ uploaded once as an emoji of the application, which gives it a lasting one.
 import asyncio
 import io
 import logging
-import re
 import time
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +15,7 @@ import discord
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from panelist.platforms.discord.faults import FAILURES, is_temporary, with_retries
+from panelist.platforms.discord.layout import SERVER_EMOJI
 from panelist.platforms.kit import Tasks
 from panelist.views import Speaker
 
@@ -41,9 +41,15 @@ class Pictures:
         """The picture's URL, or empty. A missing picture never fails a post, or delays it for long."""
         if speaker.picture.startswith("https://") and len(speaker.picture) <= 2048:
             return speaker.picture
-        if not speaker.picture and re.fullmatch(r"<a?:\w+:\d+>", speaker.emoji):
-            return discord.PartialEmoji.from_str(speaker.emoji).url
-        key = (speaker.picture, speaker.emoji)
+        if not SERVER_EMOJI.fullmatch(speaker.emoji):
+            return await self._drawn(speaker)
+        return (speaker.picture and await self._drawn(speaker)) or discord.PartialEmoji.from_str(
+            speaker.emoji
+        ).url
+
+    async def _drawn(self, speaker: Speaker) -> str:
+        # A picture that is uploaded again in chat may keep its path.
+        key = (speaker.picture and await asyncio.to_thread(_version, speaker.picture), speaker.emoji)
         if key not in self._addresses and key not in self._pending:
             self._pending[key] = self._tasks.start(self._prepare(key, speaker))
             self._pending[key].add_done_callback(lambda _: self._pending.pop(key))
@@ -84,6 +90,13 @@ class Pictures:
         self._uploaded = {emoji.name: emoji.url for emoji in await self._client.fetch_application_emojis()}
 
 
+def _version(path: str) -> str:
+    try:
+        return f"{path}@{Path(path).stat().st_mtime_ns}"
+    except (OSError, ValueError):
+        return path
+
+
 def draw(speaker: Speaker) -> bytes | None:
     """A small square PNG of the persona's image or else its emoji."""
     image = _photograph(speaker.picture) or _glyph(speaker.emoji)
@@ -106,7 +119,7 @@ def _photograph(path: str) -> Image.Image | None:
 
 
 def _glyph(emoji: str) -> Image.Image | None:
-    for name, size in _FONTS if emoji else ():
+    for name, size in () if emoji.isascii() else _FONTS:
         try:
             font = ImageFont.truetype(name, size)
         except OSError:

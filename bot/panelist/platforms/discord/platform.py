@@ -11,7 +11,7 @@ from panelist.errors import PanelistError, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import App, Opened, Platform
 from panelist.platforms.discord import changes, slash, webhooks
-from panelist.platforms.discord.directory import NAME
+from panelist.platforms.discord.directory import NAME, server_of
 from panelist.platforms.discord.drafts import Drafts
 from panelist.platforms.discord.faults import FAILURES, platform_errors, with_retries
 from panelist.platforms.discord.installation import (
@@ -34,6 +34,7 @@ _REPORT_SECONDS = 3.0
 
 class DiscordPlatform(Platform):
     name = NAME
+    picks = True
     draft_interval = 2.0
     """Seconds of writing before a reply is first shown, and between edits of it."""
     guild_wait = 2.0
@@ -46,7 +47,15 @@ class DiscordPlatform(Platform):
 
     async def run(self, app: App) -> None:
         silence_voice_warnings()
-        async with webhooks.session() as http, Listener(app, self.guild_wait, self.proxy_wait) as client:
+        try:
+            await self._run(app, hears=True)
+        except discord.PrivilegedIntentsRequired:
+            log.warning("%s", NO_INTENT)
+            await self._run(app, hears=False)
+
+    async def _run(self, app: App, *, hears: bool) -> None:
+        listener = Listener(app, self.guild_wait, self.proxy_wait, hears=hears)
+        async with webhooks.session() as http, listener as client:
             self._app, self._client = app, client
             pictures = Pictures(client)
             hooks = webhooks.Webhooks(client, http)
@@ -57,8 +66,6 @@ class DiscordPlatform(Platform):
                 await self._serve(app)
             except discord.LoginFailure:
                 raise PanelistError(BAD_TOKEN) from None
-            except discord.PrivilegedIntentsRequired:
-                raise PanelistError(NO_INTENT) from None
             except discord.ConnectionClosed as closed:
                 why = f"Discord closed the connection for good, with code {closed.code}."
                 raise PanelistError(BAD_TOKEN if closed.code == _BAD_TOKEN_CLOSE else why) from None
@@ -115,6 +122,10 @@ class DiscordPlatform(Platform):
             self._drafts.mark_new(int(opened.place.thread))
         return opened
 
+    async def beside(self, said: Said) -> Opened:
+        with self._connection_errors():
+            return await self._poster.beside(said)
+
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
         with self._connection_errors():
             receipt = await self._poster.send(place, post, again=again)
@@ -150,7 +161,10 @@ class DiscordPlatform(Platform):
             title = [] if since else await reader.title(place)
             messages = await (messages_since(channel, since) if since else reader.discussion(channel))
             # To catch up, only people count: an app's post must never be taken for a request.
-            wanted = filter(from_a_person if since else reader.is_from_others, messages)
+            wanted = list(filter(from_a_person if since else reader.is_from_others, messages))
+            # One message that cannot be read is enough to say so, in a brief.
+            hidden = [message for message in wanted if reader.is_hidden(message)][0 if since else 1 :]
+            wanted = [message for message in wanted if message not in hidden]
             heard = [(message, await reader.said(message, place)) for message in wanted]
         return title + [said for one, said in heard if not self._client.alerts.is_replied_to(one, said)]
 
@@ -174,8 +188,16 @@ class DiscordPlatform(Platform):
         with self._connection_errors():
             return await self._client.directory.can_read(person, place)
 
+    async def member(self, place: Place, person: str) -> Person | None:
+        with self._connection_errors():
+            return await self._client.directory.member(place, person)
+
+    async def names(self, space: str, ids: Sequence[str]) -> Mapping[str, str]:
+        with self._connection_errors():
+            return await self._client.directory.names(space, ids)
+
     def _thread(self, place: Place) -> discord.PartialMessageable:
-        return self._client.get_partial_messageable(int(place.thread), guild_id=int(place.space or 0) or None)
+        return self._client.get_partial_messageable(int(place.thread), guild_id=server_of(place))
 
     @contextmanager
     def _connection_errors(self) -> Iterator[None]:

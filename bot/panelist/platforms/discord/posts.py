@@ -4,6 +4,7 @@ import io
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -11,10 +12,10 @@ from typing import Any
 import discord
 
 from panelist.errors import PlaceGone, PlatformError
-from panelist.events import Place
+from panelist.events import Place, Said
 from panelist.platforms import Opened
 from panelist.platforms.discord import layout, marks, permissions
-from panelist.platforms.discord.directory import Directory
+from panelist.platforms.discord.directory import Directory, server_of
 from panelist.platforms.discord.faults import (
     FAILURES,
     LOCKED,
@@ -35,6 +36,11 @@ log = logging.getLogger(__name__)
 _CLOCK_SKEW = 120.0
 """How far our clock may be ahead of Discord's."""
 _A_WEEK: Any = 10080
+_MENTION_ME = "In a server, mention me: I cannot read other messages."
+
+
+def _link(place: Place) -> str:
+    return f"https://discord.com/channels/{server_of(place) or '@me'}/{place.thread}"
 
 
 async def messages_since(channel: discord.PartialMessageable, since: float) -> list[discord.Message]:
@@ -70,9 +76,7 @@ class Poster:
 
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:
         channel = await self._writable(place)
-        private = bool(place.space and place.thread) and (
-            (await self._directory.channel(channel.id)).type is discord.ChannelType.private_thread
-        )
+        private = await self._is_private(place)
         message = None
         if again:
             ours = await own_messages(self._client, channel, card.created)
@@ -83,13 +87,27 @@ class Poster:
             # A thread has the id of the message that it starts from.
             await self._add_host(message.id, card.host_id)
             place = Place(place.platform, place.space, place.channel, str(message.id))
-        url = f"https://discord.com/channels/{place.space or '@me'}/{place.thread}"
-        return Opened(place, f"{channel.id}/{message.id}", url, private=private)
+        return Opened(place, f"{channel.id}/{message.id}", _link(place), private=private)
+
+    async def beside(self, said: Said) -> Opened:
+        place = replace(said.place, thread=said.place.thread or said.place.channel)
+        await self._writable(place)
+        return Opened(place, "", f"{_link(place)}/{said.id}", private=await self._is_private(said.place))
+
+    async def _is_private(self, place: Place) -> bool:
+        if not (server_of(place) and place.thread):
+            return False
+        return (await self._directory.channel(int(place.thread))).type is discord.ChannelType.private_thread
+
+    def _drawn(self, card: Card) -> dict[str, Any]:
+        if card.invitation and not self._client.intents.message_content:
+            card = replace(card, invitation=f"{card.invitation} {_MENTION_ME}")
+        return {"embed": layout.embed(card), "view": layout.buttons(card.compact_buttons)}
 
     async def show(self, receipt: str, card: Card) -> None:
         channel, message_id = map(int, receipt.split("/"))
         message = self._client.get_partial_messageable(channel).get_partial_message(message_id)
-        drawn: dict[str, Any] = {"embed": layout.embed(card), "view": layout.buttons(card.buttons)}
+        drawn = self._drawn(card)
         self._stale_cards.pop(channel, None)
         try:
             await with_thread_unarchived(
@@ -132,14 +150,11 @@ class Poster:
             held = channel.permissions_for(channel.guild.me)
             if missing := permissions.describe_missing(held, permissions.needed(channel.type)):
                 raise PlaceGone(missing)
-        return self._client.get_partial_messageable(here, guild_id=int(place.space) if place.space else None)
+        return self._client.get_partial_messageable(here, guild_id=server_of(place))
 
     async def _post_card(self, channel: discord.PartialMessageable, card: Card) -> discord.Message:
         return await channel.send(
-            embed=layout.embed(card),
-            view=layout.buttons(card.buttons),
-            nonce=marks.nonce(card.session),
-            allowed_mentions=NO_PINGS,
+            **self._drawn(card), nonce=marks.nonce(card.session), allowed_mentions=NO_PINGS
         )
 
     async def _start_thread(self, message: discord.Message, card: Card) -> None:
@@ -183,9 +198,7 @@ class _Parts:
         self._taken_down = taken_down
         self._client, self._webhooks, self._pictures = client, webhooks, pictures
         self._place, self._post, self._texts = place, post, layout.parts(post)
-        self._channel = client.get_partial_messageable(
-            int(place.thread), guild_id=int(place.space or 0) or None
-        )
+        self._channel = client.get_partial_messageable(int(place.thread), guild_id=server_of(place))
         # A webhook belongs to a channel, and has to be told of a thread.
         self._thread: Any = self._channel if place.thread != place.channel else discord.utils.MISSING
         self.key, self.count, self.live = f"{place.thread}/{post.key}", len(self._texts), post.live
@@ -249,15 +262,23 @@ class _Parts:
 
     async def _send(self, number: int, content: str) -> int:
         speaker = self._post.speaker
-        if speaker and not self._place.direct and (sent := await self._as_persona(speaker, content)):
+        # A webhook cannot reply. Without the content intent its marks may be unreadable, as replies to it are.
+        hooked = self._client.intents.message_content and not (self._place.direct or self._post.reply_to)
+        if speaker and hooked and (sent := await self._as_persona(speaker, content)):
             return sent
         return await self._from_bot(number, content)
 
     async def _from_bot(self, number: int, content: str, *files: discord.File) -> int:
         # A live post's part may be deleted and posted anew, and a repeated nonce would return the dead one.
         nonce: Any = None if self.live else marks.nonce(self.key, number)
+        asked = self._post.reply_to if number == 0 else ""
+        reference: Any = layout.reference(self._channel.id, asked) if asked else None
         message = await self._channel.send(
-            **self._as_bot(number, content), files=files, nonce=nonce, suppress_embeds=True
+            **self._as_bot(number, content),
+            reference=reference,
+            files=files,
+            nonce=nonce,
+            suppress_embeds=True,
         )
         return message.id
 

@@ -9,7 +9,7 @@ import discord
 
 from panelist.events import Person, Place, Said
 from panelist.platforms.discord import layout, marks, wording
-from panelist.platforms.discord.directory import Directory
+from panelist.platforms.discord.directory import Directory, server_of
 from panelist.platforms.discord.faults import with_retries
 from panelist.platforms.kit import unlinked
 
@@ -17,6 +17,7 @@ _SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
 _POSTED = (*_SPOKEN, discord.MessageType.chat_input_command, discord.MessageType.context_menu_command)
 _LONGEST_DISCUSSION = 300
 """A thread that is read from its start may hold years of messages, at a hundred a call."""
+_HIDDEN = "a message that does not mention the bot (its Message Content intent is off)"
 _FORWARDED = Person("", "Someone")
 """Discord does not say who wrote a message that is forwarded."""
 
@@ -43,6 +44,16 @@ class Reader:
     def is_from_others(self, message: discord.Message) -> bool:
         """Whether a person or another app posted it, rather than Panelist or Discord itself."""
         return message.type in _POSTED and not (message.author.system or self.is_ours(message))
+
+    def is_hidden(self, message: discord.Message) -> bool:
+        """Whether Discord has emptied it, as it does most of a server's messages without the content intent."""
+        if self._client.intents.message_content or not message.guild:
+            return False
+        return not (message.content or message.attachments or message.embeds or message.components)
+
+    def replies_to_persona(self, message: discord.Message) -> bool:
+        target = message.reference and message.reference.resolved
+        return isinstance(target, discord.Message) and bool(self._persona_name(target))
 
     async def said(self, message: discord.Message, place: Place) -> Said:
         said = await self._alone(message, place)
@@ -75,7 +86,7 @@ class Reader:
 
     async def title(self, place: Place) -> list[Said]:
         """A forum post's title, as a message of its own: the post's first message may be the request itself."""
-        thread = place.space and await self._directory.channel(int(place.thread))
+        thread = server_of(place) and await self._directory.channel(int(place.thread))
         if not (isinstance(thread, discord.Thread) and isinstance(thread.parent, discord.ForumChannel)):
             return []
         author = await self._directory.member_named(thread.guild, thread.owner_id)
@@ -90,6 +101,8 @@ class Reader:
         else:
             person = await self._directory.person(message.author, place)
         said = Said(str(message.id), place, person, await self.text(message))
+        if self.is_hidden(message):
+            return replace(said, unread=(_HIDDEN,))
         quoted = []
         for snapshot in message.message_snapshots:
             words = await self._words(

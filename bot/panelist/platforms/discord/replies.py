@@ -129,9 +129,7 @@ async def _send_ephemeral(interaction: discord.Interaction, notice: Notice, view
 
 async def _reply(message: discord.PartialMessage, notice: Notice, view: discord.ui.View) -> None:
     parts = _parts(notice)
-    # discord.py would send the ids as numbers, where Discord's schema asks for strings.
-    ids: dict[str, Any] = {"message_id": str(message.id), "channel_id": str(message.channel.id)}
-    reference = discord.MessageReference(**ids, fail_if_not_exists=False)
+    reference = layout.reference(message.channel.id, str(message.id))
 
     async def send(n: int) -> None:
         last = n == len(parts) - 1

@@ -1,14 +1,18 @@
 """Who people are and which channels they are in, remembered briefly to spare Slack's rate limits."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from panelist.config import Access
 from panelist.errors import PlatformError
-from panelist.events import Person
+from panelist.events import Person, Place
 from panelist.platforms.kit import Held, unlinked
 from panelist.platforms.slack.api import Api, Json, Refused
+from panelist.platforms.slack.modals import MOST_PICKED
+from panelist.views import Choice, Field, Form, Pick, Reply
 
 T = TypeVar("T")
 _NO_GROUPS = ("paid_teams_only", "plan_upgrade_required")
@@ -41,6 +45,8 @@ class Directory:
     def __init__(self, api: Api) -> None:
         self._api = api
         self.access = Access()
+        self.names_roles: Callable[[], bool] = lambda: False
+        """Whether any rule, the operator's or an admin's, depends on who is in a group."""
         self._users = _Cache(self._user, 300)
         self._groups = _Cache(self._all_groups, 60)
         self._members = _Cache(self._all_members, 30)
@@ -62,6 +68,44 @@ class Directory:
             admin=ours and bool(user.get("is_admin") or user.get("is_owner")),
             trusted=ours or colleague,
         )
+
+    async def member(self, place: Place, user_id: str) -> Person | None:
+        user = await self._users.get(user_id) if place.space == self._api.me.team else {}
+        if not user or user.get("deleted"):
+            return None
+        person = await self.person(user_id)
+        # Someone from another organisation belongs only to the channels that are shared with them.
+        belongs = await self.is_member(user_id, place.channel) if place.channel else person.trusted
+        return person if belongs else None
+
+    async def names(self, ids: Sequence[str]) -> dict[str, str]:
+        found = {}
+        for one in ids:
+            with suppress(PlatformError):
+                if one.startswith("S"):
+                    found[one] = (await self._handles()).get(one, "")
+                elif one.startswith(("C", "G")):
+                    found[one] = f"#{(await self._channels.get(one)).get('name', one)}"
+                elif one.startswith(("U", "W")) and (user := await self._users.get(one)):
+                    found[one] = f"@{_name(user)}"
+        return {one: name for one, name in found.items() if name}
+
+    async def with_groups(self, reply: Reply) -> Reply:
+        """A form's picks of roles as lists of the workspace's user groups. With none to list, they are left out."""
+        if not (isinstance(reply, Form) and any(map(_picks_roles, reply.fields))):
+            return reply
+        handles, fields = await self._handles(), list[Field]()
+        for one in reply.fields:
+            if not (isinstance(one, Pick) and _picks_roles(one)):
+                fields.append(one)
+            # Those that are set come first, so that saving a form never drops one that Slack did not list.
+            elif ids := dict.fromkeys((*one.value, *sorted(handles, key=handles.__getitem__))):
+                options = tuple((group, handles.get(group, group)) for group in ids)[:100]
+                fields.append(Choice(one.name, one.label, options, one.value, MOST_PICKED, False, one.error))
+        return replace(reply, fields=tuple(fields))
+
+    async def _handles(self) -> dict[str, str]:
+        return {group["id"]: f"@{group['handle']}" for group in await self._groups.get("")}
 
     async def is_human(self, user_id: str) -> bool:
         user = await self._users.get(user_id)
@@ -116,7 +160,10 @@ class Directory:
                 "usergroups.list", include_users=True, team_id=me.enterprise and me.team
             )
         except PlatformError as error:
-            # Only these two lists turn on who is in a group. Elsewhere, a missing role grants nothing.
+            if self.names_roles() and not isinstance(error, Refused):
+                raise  # It may pass, and must not be remembered as "nobody is in a group".
+            # A lasting refusal stops requests only for the operator's lists. An admin must still reach the
+            # settings, and there a missing role grants nothing.
             listed = any(role.startswith("S") for role in (*access.allow.roles, *access.deny.roles))
             if listed and not (isinstance(error, Refused) and error.code in _NO_GROUPS):
                 raise
@@ -130,6 +177,10 @@ class Directory:
 
     async def _channel(self, channel: str) -> Json:
         return dict((await self._api.call("conversations.info", channel=channel))["channel"])
+
+
+def _picks_roles(field: Field) -> bool:
+    return isinstance(field, Pick) and field.among == "roles"
 
 
 def _name(user: Json) -> str:

@@ -155,6 +155,7 @@ class Interactions:
             await self._directory.require_bot_in(place.channel)
         await self._ready.wait()
         reply = await self._app.router.handle(Invoked(event_id, place, person, command, argument, answers))
+        reply = await self._directory.with_groups(reply)
         return _start_form(reply, origin) if isinstance(reply, Form) and reply.command == START else reply
 
     async def _submission_reply(self, responder: Responder, event_id: str, view: Json) -> Reply:

@@ -1,6 +1,7 @@
 """The core's views as Block Kit messages. Pure: nothing here talks to Slack."""
 
 import json
+import re
 import time
 from collections.abc import Sequence
 
@@ -125,7 +126,8 @@ def card(view: Card) -> Json:
                 filter(None, (view.host and f"Host: {view.host}", view.model, view.usage, view.session))
             )
         ),
-        *actions(view.buttons),
+        *context(view.invitation),
+        *actions(view.compact_buttons),
     ]
     return _with_key(_message(blocks), f"card/{view.session}")
 
@@ -197,6 +199,8 @@ def _identity(speaker: Speaker) -> Json:
     name, icon = speaker.name, {}
     if speaker.picture.startswith("https://") and len(speaker.picture) <= 255:
         icon = {"icon_url": speaker.picture}
+    elif re.fullmatch(r":[\w+-]{1,100}:", speaker.emoji):
+        icon = {"icon_emoji": speaker.emoji}
     elif short := emoji.name_of(speaker.emoji):
         icon = {"icon_emoji": f":{short}:"}
     else:

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack, suppress
 
 from panelist.errors import PlaceGone, PlatformError
-from panelist.events import Deleted, Edited, Gone, Place
+from panelist.events import Deleted, Edited, Gone, Joined, Place
 from panelist.platforms import App
 from panelist.platforms.kit import Gate, Held, Locks
 from panelist.platforms.kit.alerts import NOT_PASSED_ON
@@ -69,6 +69,8 @@ class Messages:
                 await self._message(event["channel"], event)
             case ["member", *_]:
                 self._directory.members_changed(event["channel"])
+                if event["type"] == "member_joined_channel" and event["user"] == self._api.me.user:
+                    await self._joined(event["channel"], event.get("inviter", ""))
             case ["user", "change"]:
                 self._directory.user_changed(event["user"]["id"])
             case ["channel" | "group", ending] if ending in _GONE_REASONS:
@@ -76,6 +78,13 @@ class Messages:
                 await self._app.router.handle(
                     Gone(self._reader.place(event["channel"]), _GONE_REASONS[ending])
                 )
+
+    async def _joined(self, channel: str, inviter: str) -> None:
+        if not inviter:
+            return
+        event = Joined(self._reader.place(channel), await self._directory.person(inviter))
+        if isinstance(reply := await self._app.router.handle(event), Notice) and not reply.error:
+            await Responder(self._api, self._forms, inviter, Origin(channel)).show(reply)
 
     async def _message(self, channel: str, event: Json) -> None:
         if event.get("subtype") in _CHANGES:
@@ -119,7 +128,7 @@ class Messages:
             # Until there is a session, the next message has to wait and see whether this one starts it.
             if session:
                 await in_order.aclose()
-            return await self._app.router.handle(said)
+            return await self._directory.with_groups(await self._app.router.handle(said))
 
     async def _changed(self, channel: str, event: Json) -> None:
         before, deleted = event.get("previous_message", {}), _is_deletion(event)

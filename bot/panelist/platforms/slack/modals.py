@@ -12,7 +12,7 @@ from panelist.platforms.kit.choices import is_cut_short
 from panelist.platforms.slack import emoji, layout, richtext
 from panelist.platforms.slack.layout import clip, plain
 from panelist.platforms.slack.richtext import Json, run
-from panelist.views import Attach, Choice, Field, Form, Notice, Text
+from panelist.views import Attach, Choice, Field, Form, Notice, Pick, Text
 
 CALLBACK = "panelist_form"
 START = "start"
@@ -22,6 +22,9 @@ _CONTINUED = "+"
 _INPUT_LENGTH = 3_000
 _OPTION = 75
 _MOST_BLOCKS = 100
+MOST_PICKED = 25
+_PICKED = {"channels": "conversations", "people": "users"}
+"""Slack's word for each. It has no menu of user groups, so `Directory.with_groups` makes those a `Choice`."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +124,10 @@ def filled(view: Json) -> Filled:
                 texts[name] = before + ("\n" if typed and before[-1:].strip() else "") + typed
             case "file_input":
                 files += state.get("files") or ()
+            case "multi_conversations_select" | "multi_users_select":
+                choices[name] = tuple(
+                    state.get("selected_conversations") or state.get("selected_users") or ()
+                )
             case "conversations_select":
                 where = state.get("selected_conversation") or ""
             case _:
@@ -139,6 +146,8 @@ def _states(view: Json) -> Iterator[tuple[str, Json]]:
             "value": element.get("initial_value"),
             "selected_option": element.get("initial_option"),
             "selected_options": element.get("initial_options"),
+            "selected_conversations": element.get("initial_conversations"),
+            "selected_users": element.get("initial_users"),
         }
         yield name, view["state"]["values"].get(name, {}).get(element["action_id"], untouched)
 
@@ -199,6 +208,8 @@ def _field(view: Field, long_values: list[str]) -> Iterator[Json]:
             yield from _text(view, error)
         case Choice() if view.options:
             yield _choice(view, error, long_values)
+        case Pick() if view.among in _PICKED:
+            yield _pick(view, error)
         case Attach():
             element = {"type": "file_input", "action_id": "value", "max_files": min(view.most, 10)}
             yield _input(view.name, view.label, element, False, error)
@@ -242,6 +253,17 @@ def _choice(view: Choice, error: str, long_values: list[str]) -> Json:
         element["type"] = "static_select"
         element |= {"initial_option": initial[0]} if initial else {}
     return _input(view.name, view.label, element, view.required, error)
+
+
+def _pick(view: Pick, error: str) -> Json:
+    kind = _PICKED[view.among]
+    element: Json = {"type": f"multi_{kind}_select", "action_id": _action(repr(view.value))}
+    element["max_selected_items"] = MOST_PICKED
+    if view.value:
+        element[f"initial_{kind}"] = list(view.value[:MOST_PICKED])
+    if view.among == "channels":
+        element["filter"] = {"include": ["public", "private"]}
+    return _input(view.name, view.label, element, False, error)
 
 
 def _input(name: str, label: str, element: Json, required: bool, hint: str) -> Json:

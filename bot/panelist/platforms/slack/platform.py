@@ -4,7 +4,8 @@ import asyncio
 import logging
 import math
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from slack_bolt.async_app import AsyncAck, AsyncApp
@@ -34,6 +35,7 @@ _Handle = Callable[[Json], Coroutine[Any, Any, None]]
 
 class Slack(Platform):
     name = PLATFORM
+    picks = True
 
     def __init__(self, settings: Settings) -> None:
         self.slash = settings.command
@@ -48,6 +50,7 @@ class Slack(Platform):
     async def run(self, app: App) -> None:
         await asyncio.to_thread(emoji.tables)
         self._directory.access = app.config.access
+        self._directory.names_roles = lambda: app.router.names_roles(Place(PLATFORM, self._api.me.team))
         self._inbox = Inbox(app.config.home)
         async with self._api:
             try:
@@ -62,9 +65,12 @@ class Slack(Platform):
         parts = threads.MessageParts(self._api, place, [layout.card(card)], card.created)
         ts = await self._delivery.send(parts, again=again)
         home = Reader(self._api, self._directory).place(place.channel, place.thread or ts)
-        url = f"{self._api.me.url}archives/{place.channel}/p{ts.replace('.', '')}"
         self._status.card(home, card)
-        return Opened(home, ts, f"{url}?thread_ts={home.thread}&cid={place.channel}")
+        return Opened(home, ts, self._link(home, ts))
+
+    async def beside(self, said: Said) -> Opened:
+        home = replace(said.place, thread=said.place.thread or said.id)
+        return Opened(home, "", self._link(home, said.id))
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
         receipt = await self._delivery.send(await self._parts(place, post), again=again)
@@ -112,6 +118,16 @@ class Slack(Platform):
     async def can_read(self, person: Person, place: Place) -> bool:
         here = (place.platform, place.space) == (self.name, self._api.me.team)
         return here and await self._directory.is_member(person.id, place.channel)
+
+    async def member(self, place: Place, person: str) -> Person | None:
+        return await self._directory.member(place, person)
+
+    async def names(self, space: str, ids: Sequence[str]) -> Mapping[str, str]:
+        return await self._directory.names(ids) if space == self._api.me.team else {}
+
+    def _link(self, place: Place, ts: str) -> str:
+        url = f"{self._api.me.url}archives/{place.channel}/p{ts.replace('.', '')}"
+        return f"{url}?thread_ts={place.thread}&cid={place.channel}"
 
     async def _parts(self, place: Place, post: Post) -> PostParts:
         messages = await asyncio.to_thread(layout.post, post) if len(post.text) > 4_000 else layout.post(post)

@@ -68,6 +68,29 @@ class Corrected:
         _require(len(call.files) <= 10, "at most 10 files")
         if any(file.fp.getbuffer().nbytes > 10 * 2**20 for file in call.files):
             raise BackendError(413, 40005, "Request entity too large")
+        answer = self._route(call)
+        if call.method != "GET" or not (found := re.fullmatch(r"/channels/(\d+)/messages(/\d+)?", call.path)):
+            return answer
+        return self.as_read(answer) if found[2] else [self.as_read(message) for message in answer]
+
+    def as_read(self, message: Any) -> Any:
+        """Without the content intent, a message is empty unless it is a DM, the bot's own, or mentions the bot.
+
+        A reply to the bot mentions it, as Discord's client has it by default. Whether the posts of the bot's
+        webhook stay readable is not documented, so here they do not.
+        """
+        if self.content_intent or self.backend.get_channel(int(message["channel_id"])).guild_id is None:
+            return message
+        people = [message["author"], *message.get("mentions", ())]
+        if target := message.get("referenced_message"):
+            people.append(target["author"])
+            message = {**message, "referenced_message": self.as_read(target)}
+        if any(person["id"] == str(self.backend.bot_user.id) for person in people):
+            return message
+        kept = {key: value for key, value in message.items() if key not in ("poll", "message_snapshots")}
+        return kept | {"content": "", "embeds": [], "attachments": [], "components": []}
+
+    def _route(self, call: RequestContext) -> Any:
         for pattern, route in self._routes.items():
             if found := re.fullmatch(pattern, f"{call.method} {call.path}"):
                 return route(call, *map(int, found.groups()))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import discord
-from simcord.backend import Backend
+from simcord.backend import Backend, serializers
 from simcord.backend.models import Overwrite
 from simcord.enums import ChannelType, OverwriteType
 
@@ -140,6 +140,25 @@ class Emulator:
         self.backend.edit_role(guild.id, bots_role, {"permissions": INVITE.value})
         self._members_role[guild.id] = self.backend.create_role(guild.id, "members", permissions=everyday).id
         return guild.id
+
+    def invite(self, name: str, *members: Human) -> int:
+        """A server adds the running bot, which learns of it whole. Returns its one channel."""
+        subscribers = self.backend.subscribers[:]
+        self.backend.subscribers.clear()
+        channel = self.channel("general", guild=(guild := self.server(name)))
+        for member in members:
+            self.join(member, guild)
+        self.backend.subscribers.extend(subscribers)
+        payload = dict(serializers.guild_create_payload(self.backend, self.backend.guilds[guild]))
+        payload.pop("unavailable", None)  # Its absence is how Discord tells a join from an outage's end.
+        self.backend.emit("GUILD_CREATE", payload)
+        return channel
+
+    def role(self, name: str, *holders: Human) -> int:
+        role = self.backend.create_role(self.guild, name, permissions=0).id
+        for holder in holders:
+            self.backend.guilds[self.guild].members[holder.id].role_ids.append(role)
+        return role
 
     def channel(self, name: str, *, kind: str = "text", guild: int | None = None) -> int:
         """A "text", "forum", "news" or "voice" channel."""

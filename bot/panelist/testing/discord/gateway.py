@@ -118,6 +118,8 @@ class Gateway:
             self._backend, int(payload["channel_id"]), bot
         ):
             return
+        if event in ("MESSAGE_CREATE", "MESSAGE_UPDATE"):
+            payload = self._world.as_read(payload)
         if event == "GUILD_CREATE":
             payload = {
                 **payload,

@@ -11,7 +11,7 @@ from simcord._modal import _modal_control_map, _submit_modal
 from simcord.actors import MemberActor, _autocomplete_result, _component_click, _slash
 from simcord.backend import Backend
 from simcord.backend.models import Message, Poll, PollAnswer
-from simcord.builders import ChannelHandle, GuildHandle, UserHandle
+from simcord.builders import ChannelHandle, GuildHandle, RoleHandle, UserHandle
 from simcord.components import walk_components
 from simcord.enums import MessageType
 from simcord.results import InteractionResult, ResponseMessage
@@ -21,6 +21,7 @@ from panelist.testing.discord.corrections import Corrected
 Files = Sequence[tuple[str, bytes]]
 _VOICE_MESSAGE = 1 << 13
 _FORWARD = 1
+_USERS, _ROLES, _CHANNELS = 5, 6, 8
 
 
 class Stage(simcord.Env):
@@ -194,6 +195,7 @@ class Human:
     async def submit(self, shown: Answer, values: dict[str, Any]) -> Answer:
         """Fill in a modal by label: text, a list of options' labels, or a list of `(name, bytes)` files.
 
+        A picker of channels, roles or people takes a list of ids.
         A field that is left out keeps what the modal showed in it.
         """
         controls = _modal_control_map(shown.result.modal or {})
@@ -203,7 +205,20 @@ class Human:
             options = {option["label"]: option["value"] for option in control.get("options", ())}
             filled[control["custom_id"]] = [options[chosen] for chosen in value] if options else value
         actor, _ = self._at(shown.result._interaction.channel_id)
+        for name, control in controls.items():
+            if control["type"] in (_USERS, _ROLES, _CHANNELS) and name in filled:
+                filled[name] = [self._picked(actor.guild, control, int(one)) for one in filled[name]]
         return await self._answer(await _submit_modal(actor, shown.result, filled))
+
+    def _picked(self, guild: GuildHandle, picker: dict[str, Any], target: int) -> Any:
+        if picker["type"] == _USERS:
+            return MemberActor(self._stage, guild, UserHandle(self._stage, self._backend.users[target]))
+        if picker["type"] == _ROLES:
+            return RoleHandle(self._stage, guild, self._backend.guilds[guild.id].roles[target])
+        channel = self._backend.get_channel(target)
+        if channel.guild_id != guild.id or channel.type not in picker.get("channel_types", [channel.type]):
+            raise ValueError("The picker does not offer that channel.")
+        return ChannelHandle(self._stage, guild, channel)
 
     def _post(self, channel: int, text: str = "", **parts: Any) -> int:
         where = self._backend.get_channel(channel)
@@ -239,4 +254,6 @@ class Human:
 
 
 def _prefilled(control: dict[str, Any]) -> Any:
+    if "default_values" in control:
+        return [one["id"] for one in control["default_values"]]
     return control.get("value") or [one["value"] for one in control.get("options", ()) if one.get("default")]

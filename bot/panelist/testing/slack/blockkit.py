@@ -20,6 +20,8 @@ _SHAPES = {
     "button": "text action_id value? style? url?",
     "conversations_select": f"{_INPUT} filter? initial_conversation?",
     "file_input": "action_id max_files? filetypes?",
+    "multi_conversations_select": f"{_INPUT} filter? initial_conversations? max_selected_items?",
+    "multi_users_select": f"{_INPUT} initial_users? max_selected_items?",
     "multi_static_select": f"{_INPUT} options initial_options? max_selected_items?",
     "plain_text_input": f"{_INPUT} initial_value? multiline? max_length?",
     "static_select": f"{_INPUT} options initial_option?",
@@ -36,7 +38,7 @@ _SHAPES = {
     "user": "user_id",
 }
 _BLOCKS = ("actions", "context", "divider", "header", "image", "input", "markdown", "rich_text", "section")
-_INPUTS = ("conversations_select", "file_input", "multi_static_select", "plain_text_input", "static_select")
+_INPUTS = ("file_input", "plain_text_input", *(kind for kind in _SHAPES if kind.endswith("_select")))
 _RUNS = ("broadcast", "date", "link", "text", "user")
 _CHILDREN = {
     "actions": (25, ("button", "static_select")),
@@ -182,6 +184,10 @@ def _check_particulars(node: Json) -> None:
         case "image":
             _require(length(node["alt_text"]) <= 2_000, "alt_text is too long")
             _require(re.fullmatch(r"F[A-Z0-9]{8,}", node["slack_file"]["id"]) is not None, "bad file id")
+        case "multi_conversations_select":
+            _require(all(one[:1] in "CGD" for one in node.get("initial_conversations", ())), "bad channel id")
+        case "multi_users_select":
+            _require(all(one[:1] in "UW" for one in node.get("initial_users", ())), "bad user id")
         case "file_input":
             _require(1 <= node.get("max_files", 10) <= 10, "max_files is from 1 to 10")
         case "plain_text_input":

@@ -133,6 +133,11 @@ class Member:
             {"type": "member_left_channel", "user": self.id, "channel": channel.id}, channel
         )
 
+    async def invite_bot(self, channel: Channel) -> None:
+        channel.members.add(BOT_USER)
+        event = {"type": "member_joined_channel", "user": BOT_USER, "channel": channel.id, "team": TEAM}
+        await self._slack.emit(event | {"channel_type": "C", "inviter": self.id}, channel)
+
     async def archive(self, channel: Channel) -> None:
         channel.archived = True
         await self._slack.emit({"type": f"{channel.kind}_archive", "channel": channel.id, "user": self.id})
@@ -181,7 +186,7 @@ class Member:
         """Fill in the form and send it. Fields go by their label or block id, and keep what they held.
 
         Give text for a text field, a label or value (or a list of them) for a menu, a `Channel` for a
-        channel picker, and bytes by name for files.
+        channel picker, a list of channels or of people for a picker of several, and bytes by name for files.
         """
         view = await self.form()
         labels = {block["block_id"]: label for label, block in view.fields.items()}
@@ -239,6 +244,12 @@ class Member:
                 if len(names) > element.get("max_selected_items", 100):
                     raise ValueError("Slack would not let so many be chosen")
                 return "selected_options", [_option(element, name) for name in names]
+            case "multi_conversations_select" | "multi_users_select":
+                kind = element["type"].split("_")[1]
+                ids = element.get(f"initial_{kind}", []) if typed is None else [one.id for one in typed]
+                if len(ids) > element.get("max_selected_items", 100):
+                    raise ValueError("Slack would not let so many be chosen")
+                return f"selected_{kind}", ids
             case "conversations_select":
                 return "selected_conversation", typed.id if typed else element.get("initial_conversation")
             case _:
