@@ -81,14 +81,18 @@ class Conversation:
             if refused := self._context.refusal(said.person, said.place):
                 return Notice(refused, error=True) if to_bot else None
             said = await self.interpreter.transcribed(said)
-            if question := await self._talks.question(said, session):
-                method = self._methods.in_role("question")
-                await self._start(said, method, said.text, {"panel": question.persona}, question.parent)
-                return None  # The answer is the acknowledgement.
-            if not (session or said.mentioned or said.place.direct):
+            question = await self._talks.question(said, session)
+            if not (question or session or said.mentioned or said.place.direct):
                 return None
-            meaning = await self._meaning(said)
-        return await self._in_turn(said, meaning, live=live)
+            meaning = None if question else await self._meaning(said)
+        if not question:
+            return await self._in_turn(said, meaning, live=live)
+        # Questions queue on a lock of their own, so that "stop" gets through.
+        async with self.lock(live, said.place, said.id, "/talk"):
+            await self._talks.earlier_answers(said, question)
+            method = self._methods.in_role("question")
+            await self._start(said, method, said.text, {"panel": question.persona}, question.parent)
+        return None  # The answer is the acknowledgement.
 
     async def pressed(self, event: Invoked) -> Reply:
         """A press on one of the readings that a message was offered."""

@@ -38,7 +38,7 @@ class Talks:
         return bool(row and is_talk(row) and not await self._began_its_thread(row))
 
     async def question(self, said: Said, latest: str | None) -> Question | None:
-        """`latest` is the session of the message's thread. Returns once any answer that it follows is out."""
+        """`latest` is the session of the message's thread."""
         known = {*self._context.commands, *self._context.methods}
         if not said.text or is_chatter(said.text) or spoken_command(said.text, known, to_bot=said.mentioned):
             return None
@@ -49,11 +49,7 @@ class Talks:
         named = addressee(said, (await self._context.roster.catalogue(said.place)).personas.values())
         if row and not is_talk(row):
             return await self._guest(named, said)
-        if row and row.status == Status.RUNNING:
-            await self._context.sessions.settled(row.id)
         if answer := await self._replied_to(said):
-            if answer.row.status == Status.RUNNING:
-                await self._context.sessions.settled(answer.row.id)
             return Question(named or answer.at_table[0].id, _first(answer.row))
         if not row:
             return Question(named) if named else None
@@ -64,6 +60,12 @@ class Talks:
             return Question(named or last, _first(row)) if named or goes_on else None
         fresh = named == last and row.created > self._context.clock.now() - _FRESH_SECONDS
         return Question(named, _first(row) if fresh else "") if named else None
+
+    async def earlier_answers(self, said: Said, question: Question) -> None:
+        """Return once they are out, so that this one is given them."""
+        for session in filter(None, (question.parent, await self._finder.latest(said.place))):
+            if (row := await self._finder.row(session)) and is_talk(row) and row.status == Status.RUNNING:
+                await self._context.sessions.settled(session)
 
     async def _guest(self, named: str, said: Said) -> Question | None:
         """After a session, its own panel is asked as ever. Any other persona can be called in."""

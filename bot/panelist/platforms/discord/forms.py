@@ -22,7 +22,7 @@ _CONTROLS, _OPTIONS, _TEXT = 5, 25, 4000
 _READING = 4000
 """A message's text displays hold so many characters in all. A modal's are taken to hold no more."""
 _Label = discord.ui.Label[discord.ui.Modal]
-_CHANNELS = [discord.ChannelType[name] for name in ("text", "news", "forum", "media", "voice", "stage_voice")]
+_CHANNELS = [discord.ChannelType[name] for name in ("text", "news", "forum", "voice", "stage_voice")]
 """A thread goes by its channel's settings."""
 
 Filled = dict[str, Any]
