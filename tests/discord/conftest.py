@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from panelist.access import refusal
 from panelist.app import Panelist
 from panelist.commands.command import Command
 from panelist.config import Config
@@ -83,6 +84,9 @@ class Seam:
         self.registry = self.router = self.roster = self._context = self
 
     seatable = Router.seatable
+
+    def refusal(self, person, place):
+        return refusal(self.config.access, person, place)
 
     async def attach(self, platform):
         self.attaches += 1
