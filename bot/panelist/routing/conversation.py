@@ -27,7 +27,7 @@ from panelist.routing.messages import (
     spoken_command,
 )
 from panelist.routing.scenes import scene_of
-from panelist.routing.talks import Talks
+from panelist.routing.talks import Question, Talks
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.remarks import take_remark
 from panelist.sessions.waits import find_wait
@@ -37,6 +37,9 @@ from panelist.views import Button, Heard, Notice, Reply
 
 HELLO = (
     "Hello! Tell me what you would like to brainstorm, debate or have reviewed, and I will convene a panel."
+)
+_DOWN = (
+    "The model is not answering, so for now plain words are only kept as remarks. Commands and buttons work."
 )
 _HELP = Button("What can it do?", "help")
 _OWN_WORDS = ("idea", "comment", "remember")
@@ -85,14 +88,21 @@ class Conversation:
             if not (question or session or said.mentioned or said.place.direct):
                 return None
             meaning = None if question else await self._meaning(said)
-        if not question:
-            return await self._in_turn(said, meaning, live=live)
-        # Questions queue on a lock of their own, so that "stop" gets through.
+        if question:
+            await self._talk(said, question, live=live)
+            return None  # The answer is the acknowledgement.
+        reply = await self._in_turn(said, meaning, live=live)
+        unread = not meaning and isinstance(reply, Heard) and not spoken_command(said.text, (), to_bot=False)
+        return (
+            Notice(_DOWN, (_HELP,), public=True) if unread and self.interpreter.is_news(said.place) else reply
+        )
+
+    async def _talk(self, said: Said, question: Question, *, live: bool) -> None:
+        """Questions queue on a lock of their own, so that "stop" gets through."""
         async with self.lock(live, said.place, said.id, "/talk"):
             await self._talks.earlier_answers(said, question)
             method = self._methods.in_role("question")
             await self._start(said, method, said.text, {"panel": question.persona}, question.parent)
-        return None  # The answer is the acknowledgement.
 
     async def pressed(self, event: Invoked) -> Reply:
         """A press on one of the readings that a message was offered."""
@@ -243,7 +253,7 @@ class Conversation:
 
     async def _check_host(self, said: Said, meaning: Meaning, session: str) -> None:
         """Only to spare someone a button that would refuse them."""
-        row = await self._finder.row(session)
+        row = await self._finder.row(await self._finder.steered(said.place) or session)
         hosts_only = self._commands[meaning.name].run.__module__.startswith("panelist.commands")
         moderates = meaning.name in MODERATED and self._context.moderates(said.person, said.place)
         may = moderates or self._context.is_admin(said.person)
@@ -268,7 +278,11 @@ class Conversation:
         options = split_options(meaning.options, method.all_options)[1] | options
         if meaning.panel:
             catalogue = await self._context.roster.catalogue(said.place)
-            options["panel"] = ", ".join(map(catalogue.as_seat, meaning.panel))
+            record = await self._context.record(said.place)
+            here = {persona.id for persona in record.at_table} if record else ()
+            options["panel"] = ", ".join(
+                one if one in here else catalogue.as_seat(one) for one in meaning.panel
+            )
         return await self._start(said, method.name, meaning.text or typed, options)
 
     async def _to_the_panel(self, said: Said, meaning: Meaning, session: str) -> Reply:
