@@ -27,6 +27,7 @@ from panelist.routing.messages import (
     spoken_command,
 )
 from panelist.routing.scenes import scene_of
+from panelist.routing.talks import Question, Talks
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.remarks import take_remark
 from panelist.sessions.waits import find_wait
@@ -57,7 +58,7 @@ class Conversation:
         self._methods, self._commands = context.methods, context.commands
         self._sessions, self._finder = context.sessions, context.finder
         self._actions = {action.name for method in self._methods.values() for action in method.actions}
-        self._offers = offers.Offers()
+        self._offers, self._talks = offers.Offers(), Talks(context)
         self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
 
     def lock(self, live: bool, place: Place, message: str, person: str = "") -> asyncio.Lock:
@@ -73,8 +74,8 @@ class Conversation:
         # The model is asked outside the thread's lock, so that it keeps only this person's messages waiting.
         async with self.lock(live, said.place, said.id, said.person.id):
             session = await self._finder.latest(said.place, acting=True)
-            to_bot = said.mentioned or (said.place.direct and not session)
-            if not (session or to_bot):
+            to_bot = said.mentioned or (not session and bool(said.place.direct or said.replying_to))
+            if not (session or to_bot) or (session and await self._talks.is_overheard(said, session)):
                 return None
             if session and live:
                 await self._sessions.missed.caught_up(session)
@@ -83,12 +84,25 @@ class Conversation:
             if refused := self._context.refusal(said.person, said.place):
                 return Notice(refused, error=True) if to_bot else None
             said = await self.interpreter.transcribed(said)
-            meaning = await self._meaning(said)
+            question = await self._talks.question(said, session)
+            if not (question or session or said.mentioned or said.place.direct):
+                return None
+            meaning = None if question else await self._meaning(said)
+        if question:
+            await self._talk(said, question, live=live)
+            return None  # The answer is the acknowledgement.
         reply = await self._in_turn(said, meaning, live=live)
         unread = not meaning and isinstance(reply, Heard) and not spoken_command(said.text, (), to_bot=False)
         return (
             Notice(_DOWN, (_HELP,), public=True) if unread and self.interpreter.is_news(said.place) else reply
         )
+
+    async def _talk(self, said: Said, question: Question, *, live: bool) -> None:
+        """Questions queue on a lock of their own, so that "stop" gets through."""
+        async with self.lock(live, said.place, said.id, "/talk"):
+            await self._talks.earlier_answers(said, question)
+            method = self._methods.in_role("question")
+            await self._start(said, method, said.text, {"panel": question.persona}, question.parent)
 
     async def pressed(self, event: Invoked) -> Reply:
         """A press on one of the readings that a message was offered."""
@@ -346,6 +360,7 @@ class Conversation:
         return await self._start(said, method, *split_options(text, self._methods.named(method).all_options))
 
     async def _ask(self, said: Said, persona: str, record: Record) -> Heard:
+        persona = record.at_table[0].id if persona == "chair" and record.setup.reply_to else persona
         return await self._start(
             said, self._methods.in_role("question"), said.text, {"panel": persona}, record.row.id
         )
