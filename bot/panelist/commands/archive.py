@@ -112,7 +112,7 @@ async def _forget(context: Context, event: Invoked) -> Reply:
 async def _erase(context: Context, event: Invoked, row: SessionRow | None) -> Reply:
     who = (event.place.platform, event.person.id, plain(event.person.name))
     what = Erasure([row.id]) if row else await context.store.aside(Erasure.of_person, *who)
-    scheduled = not row and await context.store.run(schedules.count_owned, *who[:2])
+    scheduled = 0 if row else await context.store.run(schedules.count_owned, *who[:2])
     await context.eraser.erase(what, event.person.id)
     try:
         later = "" if await context.eraser.sweep_if_quick() else _SWEPT_LATER
