@@ -185,7 +185,9 @@ async def _report(
         notes = [note for note in await session.together(*condensed) if note]
     if notes and is_practical(session):
         reading = [piece.labelled("the piece"), *notes]
-        letter = await chair("letter", prompts.LETTER, reading, 2 * _words(session, piece))
+        letter = await chair(
+            "letter", prompts.LETTER, reading, 5 * session.options.length + _words(session, piece)
+        )
         return Report(piece, reviews, unread, letter=letter)
     changes = await chair("changes", prompts.CHANGES, notes) if notes else None
     disagreement = await chair("disagreement", prompts.DISAGREE, notes) if notes and reviews[1:] else None

@@ -40,5 +40,7 @@ Do not refer to the reviews, except where they really disagree. Use quotation ma
 and italics for wording of your own. Open with your overall judgement and your answer to any question in the topic. \
 Then use these headings, in bold:
 **Keep:** what works, and why.
-**Change:** a numbered list, the most important first, each with its place, what goes wrong for the reader, and a fix.
-**Smaller things:** a few bullets, if there are any."""
+**Change:** a numbered list, the most important first, each with its place, what goes wrong for the reader, and a fix. \
+For the first one or two, show the fix in a line or two that keep the writer's voice.
+**Smaller things:** a few bullets, if there are any.
+End with where to begin."""

@@ -53,7 +53,7 @@ def _calls(size: int, options: Options) -> int:
         return int(size * options.rounds)
     sides = len(_named_sides(options)) or 2
     judged = options.decision != "people"
-    judging = (sides + 2 * judged if options.flow == "paper" else 1 + judged) + max(
+    judging = (sides + 2 * judged if options.flow == "paper" else 2 + judged) + max(
         options.rounds - 2, 0
     ) * options.early
     return int((not options.sides) + max(size, sides) * options.rounds + judging)

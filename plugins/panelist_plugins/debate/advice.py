@@ -21,12 +21,24 @@ class Ruling(BaseModel):
     compromise: str = Field(
         default="",
         description="a mix or a conditional course that someone raised, if it beats every position as it stands, "
-        "as one instruction of at most 30 words; else empty",
+        "as one plain sentence of at most 20 words, without its details; else empty",
     )
     choice: str = Field(description='the letter of the best position, or "compromise"')
 
 
 async def advise(session: Session, sides: Sequence[Turn], said: Sequence[Turn], before: Poll) -> Result:
+    words = session.options.length * 7 // 2
+    # A judge who has only read others' answers takes over their blind spots.
+    view = await session.ask(
+        "own-view",
+        session.chair,
+        prompts.OWN_VIEW,
+        blind=True,
+        words=words,
+        kind="view",
+        audience="backstage",
+    )
+    said = [*said, view.labelled("Your own first view")] if view else said
     judged = await _judge(session, sides, said) if said and session.options.decision != "people" else None
     if judged and judged not in sides:
         sides = [*sides, judged]
@@ -44,7 +56,7 @@ async def advise(session: Session, sides: Sequence[Turn], said: Sequence[Turn], 
         prompts.ADVISE.format(outcome=told.format(position=winner.ref, judged=judged.ref if judged else "")),
         seeing=[*said, *await session.find("weighed", "weighing")],
         blind=True,
-        words=3 * session.options.length,
+        words=words,
         kind="verdict",
         audience="backstage",
         closing=True,

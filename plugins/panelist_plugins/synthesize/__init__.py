@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 from panelist import WAIT, FollowUp, Result, Session, Turn, method
-from panelist_plugins.shared.casting import cast, casts
+from panelist_plugins.shared.casting import casts
 from panelist_plugins.shared.flow import FLOW, is_practical
+from panelist_plugins.synthesize.plan import FLOOR, make_a_plan
 
-CAST = "Choose the {count} specialists whose knowledge a plan for the topic needs most, with little overlap."
 SPLIT = """We need one plan for the topic. Split the work into {count} parts that do not overlap, one for \
 each of these specialists, in this order:
 {specialists}
 Give each part as one short question for that specialist to answer."""
-FLOOR = "Anything that the plan must respect, such as a budget or a date? Reply here."
 WRITE = "Your part of the plan for the topic: {part}\nWrite only that part: what to do, and why."
 OWN_PART = "whatever calls for your speciality."
 JOIN = (
@@ -22,21 +21,6 @@ CONFLICTS = (
     "Where do the specialists' parts conflict, or leave something undecided? Do not sum them up. "
     "Write only a numbered list of the two questions that a person must still settle."
 )
-ADVISE = (
-    "Your part of the plan for the topic: {part}\n"
-    "Give the few decisions and actions that only someone with your knowledge would get right, with numbers where they "
-    "can be worked out from the facts here. Then name the likeliest way that it goes wrong. Invent no facts."
-)
-PLAN = """Write the one plan that these people will follow. The specialists' parts are advice: take what is best, \
-settle their conflicts, drop what is not needed, and fill any gap. Before you write, check the plan against every \
-constraint, budget, date and person's time that was given, and check that its sums add up. Invent no facts, and mark \
-what you assume. An owner is someone who was named, or else a role that they have. Use these headings, in bold:
-**Goal:** the approach and what will count as success, in two sentences.
-**First step:** what to do today, and who does it.
-**Steps:** a numbered list in order, each with its owner and when.
-**Limits:** how it fits each constraint, with the sums.
-**Risks:** the main two or three, each with its early sign and what to do then.
-**To decide:** at most two questions that only they can settle, each with your suggestion. Omit it if none."""
 
 
 @dataclass
@@ -53,12 +37,12 @@ class Split:
     plain_words=True,
 )
 async def synthesize(session: Session) -> Result:
-    """Specialists each write a part, and an editor joins them into one plan."""
+    """Make one plan, with owners and risks, from the advice of specialists."""
+    if is_practical(session):
+        return await make_a_plan(session)
     session.phase("Splitting the work")
-    practical, length = is_practical(session), session.options.length
-    await cast(session, CAST)
     assigned = await _split(session)
-    await session.hear("floor", FLOOR, lasts=practical)
+    await session.hear("floor", FLOOR)
 
     session.phase("Parts")
     parts = await session.together(
@@ -66,10 +50,7 @@ async def synthesize(session: Session) -> Result:
             session.ask(
                 f"part/{persona.id}",
                 persona,
-                (ADVISE if practical else WRITE).format(
-                    part=assigned[persona.id].ref if persona.id in assigned else OWN_PART
-                ),
-                words=length * 3 // 2 if practical else length,
+                WRITE.format(part=assigned[persona.id].ref if persona.id in assigned else OWN_PART),
                 kind="part",
                 closing=True,
             )
@@ -80,6 +61,7 @@ async def synthesize(session: Session) -> Result:
         return Result("No specialist wrote a part, so there is no plan.")
 
     session.phase("Joining")
+    length = session.options.length
 
     async def edit(key: str, prompt: str, words: int) -> Turn:
         return await session.ask(
@@ -94,8 +76,7 @@ async def synthesize(session: Session) -> Result:
             closing=True,
         )
 
-    plan = await (edit("plan", PLAN, 7 * length) if practical else edit("plan", JOIN, 2 * length))
-    conflicts = None if practical else await edit("conflicts", CONFLICTS, length)
+    plan, conflicts = await edit("plan", JOIN, 2 * length), await edit("conflicts", CONFLICTS, length)
     if not plan:
         lines = (f"- {part.byline}: {part.gist}" for part in parts if part)
         return Result("\n".join(["The parts could not be joined. They are in full above.", *lines]), parts)
@@ -103,9 +84,7 @@ async def synthesize(session: Session) -> Result:
     if conflicts:
         text += f"\n\n**Still open**\n{conflicts.ref}"
         follow_ups.append(FollowUp("Debate what is open", "debate", conflicts))
-    return Result(
-        text, [plan], {"plan": plan.ref, "conflicts": conflicts.ref if conflicts else ""}, follow_ups
-    )
+    return Result(text, [plan], {"plan": plan.ref, "conflicts": conflicts.ref}, follow_ups)
 
 
 async def _split(session: Session) -> dict[str, Turn]:
