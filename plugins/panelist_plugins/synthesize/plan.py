@@ -14,8 +14,8 @@ DRAFT = f"Draft a plan for the topic: its goal, steps in order with owners and d
 TEST = (
     "The entry is a draft plan for the topic. Test it as the specialist that you are: where does it break a limit, "
     "rest on a wrong sum or fact, or miss what you know goes wrong? Give the two or three changes that matter most, "
-    "and no more work than these people can do. Your readers have not seen the draft, so put each as advice that stands "
-    "by itself."
+    "and no more work than these people can do. Your readers have not seen the draft, so put each as advice that "
+    "stands by itself."
 )
 PLAN = f"""The entry is your draft plan, and the specialists have tested it. Write the plan that these people will \
 follow. Mend each real fault, and pass over advice that only adds work. {_RULES} Write plainly, with no table and no \
