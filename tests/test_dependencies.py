@@ -50,10 +50,7 @@ def test_whatever_the_source_imports_is_declared(imported):
 
 
 def test_whatever_is_declared_is_imported(imported):
-    assert (REQUIRED | OPTIONAL) - set(imported) == {
-        "cryptography",  # Only held back, where newer ones lack wheels.
-        "tzdata",  # Imported by the standard library's zoneinfo.
-    }
+    assert (REQUIRED | OPTIONAL) - set(imported) == {"tzdata"}  # The standard library's zoneinfo imports it.
 
 
 def test_whatever_is_declared_is_pinned():
