@@ -7,6 +7,7 @@ from panelist.archive.record import Record
 from panelist.clock import Clock
 from panelist.commands.command import Context
 from panelist.config import Config
+from panelist.events import Place
 from panelist.files.documents import Readers
 from panelist.models import Models
 from panelist.output import Output
@@ -50,7 +51,9 @@ class Panelist:
         self.clock = clock = clock or Clock()
         self.registry = plugins = registry or Registry(config.home / "plugins")
         self.store = store = store or Store(config.archive)
-        self.roster = Roster(config.home, plugins.personas, plugins.panels, store, config.tools)
+        self.roster = Roster(
+            config.home, plugins.personas, plugins.panels, store, config.tools, self._is_local
+        )
         self.spaces = spaces = Spaces(store)
         tasks, budget = Tasks(), Budget(config.caps, store, clock, spaces)
         web = Web(config.links, readers := Readers(), fetch)
@@ -76,6 +79,7 @@ class Panelist:
         context = partial(
             Context, config, *installed, self.manager, self._finder, self.eraser, self.roster, store, clock
         )
+        context = partial(context, models=models, readers=readers)
         self.router = Router(
             context, Starter(services, self.manager, self._finder, self.roster, spaces), Interpreter(services)
         )
@@ -101,3 +105,7 @@ class Panelist:
 
     async def record(self, session: str) -> Record:
         return await self._finder.record(session)
+
+    def _is_local(self, place: Place) -> bool:
+        platform = self.manager.platforms.get(place.platform)
+        return bool(platform and platform.local)

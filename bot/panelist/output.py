@@ -37,6 +37,8 @@ class Output(ABC):
     """The least number of seconds between two edits of one card."""
     picks: bool = False
     """Whether its forms can hold a `Pick`. If not, people type ids."""
+    emoji_form: str = ""
+    """How a server's own emoji is written, if there are any: "<:name:id>" or ":name:"."""
 
     @abstractmethod
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:

@@ -157,6 +157,15 @@ def settings(db: Database, scope: str) -> dict[str, Any]:
     return {row.key: row.value for row in select(db, rows.SettingRow, "scope = ?", [scope])}
 
 
+def setting(db: Database, scope: str, key: str) -> Any:
+    found = select(db, rows.SettingRow, "scope = ? and key = ?", [scope, key])
+    return found[0].value if found else None
+
+
+def setting_keys(db: Database, scope: str) -> set[str]:
+    return {row[0] for row in db.conn.execute("select key from setting where scope = ?", [scope])}
+
+
 def set_setting(db: Database, scope: str, key: str, value: Any) -> None:
     """A value of None removes the key."""
     if value is None:

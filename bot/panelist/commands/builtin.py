@@ -18,6 +18,7 @@ def register_commands() -> list[Any]:
         memory,
         merges,
         moderation,
+        persona_drafts,
         personas,
         seats,
         settings,
@@ -40,6 +41,7 @@ def register_commands() -> list[Any]:
         archive,
         memory,
         personas,
+        persona_drafts,
         settings,
         usage,
     )

@@ -14,7 +14,9 @@ from panelist.clock import Clock
 from panelist.config import Config
 from panelist.errors import UsageError
 from panelist.events import Invoked, Person, Place
+from panelist.files.documents import Readers
 from panelist.methods import Methods
+from panelist.models import Models
 from panelist.personas.roster import Roster
 from panelist.sessions.budget import Budget
 from panelist.sessions.erasure import Eraser
@@ -69,6 +71,8 @@ class Context:
     clock: Clock
     start: Callable[..., Awaitable[Notice]]
     """Takes a `Start`, and gives the notice that says where the session is."""
+    models: Models
+    readers: Readers
 
     async def record(self, place: Place) -> Record | None:
         """The session that a thread is about, if there is one."""

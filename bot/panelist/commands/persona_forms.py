@@ -1,17 +1,19 @@
 """The forms for a server's own personas and panels.
 
-Only a persona's words, and tools that the operator offers, can be set from chat. Whatever else a submission
-holds is never read, so it cannot name a file, a picture, a provider or a model.
+A form sets a persona's words, and tools that the operator offers. Whatever else a submission holds is never
+read, so it cannot name a file, an address, a provider or a model.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from panelist import limits
 from panelist.errors import UsageError
 from panelist.events import Answers
 from panelist.files.names import slug
 from panelist.persona import Panel, Persona
+from panelist.personas.bundle import NAME_CHARACTERS
 from panelist.personas.catalogue import Catalogue
 from panelist.personas.toml_files import is_emoji
 from panelist.turns import plain
@@ -20,7 +22,20 @@ from panelist.views import Choice, Form, Text
 CHOICES = 100
 """The most that a form can offer, and so the most personas and panels that a server can own."""
 
-_CHARACTERS = {"name": 80, "prompt": 4_000, "emoji": 40, "speciality": 200, "voice": 400, "description": 200}
+_CHARACTERS = {
+    "name": NAME_CHARACTERS,
+    "emoji": 110,
+    "speciality": 200,
+    "voice": 400,
+    "description": 200,
+    **dict.fromkeys(("prompt", "biography", "traits", "examples"), 4_000),
+}
+_IMPORTED = {
+    "biography": "Background",
+    "traits": "Traits, one a line",
+    "examples": "Sample lines, one a line",
+}
+"""Offered only to a persona that has them, so that the usual form fits one page on Discord."""
 
 
 def persona_form(persona: Persona | None, tools: Sequence[str]) -> Form:
@@ -28,10 +43,22 @@ def persona_form(persona: Persona | None, tools: Sequence[str]) -> Form:
     hint = "You ask what happens at 3 a.m. when nobody is around."
     fields = (
         Text("name", "Name", now.name, "Night Nurse"),
-        Text("prompt", "Who are they, and how do they think?", now.prompt, hint, long=True),
+        Text(
+            "prompt",
+            "Who are they, and how do they think?",
+            now.prompt,
+            hint,
+            required=not _has_more(now),
+            long=True,
+        ),
         Text("emoji", "Emoji", now.emoji, "🌙", required=False),
         Text("speciality", "Speciality", now.speciality, "hospital nights", required=False),
         Text("voice", "Voice", now.voice, "Dry and kind.", required=False),
+        *(
+            Text(field, label, _written(now, field), required=False, long=True)
+            for field, label in _IMPORTED.items()
+            if getattr(now, field)
+        ),
         *(
             [
                 Choice(
@@ -47,25 +74,41 @@ def persona_form(persona: Persona | None, tools: Sequence[str]) -> Form:
             else ()
         ),
     )
-    return Form("Edit persona" if persona else "New persona", "persona-edit", now.id, fields, "Save")
+    return Form("Edit persona" if now.name else "New persona", "persona-edit", now.id, fields, "Save")
 
 
-def read_persona_form(answers: Answers, before: Persona | None, tools: Sequence[str]) -> Persona:
+def _has_more(persona: Persona) -> bool:
+    """One that was imported may say who it is without a prompt."""
+    return bool(persona.biography or (persona.speciality and not persona.prompt))
+
+
+def _written(persona: Persona, field: str) -> str:
+    value = getattr(persona, field)
+    return value if isinstance(value, str) else "\n".join(value)
+
+
+def read_persona_form(
+    answers: Answers, before: Persona | None, tools: Sequence[str], emoji_form: str = ""
+) -> Persona:
+    """A field that comes back as it was shown is left alone, since an imported one may be over a form's limit."""
     name = _name(answers)
-    if not (prompt := _text(answers, "prompt")):
+    now = before or Persona(slug(name), name)
+    changes: dict[str, Any] = {}
+    for field in ("prompt", "emoji", "speciality", "voice", *(one for one in _IMPORTED if getattr(now, one))):
+        if answers.texts.get(field, "").split() != _written(now, field).split() or field == "prompt":
+            text = _text(answers, field, len(_written(now, field)))
+            lines = tuple(filter(None, map(str.strip, text.split("\n"))))
+            changes[field] = lines if field in ("traits", "examples") else text
+    chosen = tuple(one for one in tools if one in answers.choices.get("tools", ()))
+    persona = replace(now, name=name, bundled=False, tools=chosen, **changes)
+    if not (persona.prompt or (_has_more(now) and _has_more(persona))):
         raise UsageError("Say who they are, in a sentence or two.", "prompt")
-    if (emoji := _text(answers, "emoji")) and not is_emoji(emoji):
-        raise UsageError("Use one emoji itself, such as 🌙, and not its :name:.", "emoji")
-    return replace(
-        before or Persona(slug(name), name),
-        name=name,
-        prompt=prompt,
-        emoji=emoji,
-        speciality=_text(answers, "speciality"),
-        voice=_text(answers, "voice"),
-        bundled=False,
-        tools=tuple(one for one in tools if one in answers.choices.get("tools", ())),
-    )
+    if len(persona.describe()) > limits.MESSAGE_CHARACTERS:
+        raise UsageError(f"That makes over {limits.MESSAGE_CHARACTERS:,} characters in all.", "prompt")
+    if persona.emoji and not is_emoji(persona.emoji, emoji_form):
+        other = f"or one of this server's as `{emoji_form}`" if emoji_form else "and not its :name:"
+        raise UsageError(f"Use one emoji itself, such as 🌙, {other}.", "emoji")
+    return persona
 
 
 def panel_form(panel: Panel | None, catalogue: Catalogue, own: Catalogue) -> Form:
@@ -97,8 +140,8 @@ def _name(answers: Answers) -> str:
     return name
 
 
-def _text(answers: Answers, field: str) -> str:
-    text = plain(answers.texts.get(field, ""))
-    if len(text) > _CHARACTERS[field]:
-        raise UsageError(f"That is {len(text):,} characters; the limit is {_CHARACTERS[field]:,}.", field)
-    return text if field == "prompt" else " ".join(text.split())
+def _text(answers: Answers, field: str, at_least: int = 0) -> str:
+    text, most = plain(answers.texts.get(field, "")), max(_CHARACTERS[field], at_least)
+    if len(text) > most:
+        raise UsageError(f"That is {len(text):,} characters; the limit is {most:,}.", field)
+    return text if field in ("prompt", *_IMPORTED) else " ".join(text.split())

@@ -10,6 +10,7 @@ import json
 import subprocess
 import sys
 from contextlib import suppress
+from typing import Any
 from weakref import WeakValueDictionary
 
 from panelist import limits
@@ -58,12 +59,18 @@ class Readers:
             if len(data) <= _SHORT_TEXT_BYTES and format_of(name, data) == "text":
                 return await asyncio.to_thread(extract, name, data)
             async with self._workers:
-                return _result(name, *await _run_worker(_request(name, data, served_as)))
+                return _result(name, *await _run_worker(_command(), _request(name, data, served_as)))
+
+    async def read_with(self, module: str, name: str, data: bytes, sender: str) -> dict[str, Any]:
+        """What another worker makes of a file, under the same limits. `module` runs `worker.main`."""
+        check_size(name, data)
+        async with self._senders.setdefault(sender, asyncio.Lock()), self._workers:
+            return _reply(name, *await _run_worker(_command(module), _request(name, data)))
 
 
-async def _run_worker(request: bytes) -> tuple[int, bytes]:
+async def _run_worker(command: list[str], request: bytes) -> tuple[int, bytes]:
     worker = await asyncio.create_subprocess_exec(
-        *_command(), stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        *command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
     try:
         async with asyncio.timeout(limits.READING_SECONDS + _GRACE_SECONDS):
@@ -78,10 +85,10 @@ async def _run_worker(request: bytes) -> tuple[int, bytes]:
             await worker.communicate()
 
 
-def _command() -> list[str]:
+def _command(module: str = "panelist.files.worker") -> list[str]:
     # Without -P, a stray json.py in the current folder would be imported.
     allowed = (limits.READING_SECONDS, limits.READING_BYTES)
-    return [sys.executable, "-P", "-m", "panelist.files.worker", *map(str, allowed)]
+    return [sys.executable, "-P", "-m", module, *map(str, allowed)]
 
 
 def _request(name: str, data: bytes, served_as: str | None = None) -> bytes:
@@ -89,7 +96,7 @@ def _request(name: str, data: bytes, served_as: str | None = None) -> bytes:
     return json.dumps([name, served_as]).encode() + b"\n" + data
 
 
-def _result(name: str, status: int, output: bytes) -> Document:
+def _reply(name: str, status: int, output: bytes) -> dict[str, Any]:
     if status in (OUT_OF_TIME, OUT_OF_MEMORY):
         seconds, memory = f"{limits.READING_SECONDS} seconds", f"{limits.READING_BYTES // 2**20} MB of memory"
         raise UsageError(
@@ -98,9 +105,14 @@ def _result(name: str, status: int, output: bytes) -> Document:
         )
     if status:
         raise UsageError(f"{name} made the reader crash (status {status}). Save it again, or as plain text.")
-    match json.loads(output):
-        case {"error": error}:
-            raise UsageError(error)
+    reply: dict[str, Any] = json.loads(output)
+    if "error" in reply:
+        raise UsageError(reply["error"])
+    return reply
+
+
+def _result(name: str, status: int, output: bytes) -> Document:
+    match _reply(name, status, output):
         case {"media_type": media_type, "picture": picture}:
             return Document("", Picture(media_type, base64.b64decode(picture)))
         case reply:

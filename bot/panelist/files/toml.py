@@ -75,7 +75,12 @@ class TomlFile:
 
 
 def read_toml(path: Path, synonyms: Mapping[str, str] | None = None) -> TomlFile:
-    text = strip_code_fence(decode(str(path), read_bytes(path)))
+    return parse_toml(path, read_bytes(path), synonyms)
+
+
+def parse_toml(path: Path, data: bytes, synonyms: Mapping[str, str] | None = None) -> TomlFile:
+    """`path` only names the file in messages."""
+    text = strip_code_fence(decode(str(path), data))
     if text.startswith("{\\rtf"):
         raise UsageError(
             f"{path} is Rich Text. Save it as plain text (in TextEdit: Format, Make Plain Text)."

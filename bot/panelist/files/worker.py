@@ -10,6 +10,8 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
+from typing import Any
 
 from panelist.errors import UsageError
 from panelist.files.formats import extract
@@ -19,7 +21,7 @@ OUT_OF_MEMORY = 72
 _WATCH_SECONDS = 0.02
 
 
-def main() -> None:
+def main(read: Callable[[str, bytes, str | None], dict[str, Any]]) -> None:
     import psutil
 
     deadline, memory = time.monotonic() + float(sys.argv[1]), int(sys.argv[2])
@@ -38,20 +40,21 @@ def main() -> None:
 
     threading.Thread(target=watch, daemon=True).start()
     name, served_as = json.loads(sys.stdin.buffer.readline())
-    print(json.dumps(_reply(name, sys.stdin.buffer.read(), served_as)))
-
-
-def _reply(name: str, data: bytes, served_as: str | None) -> dict[str, str]:
     try:
-        document = extract(name, data, served_as)
+        reply = read(name, sys.stdin.buffer.read(), served_as)
     except UsageError as error:
-        return {"error": str(error)}
+        reply = {"error": str(error)}
     except ImportError as error:
-        return {"error": f"{name} cannot be read until Panelist is reinstalled: {error.name} is missing."}
+        reply = {"error": f"{name} cannot be read until Panelist is reinstalled: {error.name} is missing."}
+    print(json.dumps(reply))
+
+
+def _document(name: str, data: bytes, served_as: str | None) -> dict[str, str]:
+    document = extract(name, data, served_as)
     if picture := document.picture:
         return {"media_type": picture.media_type, "picture": base64.b64encode(picture.data).decode()}
     return {"text": document.text, "title": document.title}
 
 
 if __name__ == "__main__":
-    main()
+    main(_document)

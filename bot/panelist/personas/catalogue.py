@@ -32,6 +32,11 @@ class Catalogue:
             {**personas, **other.personas}, {**self.panels, **other.panels}, {**broken, **other.broken}
         )
 
+    def for_members(self) -> "Catalogue":
+        """Without the errors' words, which name and quote the operator's files."""
+        advice = "The bot's operator can find out why with `panelist personas check`."
+        return replace(self, broken={key: f'"{key}" cannot be loaded. {advice}' for key in self.broken})
+
     @property
     def problems(self) -> tuple[str, ...]:
         """A message for each broken file, and for each panel that cannot be seated."""
@@ -121,7 +126,7 @@ class Catalogue:
         known = {*self.personas, *self.panels, *self.broken} - {PANELS}
         message = f'Unknown persona "{name[:80]}"{where}{nearest(key, known)}'
         if self.broken and not get_close_matches(key, known):
-            message += "\n".join([" It may be in a file that cannot be read:", *self.broken.values()][:4])
+            message += "\n".join([" It may be one that cannot be loaded:", *self.broken.values()][:4])
         raise UsageError(message, "panel")
 
 

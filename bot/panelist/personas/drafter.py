@@ -27,11 +27,9 @@ _MAX_NOTE_TOKENS = 30_000
 async def draft_persona(
     models: Models, choice: ModelChoice, description: str, notes: Sequence[str], notify: Callable[[str], None]
 ) -> Persona:
-    shape = Shape(Draft)
     task = f"{FROM_NOTES} {description}" if notes else FROM_DESCRIPTION.format(description=description)
-    task += f"\n{FAIRLY} Write in the language of the material.\nReply only with JSON: {shape.sketch}"
     profile = await models.profile(choice)
-    room = min(profile.context // 2, _MAX_NOTE_TOKENS) - count_tokens(task)
+    room = min(profile.context // 2, _MAX_NOTE_TOKENS) - count_tokens(_request(task, choice).user)
     cap = fair_cap([count_tokens(text) for text in notes], room)
     read = [_sample(text, cap) for text in notes]
     if read != list(notes):
@@ -39,15 +37,28 @@ async def draft_persona(
     quoted = "".join(f"<notes>\n{re.sub('(?i)<(?=/?notes)', '‹', text)}\n</notes>\n\n" for text in read)
     correction = ""
     for _ in range(2):
-        request = Request(SYSTEM, quoted + task + correction, _REPLY_TOKENS, choice, schema=shape.schema)
+        request = _request(quoted + task, choice, correction)
         try:
-            persona = shape.read(shape.tidy((await models.complete(request)).text)).persona()
+            return read_draft((await models.complete(request)).text, "" if notes else description)
         except ValueError as error:
             correction = f"\n\nYour last reply could not be used ({error}). Try again."
-        else:
-            # The person's own words are kept, since a draft can only lose some of what they meant.
-            return persona if notes else replace(persona, biography=description)
     raise PanelistError("The model gave no usable persona. Try again, or another with --model.")
+
+
+def draft_request(description: str, choice: ModelChoice) -> Request:
+    return _request(FROM_DESCRIPTION.format(description=description), choice)
+
+
+def read_draft(reply: str, description: str) -> Persona:
+    """Raises `ValueError`. The person's own words are kept, since a draft can only lose some of what they meant."""
+    shape = Shape(Draft)
+    return replace(shape.read(shape.tidy(reply)).persona(), biography=description)
+
+
+def _request(task: str, choice: ModelChoice, correction: str = "") -> Request:
+    shape = Shape(Draft)
+    task += f"\n{FAIRLY} Write in the language of the material.\nReply only with JSON: {shape.sketch}"
+    return Request(SYSTEM, task + correction, _REPLY_TOKENS, choice, schema=shape.schema)
 
 
 def _sample(text: str, tokens: int) -> str:

@@ -1,24 +1,38 @@
 """Every source of personas. A server's own override the personas folder, which overrides plugins."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from panelist.config import Grants
-from panelist.errors import UsageError
 from panelist.events import Place
 from panelist.persona import Panel, Persona
+from panelist.personas.avatars import Avatars
+from panelist.personas.bundle import Bundle
 from panelist.personas.catalogue import Catalogue
 from panelist.personas.folder import Folder
-from panelist_storage import tables
+from panelist.personas.shelf import Row, Shelf, is_panel
 
 if TYPE_CHECKING:
-    from panelist_storage.database import Database
     from panelist_storage.store import Store
 
 __all__ = ["Catalogue", "Roster"]
+
+_CACHED_CHARACTERS = 50_000_000
+"""Of knowledge and pictures. Past it, the servers that have been quiet longest are read again when they speak."""
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    """One server's personas, and the rows that they were made from."""
+
+    rows: Mapping[str, Row] = field(default_factory=dict)
+    bundles: Mapping[str, Bundle] = field(default_factory=dict)
+    catalogue: Catalogue = field(default_factory=Catalogue)
+    characters: int = 0
 
 
 class Roster:
@@ -29,65 +43,75 @@ class Roster:
         panels: Mapping[str, Panel],
         store: "Store | None",
         grants: Grants | None = None,
+        is_local: Callable[[Place], bool] = lambda place: False,
     ) -> None:
-        self._folder = Folder(home / "personas")
+        self._home, self._folder = home, Folder(home / "personas")
         self._plugins = Catalogue(personas, panels)
-        self._store, self._grants = store, grants or Grants()
-
-    async def catalogue(self, place: Place | None) -> Catalogue:
-        """The personas and panels available in this place now."""
-        shared = self._plugins.under(await asyncio.to_thread(self._folder.read))
-        return shared.under(await self.own(place)) if place else shared
-
-    async def own(self, place: Place) -> Catalogue:
-        """The personas and panels that this server or workspace created in chat."""
-        if not self._store or not place.space:
-            return Catalogue()
-        saved = (await self._store.run(tables.settings, _scope(place))).values()
-        made = (Persona.from_data(data) for data in saved if "personas" not in data)
-        offered = self._grants.offered_in(place.space)
-        return Catalogue(
-            {
-                one.id: replace(one, tools=tuple(name for name in one.tools if name in offered))
-                for one in made
-            },
-            {
-                d["id"]: Panel(d["id"], tuple(d["personas"]), d["description"])
-                for d in saved
-                if "personas" in d
-            },
-        )
-
-    async def add(self, place: Place, made: Sequence[Persona | Panel], most: int) -> None:
-        """Save all of these for a server, or none if an id is taken or it would have over `most`."""
-        await self._writable_store.run(_add, _scope(place), made, most)
-
-    async def keep(self, place: Place, changed: Persona | Panel) -> None:
-        await self._writable_store.run(_put, _scope(place), changed)
-
-    async def remove(self, place: Place, key: str) -> None:
-        await self._writable_store.run(tables.set_setting, _scope(place), key, None)
+        self._shelf, self._grants, self._is_local = store and Shelf(store), grants or Grants(), is_local
+        self._loaded: OrderedDict[tuple[str, str], _Loaded] = OrderedDict()
+        self._loading: defaultdict[tuple[str, str], asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
-    def _writable_store(self) -> "Store":
-        assert self._store, "Only a running bot changes a server's personas."
-        return self._store
+    def shelf(self) -> Shelf:
+        assert self._shelf, "Only a running bot changes a server's personas."
+        return self._shelf
+
+    async def catalogue(self, place: Place | None) -> Catalogue:
+        """The personas and panels available in this place now. Only the operator is told why a file is broken."""
+        shared = self._plugins.under(await asyncio.to_thread(self._folder.read))
+        if not place:
+            return shared
+        return (shared if self._is_local(place) else shared.for_members()).under(await self.own(place))
+
+    async def own(self, place: Place) -> Catalogue:
+        """The personas and panels that this server or workspace created in chat.
+
+        This runs for every message, so it reads knowledge and pictures only for a persona that has changed.
+        """
+        if not self._shelf or not place.space:
+            return Catalogue()
+        async with self._loading[server := (place.platform, place.space)]:
+            loaded = before = self._loaded.get(server) or _Loaded()
+            rows, fresh = await self.shelf.changed(place, before.rows)
+            avatars = Avatars(self._home, place)
+            if changed := rows != before.rows:
+                loaded = await asyncio.to_thread(self._load, place, before, rows, fresh, avatars)
+                # Nobody waits for this: a large server's knowledge takes seconds.
+                asyncio.get_running_loop().run_in_executor(None, _index, fresh)
+            personas = loaded.catalogue.personas
+            pictures = {
+                personas[key].picture: one.avatar for key, one in loaded.bundles.items() if one.avatar
+            }
+            if pictures or changed:
+                await asyncio.to_thread(avatars.write, pictures, prune=changed)
+            self._loaded[server] = loaded
+            self._loaded.move_to_end(server)
+            while changed and sum(one.characters for one in self._loaded.values()) > _CACHED_CHARACTERS:
+                self._loaded.popitem(last=False)
+            return loaded.catalogue
+
+    def _load(
+        self, place: Place, before: _Loaded, rows: dict[str, Row], fresh: dict[str, Bundle], avatars: Avatars
+    ) -> _Loaded:
+        offered = self._grants.offered_in(place.space)
+
+        def seatable(bundle: Bundle) -> Persona:
+            tools = tuple(name for name in bundle.words.tools if name in offered)
+            return replace(bundle.persona, tools=tools, picture=avatars.path(bundle.avatar))
+
+        bundles = {key: fresh.get(key) or before.bundles[key] for key in rows if not is_panel(rows[key])}
+        personas = {
+            key: seatable(fresh[key]) if key in fresh else before.catalogue.personas[key] for key in bundles
+        }
+        panels = {
+            key: Panel(key, tuple(row["personas"]), row["description"])
+            for key, row in rows.items()
+            if is_panel(row)
+        }
+        characters = sum(one.characters + len(one.avatar) for one in bundles.values())
+        return _Loaded(rows, bundles, Catalogue(personas, panels), characters)
 
 
-def _scope(place: Place) -> str:
-    return f"personas:{place.platform}:{place.space}"
-
-
-def _add(db: "Database", scope: str, made: Sequence[Persona | Panel], most: int) -> None:
-    """One database job, so that two people who submit at once cannot overwrite each other."""
-    owned = tables.settings(db, scope)
-    if len(owned) + len(made) > most:
-        raise UsageError(f"There can be at most {most} personas and panels made here. Remove one first.")
-    for one in made:
-        if one.id in owned:
-            raise UsageError(f'The name "{one.id}" is taken. Choose another.', "name")
-        _put(db, scope, one)
-
-
-def _put(db: "Database", scope: str, one: Persona | Panel) -> None:
-    tables.set_setting(db, scope, one.id, one.to_data() if isinstance(one, Persona) else asdict(one))
+def _index(bundles: Mapping[str, Bundle]) -> None:
+    for bundle in bundles.values():
+        bundle.index()

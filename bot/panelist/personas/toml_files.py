@@ -36,23 +36,24 @@ from panelist.personas.knowledge import split
 PANELS = "panels"
 """The one file name that is not a persona's."""
 
-_SUFFIX = re.compile(r"\.toml(\.txt|\.rtf)?$", re.IGNORECASE)
-_SYNONYMS = {"specialty": "speciality", "bio": "biography", "avatar": "picture", "members": "personas"}
-_PERSONA: TypeAdapter[dict[str, Any]] = TypeAdapter(
-    section(
-        dict,
-        **dict.fromkeys(("name", "prompt", "emoji", "speciality", "biography", "voice", "model"), Text),
-        traits=CommaList,
-        tools=CommaList,
-        examples=many(Text),
-        picture=FileName,
-        provider=Id,
-        temperature=Annotated[Number, Field(ge=0, le=2)],
-        knowledge=FileNames,
-        passages=many(section(partial(Passage, text=""), text=Text, keys=CommaList, constant=Flag)),
-        generated=Flag,
-    )
-)
+SUFFIX = re.compile(r"\.toml(\.txt|\.rtf)?$", re.IGNORECASE)
+SYNONYMS = {"specialty": "speciality", "bio": "biography", "avatar": "picture", "members": "personas"}
+KEYS: dict[str, Any] = {
+    **dict.fromkeys(("name", "prompt", "emoji", "speciality", "biography", "voice", "model"), Text),
+    "traits": CommaList,
+    "tools": CommaList,
+    "examples": many(Text),
+    "picture": FileName,
+    "provider": Id,
+    "temperature": Annotated[Number, Field(ge=0, le=2)],
+    "knowledge": FileNames,
+    "passages": many(section(dict, text=Text, keys=CommaList, constant=Flag, source=Text)),
+    "generated": Flag,
+    "id": Id,
+}
+_PERSONA: TypeAdapter[dict[str, Any]] = TypeAdapter(section(dict, **KEYS))
+SERVER_EMOJI = {"<:name:id>": r"<a?:\w{1,32}:\d{1,20}>", ":name:": r":[\w+-]{1,100}:"}
+"""The pattern of each `Output.emoji_form`."""
 _PANEL: Any = Annotated[
     section(partial(Panel, "", personas=()), personas=CommaList, description=Text),
     BeforeValidator(lambda value: value if isinstance(value, dict) else {"personas": value}),
@@ -81,26 +82,33 @@ def toml_files(folder: Path) -> list[Path]:
         return []
     except OSError as error:
         raise UsageError(f"{folder} cannot be read: {error.strerror}.") from None
-    return [p for p in paths if _SUFFIX.search(p.name) and p.name[0] not in ".~#"]
+    return [p for p in paths if SUFFIX.search(p.name) and p.name[0] not in ".~#"]
 
 
 def file_id(path: Path) -> str:
-    return slug(_SUFFIX.sub("", path.name))
+    return slug(SUFFIX.sub("", path.name))
 
 
 def read_persona(path: Path, watch: Watch = lambda path: None) -> Persona:
-    file = read_toml(path, _SYNONYMS)
-    values = validate(file, _PERSONA)
+    file = read_toml(path, SYNONYMS)
+    persona, documents, _ = as_written(file)
     if not file_id(path):
         raise UsageError(f"{path}: the file's name is the persona's id, so it needs a letter or a digit.")
-    passages = values.pop("passages", ())
+    picture = _picture(file, persona.picture, watch)
+    knowledge = (*persona.knowledge, *_knowledge(file, documents, watch))
+    return replace(persona, id=file_id(path), picture=picture, knowledge=knowledge)
+
+
+def as_written(file: TomlFile) -> tuple[Persona, tuple[str, ...], list[str]]:
+    """The persona, the documents that it names, and the source of each of its passages. Nothing is opened."""
+    values = validate(file, _PERSONA)
+    passages, documents = values.pop("passages", ()), values.pop("knowledge", ())
     for number, passage in enumerate(passages):
-        if not passage.text:
+        if not passage.get("text"):
             raise file.error('this passage has no "text".', "passages", number, "text")
+    sources = [passage.pop("source", "") for passage in passages]
     values["name"] = " ".join(values.get("name", "").split())
-    values["picture"] = _picture(file, values.get("picture", ""), watch)
-    values["knowledge"] = (*passages, *_knowledge(file, values.get("knowledge", ()), watch))
-    persona = Persona(file_id(path), **values)
+    persona = Persona(values.pop("id", ""), **values, knowledge=tuple(Passage(**one) for one in passages))
     if not persona.name:
         raise file.error('"name" is missing; add a line such as name = "Night Nurse".', "name")
     if not (persona.prompt or persona.speciality or persona.biography):
@@ -108,13 +116,18 @@ def read_persona(path: Path, watch: Watch = lambda path: None) -> Persona:
     if len(persona.describe()) > limits.MESSAGE_CHARACTERS:
         advice = 'move the detail to a "knowledge" file'
         raise file.error(f"the persona is over {limits.MESSAGE_CHARACTERS:,} characters; {advice}.", "prompt")
-    if persona.emoji and not is_emoji(persona.emoji):
+    if persona.emoji and not is_emoji(persona.emoji, *SERVER_EMOJI):
         raise file.error('"emoji" must be one emoji, such as "🌙", in a file saved as UTF-8.', "emoji")
-    return persona
+    return persona, documents, sources
 
 
-def is_emoji(text: str) -> bool:
-    """A loose test, since new emoji appear every year. It catches the "??" of a lossy encoding."""
+def is_emoji(text: str, *forms: str) -> bool:
+    """A loose test, since new emoji appear every year. It catches the "??" of a lossy encoding.
+
+    A server's own emoji passes if it is written in one of `forms`.
+    """
+    if any(re.fullmatch(SERVER_EMOJI[form], text) for form in forms if form in SERVER_EMOJI):
+        return True
     kinds = {unicodedata.category(c) for c in text.replace("ℹ", "")}
     pictured = "\ufe0f" in text or not kinds.isdisjoint(("So", "Cn"))
     return (
@@ -123,7 +136,7 @@ def is_emoji(text: str) -> bool:
 
 
 def read_panels(path: Path) -> list[Panel]:
-    file = read_toml(path, _SYNONYMS)
+    file = read_toml(path, SYNONYMS)
     panels = validate(file, _PANELS)
     for name, panel in panels.items():
         if not 0 < len(panel.personas) <= limits.PANEL:
@@ -145,6 +158,8 @@ def _local_path(file: TomlFile, key: str, name: str, watch: Watch) -> Path:
 def _picture(file: TomlFile, name: str, watch: Watch) -> str:
     if not name or name.lower().startswith("https://"):
         return name
+    if name.startswith("data:"):  # From an export in chat. It has no path to be drawn from.
+        return ""
     if "://" in name:
         raise file.error('"picture" must be an https address or the name of a file.', "picture")
     path = _local_path(file, "picture", name, watch)

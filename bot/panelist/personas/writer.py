@@ -1,6 +1,10 @@
 """Writing a persona to the personas folder, as a file that a person can go on to edit."""
 
+import re
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import asdict, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +27,8 @@ def save_persona(folder: Path, persona: Persona, picture: Picture | None = None)
             persona = replace(
                 persona, picture=f"pictures/{persona.id}.{picture.media_type.partition('/')[2]}"
             )
-            _write(folder / persona.picture, picture.data)
-        _write(path, to_toml(persona).encode())
+            write_whole(folder / persona.picture, picture.data)
+        write_whole(path, to_toml(persona).encode())
     except OSError as error:
         raise PanelistError(f"{path} cannot be written: {error.strerror}.") from None
     except UnicodeEncodeError:
@@ -34,7 +38,7 @@ def save_persona(folder: Path, persona: Persona, picture: Picture | None = None)
     return path
 
 
-def _write(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes) -> None:
     """Atomic, since a running bot may read the folder at any moment."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
@@ -42,11 +46,23 @@ def _write(path: Path, data: bytes) -> None:
     draft.replace(path)
 
 
-def to_toml(persona: Persona) -> str:
+def to_toml(persona: Persona, sources: Sequence[str] = (), *, with_id: bool = False) -> str:
+    """`sources` names the file that each passage came from."""
     values = asdict(replace(persona, behaviour=None, bundled=False))
-    del values["id"]
-    passages = [_set_values(passage) for passage in values.pop("knowledge")]
-    return tomlkit.dumps(_set_values(values) | ({"passages": passages} if passages else {}))
+    values["id"] *= with_id
+    values["picture"] = values.pop("picture")  # Last, since it may be the picture itself.
+    sourced = zip_longest(values.pop("knowledge"), sources)
+    passages = [{"passages": [_set_values(passage | {"source": source})]} for passage, source in sourced]
+    # One at a time: tomlkit takes quadratic time over a long list of tables.
+    text = "\n".join(map(tomlkit.dumps, [_set_values(values), *passages]))
+    return "\n".join(map(_escaped, text.split("\n")))
+
+
+def _escaped(line: str) -> str:
+    """Reading a file tidies its spaces and accents, but not those that are written as escapes."""
+    if unicodedata.is_normalized("NFC", line) and not re.search("[\x85\xa0\u2028\u2029\ufeff]", line):
+        return line
+    return "".join(c if c.isascii() else f"\\U{ord(c):08X}" for c in line)
 
 
 def _set_values(values: dict[str, Any]) -> dict[str, Any]:

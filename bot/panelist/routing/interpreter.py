@@ -13,11 +13,10 @@ from panelist.models import LITERAL, Outage, Request, Transcribes
 from panelist.models.replies import Shape
 from panelist.routing.meanings import SYSTEM, Meaning, Scene, prompt
 from panelist.sessions.budget import Payer
+from panelist.sessions.paid_calls import paid_call
 from panelist.sessions.run import Services
-from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import log
 from panelist.turns import plain
-from panelist_storage.rows import SpendRow
 
 _TOKENS = 500
 _BYTES_A_TOKEN = 200
@@ -52,13 +51,13 @@ class Interpreter:
 
     async def read(self, said: Said, scene: Scene) -> Meaning | None:
         """None means that the message is to be taken as it stands. Raises `Unread`."""
-        user = f"{prompt(scene)}\n\nReply only with JSON: {self._shape.sketch}"
+        services, user = self._services, f"{prompt(scene)}\n\nReply only with JSON: {self._shape.sketch}"
         request = Request(
             SYSTEM, user, _TOKENS, self._choice, 0, schema=self._shape.schema, lane=said.person.id
         )
         try:
             async with asyncio.timeout(self.patience):
-                text = await self._paid(said, request)
+                text = (await paid_call(services.models, services.budget, said, request)).text
             return None if text == LITERAL else self._shape.read(self._shape.tidy(text))
         except (PanelistError, TimeoutError, ValueError) as error:
             if isinstance(error, Outage | TimeoutError):
@@ -97,23 +96,6 @@ class Interpreter:
         if not text.strip():
             raise UsageError("no words were found in it")
         return text
-
-    async def _paid(self, said: Said, request: Request) -> str:
-        services = self._services
-        services.budget.pace(said.place, said.person.id)
-        profile = await services.models.profile(request.choice)
-        writing = request.max_tokens + profile.thinking
-        most = request.reading + writing, profile.price(request.reading, writing) or 0.0
-        payer, spent = Payer(services.budget, None, said.place, said.person.id), (0, 0.0)
-        rows: list[SpendRow] = []
-        tab = Tab(await payer.reserve(*most, closing=False), False, rows.append)
-        try:
-            done = await services.models.complete(replace(request, meter=tab))
-            spent = (done.input_tokens + done.output_tokens, done.cost or 0.0)
-            return done.text
-        finally:
-            tab.close(*spent)
-            await services.budget.record(rows)
 
     @property
     def _choice(self) -> ModelChoice:

@@ -34,6 +34,7 @@ _Handle = Callable[[Json], Coroutine[Any, Any, None]]
 
 class Slack(Platform):
     name = PLATFORM
+    emoji_form = ":name:"
 
     def __init__(self, settings: Settings) -> None:
         self.slash = settings.command
