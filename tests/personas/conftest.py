@@ -5,6 +5,11 @@ from click.testing import CliRunner
 
 from panelist import method
 from panelist.cli.personas import personas
+from panelist.events import Answers, Invoked, Person, Upload
+
+ADMIN = Person("a", "Ada", admin=True, trusted=True)
+MEMBER = Person("m", "Mo", frozenset({"writers"}), trusted=True)
+NURSE = {"name": "Night Nurse", "prompt": "You ask about 3 a.m.", "emoji": "🌙"}
 
 
 @pytest.fixture
@@ -28,6 +33,26 @@ async def chime(session):
 async def room(room):
     await room.install(chime)
     return room
+
+
+@pytest.fixture
+def invoke(room):
+    async def invoke(command, argument="", *, by=ADMIN, place=None, choices=None, files=None, **texts):
+        uploads = tuple(Upload.of(name, data) for name, data in (files or {}).items())
+        answers = Answers(texts, choices or {}, uploads) if texts or choices or files is not None else None
+        return await room.send(Invoked(room.next_id(), place or room.place, by, command, argument, answers))
+
+    return invoke
+
+
+@pytest.fixture
+def use(invoke):
+    async def use(reply, label="", **rest):
+        """Press a notice's button, or submit a form."""
+        control = next(b for b in reply.buttons if b.label == label) if label else reply
+        return await invoke(control.command, control.argument, **rest)
+
+    return use
 
 
 @pytest.fixture

@@ -6,33 +6,11 @@ from panelist.commands import personas as commands
 from panelist.commands.persona_forms import read_persona_form
 from panelist.config import Access
 from panelist.errors import UsageError
-from panelist.events import Answers, Invoked, Person
+from panelist.events import Answers
 from panelist.persona import Persona
 from panelist.personas.writer import to_toml
 from panelist.views import Form
-
-ADMIN = Person("a", "Ada", admin=True, trusted=True)
-MEMBER = Person("m", "Mo", frozenset({"writers"}), trusted=True)
-NURSE = {"name": "Night Nurse", "prompt": "You ask about 3 a.m.", "emoji": "🌙"}
-
-
-@pytest.fixture
-def invoke(room):
-    async def invoke(command, argument="", *, by=ADMIN, place=None, choices=None, **texts):
-        answers = Answers(texts, choices or {}) if texts or choices else None
-        return await room.send(Invoked(room.next_id(), place or room.place, by, command, argument, answers))
-
-    return invoke
-
-
-@pytest.fixture
-def use(invoke):
-    async def use(reply, label="", **rest):
-        """Press a notice's button, or submit a form."""
-        control = next(b for b in reply.buttons if b.label == label) if label else reply
-        return await invoke(control.command, control.argument, **rest)
-
-    return use
+from tests.personas.conftest import MEMBER, NURSE
 
 
 async def test_a_persona_is_made_seated_edited_and_removed_through_forms(room, invoke, use):

@@ -60,13 +60,15 @@ def serve(log_format: str, log_level: str) -> None:
 
 
 async def _serve(config: Config, registry: Registry) -> None:
+    from panelist.models.pool import ModelPool
+
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         with suppress(NotImplementedError, RuntimeError):  # Windows, or not the main thread.
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     platforms = _configured(config, registry)
     with exclusive(config.home, "serve", f"Another `panelist serve` is already using {config.archive}."):
-        async with Panelist(config, registry=registry) as app:
+        async with Panelist(config, models=ModelPool(config, in_chat=True), registry=registry) as app:
             log.info("Serving %s from %s.", " and ".join(p.name for p in platforms), config.archive)
             app.manager.spawn(_warm(app))
             await _run_until(stopping, app, platforms)

@@ -31,11 +31,13 @@ REST_SECONDS = 30.0
 class ModelPool:
     """`notify` is told what a person should know that is not a failure, such as a switch to the fallback."""
 
-    def __init__(self, config: Config, notify: Callable[[str], None] = log.warning) -> None:
+    def __init__(
+        self, config: Config, notify: Callable[[str], None] = log.warning, *, in_chat: bool = False
+    ) -> None:
         self._config = config
         self._notify = notify
         self._endpoints: dict[str, Endpoint] = {}
-        self._embedded = EmbeddedModels(config, notify)
+        self._embedded = EmbeddedModels(config, notify, in_chat=in_chat)
         self._embedder = Embedder(config, self._endpoint, notify)
         self._down_until: dict[ModelChoice, float] = {}
 

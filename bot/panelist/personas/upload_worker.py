@@ -61,7 +61,8 @@ def _card(name: str, data: bytes) -> tuple[Bundle, list[str]]:
 def _toml(name: str, data: bytes) -> tuple[Bundle, list[str]]:
     file = parse_toml(Path(name), data, SYNONYMS)
     known = {file.normalize(key): key for key in KEYS}
-    kept, left_out = {}, []
+    kept: dict[str, Any] = {}
+    left_out: list[str] = []
     for key, value in file.values.items():
         meant = known.get(file.normalize(key), "")
         if meant in _OPERATORS:

@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from panelist.config import EMBEDDED, Config, Provider
-from panelist.errors import UsageError
+from panelist.errors import PanelistError, UsageError
 from panelist.models import Completion, Outage, Profile, Request
 from panelist.models.endpoint import Endpoint
 from panelist.models.once import Once, in_background
@@ -41,10 +41,13 @@ class _Server:
 
 
 class EmbeddedModels:
-    """Starts a server for each model on first use, and again if it dies."""
+    """Starts a server for each model on first use, and again if it dies.
 
-    def __init__(self, config: Config, notify: Callable[[str], None]) -> None:
-        self._settings = config.local
+    Why one cannot start is a matter of the operator's files, so `in_chat` tells that only to `notify`.
+    """
+
+    def __init__(self, config: Config, notify: Callable[[str], None], *, in_chat: bool = False) -> None:
+        self._settings, self._in_chat = config.local, in_chat
         self._notify = notify
         self._files: dict[str, Once[Path]] = {}
         self._servers: dict[Path, Once[_Server]] = {}
@@ -75,6 +78,17 @@ class EmbeddedModels:
                 await server.stop()
 
     async def _server(self, name: str) -> _Server:
+        try:
+            return await self._running(name)
+        except PanelistError as error:
+            if not self._in_chat:
+                raise
+            self._notify(str(error))
+            raise type(error)(
+                "The model could not be started. The bot's operator will find why in the log."
+            ) from None
+
+    async def _running(self, name: str) -> _Server:
         name = name or self._settings.model
         path = await self._files.setdefault(name, Once(partial(self._locate, name))).get()
         while True:
