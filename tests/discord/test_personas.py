@@ -36,7 +36,10 @@ async def test_an_admin_imports_a_card_and_makes_a_persona_whose_lore_is_in_its_
     assert LIFT.encode() in exported.messages[0].files["porter.toml"]
 
     topic = "Which lift fits a bed, and what is the secret?"
-    await ada.slash(general, "panel debate", topic=topic, panel="porter,lorebook-test-character")
+    started = await ada.slash(
+        general, "panel debate", topic=f"{topic} wait=0", panel="porter,lorebook-test-character"
+    )
+    assert "started" in started.text
 
     def post_by(name):
         posts = (post for thread in discord.threads(general) for post in discord.read(thread))

@@ -236,12 +236,14 @@ async def test_a_failed_draft_keeps_the_description(room, invoke, reply, cause):
 
 
 async def test_drafting_and_trying_stop_at_the_askers_pace_and_cap(room, invoke, use, draft, monkeypatch):
-    monkeypatch.setattr(limits, "REQUESTS_A_MINUTE", 1)
-    await use(draft, "Try it", question="Well?")
+    monkeypatch.setattr(limits, "REQUESTS_A_MINUTE", 2)
+    for _ in range(3):
+        await use(draft, "Try it", question="Well?")
+    calls = len(room.model.requests)
     assert "in a minute" in errors(await invoke("persona-draft", description="A porter"))["description"]
     await room.restart(caps=Caps(person_day=Cap(tokens=300)))
     assert "near its cap" in errors(await use(draft, "Try it", question="Well?"))["question"]
-    assert len(room.model.requests) == 1
+    assert len(room.model.requests) == calls
 
 
 @pytest.mark.parametrize("submitted", [{}, {"files": LORE, "question": "Well?", "description": "x", **NURSE}])

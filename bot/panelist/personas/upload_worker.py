@@ -11,6 +11,7 @@ from panelist.errors import UsageError
 from panelist.files import worker
 from panelist.files.formats import format_of
 from panelist.files.names import slug
+from panelist.files.text import decode
 from panelist.files.toml import parse_toml
 from panelist.personas.bundle import NAME_CHARACTERS, Bundle, avatar_of
 from panelist.personas.card_containers import Unpacked
@@ -49,7 +50,8 @@ def _is_toml(name: str, data: bytes) -> bool:
     """By its name, or else by a line that no JSON has."""
     if SUFFIX.search(name):
         return True
-    return format_of(name, data) == "text" and bool(re.search(rb"(?im)^[ \t]*name[ \t]*=", data[:50_000]))
+    is_text = format_of(name, data) == "text" and not name.lower().endswith((".json", ".charx"))
+    return is_text and bool(re.search(r"(?im)^[ \t]*name[ \t]*=", decode(name, data)))
 
 
 def _card(name: str, data: bytes) -> tuple[Bundle, list[str]]:
