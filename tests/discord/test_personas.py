@@ -24,7 +24,7 @@ async def test_an_admin_imports_a_card_and_makes_a_persona_whose_lore_is_in_its_
     words = {
         "Name": "Porter",
         "Who are they, and how do they think?": "You walk it.",
-        "Emoji": "<:hat:12345>",
+        "Emoji": "<:hat:123456789012345678>",
     }
     draft = await step(listing, "New draft", words)
     lore = {"Add knowledge files, or a picture": [("ward.md", LIFT.encode())]}
@@ -48,5 +48,5 @@ async def test_an_admin_imports_a_card_and_makes_a_persona_whose_lore_is_in_its_
     await discord.until(lambda: post_by("Porter") and post_by("Lorebook"))
     assert "Take the west lift." in post_by("Porter").text
     assert model.prompts("You are Lorebook Test Character", "This is a secret lore entry.")
-    assert "12345" in post_by("Porter").avatar
+    assert "123456789012345678" in post_by("Porter").avatar
     assert post_by("Lorebook").avatar

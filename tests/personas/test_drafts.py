@@ -299,7 +299,8 @@ async def test_drafts_are_few_and_expire_with_their_files(room, invoke, use, par
 
 
 @pytest.mark.parametrize(
-    ("form", "good", "bad"), [("<:name:id>", "<:hat:12>", ":hat:"), (":name:", ":hat:", "<:hat:12>")]
+    ("form", "good", "bad"),
+    [("<:name:id>", "<:hat:123456789012345678>", ":hat:"), (":name:", ":hat:", "<:hat:123456789012345678>")],
 )
 async def test_a_servers_emoji_is_taken_as_its_platform_writes_it(room, invoke, own, form, good, bad):
     room.chat.emoji_form = form

@@ -52,7 +52,7 @@ KEYS: dict[str, Any] = {
     "id": Id,
 }
 _PERSONA: TypeAdapter[dict[str, Any]] = TypeAdapter(section(dict, **KEYS))
-SERVER_EMOJI = {"<:name:id>": r"<a?:\w{1,32}:\d{1,20}>", ":name:": r":[\w+-]{1,100}:"}
+SERVER_EMOJI = {"<:name:id>": r"<a?:\w{1,32}:\d{13,20}>", ":name:": r":[\w+-]{1,100}:"}
 """The pattern of each `Output.emoji_form`."""
 _PANEL: Any = Annotated[
     section(partial(Panel, "", personas=()), personas=CommaList, description=Text),
