@@ -7,6 +7,7 @@ from panelist.archive.record import Record
 from panelist.clock import Clock
 from panelist.commands.command import Context
 from panelist.config import Config
+from panelist.events import Place
 from panelist.files.documents import Readers
 from panelist.models import Models
 from panelist.output import Output
@@ -51,7 +52,9 @@ class Panelist:
         self.clock = clock = clock or Clock()
         self.registry = plugins = registry or Registry(config.home / "plugins")
         self.store = store = store or Store(config.archive)
-        self.roster = Roster(config.home, plugins.personas, plugins.panels, store, config.tools)
+        self.roster = Roster(
+            config.home, plugins.personas, plugins.panels, store, config.tools, self._is_local
+        )
         self.spaces = spaces = Spaces(store)
         tasks, budget = Tasks(), Budget(config.caps, store, clock, spaces)
         web = Web(config.links, readers := Readers(), fetch)
@@ -75,11 +78,26 @@ class Panelist:
         self.eraser = Eraser(self.manager, store, clock, config.retention_days)
         starter = Starter(services, self.manager, self._finder, self.roster, spaces)
         self._scheduler = Scheduler(services, self.manager, self._finder, starter)
-        installed = (plugins.methods, plugins.commands, plugins.exporters, self.toolbox, spaces, budget)
         context = partial(
-            Context, config, *installed, self.manager, self._finder, self.eraser, self.roster, store, clock
+            Context,
+            config=config,
+            methods=plugins.methods,
+            commands=plugins.commands,
+            exporters=plugins.exporters,
+            toolbox=self.toolbox,
+            spaces=spaces,
+            budget=budget,
+            sessions=self.manager,
+            finder=self._finder,
+            eraser=self.eraser,
+            roster=self.roster,
+            store=store,
+            clock=clock,
+            scheduler=self._scheduler,
+            models=models,
+            readers=readers,
         )
-        self.router = Router(partial(context, scheduler=self._scheduler), starter, Interpreter(services))
+        self.router = Router(context, starter, Interpreter(services))
 
     async def __aenter__(self) -> Self:
         self.manager.spawn(self.eraser.expire_hourly())
@@ -103,3 +121,7 @@ class Panelist:
 
     async def record(self, session: str) -> Record:
         return await self._finder.record(session)
+
+    def _is_local(self, place: Place) -> bool:
+        platform = self.manager.platforms.get(place.platform)
+        return bool(platform and platform.local)

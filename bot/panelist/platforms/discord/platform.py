@@ -34,6 +34,7 @@ _REPORT_SECONDS = 3.0
 
 class DiscordPlatform(Platform):
     name = NAME
+    emoji_form = "<:name:id>"
     picks = True
     draft_interval = 2.0
     """Seconds of writing before a reply is first shown, and between edits of it."""

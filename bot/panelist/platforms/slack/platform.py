@@ -35,6 +35,7 @@ _Handle = Callable[[Json], Coroutine[Any, Any, None]]
 
 class Slack(Platform):
     name = PLATFORM
+    emoji_form = ":name:"
     picks = True
 
     def __init__(self, settings: Settings) -> None:
