@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from random import Random
@@ -23,8 +23,9 @@ from panelist import limits
 from panelist.cli.serve import calm_collector
 from panelist.config import Cap, Caps
 from panelist.events import Edited, Invoked
+from panelist.models import Completion, Embeddings, Request
 from panelist.testing import Room
-from panelist.testing.model import improvise
+from panelist.testing.model import ScriptedModel, improvise
 
 MOST_SECONDS = 0.1
 PEOPLE = 500
@@ -45,8 +46,23 @@ AWKWARD = {
     "brackets": lambda size: "[(" * (size // 2),
     "stars": lambda size: "*_ " * (size // 3),
     "numbers": lambda size: "#1, " * (size // 4 - 1) + "x",
+    "many numbers": lambda size: " ".join(f"#{n}" for n in range(size))[:size],
+    "lines": lambda size: f"a{chr(10) * (size - 2)}b",
     "one word": lambda size: "a" * size,
 }
+
+
+class Remote(ScriptedModel):
+    """Like a real model, it lets the event loop go on while it works."""
+
+    async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Completion:
+        await asyncio.sleep(0.005)
+        done = await asyncio.to_thread(asyncio.run, super().complete(request))
+        self.requests.clear()
+        return done
+
+    async def embed(self, texts: Sequence[str], language: str = "English") -> Embeddings:
+        return await asyncio.to_thread(asyncio.run, super().embed(texts, language))
 
 
 class Bench:
@@ -183,7 +199,7 @@ async def main(only: str, trace: bool) -> int:
     if trace:
         signal.signal(signal.SIGPROF, print_stacks)
     with tempfile.TemporaryDirectory() as home:
-        async with Room(Path(home)) as room:
+        async with Room(Path(home), Remote()) as room:
             await room.restart(caps=Caps(Cap(), Cap(), Cap()))
             warm = await room.run("brainstorm", "Où acheter du bon pain en ville, le dimanche matin ?")
             await room.command("export", warm.row.id)  # Late imports happen once, whatever the input.

@@ -18,7 +18,7 @@ PLAIN = "Write only a numbered list. Each idea is one specific sentence of about
 _MARK = re.compile(r"(\s*)(?:[*_#]+\s*)?(?:\(?\d{1,3}(?:[.):](?!\d)|[、．）])|[-*•–](?=\s))\s*")
 _TITLED = re.compile(r"([^:：]{1,60}?)(?::\s+|：\s*|\s[-–—]\s)(.+)")
 _TITLE_WORDS = 7
-_FINAL = re.compile(r"^\W*FINAL\b.*", re.MULTILINE)
+_FINAL = re.compile(r"^[^\w\n]*FINAL\b.*", re.MULTILINE)
 _FIRST = re.compile(r"^[*_# ]*1[.)、．](?!\d)", re.MULTILINE)
 
 

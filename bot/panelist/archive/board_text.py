@@ -19,7 +19,7 @@ _COMMENTS = 2
 
 def reading(text: str) -> int:
     """About how many words, in any script."""
-    return max(len(re.findall(r"\S*[^\W\d]\S*", text)), len(text) // 8)
+    return max(len(re.findall(r"[^\W\d]\S*", text)), len(text) // 8)
 
 
 def spelt(day: str) -> str:

@@ -56,7 +56,7 @@ class Circle:
     def words_of(self, going: Chosen, stays: Chosen, source: Chosen = lambda _: False) -> Redactor:
         """Finds copies of the turns that are `going`. A `source` may have had their words first."""
         redactor = Redactor(text for turn, text in self.written if going(turn))
-        redactor.keep_first((going(turn) or source(turn), text) for turn, text in self.written)
+        redactor.keep_first([(going(turn) or source(turn), text) for turn, text in self.written])
         redactor.spare(
             text for turn, text in self.written if is_entry(turn) and not going(turn) and stays(turn)
         )

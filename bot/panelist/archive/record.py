@@ -128,6 +128,17 @@ def signature_pattern(names: Collection[str]) -> str:
     return rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|{name_pattern(names)}"
 
 
+def named_in(text: str, names: Iterable[str]) -> set[str]:
+    """Those that `signature_pattern` could find. To compile and run it is slow, and most texts name nobody."""
+
+    def folded(words: str) -> str:
+        return words.replace("İ", "i").replace("ı", "i").casefold()
+
+    names = set(names)
+    text = folded(text) if names else ""
+    return {name for name in names if folded("".join(name.split()[:1])) in text}
+
+
 def place_of(row: SessionRow) -> Place:
     return Place(row.platform, row.space, row.channel, row.thread, row.direct)
 
@@ -194,7 +205,7 @@ class Record:
             return "[sealed]"
         text = self.wordings[number][-1]
         text = self.resolve(text[slice(*span)] if span else text)
-        if self._nameless(turn):
+        if self._nameless(turn) and named_in(text, [turn.author_name]):
             return re.sub(signature_pattern([turn.author_name]), HIDDEN_NAME, text)
         return text
 

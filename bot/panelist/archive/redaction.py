@@ -29,29 +29,35 @@ class Redactor:
 
     def __init__(self, texts: Iterable[str], names: Iterable[str] = ()) -> None:
         self._names = _names(names)
-        self._short: set[Run] = set()
-        self._look_for(set())
+        self._short_lines = True
+        # Plain strings and numbers: a long file has so many runs that collecting tuples would stall the process.
+        self._runs: dict[str, bool] = {}
+        """Each run's words, and whether it is only a short line."""
+        self._lengths: dict[str, int] = {}
+        """By first word, a bit for the length of each run."""
         self.add(texts)
 
     def add(self, texts: Iterable[str]) -> None:
-        runs = set(self._runs)
         for text in texts:
             for run, short in _telling(text):
-                runs.add(run)
-                if short:
-                    self._short.add(run)
-        self._look_for(runs)
+                self._runs[" ".join(run)] = short
+                self._lengths[run[0]] = self._lengths.get(run[0], 0) | 1 << len(run)
 
-    def keep_first(self, history: Iterable[tuple[bool, str]]) -> None:
+    def keep_first(self, history: Sequence[tuple[bool, str]]) -> None:
         """Given texts in the order written, look only for what first came in one that is marked true."""
-        first: dict[Run, bool] = {}
-        for own, text in history:
-            for run, _ in self._found(text):
-                first.setdefault(run, own)
-        self._look_for({run for run in self._runs if first.get(run, True)})
+        theirs: set[str] = set()
+        for own, text in reversed(history):
+            found = (run for run, _ in self._found(text))
+            if not own:
+                theirs.update(found)
+            elif theirs:
+                theirs.difference_update(found)
+        for run in theirs:
+            del self._runs[run]
 
     def spare(self, texts: Iterable[str]) -> None:
-        self._look_for(self._runs - {run for text in texts for run, _ in self._found(text)})
+        for run in {run for text in texts for run, _ in self._found(text)}:
+            del self._runs[run]
 
     def naming(self, names: Iterable[str]) -> Self:
         other = copy(self)
@@ -60,7 +66,7 @@ class Redactor:
 
     def without_short_lines(self) -> Self:
         other = copy(self)
-        other._look_for(self._runs - self._short)
+        other._short_lines = False
         return other
 
     def text(self, text: str) -> str:
@@ -89,19 +95,15 @@ class Redactor:
         yield from (match.span() for match in self._names.finditer(text) if match["name"])
         yield from (span for _, span in self._found(text))
 
-    def _found(self, text: str) -> Iterator[tuple[Run, tuple[int, int]]]:
+    def _found(self, text: str) -> Iterator[tuple[str, tuple[int, int]]]:
         found = located(text) if self._runs else []
         folded = tuple(word.text for word in found)
         for start, word in enumerate(found):
-            for length in self._lengths.get(word.text, ()):
-                if (run := folded[start : start + length]) in self._runs:
-                    yield run, (word.start, found[start + len(run) - 1].stop)
-
-    def _look_for(self, runs: set[Run]) -> None:
-        self._runs = runs
-        self._lengths: dict[str, set[int]] = {}
-        for run in runs:
-            self._lengths.setdefault(run[0], set()).add(len(run))
+            lengths = self._lengths.get(word.text, 0)
+            for length in range(1, min(lengths.bit_length(), len(found) - start + 1)):
+                run = " ".join(folded[start : start + length]) if lengths >> length & 1 else ""
+                if run in self._runs and (self._short_lines or not self._runs[run]):
+                    yield run, (word.start, found[start + length - 1].stop)
 
 
 def _names(names: Iterable[str]) -> re.Pattern[str]:

@@ -23,7 +23,7 @@ from panelist.state import Kind
 from panelist.turns import Author, plain, reference
 from panelist.views import Button, Choice, Field, Form, Heard, Notice, Reply, Text
 
-_SETTING = re.compile(r"[\s,;]*\b(owner|due)\s*[=:]\s*", re.IGNORECASE)
+_SETTING = re.compile(r"(?<![\s,;])[\s,;]*\b(owner|due)\s*[=:]\s*", re.IGNORECASE)
 _ITEM = re.compile(r"(#\d+|\d+$)[\s,:.]*")
 _LONGEST_NAME = 80
 _RECALLED = 5

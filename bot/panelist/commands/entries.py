@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from panelist.commands.command import Command, Context, session_of
 from panelist.commands.forms import with_error
+from panelist.commands.items import few
 from panelist.errors import UsageError
 from panelist.events import Answers, Invoked
 from panelist.sessions.ballots import cast_vote, in_hands
@@ -40,7 +41,7 @@ async def vote(context: Context, event: Invoked) -> Reply:
         if not (wait := find_wait(run.state, "", WaitKind.VOTE)):
             raise UsageError("No vote is open.")
         picks = []
-        for label in filter(None, re.split(r"[,&\s]+(?:and\s+)?", labels)):
+        for label in few(re.split(r"[,&\s]+(?:and\s+)?", labels)):
             if (number := find_label(record, label)) is None:
                 raise UsageError(f'There is no entry "{label}".')
             picks.append(str(record.turns[number].position))

@@ -1,7 +1,9 @@
 """Naming a board's items in a command or a form."""
 
 import re
+from collections.abc import Iterable
 
+from panelist import limits
 from panelist.archive.record import Record, gist
 from panelist.errors import UsageError
 from panelist.views import Choice, Field, Text
@@ -21,6 +23,15 @@ def named_items(record: Record, text: str, field: str = "", *, only_one: bool = 
         if board[number].removed:
             raise UsageError(f"#{number} has been removed.", field)
     return [board[number].number for number in named]
+
+
+def few(labels: Iterable[str]) -> list[str]:
+    """Each once. To find a label is to look at every turn."""
+    if len(distinct := list(dict.fromkeys(filter(None, labels)))) > limits.NAMED_AT_ONCE:
+        raise UsageError(
+            f"That names {len(distinct):,} entries. Name at most {limits.NAMED_AT_ONCE} at a time."
+        )
+    return distinct
 
 
 def items_field(record: Record, name: str, label: str, *, many: bool, required: bool = True) -> Field:

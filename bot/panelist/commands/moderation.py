@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from panelist.archive.record import credit, gist
 from panelist.commands.command import Command, Context, is_host, require_host, session_of
 from panelist.commands.forms import filled
+from panelist.commands.items import few
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions import held
@@ -81,7 +82,7 @@ async def _remove(context: Context, event: Invoked) -> Reply:
         state, record = run.state, run.state.record
         if not typed:
             require_host(context, run, event.person, "remove an entry")
-        labels = [typed] if not typed or find_label(record, typed) is not None else _labels(typed)
+        labels = [typed] if not typed or find_label(record, typed) is not None else few(_labels(typed))
         rows = [record.turns[number] for number in dict.fromkeys(_find(state, label) for label in labels)]
         # An entry is removed where it was written, and by that session's host.
         homes = dict.fromkeys(row.source or run.id for row in rows)

@@ -32,7 +32,7 @@ LEAD = 3
 """How much likelier than the next a language must be."""
 ODDS = 50
 """How much likelier than English another language in Latin letters must be."""
-_NOT_PROSE = re.compile(r"```.*?```|`[^`]*`|https?://\S+|<[@#!][^>]*>|\S+@\S+|à la \w+", re.DOTALL)
+_NOT_PROSE = re.compile(r"```.*?```|`[^`]*`|https?://\S+|<[@#!][^>]*>|(?<!\S)[^\s@]*@\S+|à la \w+", re.DOTALL)
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”')
 _WORD = re.compile(r"[^\W\d_]+")
 

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 _SENTENCE_END = re.compile(r"(?<![0-9])[.!?…][\"'”’)*]*(?=\s|$)|[。！？]|\n")
 _ECHOED_TAG = re.compile(
-    r"^[ \t]*<(?:entry|background)(?: id=[^>\n]*)?>\s*|\s*</(?:entry|background)>[ \t]*$", re.MULTILINE
+    r"^[ \t]*<(?:entry|background)(?: id=[^>\n]*)?>\s*|(?<!\s)\s*</(?:entry|background)>[ \t]*$", re.MULTILINE
 )
 """Small models wrap their replies as the prompt wrapped its quotations."""
 

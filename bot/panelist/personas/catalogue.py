@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import chain, count
 
+from panelist import limits
 from panelist.errors import UsageError, nearest
 from panelist.files.names import MAX_ID_LENGTH, slug
 from panelist.persona import Panel, Persona
@@ -54,7 +55,9 @@ class Catalogue:
 
     def names_in(self, text: str) -> list[str]:
         """The names in "Wren, MD, artist and a lawyer". A comma or an "and" inside a known name divides nothing."""
-        parts, names = re.split(r"(\s*[,;]\s*(?:and\s+)?|\s+(?:and|&)\s+)", text.strip()), []
+        parts, names = re.split(r"( ?[,;] ?(?:and )?| (?:and|&) )", " ".join(text.split())), []
+        if len(parts) > 2 * limits.NAMED_AT_ONCE:
+            raise UsageError(f"That is too many names: a panel has at most {limits.PANEL}.", "panel")
         while parts:
             ends = range(min(len(parts), 7), 0, -2)
             end = next((end for end in ends if self._knows("".join(parts[:end]))), 1)
@@ -66,7 +69,7 @@ class Catalogue:
         """A name that `names_in` will keep whole, and that `seat` will find or else cast."""
         if self._knows(name):
             return name
-        role = re.sub(r"\s*[,;&]\s*|\s+and\s+", "/", name.strip())
+        role = re.sub(r" ?[,;&] ?| and ", "/", " ".join(name.split()))
         return role if _ROLE.match(role) else f"a {role}"
 
     def _knows(self, name: str) -> bool:

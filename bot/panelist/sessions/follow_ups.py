@@ -15,6 +15,7 @@ from panelist.state import Kind
 from panelist.turns import BOT, Author, reference
 from panelist_storage import listings, lookups
 from panelist_storage.database import Database
+from panelist_storage.rows import TurnRow
 
 REPLYING = "They are replying to this post:\n{post}"
 _LONGEST_TOPIC = 400
@@ -35,8 +36,12 @@ def find_label(record: Record, text: str) -> int | None:
     wanted = _bare(match[1] if (match := _LABEL.fullmatch(text.strip())) else text)
     labelled = (t for t in record.turns.values() if t.label and (t.item or t.about is None))
     named = (t for t in labelled if wanted in (_bare(t.label), _bare(t.label.split()[-1])))
-    matching = [t for t in named if record.show(t.number)]
+    matching = [t for t in named if _stands(t)]
     return max(matching, key=lambda turn: (not turn.source, turn.position or 0)).number if matching else None
+
+
+def _stands(row: TurnRow) -> bool:
+    return row.position is not None and not row.removed
 
 
 def _bare(label: str) -> str:
@@ -84,9 +89,10 @@ def carry_context(
     """
     lines = [f"This follows an earlier session on: {reference('text', links.link(parent, TOPIC))}"]
     lines += [REPLYING.format(post=reference("text", links.link(*subject))) for subject in post]
-    own = [n for n in parent.turns if (t := parent.show(n)) and t.posted and persona and t.persona == persona]
+    spoken = (n for n, row in parent.turns.items() if persona and row.author_id == persona)
+    own = [n for n in spoken if (t := parent.show(n)) and t.posted and t.persona == persona]
     quoted = {links.link(parent, number): parent.turns[number].label for number in own[-4:]}
-    for label in _LABEL.findall(mentioned):
+    for label in list(dict.fromkeys(_LABEL.findall(mentioned)))[:_WHOLE_ITEMS]:
         if (number := find_label(parent, label)) is not None:
             quoted[links.link(parent, number)] = label
         elif (number := find_label(state.record, label)) is not None:
@@ -101,7 +107,7 @@ def carry_context(
 
 
 def _lately(links: Links, parent: Record) -> Iterator[str]:
-    posted = (row for row in parent.turns.values() if row.audience == "room" and parent.show(row.number))
+    posted = (row for row in parent.turns.values() if row.audience == "room" and _stands(row))
     talk = sorted(
         (row for row in posted if row.kind not in (Kind.PROMPT, Kind.RESULT)), key=lambda r: r.position or 0
     )

@@ -8,7 +8,15 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from panelist.archive.record import ANONYMOUS, HIDDEN_NAME, REMOVED, TOPIC, Record, signature_pattern
+from panelist.archive.record import (
+    ANONYMOUS,
+    HIDDEN_NAME,
+    REMOVED,
+    TOPIC,
+    Record,
+    named_in,
+    signature_pattern,
+)
 from panelist.archive.saved_prompts import Piece
 from panelist.models import count_tokens
 from panelist.models.context import QUOTING_TOKENS, condense, fair_cap
@@ -259,7 +267,7 @@ class _Writer:
             stop = at + (stop - at) * max(cap - QUOTING_TOKENS, 1) // size
         if (self._blind and number != TOPIC) or row.anonymous:
             hide = (*hide, *(self._record.turns[n].author_name for n in (number, *row.merged)))
-        names = signature_pattern(set(hide))
+        names = signature_pattern(named_in(text[at : stop + _NAME], hide))
         breaks = re.compile(f"{REFERENCE.pattern}|(?P<tag><(?=/?(?i:entry|background)))|{names}")
         for match in breaks.finditer(text, at, min(whole, stop + _NAME)):
             if match.start() >= stop:

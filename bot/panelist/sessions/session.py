@@ -5,6 +5,7 @@ and a saved step returns what it returned before. So a key must be unique in the
 every run, and a method must get all that can vary (time, chance, the outside world) from a step.
 """
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -353,7 +354,7 @@ class Session:
     async def embed(self, key: str, texts: Iterable[str | Turn]) -> Embeddings:
         async def compute() -> dict[str, Any]:
             words = [text.text if isinstance(text, Turn) else text for text in texts]
-            return vectors.pack(await vectors.embed(self._job, words), words)
+            return await asyncio.to_thread(vectors.pack, await vectors.embed(self._job, words), words)
 
         return vectors.unpack(await self._job.slow_step(self._key(key), "embed", compute))
 
