@@ -7,6 +7,7 @@ from panelist.archive.record import Record
 from panelist.clock import Clock
 from panelist.commands.command import Context
 from panelist.config import Config
+from panelist.files.documents import Readers
 from panelist.models import Models
 from panelist.output import Output
 from panelist.personas.roster import Roster
@@ -22,6 +23,8 @@ from panelist.sessions.run import Services
 from panelist.sessions.start import Starter
 from panelist.sessions.tasks import Tasks
 from panelist.toolbox.box import Toolbox
+from panelist.web.fetched import Fetch
+from panelist.web.reader import Web
 from panelist_storage.store import Store
 
 
@@ -36,6 +39,7 @@ class Panelist:
         registry: Registry | None = None,
         clock: Clock | None = None,
         store: Store | None = None,
+        fetch: Fetch | None = None,
     ) -> None:
         if models is None:
             from panelist.models.pool import ModelPool
@@ -47,9 +51,20 @@ class Panelist:
         self.store = store = store or Store(config.archive)
         self.roster = Roster(config.home, plugins.personas, plugins.panels, store, config.tools)
         tasks, budget = Tasks(), Budget(config.caps, store, clock)
+        web = Web(config.links, readers := Readers(), fetch)
         self.toolbox = Toolbox(config, plugins.tools, models, clock)
         services = Services(
-            config, plugins.methods, plugins.personas, models, store, clock, budget, tasks, self.toolbox
+            config,
+            plugins.methods,
+            plugins.personas,
+            models,
+            store,
+            clock,
+            budget,
+            tasks,
+            self.toolbox,
+            readers,
+            web,
         )
         self._listeners = Listeners(plugins.listeners, store, clock, tasks)
         self._finder = Finder(store, plugins.methods)

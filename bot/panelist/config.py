@@ -121,6 +121,13 @@ class WebSearch:
 
 
 @dataclass(frozen=True)
+class LinkRules:
+    enabled: bool = True
+    allow: tuple[str, ...] = ()
+    """Hosts, each perhaps with a port, that are read although their addresses are not public."""
+
+
+@dataclass(frozen=True)
 class Config:
     home: Path
     default: ModelChoice = ModelChoice(EMBEDDED)
@@ -146,6 +153,7 @@ class Config:
     tools: Grants = field(default_factory=Grants)
     mcp: Mapping[str, McpServer] = field(default_factory=dict)
     search: WebSearch | None = None
+    links: LinkRules = field(default=LinkRules(), kw_only=True)
 
     @property
     def archive(self) -> Path:

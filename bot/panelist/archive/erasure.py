@@ -22,7 +22,7 @@ from panelist_storage.tables import Saved
 STOPPED = "Stopped, because some of it was erased."
 REMAINS = "Personas' paraphrases, the chat's own messages, and earlier exports and backups remain."
 _TRIES = 3
-_OUR_DATA = ("kind", "decided_by", "session", "due")
+_OUR_DATA = ("kind", "decided_by", "session", "due", "stage")
 
 
 class Touched(NamedTuple):
@@ -119,6 +119,7 @@ class Erasure:
             return (turn.source or turn.session) in deleted
 
         redactors = self._redactors(circle, going)
+        further = redactors if self.person else self._beyond_the_thread(circle, going)
         # Of all that people wrote, a reminder quotes only the decision.
         decisions = ((turn, text) for turn, text in circle.written if turn.kind == Kind.DECISION)
         recalled = {
@@ -135,13 +136,13 @@ class Erasure:
                 carried = follows and not turn.source and turn.kind in (Kind.CONTEXT, Kind.QUOTE)
                 return carried or (inside and going(turn))
 
-            new = _removed(old, goes)
-            new = _redacted(_without(self.person, new), redactors) if inside else new
+            new, fitting = _removed(old, goes), redactors if old.session.id in circle.family else further
+            new = _redacted(_without(self.person, new), fitting) if inside else new
             if new == old and not (inside and self._is_listed(old)):
                 return old
             new = replace(new, session=replace(new.session, epoch=old.session.epoch + 1))
-            if _has_work(old) and _can_carry_on(old, new, redactors.keys):
-                return _carried_on(old, new, self.person, redactors)
+            if _has_work(old) and _can_carry_on(old, new, fitting.keys):
+                return _carried_on(old, new, self.person, fitting)
             return _closed(new, now)
 
         return [(old, new) for old in staying if (new := changed(old)) is not old]
@@ -150,12 +151,20 @@ class Erasure:
         waits = waits_from_json(saved.session.wait)
         return any(self.person in (*wait.answered, *(wait.among or ())) for wait in waits)
 
-    def _redactors(self, circle: Circle, going: Chosen) -> _Redactors:
+    def _beyond_the_thread(self, circle: Circle, going: Chosen) -> _Redactors:
+        """Another thread knows only what it links to, such as a decision and its topic, and may share that topic."""
+        others = [saved for key, saved in circle.sessions.items() if key not in circle.family]
+        linked = {(turn.source, turn.source_turn) for saved in others for turn in saved.turns}
+        topics = [wording.text for saved in others for wording in saved.wordings if wording.turn == TOPIC]
+        return self._redactors(circle, lambda t: going(t) and (t.session, t.number) in linked, topics)
+
+    def _redactors(self, circle: Circle, going: Chosen, spared: Sequence[str] = ()) -> _Redactors:
         words = circle.words_of(
             going=lambda turn: going(turn) and turn.author_kind != "bot" and turn.author_name != REMOVED,
             stays=lambda turn: turn.author_kind == "person",
             source=going,
         )
+        words.spare(spared)
         hosted = (saved.session for saved in circle.sessions.values() if saved.session.host_id == self.person)
         options = (value for row in hosted if self.person for value in row.setup.get("options", {}).values())
         words.add(value for value in options if isinstance(value, str) and " " in value)

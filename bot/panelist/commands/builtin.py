@@ -15,6 +15,7 @@ def register_commands() -> list[Any]:
         controls,
         decisions,
         entries,
+        memory,
         merges,
         moderation,
         personas,
@@ -35,6 +36,7 @@ def register_commands() -> list[Any]:
         seats,
         tools,
         archive,
+        memory,
         personas,
     )
     return [command for module in modules for command in module.COMMANDS]

@@ -17,6 +17,7 @@ from panelist.config import (
     Caps,
     Config,
     Grants,
+    LinkRules,
     Local,
     McpServer,
     ModelChoice,
@@ -60,6 +61,22 @@ def _platform_ids(ids: tuple[str, ...]) -> tuple[str, ...]:
     if any(re.search(r"^[#@<]|\s", one) for one in ids):
         raise ValueError('takes ids, such as 81384788765712384 or "C024BE91L", not names')
     return tuple(one.upper() if re.fullmatch(r"[cdegstuw]0[a-z0-9]{7,11}", one) else one for one in ids)
+
+
+def _hosts(hosts: tuple[str, ...]) -> tuple[str, ...]:
+    """Anything but a host would match no link, and so quietly allow nothing."""
+    for host in hosts:
+        try:
+            valid = (
+                re.fullmatch(r"([\w.-]+|\[[\da-fA-F:.]+\])(:\d+)?", host) and urlsplit(f"//{host}").port != 0
+            )
+        except ValueError:
+            valid = False
+        if not valid:
+            raise ValueError(
+                'takes hosts, such as "wiki.example.com" or "wiki:8080", with no scheme, path or *'
+            )
+    return hosts
 
 
 def _model_as_section(value: Any) -> Any:
@@ -111,6 +128,7 @@ _FILE: TypeAdapter[dict[str, Any]] = TypeAdapter(
         tools=section(Grants, everyone=CommaList, offered=CommaList, spaces=by_id(CommaList)),
         mcp=by_id(_MCP),
         search=section(WebSearch, provider=Id, model=Text, url=Text, price=_Dollars),
+        links=section(LinkRules, enabled=Flag, allow=Annotated[CommaList, AfterValidator(_hosts)]),
     )
 )
 

@@ -26,7 +26,7 @@ FILE_KEY = "/file"
 """The key of a remark that is a shared file."""
 FACT_KEY = "/fact"
 """The key of a remark that holds for the whole thread."""
-_KINDS = (Kind.BRIEF, Kind.REMARK, Kind.CONSTRAINT, Kind.EXCHANGE, Kind.FINDING, *NOTES)
+_KINDS = (Kind.BRIEF, Kind.PAGE, Kind.REMARK, Kind.CONSTRAINT, Kind.EXCHANGE, Kind.FINDING, *NOTES)
 _KEYS = ("", FILE_KEY, FACT_KEY)
 
 
@@ -42,6 +42,8 @@ class Thread:
     """Raised whenever one of them has saved something that the others may link to."""
     acting: asyncio.Lock = field(default_factory=asyncio.Lock)
     numbering: asyncio.Lock = field(default_factory=asyncio.Lock)
+    reading: dict[asyncio.Task[None], TurnRow] = field(default_factory=dict)
+    """Each task that is reading pages, and the turn of the first of them."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ class Links:
             return known
         merged = [self._duplicate(source, duplicate) for duplicate in row.merged]
         role = Kind.CONTEXT if row.kind in (Kind.BRIEF, Kind.REMARK) else role_of(row)
-        data = (row.data or {}) if row.kind in (Kind.SCORE, Kind.DECISION) else {}
+        role = Kind.PAGE if row.kind == Kind.BRIEF and row.data else role
+        data = (row.data or {}) if shared and role in (Kind.SCORE, Kind.DECISION, Kind.PAGE) else {}
         link = replace(
             row,
             session=self._session,

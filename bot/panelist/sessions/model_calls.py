@@ -24,7 +24,7 @@ from panelist.models import (
 )
 from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
-from panelist.sessions import citations
+from panelist.sessions import citations, pages
 from panelist.sessions.budget import CapReached, Payer
 from panelist.sessions.job import Job
 from panelist.sessions.links import FILE_KEY
@@ -259,7 +259,8 @@ class Caller:
         handed_out = self.job.method.reads_files and question.kind != Kind.ANSWER
         remembers = self.job.method.is_interpreted and not (question.blind or question.audience == "sealed")
         recent = state.transcript.of_kind(Kind.EXCHANGE, core=True)[-_EXCHANGES:] if remembers else []
-        briefs = state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF]))
+        read, unread = pages.in_prompts(state)
+        briefs = [*state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])), *read]
         remarks = [turn for turn in self.job.remarks() if turn.number not in seen]
         found = self._look_ups.sources if self._look_ups else []
         if self._speaks and not profile.small and (self.job.method.is_interpreted or self._look_ups):
@@ -271,7 +272,7 @@ class Caller:
         inputs = PromptInputs(
             question.persona,
             instruction + correction,
-            briefs=[*briefs, *state.transcript.of_kind(Kind.FINDING, core=True), *recent, *found],
+            briefs=[*briefs, *unread, *state.transcript.of_kind(Kind.FINDING, core=True), *recent, *found],
             ids={number: key for key, number in self._citable.items()},
             seeing=question.seeing,
             remarks=remarks,
@@ -279,6 +280,7 @@ class Caller:
             blind=question.blind,
             constraints=state.transcript.of_kind(Kind.CONSTRAINT, core=True),
             decisions=state.transcript.of_kind(Kind.DECISION, core=True),
+            memory=state.transcript.memory,
         )
         room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
         room -= tool_tokens(self._tools)

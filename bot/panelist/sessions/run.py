@@ -5,7 +5,7 @@ A control changes the session's state, and whoever calls one commits it.
 
 import asyncio
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from panelist.archive.record import credit
 from panelist.clock import Clock
@@ -22,12 +22,14 @@ from panelist.sessions.budget import Budget, OwnAccounts, Payer
 from panelist.sessions.job import Job
 from panelist.sessions.links import Links
 from panelist.sessions.outbox import Outbox
+from panelist.sessions.pages import Pages
 from panelist.sessions.seats import Seats
 from panelist.sessions.state import SessionState
 from panelist.sessions.tasks import Tasks, session_log
 from panelist.state import ActionRequest, Status, Wait
 from panelist.toolbox.box import Toolbox
 from panelist.views import Button
+from panelist.web.reader import Web
 from panelist_storage.database import StorageError
 from panelist_storage.store import Store
 
@@ -47,7 +49,8 @@ class Services:
     budget: Budget
     tasks: Tasks
     toolbox: Toolbox
-    readers: Readers = field(default_factory=Readers)
+    readers: Readers
+    web: Web
 
 
 class Run:
@@ -65,6 +68,8 @@ class Run:
         self.outbox = Outbox(state, platform, services.tasks)
         self.outbox.on_gone = self._cannot_post
         self.outbox.on_idle = self.check_settled
+        self.pages = Pages(state, links.thread, services.web, services.store, services.tasks)
+        self.pages.on_idle = self.check_settled
         self.on_settled: Callable[[], None] = lambda: None
         self.on_fault: Callable[[BaseException], None] = lambda _: None
         """Called when the archive has failed a job. Nothing more of this run is saved."""
@@ -92,6 +97,7 @@ class Run:
             state.announce(f"The {method} method is back, so the session carries on.")
         if state.record.status is Status.PAUSED or state.row.card is None or state.writer.fault:
             return
+        self.pages.wake()
         for job, _ in self._jobs.values():
             job.nudge()
         if state.record.is_open and None not in self._jobs:
@@ -130,6 +136,7 @@ class Run:
     def stop(self, reason: str) -> None:
         """End the session if it is open, and every action that is not done."""
         self.halt()
+        self.pages.give_up("The session was stopped first.")
         if self.state.record.is_open:
             self.state.end(Status.STOPPED, reason)
         elif self.state.requests:
@@ -140,6 +147,7 @@ class Run:
 
     def halt(self) -> None:
         """Cancel every job, and with them any calls in flight."""
+        self.pages.halt()
         for number in list(self._jobs):
             self._retire(number)
         while self._listening:
@@ -169,7 +177,7 @@ class Run:
     def at_rest(self) -> bool:
         """Nothing will happen until a person acts or a deadline passes."""
         busy = self.holds or self._unwinding or self.state.writer.writing or not self.outbox.idle
-        return not busy and all(job.asleep for job, _ in self._jobs.values())
+        return not busy and self.pages.idle and all(job.asleep for job, _ in self._jobs.values())
 
     def check_settled(self) -> None:
         record = self.state.record
@@ -185,7 +193,13 @@ class Run:
         )
         parts = (self.seats, self.outbox, self.links, payer, services.models, services.store, services.clock)
         job = Job(
-            state, method, *parts, services.toolbox, request, request.name if request else state.row.phase
+            state,
+            method,
+            *parts,
+            services.toolbox,
+            self.pages,
+            request,
+            request.name if request else state.row.phase,
         )
         state.sleep_until(None)
         self._jobs[_slot(request)] = job, services.tasks.spawn(self._work(job))
