@@ -150,9 +150,10 @@ class Bench:
             await (await thread.latest()).finish()
         await self.reading(thread.id, "Reader", "those files")
         for kind in ("prose", "Chinese"):
+            entry = AWKWARD[kind](limits.FILE_CHARACTERS - 2).encode()
             async with self.timed(f"An entry of 500,000 characters in a review, {kind}"):
                 thread = await room.start("review", by=f"Writer of {kind}", rounds=1)
-                await thread.enter(files=[("a.txt", AWKWARD[kind](limits.FILE_CHARACTERS - 2).encode())])
+                await thread.enter(files=[("a.txt", entry)])
                 await thread.finish()
 
     async def crowd(self) -> None:

@@ -14,14 +14,15 @@ class DiscordSide:
         self._fake = fake
         self._channels = [fake.channel(f"room-{n}") for n in range(CHANNELS)]
         self._hosts: dict[str, Human] = {}
+        self._guest = fake.person("member-guest")
 
     async def mention(self, number: int, text: str) -> None:
-        host = self._fake.person(f"host{len(self._hosts)}")
+        host = self._fake.person(f"member{len(self._hosts)}")
         self._hosts[str(host.id)] = host
         host.say(self._channels[number % CHANNELS], f"{self._fake.mention} {text}")
 
-    async def say(self, row: SessionRow, text: str) -> None:
-        self._hosts[row.host_id].say(int(row.thread), text)
+    async def say(self, row: SessionRow, text: str, *, guest: bool = False) -> None:
+        (self._guest if guest else self._hosts[row.host_id]).say(int(row.thread), text)
 
     async def enter(self, row: SessionRow, text: str) -> bool:
         """Hand in a private entry, and say whether the bot confirmed it."""
@@ -33,7 +34,7 @@ class DiscordSide:
     def posts(self, row: SessionRow) -> list[tuple[str, str]]:
         """The id and text of each of the bot's messages in a session's thread."""
         return [
-            (str(m.id), m.text) for m in self._fake.read(int(row.thread)) if not m.author.startswith("host")
+            (str(m.id), m.text) for m in self._fake.read(int(row.thread)) if not m.author.startswith("member")
         ]
 
     def cards(self) -> list[str]:
@@ -48,15 +49,18 @@ class SlackSide:
         self._fake = fake
         self._channels = [fake.channel(f"room-{n}") for n in range(CHANNELS)]
         self._hosts: dict[str, Member] = {}
+        self._guest = fake.person("member-guest")
+        for channel in self._channels:
+            channel.members.add(self._guest.id)
 
     async def mention(self, number: int, text: str) -> None:
-        host, channel = self._fake.person(f"host{len(self._hosts)}"), self._channels[number % CHANNELS]
+        host, channel = self._fake.person(f"member{len(self._hosts)}"), self._channels[number % CHANNELS]
         self._hosts[host.id] = host
         channel.members.add(host.id)
         await host.say(channel, f"@Panelist {text}")
 
-    async def say(self, row: SessionRow, text: str) -> None:
-        await self._hosts[row.host_id].say(self._root(row), text)
+    async def say(self, row: SessionRow, text: str, *, guest: bool = False) -> None:
+        await (self._guest if guest else self._hosts[row.host_id]).say(self._root(row), text)
 
     async def enter(self, row: SessionRow, text: str) -> bool:
         host = self._hosts[row.host_id]
@@ -74,9 +78,9 @@ class SlackSide:
         posts: list[tuple[str, str]] = []
         keys: set[str] = set()
         for message in self._root(row).replies:
-            if message.user in self._hosts:
+            if message.user in (*self._hosts, self._guest.id):
                 continue
-            if message.key.endswith("/0") or message.key in keys:
+            if not message.key or message.key.endswith("/0") or message.key in keys:
                 posts.append((message.ts, message.text))
             else:
                 posts[-1] = (posts[-1][0], posts[-1][1] + message.text)

@@ -1,63 +1,68 @@
-"""Put sessions through the Discord and Slack fakes while calls fail and `panelist serve` is killed.
+"""Put sessions through the Discord and Slack fakes while calls fail, the archive fails and `panelist serve` is killed.
 
-All traffic is on loopback, and the run is bounded in time. It exits with 1 if anything was lost or doubled.
+All traffic is on loopback, and the run is bounded in time. It exits with 1 if anything was lost, doubled, leaked or
+spent past a cap.
 """
 
 import argparse
 import asyncio
 import random
-import re
+import shutil
 import sys
 import tempfile
 import time
-from collections import Counter
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from pathlib import Path
 
+from acts import Moment, take_part
+from checks import faults
+from evidence import CAP, TOPIC, Evidence, number_in
+from hazards import full_disks, locked_archives
 from sides import DiscordSide, SlackSide
 
-from panelist.archive.record import Record
-from panelist.archive.saved_prompts import prompt_reader
+from panelist.archive import lookup
+from panelist.state import Wait, waits_from_json
 from panelist.testing.discord import Emulator, Faults
-from panelist.testing.model import improvise_for
 from panelist.testing.model_server import ModelServer
 from panelist.testing.slack import FakeSlack
 from panelist_storage import listings, tables
 from panelist_storage.database import opened
 from panelist_storage.rows import SessionRow
 
-METHODS = ("brainstorm", "debate rounds=1", "review rounds=2", "discuss rounds=2", "synthesize")
+REQUESTS = (
+    "brainstorm wait=1h",
+    "debate rounds=1 wait=1h",
+    "review rounds=2 wait=1h",
+    "brainstorm wait=1h authors=hidden",
+    "discuss rounds=2 wait=1h",
+    "synthesize wait=1h",
+    "debate rounds=2 wait=5s",  # Only its deadlines move it on.
+    "discuss rounds=20 wait=0",  # Only its cap ends it.
+    "brainstorm wait=1h frame=no",
+)
+NUDGE_SECONDS = 10
+LONG_LOCK_SECONDS = 33
+"""Longer than the bot waits for a lock."""
 
 
 class Soak:
-    def __init__(
-        self, home: Path, model: ModelServer, sides: list[DiscordSide | SlackSide], sessions: int
-    ) -> None:
-        self.archive, self.model, self.sessions = home / "panelist.db", model, sessions
-        self.sides = {side.name: side for side in sides}
-        self.asked: dict[int, int] = {}
+    def __init__(self, evidence: Evidence, seed: int) -> None:
+        self.evidence, self._seed = evidence, seed
+        self._asked: dict[int, int] = {}
         """For each session's number, the life of the process in which it was last asked for."""
-        self.contributions: list[tuple[str, str]] = []
-        self.answered: set[tuple[str, str]] = set()
-        self.saved_by: dict[str, int] = {}
-        """For each saved prompt, how many requests the model had had when it was found saved."""
-        self.resumed = 0
-        self.acting: set[asyncio.Task[None]] = set()
-
-    def load(self) -> list[tables.Saved]:
-        with opened(self.archive) as db:
-            return [tables.load(db, row.id) for row in listings.newest(db, 10 * self.sessions)]
+        self._met: set[tuple[str, str]] = set()
+        self._busy: dict[str, asyncio.Task[None]] = {}
+        self._nudged: dict[tuple[str, str], float] = {}
 
     async def ask_for_sessions(self, life: int, upto: int) -> None:
         """Start the next few. One whose request died with the process is asked for again, as a person would."""
-        began = self._begun()
+        began, sides = self._begun(), list(self.evidence.sides.values())
         for number in range(upto):
-            if number not in began and self.asked.get(number, -9) < life - 1:
-                self.asked[number] = life
-                side = list(self.sides.values())[number % 2]
-                text = f"{METHODS[number % len(METHODS)]} wait=1h How should we run fair number {number}?"
-                await side.mention(number // 2, text)
+            if number not in began and self._asked.get(number, -9) < life - 1:
+                self._asked[number] = life
+                request = f"{REQUESTS[number % len(REQUESTS)]} {TOPIC.format(number)}"
+                await sides[number % 2].mention(number // 2, request)
 
     async def go_on_for(self, seconds: float) -> None:
         ends = time.monotonic() + seconds
@@ -65,157 +70,151 @@ class Soak:
             self._take_part()
             await asyncio.sleep(0.2)
 
+    async def suffer(
+        self, hazard: Callable[..., AbstractContextManager[None]], bot: int, seconds: float
+    ) -> None:
+        began = time.monotonic()
+        with hazard(self.evidence.archive, bot):
+            await self.go_on_for(seconds)
+        self.evidence.hazards.append((began, time.monotonic()))
+        self.evidence.done[hazard.__name__.replace("_", " ")] += 1
+
     async def go_on_to_the_end(self, life: int) -> None:
-        while self._take_part() or len(self._begun()) < self.sessions:
-            await self.ask_for_sessions(life := life + 1, self.sessions)
+        sessions = self.evidence.sessions
+        while self._take_part() or len(self._begun()) < sessions:
+            await self.ask_for_sessions(life := life + 1, sessions)
             await self.go_on_for(5)
 
-    def _begun(self) -> set[int]:
-        return {int(re.search(r"number (\d+)", Record(saved).topic)[1]) for saved in self.load()}
+    def _begun(self) -> set[int | None]:
+        with opened(self.evidence.archive) as db:
+            asked = (row for row in listings.newest(db, -1) if not row.parent)
+            return {number_in(lookup.partial(db, row).topic) for row in asked}
 
     def _take_part(self) -> int:
-        """Answer each new wait, and resume what an outage paused. Gives the number of unfinished sessions."""
-        with opened(self.archive) as db:
-            rows = listings.newest(db, 10 * self.sessions)
-            unfinished = sum(len(tables.unfinished(db, name)) for name in self.sides)
-        for row in rows:
-            moment = (row.id, str(row.paused_at) if row.status == "paused" else row.wait and row.wait["key"])
-            if moment[1] and moment not in self.answered:
-                self.answered.add(moment)
-                self.acting.add(task := asyncio.create_task(self._act(row)))
-                task.add_done_callback(self.acting.discard)
-        return unfinished
+        """Answer each new wait, and resume what is paused. Gives the number of sessions with anything to do."""
+        with opened(self.evidence.archive) as db:
+            rows = listings.newest(db, -1)
+            unfinished = sum(len(tables.unfinished(db, name)) for name in self.evidence.sides)
+        for row in (row for row in rows if row.id not in self._busy and not row.parent):
+            if row.status == "paused" and self._is_due(row, str(row.paused_at)):
+                self._begin(row, self.evidence.sides[row.platform].say(row, "!resume"))
+            for wait in waits_from_json(row.wait)[: row.status == "running"]:
+                if wait.seconds > 60 and self._is_due(row, wait.key):
+                    self._begin(row, self._answer(row, wait))
+        return unfinished + len(self._busy)
 
-    async def _act(self, row: SessionRow) -> None:
-        side = self.sides[row.platform]
-        if row.status == "paused":
-            self.resumed += 1
-            await side.say(row, "resume")
-            return
-        words = f"Contribution {row.id} {len(self.answered)} {row.wait['kind']}"
-        await asyncio.sleep(0.5)
-        if row.wait["kind"] == "collect" and not row.wait["turns"]:
-            # A form can fail, or find the bot dead. The person sees that, so only a confirmed entry counts.
-            with suppress(Exception):
-                if await asyncio.wait_for(side.enter(row, f"{words} in private"), 3):
-                    self.contributions.append((row.id, f"{words} in private"))
-        self.contributions.append((row.id, words))
-        await side.say(row, words)
-        if row.wait["kind"] != "hear":
-            # Naming the prompt, as its button does, keeps a late "skip" from ending the next wait.
-            with opened(self.archive) as db:
-                prompt = tables.load(db, row.id).turns[row.wait["prompt"]]
-            await side.say(row, f"!skip {prompt.position}")
+    def _is_due(self, row: SessionRow, what: str) -> bool:
+        """A request to move on may have been refused, and a person would make it again."""
+        if due := self._nudged.get((row.id, what), 0) < time.monotonic() - NUDGE_SECONDS:
+            self._nudged[row.id, what] = time.monotonic()
+        return due
 
-    def note_saved_calls(self) -> None:
-        for saved in self.load():
-            spell = prompt_reader(Record(saved), saved.pieces)
-            for call in saved.calls:
-                self.saved_by.setdefault(spell(call.user), len(self.model.requests))
+    def _begin(self, row: SessionRow, work: Coroutine[None, None, None]) -> None:
+        self._busy[row.id] = asyncio.create_task(work)
+        self._busy[row.id].add_done_callback(lambda task: self._busy.pop(row.id).result())
 
-    def faults(self) -> Counter[str]:
-        found = Counter({"posts doubled": 0})
-        everything = self.load()
-        records = {saved.session.id: Record(saved) for saved in everything}
-        found["sessions missing"] = self.sessions - len({record.topic for record in records.values()})
-        found["sessions unfinished"] = sum(record.row.status != "finished" for record in records.values())
-        for session, words in self.contributions:
-            copies = sum(versions[-1] == words for versions in records[session].wordings.values())
-            found["contributions lost"] += copies == 0
-            found["contributions doubled"] += copies > 1
-        for saved in everything:
-            shown = dict(self.sides[saved.session.platform].posts(saved.session))
-            receipts = [part for post in saved.posts for part in (post.receipt or "none").split(",")]
-            letters = re.sub(r"\W", "", "".join(shown.values()))
-            spoken = [
-                t.text
-                for t in records[saved.session.id].transcript()
-                if t.speaker_kind in ("persona", "anonymous")
-            ]
-            found["posts lost"] += len(set(receipts) - shown.keys())
-            found["turns missing from a thread"] += sum(
-                re.sub(r"\W", "", text)[-30:] not in letters for text in spoken
-            )
-            # A "skip" that comes too late gets a reply, which is no post of the session's.
-            for extra in (
-                key for key in shown.keys() - set(receipts) if "already moved on" not in shown[key]
-            ):
-                print(
-                    f"Not from the archive, in {saved.session.id} on {saved.session.platform}: {shown[extra][:200]!r}"
-                )
-                found["posts doubled"] += 1
-            found["threads out of order"] += [id_ for id_ in shown if id_ in receipts] != [
-                r for r in receipts if r in shown
-            ]
-        cards = [card for side in self.sides.values() for card in side.cards()]
-        found["cards wrong"] = abs(len(cards) - len(records)) + sum("Finished" not in card for card in cards)
-        prompts = (request["messages"][-1]["content"] for request in self.model.requests)
-        found["saved calls repeated"] = sum(
-            n >= self.saved_by.get(prompt, n + 1) for n, prompt in enumerate(prompts)
-        )
-        return found
+    async def _answer(self, row: SessionRow, wait: Wait) -> None:
+        moment = Moment(self.evidence, row, wait)
+        with opened(self.evidence.archive) as db:
+            record = lookup.partial(db, row, [wait.prompt])
+        if (row.id, wait.key) not in self._met:
+            self._met.add((row.id, wait.key))
+            await asyncio.sleep(0.5)
+            await take_part(moment, random.Random(f"{self._seed}/{record.topic}/{wait.key}"))
+        # Naming the wait, as its button does, keeps a late "skip" from ending the next one.
+        await moment.say(f"!skip {record.turns[wait.prompt].position}{wait.tag}")
 
 
 @asynccontextmanager
 async def serving(
     discord: Emulator, slack: FakeSlack, environ: dict[str, str], log: Path
-) -> AsyncIterator[None]:
-    """`panelist serve`, connected to both, until SIGKILL."""
+) -> AsyncIterator[int]:
+    """`panelist serve`, connected to both, until SIGKILL. Its log goes by a pipe, which a full disk spares."""
+
+    async def copy_log() -> None:
+        with log.open("ab", buffering=0) as output:
+            while chunk := await bot.stderr.read(2**16):
+                output.write(chunk)
+
     identifies = discord.gateway.identifies
-    with log.open("a") as output:
-        bot = await discord.launch(environ, stderr=output)
+    bot = await discord.launch(environ, stderr=asyncio.subprocess.PIPE)
+    copying = asyncio.create_task(copy_log())
     try:
         await discord.until(lambda: discord.gateway.identifies > identifies or bot.returncode, 120)
         assert bot.returncode is None, f"serve ended by itself; see {log}"
         await slack.connected()
-        yield
+        yield bot.pid
+        assert bot.returncode is None, f"serve ended by itself; see {log}"
     finally:
         if bot.returncode is None:
             bot.kill()
         await bot.wait()
+        await copying
         await asyncio.sleep(0.1)  # Requests already on the wire.
 
 
+async def live(soak: Soak, serve: Callable[[], AsyncIterator[int]], options: argparse.Namespace) -> None:
+    chance, evidence = random.Random(options.seed), soak.evidence
+    for life in range(options.kills):
+        async with serve() as bot:
+            await soak.ask_for_sessions(life, options.sessions * (life + 1) // (options.kills + 1))
+            await soak.go_on_for(chance.uniform(0.5, 4))
+            if life % 3 == 1:
+                await soak.suffer(chance.choice([full_disks, locked_archives]), bot, chance.uniform(1, 3))
+                await soak.go_on_for(1)
+        evidence.done["SIGKILLs"] += 1
+        evidence.note_saved_calls()
+    # No restart follows these two, so the bot has to recover by itself.
+    async with serve() as bot:
+        await soak.ask_for_sessions(options.kills, options.sessions)
+        await soak.go_on_for(3)
+        if not options.sabotage:
+            await soak.suffer(full_disks, bot, 4)
+            await soak.suffer(locked_archives, bot, LONG_LOCK_SECONDS)
+        await soak.go_on_to_the_end(options.kills)
+
+
 async def main(options: argparse.Namespace, home: Path) -> int:
-    chance, began = random.Random(options.seed), time.monotonic()
-    async with (
-        ModelServer(
-            improvise_for, delay=0.2, chunk_size=60, failure_rate=options.failures, seed=options.seed
-        ) as model,
-        Emulator() as discord,
-        FakeSlack(speed=100, seed=options.seed) as slack,
-    ):
+    began = time.monotonic()
+    (home / "config.toml").write_text(f"[caps.session]\ntokens = {CAP}\n[caps.person_day]\ntokens = {CAP}\n")
+    if options.sabotage:
+        (home / "plugins").mkdir()
+        shutil.copy(Path(__file__).with_name("sabotage.py"), home / "plugins")
+    async with Emulator() as discord, FakeSlack(speed=100, seed=options.seed) as slack:
         discord.faults = Faults(options.failures, options.seed)
         slack.faults.rate = slack.faults.redeliver = options.failures
-        soak = Soak(home, model, [DiscordSide(discord), SlackSide(slack)], options.sessions)
-        environ = slack.environ | {
-            "PANELIST_HOME": str(home),
-            "OPENAI_BASE_URL": model.url,
-            "PANELIST_EMBEDDINGS": "lexical",
-        }
-        kills = 0
-        with suppress(TimeoutError):
-            async with asyncio.timeout(options.minutes * 60):
-                while kills < options.kills:
-                    async with serving(discord, slack, environ, home / "serve.log"):
-                        await soak.ask_for_sessions(kills, options.sessions * (kills + 1) // options.kills)
-                        await soak.go_on_for(chance.uniform(0.5, 4))
-                    kills += 1
-                    soak.note_saved_calls()
-                async with serving(discord, slack, environ, home / "serve.log"):
-                    await soak.go_on_to_the_end(kills)
-        everything, faults = soak.load(), soak.faults()
-        faults["platform rules broken"] = len(discord.violations) + len(slack.violations) + len(slack.pings)
-        print(f"{len(everything)} sessions, {kills} SIGKILLs, {time.monotonic() - began:.0f} s")
-        print(f"{sum(len(s.calls) for s in everything)} saved calls of {len(model.requests)} requests")
-        print(f"{sum(len(s.posts) for s in everything)} posts, {len(soak.contributions)} contributions")
-        print(
-            f"{discord.faults.injected.total()} Discord faults, {slack.faults.injected.total()} Slack faults"
+        evidence = Evidence(
+            home, {"discord": DiscordSide(discord), "slack": SlackSide(slack)}, options.sessions
         )
-        print(f"{soak.resumed} pauses")
-        for name, count in faults.items():
-            print(f"{name}: {count}")
-        return int(faults.total() > 0)
+        async with ModelServer(
+            evidence.reply, delay=0.2, chunk_size=60, failure_rate=options.failures, seed=options.seed
+        ) as model:
+            settings = {
+                "PANELIST_HOME": str(home),
+                "OPENAI_BASE_URL": model.url,
+                "PANELIST_EMBEDDINGS": "lexical",
+            }
+            soak = Soak(evidence, options.seed)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(options.minutes * 60):
+                    await live(
+                        soak,
+                        lambda: serving(discord, slack, slack.environ | settings, home / "serve.log"),
+                        options,
+                    )
+        everything, found = evidence.load(), faults(evidence)
+        found["platform rules broken"] = len(discord.violations) + len(slack.violations) + len(slack.pings)
+    print(f"{len(everything)} sessions in {time.monotonic() - began:.0f} s")
+    print(f"{sum(len(s.calls) for s in everything)} saved calls of {len(model.requests)} requests")
+    print(f"{sum(len(s.posts) for s in everything)} posts, {len(evidence.contributions)} contributions")
+    print(f"{discord.faults.injected.total()} Discord faults, {slack.faults.injected.total()} Slack faults")
+    print(", ".join(f"{count} {name}" for name, count in evidence.done.items()))
+    for who in ("host", "flooder"):
+        most = max((tokens for payer, tokens in evidence.spent.items() if who in payer), default=0)
+        print(f"The most that a {who} spent: {most:,} tokens, under a cap of {CAP:,}")
+    for name, count in found.items():
+        print(f"{name}: {count}")
+    return int(found.total() > 0)
 
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -226,6 +225,7 @@ parser.add_argument(
 )
 parser.add_argument("--minutes", type=float, default=20, help="give up after this long")
 parser.add_argument("--seed", type=int, default=1)
+parser.add_argument("--sabotage", action="store_true", help="break the bot, to see the checks fail")
 folder = Path(tempfile.mkdtemp(prefix="panelist-soak-"))
 print(f"The archive and the log are in {folder}.")
 sys.exit(asyncio.run(main(parser.parse_args(), folder)))

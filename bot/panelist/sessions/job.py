@@ -51,6 +51,7 @@ class Job:
     _calls: dict[asyncio.Timeout, str] = field(default_factory=dict)
     _last_in_line: asyncio.Event | None = None
     _queueing: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _turnstile: asyncio.Lock = field(default_factory=asyncio.Lock)
     _has_floor: bool = False
 
     def key(self, key: str) -> str:
@@ -72,15 +73,24 @@ class Job:
         return saved.result if saved else await self.save(key, kind, effect())
 
     async def slow_step(self, key: str, kind: str, effect: Callable[[], Awaitable[Any]]) -> Any:
-        if saved := self.claim(key, kind):
-            return saved.result
+        saved = self.claim(key, kind)
         with self.working():
+            if saved:
+                await asyncio.sleep(
+                    0
+                )  # To run a crowd's session again is too much for one pass of the event loop.
+                return saved.result
             return await self.save(key, kind, await effect())
 
     async def save(self, key: str, kind: str, result: Any) -> Any:
         self.state.add_step(key, kind, result)
         await self.state.commit()
         return result
+
+    async def stagger(self) -> None:
+        """Let one caller through in each pass of the event loop, so that a round's prompts are not built in one."""
+        async with self._turnstile:
+            await asyncio.sleep(0)
 
     def remarks(self) -> list[Turn]:
         """What people have said for the panel to hear. A request to the chair, such as to sum up, is not that."""

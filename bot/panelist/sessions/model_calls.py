@@ -111,6 +111,7 @@ class Caller:
         """Raises `Pass`, `CapReached`, or an `Outage` of the model that the whole session depends on."""
         persona = self.question.persona
         await self.job.links.sync()
+        await self.job.stagger()
         if self._may_use_tools:
             question, job = self.question, self.job
             asking = (question.key, question.phase, question.payer or job.payer, question.closing)
