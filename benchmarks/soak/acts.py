@@ -77,7 +77,9 @@ async def private_entries(moment: Moment) -> None:
     await moment.say("Chair, what do you expect of this?")
     await asyncio.sleep(1.5)
     shown = [*(text for _, text in side.posts(moment.row)), *evidence.prompts]
-    evidence.seen["sealed entries leaked"] += any(words in text for text in shown)
+    if leaks := [text for text in shown if words in text]:
+        print(f"Leaked, in {moment.row.id}: {leaks[0][:1500]!r}")
+    evidence.seen["sealed entries leaked"] += bool(leaks)
 
 
 @act(0.8, lambda moment: moment.has_board)
@@ -107,7 +109,7 @@ async def pauses(moment: Moment) -> None:
     await moment.say("!resume")
 
 
-@act(0.25, lambda moment: moment.row.method == "review" and moment.wait.kind is WaitKind.COLLECT)
+@act(0.5, lambda moment: moment.row.method == "review" and moment.wait.kind is WaitKind.COLLECT)
 async def floods(moment: Moment) -> None:
     for n in range(limits.REQUESTS_A_MINUTE + 5):
         await moment.say(f"Chair, {FLOOD} {next(_serial)}: {'and what then? ' * 60}{n}", guest=True)

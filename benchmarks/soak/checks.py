@@ -61,6 +61,9 @@ def _contributions(evidence: Evidence, everything: list[Saved]) -> Counts:
         refused = not copies and at_risk and refusals[session] > 0
         refusals[session] -= refused
         evidence.done["contributions refused, and told so"] += refused
+        if not (copies or refused):
+            print(f"Lost, on {records[session].row.platform}{' near a hazard' * at_risk}: {words}")
+            print(threads[session][-900:], "\n-----")
         yield "contributions lost", not (copies or refused)
         yield "contributions doubled", copies > 1
     own = {key: number_in(record.topic) for key, record in records.items()}

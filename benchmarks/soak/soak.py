@@ -38,7 +38,7 @@ REQUESTS = (
     "discuss rounds=2 wait=1h",
     "synthesize wait=1h",
     "debate rounds=2 wait=5s",  # Only its deadlines move it on.
-    "discuss rounds=20 wait=0",  # Only its cap ends it.
+    "review rounds=20 wait=0",  # Only its cap ends it.
     "brainstorm wait=1h frame=no",
 )
 NUDGE_SECONDS = 10
