@@ -72,13 +72,13 @@ async def private_entries(moment: Moment) -> None:
     side = evidence.sides[moment.row.platform]
     # A form can fail, or find the bot dead. The person sees that, so only a confirmed entry counts.
     with suppress(Exception):
-        if await asyncio.wait_for(side.enter(moment.row, words), 3):
+        if await asyncio.wait_for(side.enter(moment.row, moment.wait.button, words), 3):
             evidence.contributions.append(Contribution(moment.row.id, words, 0.0))
     await moment.say("Chair, what do you expect of this?")
     await asyncio.sleep(1.5)
     shown = [*(text for _, text in side.posts(moment.row)), *evidence.prompts]
     if leaks := [text for text in shown if words in text]:
-        print(f"Leaked, in {moment.row.id}: {leaks[0][:1500]!r}")
+        print(f"Leaked, in {moment.row.id}: {leaks[0][:200]!r}")
     evidence.seen["sealed entries leaked"] += bool(leaks)
 
 

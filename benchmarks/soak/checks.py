@@ -54,7 +54,8 @@ def _contributions(evidence: Evidence, everything: list[Saved]) -> Counts:
         for key, record in records.items()
         if not record.row.parent
     }
-    refusals = Counter({key: text.count(REFUSED) for key, text in threads.items()})
+    told = {key: evidence.sides[records[key].row.platform].answers(records[key].row) for key in threads}
+    refusals = Counter({key: sum(REFUSED in text for text in texts) for key, texts in told.items()})
     for session, words, when in evidence.contributions:
         copies = sum(versions[-1] == words for versions in records[session].wordings.values())
         at_risk = any(start - _IN_TRANSIT_SECONDS < when < stop for start, stop in evidence.hazards)
@@ -63,7 +64,6 @@ def _contributions(evidence: Evidence, everything: list[Saved]) -> Counts:
         evidence.done["contributions refused, and told so"] += refused
         if not (copies or refused):
             print(f"Lost, on {records[session].row.platform}{' near a hazard' * at_risk}: {words}")
-            print(threads[session][-900:], "\n-----")
         yield "contributions lost", not (copies or refused)
         yield "contributions doubled", copies > 1
     own = {key: number_in(record.topic) for key, record in records.items()}

@@ -24,11 +24,11 @@ class DiscordSide:
     async def say(self, row: SessionRow, text: str, *, guest: bool = False) -> None:
         (self._guest if guest else self._hosts[row.host_id]).say(int(row.thread), text)
 
-    async def enter(self, row: SessionRow, text: str) -> bool:
+    async def enter(self, row: SessionRow, button: str, text: str) -> bool:
         """Hand in a private entry, and say whether the bot confirmed it."""
         host = self._hosts[row.host_id]
-        prompt = [message for message in self._fake.read(int(row.thread)) if message.buttons][-1]
-        form = await host.press(prompt, prompt.buttons[0])
+        prompt = [message for message in self._fake.read(int(row.thread)) if button in message.buttons][-1]
+        form = await host.press(prompt, button)
         return "sealed" in (await host.submit(form, {next(iter(form.fields)): text})).text
 
     def posts(self, row: SessionRow) -> list[tuple[str, str]]:
@@ -36,6 +36,10 @@ class DiscordSide:
         return [
             (str(m.id), m.text) for m in self._fake.read(int(row.thread)) if not m.author.startswith("member")
         ]
+
+    def answers(self, row: SessionRow) -> list[str]:
+        """Wherever the host may have been told that a message was refused."""
+        return [text for _, text in self.posts(row)]
 
     def cards(self) -> list[str]:
         messages = (message for channel in self._channels for message in self._fake.read(channel))
@@ -62,10 +66,10 @@ class SlackSide:
     async def say(self, row: SessionRow, text: str, *, guest: bool = False) -> None:
         await (self._guest if guest else self._hosts[row.host_id]).say(self._root(row), text)
 
-    async def enter(self, row: SessionRow, text: str) -> bool:
+    async def enter(self, row: SessionRow, button: str, text: str) -> bool:
         host = self._hosts[row.host_id]
-        prompt = [message for message in self._root(row).replies if message.buttons][-1]
-        await host.press(prompt, next(iter(prompt.buttons)))
+        prompt = [message for message in self._root(row).replies if button in message.buttons][-1]
+        await host.press(prompt, button)
         told = len(host.whispers)
         await host.submit({next(iter((await host.form()).fields)): text})
         shown = await self._fake.until(
@@ -94,6 +98,9 @@ class SlackSide:
             for m in channel.by_ts.values()
             if "Export" in m.buttons and m.ts in channel.threads
         ]
+
+    def answers(self, row: SessionRow) -> list[str]:
+        return [whisper.text for whisper in self._hosts[row.host_id].whispers]
 
     def _root(self, row: SessionRow) -> Message:
         return self._fake.workspace.channels[row.channel].by_ts[row.thread]
