@@ -15,7 +15,7 @@ from panelist.testing.model_server import Body
 from panelist_storage import listings, tables
 from panelist_storage.database import opened
 
-CAP = 60_000
+CAP = 32_000
 """In tokens, for a session and for a person's day."""
 TOPIC = "How should we run fair number {}?"
 FLOOD = "Floodwater"

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sqlite3
 import time
 
 import aiohttp
@@ -31,6 +32,18 @@ async def test_a_failed_post_is_neither_lost_nor_doubled(office, fault):
     await assert_all_posted_in_order(office, card)
     assert office.channel.messages == [card]
     assert office.slack.faults.injected[fault] == 3
+
+
+async def test_a_message_that_the_archive_cannot_take_is_not_dropped_in_silence(office, monkeypatch, caplog):
+    def locked(*_):
+        raise sqlite3.OperationalError("database is locked")
+
+    card = await office.waiting()
+    monkeypatch.setattr(tables, "latest_in", locked)
+    told = await office.told(office.noor, office.noor.say(card, "Think of the night shift"))
+    assert "could not save that" in told.text
+    assert "database is locked" in caplog.text
+    caplog.clear()
 
 
 @pytest.mark.parametrize("metadata_comes_back", [True, False])

@@ -84,13 +84,8 @@ async def _remove(context: Context, event: Invoked) -> Reply:
         await run.links.sync()
         state, record = run.state, run.state.record
         if not typed:
-<<<<<<< HEAD
-            require_host(context, run, event.person, "remove an entry")
-        labels = [typed] if not typed or find_label(record, typed) is not None else few(_labels(typed))
-=======
             require_moderator(context, run, event.person, "remove an entry")
-        labels = [typed] if not typed or find_label(record, typed) is not None else _labels(typed)
->>>>>>> main
+        labels = [typed] if not typed or find_label(record, typed) is not None else few(_labels(typed))
         rows = [record.turns[number] for number in dict.fromkeys(_find(state, label) for label in labels)]
         # An entry is removed where it was written, and by that session's host.
         homes = dict.fromkeys(row.source or run.id for row in rows)

@@ -1,6 +1,7 @@
 """Slack's events: what people say, change and delete, and what happens to channels."""
 
 import asyncio
+import logging
 from contextlib import AsyncExitStack, suppress
 
 from panelist.errors import PlaceGone, PlatformError
@@ -15,6 +16,9 @@ from panelist.platforms.slack.modals import Origin
 from panelist.platforms.slack.reader import Reader
 from panelist.platforms.slack.replies import HeldForms, Responder, reply_openly
 from panelist.views import Heard, Notice, Reply
+from panelist_storage.database import StorageError
+
+log = logging.getLogger(__name__)
 
 _CHANGES = ("message_changed", "message_deleted")
 _RELAYED_AT_ONCE, _RELAYED_A_SECOND = 10, 1 / 60
@@ -95,6 +99,13 @@ class Messages:
                 if message.get("bot_id"):  # It may be a bot, which must get no answer.
                     raise
                 reply = Notice(f"I did not catch that; please say it again. {error}", error=True)
+            except (
+                StorageError
+            ) as error:  # In finding the thread's session, before the router has the message.
+                if message.get("bot_id"):
+                    raise
+                log.error("%s", error)
+                reply = Notice("Panelist could not save that. Please say it again later.", error=True)
         if isinstance(reply, Heard):
             await threads.acknowledge(self._api, channel, message["ts"], reply)
             return
