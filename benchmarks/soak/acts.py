@@ -74,6 +74,8 @@ async def private_entries(moment: Moment) -> None:
     with suppress(Exception):
         if await asyncio.wait_for(side.enter(moment.row, moment.wait.button, words), 3):
             evidence.contributions.append(Contribution(moment.row.id, words, 0.0))
+    if moment.wait.among is not None:
+        return  # The wait ends with this entry, which is then published.
     await moment.say("Chair, what do you expect of this?")
     await asyncio.sleep(1.5)
     shown = [*(text for _, text in side.posts(moment.row)), *evidence.prompts]

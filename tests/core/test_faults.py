@@ -101,10 +101,12 @@ async def test_a_removal_reaches_the_whole_thread_after_a_fault(room, monkeypatc
     assert "quokkas" not in thread.text
 
 
-async def test_messages_that_were_missed_are_taken_after_a_fault(room, monkeypatch):
+@pytest.mark.parametrize("fails", ["event", "save"])
+async def test_messages_that_were_missed_are_taken_after_a_fault(room, model, monkeypatch, fails):
+    model.means("Think of the night shift", "remark")
     thread = await room.start("talk", rounds=1, wait="1d")
     thread.message("Think of the night shift")
-    with failing(monkeypatch, tables, "event"):
+    with failing(monkeypatch, tables, fails):
         await room.restart()
     await room.advance(61)
     assert "Think of the night shift" in [turn.text for turn in (await thread.record()).transcript()]

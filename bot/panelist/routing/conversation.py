@@ -33,6 +33,7 @@ from panelist.sessions.waits import find_wait
 from panelist.state import Status, WaitKind
 from panelist.turns import is_aside
 from panelist.views import Button, Heard, Notice, Reply
+from panelist_storage.database import StorageError
 
 HELLO = (
     "Hello! Tell me what you would like to brainstorm, debate or have reviewed, and I will convene a panel."
@@ -66,6 +67,13 @@ class Conversation:
         return self._locks.setdefault((live, person, *thread), asyncio.Lock())
 
     async def hear(self, said: Said, *, live: bool) -> Reply:
+        try:
+            return await self._hear(said, live=live)
+        except StorageError:
+            self._offers.forget(said)  # It was not saved, so to be given it again is no repeat.
+            raise
+
+    async def _hear(self, said: Said, *, live: bool) -> Reply:
         said = replace(said, text=said.text.strip())
         empty = not (said.text or said.uploads or said.quoted or said.unread or said.mentioned)
         if empty or said.person.bot or is_aside(said.text):

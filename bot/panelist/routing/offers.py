@@ -29,6 +29,9 @@ class Offers:
         if len(self._met) > _MOST:
             self._met.popitem(last=False)
 
+    def forget(self, said: Said) -> None:
+        self._met.pop((said.place.platform, said.place.channel, said.id), None)
+
     def has_met(self, said: Said) -> bool:
         return (said.place.platform, said.place.channel, said.id) in self._met
 
