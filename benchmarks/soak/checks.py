@@ -106,9 +106,12 @@ def _parts(receipt: str | None) -> list[str]:
     return ["unsent"] if receipt is None else [part for part in receipt.split(",") if part]
 
 
-def _calls(evidence: Evidence, _: list[Saved]) -> Counts:
+def _calls(evidence: Evidence, everything: list[Saved]) -> Counts:
+    # A request that was slow to be taken up is made again, and the two sessions have the same prompts.
+    begun = Counter(number_in(Record(saved).topic) for saved in everything if not saved.session.parent)
+    prompts = ((n, prompt) for n, prompt in enumerate(evidence.prompts) if begun[number_in(prompt)] < 2)
     # The same question may well be asked twice, of a session that has not changed.
-    steps = ((n, prompt) for n, prompt in enumerate(evidence.prompts) if "A person asks you" not in prompt)
+    steps = ((n, prompt) for n, prompt in prompts if "A person asks you" not in prompt)
     yield "saved calls repeated", sum(n >= evidence.saved_by.get(prompt, n + 1) for n, prompt in steps)
     yield "caps passed", sum(tokens > CAP for tokens in evidence.spent.values())
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sides import DiscordSide, SlackSide
 
+from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.archive.saved_prompts import prompt_reader
 from panelist.testing.model import improvise_for
@@ -55,7 +56,7 @@ class Evidence:
 
     def load(self) -> list[tables.Saved]:
         with opened(self.archive) as db, listings.snapshot(db):
-            return [tables.load(db, row.id) for row in listings.newest(db, -1)]
+            return [lookup.whole(db, row.id) for row in listings.newest(db, -1)]
 
     def reply(self, body: Body) -> str:
         """The model. Each session has a host of its own, and each platform one member who floods."""
