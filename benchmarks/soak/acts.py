@@ -104,6 +104,17 @@ async def removals(moment: Moment) -> None:
     await moment.say("!remove #5")
 
 
+@act(0.8, lambda moment: moment.has_board)
+async def presses_of_a_tool(moment: Moment) -> None:
+    """Each is made twice, as by someone who saw no answer."""
+    await moment.say("!decide #1")
+    for _ in range(2):
+        await asyncio.sleep(1)
+        with suppress(Exception):
+            side = moment.evidence.sides[moment.row.platform]
+            await asyncio.wait_for(side.enter(moment.row, "File it", moment.row.id), 1.5)
+
+
 @act(0.3)
 async def pauses(moment: Moment) -> None:
     await moment.say("!pause")

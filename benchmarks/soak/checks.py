@@ -122,4 +122,7 @@ def _log(evidence: Evidence, _: list[Saved]) -> Counts:
         "names or words leaked to the log",
         len(re.findall(rf"Contribution|{FLOOD}|member(?:\d|-guest)", log)),
     )
+    filed = re.findall(r"Filed for (\w+)", log)
+    evidence.done["writes by a tool"] += len(filed)
+    yield "writes doubled", len(filed) - len({*filed})
     yield "tracebacks", log.count("Traceback")

@@ -11,7 +11,7 @@ from sides import DiscordSide, SlackSide
 from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.archive.saved_prompts import prompt_reader
-from panelist.testing.model import improvise_for
+from panelist.testing.model import calling, improvise_for
 from panelist.testing.model_server import Body
 from panelist_storage import listings, tables
 from panelist_storage.database import opened
@@ -61,6 +61,9 @@ class Evidence:
     def reply(self, body: Body) -> str:
         """The model. Each session has a host of its own, and each platform one member who floods."""
         prompt, reply = body["messages"][-1]["content"], improvise_for(body)
+        if "tools" in body and "You have looked up" not in prompt and len(prompt) % 2:
+            reply = calling("almanac", query="fairs")
+            self.done["look-ups"] += 1
         number = number_in(prompt) or 0
         flooding = re.search(rf"(?:asks you|^Topic): \w+, {FLOOD}", prompt)
         payer = f"the flooder on {list(self.sides)[number % 2]}" if flooding else f"the host of {number}"

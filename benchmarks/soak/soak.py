@@ -176,10 +176,11 @@ async def live(soak: Soak, serve: Callable[[], AsyncIterator[int]], options: arg
 
 async def main(options: argparse.Namespace, home: Path) -> int:
     began = time.monotonic()
-    (home / "config.toml").write_text(f"[caps.session]\ntokens = {CAP}\n[caps.person_day]\ntokens = {CAP}\n")
-    if options.sabotage:
-        (home / "plugins").mkdir()
-        shutil.copy(Path(__file__).with_name("sabotage.py"), home / "plugins")
+    caps = f"[caps.session]\ntokens = {CAP}\n[caps.person_day]\ntokens = {CAP}\n"
+    (home / "config.toml").write_text(f'{caps}[tools]\neveryone = ["almanac"]\noffered = ["file_it"]\n')
+    (home / "plugins").mkdir()
+    for plugin in ("tools.py", *["sabotage.py"] * options.sabotage):
+        shutil.copy(Path(__file__).with_name(plugin), home / "plugins")
     async with Emulator() as discord, FakeSlack(speed=100, seed=options.seed) as slack:
         discord.faults = Faults(options.failures, options.seed)
         slack.faults.rate = slack.faults.redeliver = options.failures
