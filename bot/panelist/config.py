@@ -121,6 +121,18 @@ class WebSearch:
 
 
 @dataclass(frozen=True)
+class ImageModel:
+    """A model behind OpenAI's images API. An empty size or quality is not sent."""
+
+    provider: str = ""
+    model: str = ""
+    size: str = "1024x1024"
+    quality: str = "low"
+    price: float = 0.10
+    """Dollars a picture, as the caps count it."""
+
+
+@dataclass(frozen=True)
 class LinkRules:
     enabled: bool = True
     allow: tuple[str, ...] = ()
@@ -154,6 +166,7 @@ class Config:
     mcp: Mapping[str, McpServer] = field(default_factory=dict)
     search: WebSearch | None = None
     links: LinkRules = field(default=LinkRules(), kw_only=True)
+    images: ImageModel | None = field(default=None, kw_only=True)
 
     @property
     def archive(self) -> Path:

@@ -37,6 +37,8 @@ class Output(ABC):
     """The least number of seconds between two edits of one card."""
     picks: bool = False
     """Whether its forms can hold a `Pick`. If not, people type ids."""
+    attaches: bool = False
+    """Whether it shows a post's `file`. If not, a long piece is posted whole."""
 
     @abstractmethod
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:

@@ -52,6 +52,12 @@ class Kind(StrEnum):
     """Scores, which are drawn from its data."""
     HELD = "held"
     """Why a sealed turn waits for the host."""
+    LETTER = "letter"
+    """Sealed words for the author of the turn that it is about."""
+    SKETCH = "sketch"
+    """A picture that a model drew, and its caption."""
+    SKETCH_PROMPT = "sketch-prompt"
+    """What the sketch that it is about was drawn from."""
     # Notes on a board item.
     THEME = "theme"
     COMMENT = "comment"
@@ -170,6 +176,18 @@ class Wait:
     """All of the session's own board items stand, whenever they came."""
     lasts: bool = False
     """A remark does not end it, unless one person is alone with the bot."""
+    aside: str = ""
+    """The label of a second field, beside the entry."""
+    dealt: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """By person, those of `turns` that they are to write about."""
+    beside: Sequence[int] = ()
+    """Sealed turns, each shown with the one of `turns` that it is about."""
+    drafts: Sequence[int] = ()
+    """Each fills its author's form."""
+
+    @property
+    def aside_key(self) -> str:
+        return f"{self.key}//aside"
 
     @property
     def wakes(self) -> float:
@@ -209,3 +227,4 @@ class Alert(StrEnum):
     OPENED = "opened"
     CLOSING = "closing"
     NOTE = "note"
+    LETTER = "letter"

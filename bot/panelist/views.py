@@ -60,6 +60,8 @@ class Post:
     """It will be revised in place as it changes, as a board is. It is always the bot's own."""
     picture: File | None = None
     """A PNG to show with the text, which says the same in words. It is the bot's own, and is never revised."""
+    file: File | None = None
+    """The whole of a long piece, for a platform that `attaches`. Its name ends in `-{key}.txt`."""
 
 
 @dataclass(frozen=True)

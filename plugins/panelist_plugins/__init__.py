@@ -17,6 +17,7 @@ def register_methods() -> list[Method]:
     from panelist_plugins.solve import solve
     from panelist_plugins.synthesize import synthesize
     from panelist_plugins.teach import teach
+    from panelist_plugins.workshop import workshop
 
     return [
         brainstorm,
@@ -24,6 +25,7 @@ def register_methods() -> list[Method]:
         debate,
         review,
         critique,
+        workshop,
         cocreate,
         solve,
         synthesize,

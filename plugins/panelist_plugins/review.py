@@ -90,7 +90,7 @@ async def review(session: Session) -> Result:
     ours = await session.ask_all(
         "draft/1", session.panel, DRAFT, kind="draft", audience="sealed", closing=True
     )
-    drafts = await session.publish("drafts/1", [*theirs, *ours], anonymous=True, label=_label)
+    drafts = await session.publish("drafts/1", [*theirs, *ours], anonymous=True, label=_label, as_files=True)
     if not drafts:
         return Result("Nobody handed in a draft.")
 
@@ -106,10 +106,14 @@ async def review(session: Session) -> Result:
 
         session.phase(f"Draft {n}")
         revised = await _revisions(session, n, drafts, reviews)
-        revised = await session.publish(f"drafts/{n}", revised, anonymous=True, post=in_the_open)
+        revised = await session.publish(
+            f"drafts/{n}", revised, anonymous=True, post=in_the_open, as_files=True
+        )
         drafts = _replacing(drafts, revised)
         unposted += [] if in_the_open else revised
-    await session.publish("finals", [draft for draft in drafts if draft in unposted], anonymous=True)
+    await session.publish(
+        "finals", [draft for draft in drafts if draft in unposted], anonymous=True, as_files=True
+    )
 
     session.phase("Vote")
     tally = await session.vote("vote", drafts, QUESTION)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from panelist.archive.redaction import Redactor
+from panelist.archive.sketches import drawn_from
 from panelist.state import Kind
 from panelist_storage import erasure, listings, tables
 from panelist_storage.database import Database
@@ -77,6 +78,9 @@ def blacked_out(db: Database, session: str, numbers: Collection[int]) -> dict[st
     """By session, the edits that take out every copy of these removed turns."""
     circle = Circle.round(db, session)
     turns = {(t.session, t.number): t for saved in circle.sessions.values() for t in saved.turns}
+    # What goes only because its sketch does is nobody's entry, and shares its wording with other sketches.
+    own = [turn for turn in turns.values() if turn.session == session]
+    numbers = set(numbers) - drawn_from(own, (turn.number for turn in own if turn.removed))
     gone = {key: t for key, t in turns.items() if key[0] == session and key[1] in numbers and is_withdrawn(t)}
     authors = {(turn.author_kind, turn.author_id) for turn in gone.values()}
 

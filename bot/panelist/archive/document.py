@@ -7,6 +7,7 @@ from typing import Any
 from panelist.archive.board import entries, note_on, owner_of, parents_of, wordings_of
 from panelist.archive.record import REMOVED, Record, Shown, gist
 from panelist.archive.saved_prompts import blacked_out, prompt_reader
+from panelist.archive.sketches import exported_sketches
 from panelist.archive.themes import themes
 from panelist.errors import UsageError
 from panelist.state import Kind
@@ -39,10 +40,12 @@ def document(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
 
 
 def exported(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
-    """The document, and the `themes` of the ideas that reached the board or, with no board, of them all."""
+    """The document, any `sketches`, and the `themes` of the ideas on the board or, with no board, of them all."""
     record = Record(saved)
     ideas = [turn for turn in record.transcript(backstage=True) if turn.kind == "idea"]
     whole, own = document(saved, prompts=prompts), {idea.id for idea in ideas}
+    if sketches := list(exported_sketches(record, saved.pictures)):
+        whole["sketches"] = sketches
     named: dict[str, list[int]] = {}
     for item in sorted(whole["board"], key=lambda item: not item["theme"]):
         if item["id"] in own:

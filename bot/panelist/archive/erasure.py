@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from panelist.archive.copies import Chosen, Circle
 from panelist.archive.record import ANONYMOUS, REMOVED, TOPIC, name_pattern
 from panelist.archive.redaction import Redactor
+from panelist.archive.sketches import drawn_from
 from panelist.archive.themes import without_vectors
 from panelist.state import Kind, Status, waits_from_json, waits_to_json
 from panelist_storage import erasure
@@ -149,7 +150,7 @@ class Erasure:
 
     def _is_listed(self, saved: Saved) -> bool:
         waits = waits_from_json(saved.session.wait)
-        return any(self.person in (*wait.answered, *(wait.among or ())) for wait in waits)
+        return any(self.person in (*wait.answered, *(wait.among or ()), *wait.dealt) for wait in waits)
 
     def _beyond_the_thread(self, circle: Circle, going: Chosen) -> _Redactors:
         """Another thread knows only what it links to, such as a decision and its topic, and may share that topic."""
@@ -224,6 +225,7 @@ def _without(person: str, saved: Saved) -> Saved:
 def _removed(saved: Saved, chosen: Chosen) -> Saved:
     """The rows stay, emptied, since others point at them. With no message id, an edit cannot refill one."""
     gone = {turn.number for turn in saved.turns if chosen(turn)}
+    gone |= drawn_from(saved.turns, gone)
     return replace(
         saved,
         turns=[
@@ -312,6 +314,7 @@ def _carried_on(old: Saved, new: Saved, person: str, redactors: _Redactors) -> S
             wait,
             answered=[one for one in wait.answered if one != person],
             among=wait.among and [one for one in wait.among if one != person],
+            dealt={one: hand for one, hand in wait.dealt.items() if one != person},
             options=data(wait.options),
             fields=[
                 replace(f, label=data(f.label), hint=data(f.hint), value=data(f.value)) for f in wait.fields

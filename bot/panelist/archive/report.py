@@ -65,6 +65,7 @@ def as_html(session: Document) -> str:
         on_board={item["id"]: item["label"] for item in board},
         anchors={one["label"]: item["id"] for item in board for one in (item, *item["wordings"])},
         by_id=by_id,
+        drawn={sketch["turn"] for sketch in session.get("sketches", ())},
         counts=latest_counts(session),
         map=_map(session, by_id),
         measures={"row": _ROW, "heading": _HEADING, "gutter": _GUTTER},

@@ -9,7 +9,14 @@ from panelist.commands.forms import with_error
 from panelist.errors import UsageError
 from panelist.events import Answers, Invoked
 from panelist.sessions.ballots import cast_vote, in_hands
-from panelist.sessions.entries import answer_poll, form_for, submit_entry, submit_form
+from panelist.sessions.entries import (
+    answer_poll,
+    form_for,
+    replaces_text,
+    still_to_write,
+    submit_entry,
+    submit_form,
+)
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.render import open_wait, ticket
 from panelist.sessions.run import Run
@@ -78,7 +85,7 @@ async def _typed(context: Context, run: Run, event: Invoked, wait: Wait, answers
 
 async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Reply:
     state, author, answers = run.state, author_of(event.person), event.answers
-    entry = await _entry_text(run, event, answers) if answers else ""
+    uploaded = await _uploaded(run, event, answers) if answers else []
     if not (wait := find_wait(state, which, *_WITH_FORMS)):
         written = "\n\n".join(filter(None, answers.texts.values())) if answers else ""
         kept = f" Here is what you wrote:\n\n{written}" if written else ""
@@ -92,13 +99,17 @@ async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Re
     if not state.note_event(event.id, "answer", event.person):
         return None
     try:
-        if isinstance(entry, UsageError):
-            raise entry
-        taken = _take(state, wait, event, answers, entry)
+        if isinstance(uploaded, UsageError):
+            raise uploaded
+        taken = _take(state, wait, event, answers, uploaded)
     except UsageError as error:
         if event.typed:
             raise
         return with_error(form_for(state, wait, author), answers, error)
+    if left := still_to_write(state, wait, author):
+        labels, again = ", ".join(state.transcript.rows[n].label for n in left), open_wait(state, wait).answer
+        await state.commit()
+        return Notice(f"{taken} Still to do: {labels}.", (again,) if again else ())
     now, dealt = context.clock.now(), wait.kind is WaitKind.VOTE and in_hands(state, wait)
     still_open = note_answer(state, wait, author.id, now, last=not (answers.more or dealt)) > now
     run.wake()
@@ -108,16 +119,18 @@ async def _respond(context: Context, run: Run, event: Invoked, which: str) -> Re
     return Notice(taken + _HOW_TO_CHANGE.get(wait.kind, "") * still_open)
 
 
-def _take(state: SessionState, wait: Wait, event: Invoked, answers: Answers, entry: str) -> str:
+def _take(state: SessionState, wait: Wait, event: Invoked, answers: Answers, uploaded: list[str]) -> str:
     author = author_of(event.person)
     if wait.kind is WaitKind.COLLECT:
+        typed = "" if uploaded and replaces_text(state, wait, author) else answers.texts.get("text", "")
+        entry = inert("\n\n".join([typed.rstrip(), *uploaded]))
         return submit_entry(state, wait, author, answers, entry, event.id if event.typed else None)
     if wait.kind is WaitKind.VOTE:
         return cast_vote(state, wait, author, answers.choices.get("picks", ()), typed=event.typed)
     return (submit_form if wait.kind is WaitKind.FORM else answer_poll)(state, wait, author, answers)
 
 
-async def _entry_text(run: Run, event: Invoked, answers: Answers) -> str | UsageError:
+async def _uploaded(run: Run, event: Invoked, answers: Answers) -> list[str] | UsageError:
     """Files are read before the wait is looked at, since it may close meanwhile."""
     try:
         documents = await read_uploads(run.readers, event.person, answers.uploads)
@@ -125,7 +138,7 @@ async def _entry_text(run: Run, event: Invoked, answers: Answers) -> str | Usage
         return error
     if any(not document.text for document in documents):
         return UsageError("An entry must be text, not a picture.", "file")
-    return inert("\n\n".join([answers.texts.get("text", "").rstrip(), *(one.text for one in documents)]))
+    return [document.text for document in documents]
 
 
 COMMANDS = (

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from panelist.archive import lookup
 from panelist.archive.record import Record
+from panelist.archive.sketches import is_sketch
 from panelist.errors import UsageError
 from panelist.evaluation.runner import work_of
 from panelist.evaluation.scores import Work
@@ -39,7 +40,9 @@ def archived_works(path: Path, ids: Sequence[str], methods: Sequence[str], most:
             record = Record(saved)
             work = work_of(record.row.method, Task(record.topic), [record], kind_of(record.row.method))
             if work.items:
-                shown = (p for p in saved.pictures if record.show(p.turn))
+                shown = (
+                    p for p in saved.pictures if record.show(p.turn) and not is_sketch(record.turns[p.turn])
+                )
                 works.append(replace(work, pictures=tuple(Picture(p.media_type, p.content) for p in shown)))
             elif ids:
                 raise UsageError(

@@ -17,6 +17,7 @@ from panelist.config import (
     Caps,
     Config,
     Grants,
+    ImageModel,
     LinkRules,
     Local,
     McpServer,
@@ -128,6 +129,10 @@ _FILE: TypeAdapter[dict[str, Any]] = TypeAdapter(
         tools=section(Grants, everyone=CommaList, offered=CommaList, spaces=by_id(CommaList)),
         mcp=by_id(_MCP),
         search=section(WebSearch, provider=Id, model=Text, url=Text, price=_Dollars),
+        images=Annotated[
+            section(ImageModel, provider=Id, model=Text, size=Text, quality=Text, price=_Dollars),
+            BeforeValidator(_model_as_section),
+        ],
         links=section(LinkRules, enabled=Flag, allow=Annotated[CommaList, AfterValidator(_hosts)]),
     )
 )
@@ -150,6 +155,10 @@ def read_config(path: Path, environ: Mapping[str, str]) -> Config:
     checked(default)
     _check_tools(file, config)
     checked(ModelChoice(config.search.provider) if config.search else None, "search")
+    if images := config.images:
+        checked(ModelChoice(images.provider), "images")
+        if not images.model or (images.provider or default.provider) == EMBEDDED:
+            raise file.error("[images] needs a model, at a provider that has the images API.", "images")
     in_home = config.home / expand_user(config.local.model)
     return replace(
         config,

@@ -51,6 +51,7 @@ def _apply_environment(config: Config) -> Config:
         config.interpreter,
         config.transcription,
         config.search,
+        config.images,
     )
     if any(choice and choice.provider == "openai" for choice in (*choices, *config.personas.values())):
         providers = {"openai": _OPENAI} | providers

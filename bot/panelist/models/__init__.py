@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from panelist.config import ModelChoice
+from panelist.config import ImageModel, ModelChoice
 from panelist.errors import PanelistError, UsageError
 from panelist.tools import Source, Tool
 from panelist.turns import inert
@@ -169,6 +169,14 @@ class Transcribes(Protocol):
 class Searches(Protocol):
     async def search(self, query: str, choice: ModelChoice) -> Sequence[Source]:
         """What the provider's own web search cites. Raises `ModelError`."""
+
+
+@runtime_checkable
+class Draws(Protocol):
+    image_model: ImageModel | None
+
+    async def draw(self, prompt: str, changing: Picture | None) -> bytes:
+        """One picture, as the server sent it. Raises `ModelError`."""
 
 
 def tool_tokens(tools: Sequence[Tool]) -> int:

@@ -5,6 +5,7 @@ pydantic model for each chunk costs more than all the rest of a call.
 """
 
 import asyncio
+import base64
 import json
 import os
 import ssl
@@ -17,7 +18,8 @@ import httpx2
 import openai
 import socksio
 
-from panelist.models import Unconfigured
+from panelist.config import ImageModel
+from panelist.models import Picture, Unconfigured
 from panelist.models.addresses import Address, Proxy
 from panelist.models.faults import MALFORMED, Fault, Kind, diagnose
 from panelist.models.streams import Reply
@@ -61,6 +63,20 @@ class Connection:
     async def transcribe(self, model: str, name: str, audio: bytes) -> str:
         with self._faults():
             return (await self._client.audio.transcriptions.create(model=model, file=(name, audio))).text
+
+    async def draw(self, images: ImageModel, prompt: str, changing: Picture | None) -> bytes:
+        given = {"model": images.model, "prompt": prompt, "size": images.size, "quality": images.quality}
+        asked: dict[str, Any] = {name: value for name, value in given.items() if value}
+        with self._faults():
+            if changing:
+                file = (changing.media_type.replace("/", "."), changing.data, changing.media_type)
+                answer = await self._client.images.edit(image=file, **asked)
+            else:
+                answer = await self._client.images.generate(**asked)
+        try:
+            return base64.b64decode(answer.data[0].b64_json)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            raise Fault(Kind.PASSING, "the answer has no picture in b64_json") from None
 
     async def chat(self, body: dict[str, Any], reply: Reply, on_raw: Callable[[str], None] | None) -> None:
         """Fill in `reply`, which shows what was spent even if this fails or is cancelled."""

@@ -9,15 +9,17 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from panelist.config import Provider
+from panelist.config import ImageModel, Provider
 from panelist.errors import UsageError, nearest
 from panelist.models import (
     Completion,
     ModelError,
     Outage,
+    Picture,
     Profile,
     Refusal,
     Request,
+    Unconfigured,
     catalogue,
     hosts,
     prices,
@@ -111,6 +113,20 @@ class Endpoint:
             return web_search.cited_in(await connection.post("/responses", web_search.body_for(model, query)))
         except Fault as fault:
             raise await self._explain(fault, model) from None
+
+    async def draw(self, images: ImageModel, prompt: str, changing: Picture | None) -> bytes:
+        """One attempt only: a picture whose answer was lost has still been paid for."""
+        await self._survey.get()  # It may correct the address.
+        draw = partial((await self._connection.get()).draw, images, prompt, changing)
+        try:
+            return await self._retries.run(draw, self._provider.timeout, most=1)
+        except Fault as fault:
+            if fault.kind in (Kind.NO_MODEL, Kind.NO_API):
+                advice = "Check [images] in config.toml."
+                raise Unconfigured(
+                    f'{self.name} cannot draw with "{images.model}" ({fault}). {advice}'
+                ) from None
+            raise await self._explain(fault, images.model) from None
 
     async def logprobs(self, name: str, text: str) -> list[float] | None:
         model = (await self.profile(name)).model

@@ -12,6 +12,7 @@ from panelist.models import (
     Embeddings,
     ModelError,
     Outage,
+    Picture,
     Profile,
     Request,
     TooLong,
@@ -33,6 +34,7 @@ class ModelPool:
 
     def __init__(self, config: Config, notify: Callable[[str], None] = log.warning) -> None:
         self._config = config
+        self.image_model = config.images
         self._notify = notify
         self._endpoints: dict[str, Endpoint] = {}
         self._embedded = EmbeddedModels(config, notify)
@@ -91,6 +93,11 @@ class ModelPool:
     async def search(self, query: str, choice: ModelChoice) -> Sequence[Source]:
         choice = self._resolve(choice)
         return await self._endpoint(choice.provider).search(choice.model, query)
+
+    async def draw(self, prompt: str, changing: Picture | None) -> bytes:
+        if not self.image_model or (self.image_model.provider or self._config.default.provider) == EMBEDDED:
+            raise Unconfigured("The embedded model cannot draw. Give [images] a provider in config.toml.")
+        return await self._endpoint(self.image_model.provider).draw(self.image_model, prompt, changing)
 
     async def logprobs(self, text: str, choice: ModelChoice) -> list[float] | None:
         """The natural logarithm of each token's probability, or None where the server gives none."""

@@ -12,6 +12,7 @@ from panelist.archive.record import Record, credit, gist
 from panelist.clock import Clock
 from panelist.errors import PlatformError
 from panelist.output import Output
+from panelist.sessions.letters import opened
 from panelist.sessions.outbox import with_retries
 from panelist.sessions.render import title
 from panelist.sessions.state import ALERTS
@@ -66,7 +67,9 @@ def _read(db: Database, row: DeliveryRow) -> Record | None:
 async def _send(platform: Output, record: Record, row: DeliveryRow) -> None:
     session, why, text = record.row, Alert(row.kind), record.text(row.turn or 0)
     wait = next((wait for wait in waits_from_json(session.wait) if wait.prompt == row.turn), None)
-    if why is not Alert.NOTE:
+    if why is Alert.LETTER:
+        text = opened(record, row.turn or 0)
+    elif why is not Alert.NOTE:
         if not wait:
             return
         text = f"{_LEADS[why]} {text.splitlines()[0]}"

@@ -1,6 +1,7 @@
 """People's private answers to a wait: the form that each of them gets, and taking what they send."""
 
 import re
+from dataclasses import replace
 from random import Random
 
 from panelist import limits
@@ -9,14 +10,17 @@ from panelist.errors import UsageError
 from panelist.events import Answers
 from panelist.sessions.ballots import ONLY_YOUR_OWN, OPTION_CHARACTERS, ballot_for
 from panelist.sessions.forms import key_of
+from panelist.sessions.letters import opened
 from panelist.sessions.render import ticket
 from panelist.sessions.state import SessionState
 from panelist.sessions.uploads import check_length
 from panelist.state import Wait, WaitField, WaitKind
-from panelist.turns import Author, plain
+from panelist.turns import Author, Turn, plain
 from panelist.views import Attach, Choice, Field, Form, Text
 
 _BULLET = re.compile(r"^\s*(?:[-*•◦]|\d+[.)])\s+")
+_ASIDE = "aside"
+_TOO_LONG_TO_FILL = "Your draft is too long for this form. Upload the new one as a file."
 
 
 def form_for(state: SessionState, wait: Wait, author: Author) -> Form:
@@ -34,12 +38,11 @@ def form_for(state: SessionState, wait: Wait, author: Author) -> Form:
     else:
         noun, topic = wait.entry_kind.capitalize(), gist(state.record.topic)
         if wait.turns:
-            fields.append(Choice("about", "Which one?", _labelled(state, _subjects(state, wait, author))))
+            fields.append(_which(state, wait, author))
         if wait.many:
             fields.append(Text("text", f"{noun}s, one a line", hint=topic, long=True))
         else:
-            fields.append(Text("text", noun, hint=topic, required=False, long=True))
-            fields.append(Attach("file", "Or upload a file"))
+            fields += _entry_fields(state, wait, author, Text("text", noun, "", topic, False, long=True))
     submit = "Vote" if wait.kind is WaitKind.VOTE else "Send"
     return Form(wait.button, "answer", f"{state.id}:{ticket(state, wait)}", tuple(fields), submit)
 
@@ -81,8 +84,14 @@ def submit_entry(
     mine = [
         transcript.current(row.number) for row in entered if (row.author_id, row.about) == (author.id, about)
     ]
+    aside = plain(answers.texts.get(_ASIDE, "")) if wait.aside else ""
+    if len(aside) > limits.ASIDE_CHARACTERS:
+        raise UsageError(
+            f"That is {len(aside):,} characters; the limit is {limits.ASIDE_CHARACTERS}.", _ASIDE
+        )
     if mine and not wait.many:
         transcript.reword(mine[0].number, lines[0])
+        _keep_aside(state, wait, author, aside, mine[0].number)
         return f"Your {noun} is replaced, and is still sealed."
     lines = [line for line in dict.fromkeys(lines) if all(line != turn.text for turn in mine)]
     if (count := len(mine) + len(lines)) > limits.IDEAS_A_PERSON:
@@ -90,9 +99,16 @@ def submit_entry(
     if not wait.turns and len(entered) + len(lines) > (most := limits.IDEAS if wait.many else limits.ENTRIES):
         raise UsageError(f"This session is full: it takes {most:,} entries from people.", "text")
     for line in lines:
-        transcript.add(noun, author, line, "sealed", key=wait.key, about=about, message=message)
+        number = transcript.add(noun, author, line, "sealed", key=wait.key, about=about, message=message)
+        _keep_aside(state, wait, author, aside, number)
     yours = f"{noun} is" if count == 1 else f"{count} {noun}s are"
     return f"Your {yours} in, sealed for now."
+
+
+def still_to_write(state: SessionState, wait: Wait, author: Author) -> list[int]:
+    """Those of the turns dealt to a person that they have yet to write about."""
+    done = {turn.about for turn in _own(state, wait.key, author)}
+    return [n for n in wait.dealt.get(author.id, ()) if n not in done and _may_judge(state, author, n)]
 
 
 def submit_form(state: SessionState, wait: Wait, author: Author, answers: Answers) -> str:
@@ -100,9 +116,7 @@ def submit_form(state: SessionState, wait: Wait, author: Author, answers: Answer
     checked = [(field, _checked(field, answers)) for field in _asked(state, wait, author)]
     for field, answer in checked:
         key = key_of(wait, field)
-        earlier = next(
-            (turn for turn in state.transcript.entered_in(key) if turn.author.id == author.id), None
-        )
+        earlier = next(iter(_own(state, key, author)), None)
         if isinstance(answer, list):
             state.cast_ballot(key, author, answer)
         elif earlier and not answer:
@@ -128,17 +142,58 @@ def _checked(field: WaitField, answers: Answers) -> str | list[int]:
 
 def _subjects(state: SessionState, wait: Wait, author: Author) -> dict[str, int]:
     """What this person may write about, by the value that the form uses. Never their own entry."""
-    subjects = {str(state.record.turns[n].position): n for n in wait.turns if _may_judge(state, author, n)}
+    hand = wait.dealt.get(author.id, wait.turns)
+    offered = (n for n in wait.turns if n in hand and _may_judge(state, author, n))
+    subjects = {str(state.record.turns[n].position): n for n in offered}
     if wait.turns and not subjects:
         raise UsageError(ONLY_YOUR_OWN)
     return subjects
 
 
-def _labelled(state: SessionState, subjects: dict[str, int]) -> tuple[tuple[str, str], ...]:
-    texts = (
-        f"{state.record.turns[number].label} {state.record.text(number)}" for number in subjects.values()
-    )
-    return tuple(zip(subjects, (gist(text, OPTION_CHARACTERS) for text in texts), strict=True))
+def _which(state: SessionState, wait: Wait, author: Author) -> Choice:
+    """The next that the person was dealt is chosen already."""
+    record, subjects = state.record, _subjects(state, wait, author)
+    beside = {record.turns[n].about: n for n in wait.beside if not record.turns[n].removed}
+
+    def described(number: int) -> str:
+        label = record.turns[number].label
+        if number in beside:
+            return f"{label} Its writer asks: {' '.join(opened(record, beside[number]).split())}"
+        return gist(f"{label} {record.text(number)}", OPTION_CHARACTERS)
+
+    left = still_to_write(state, wait, author)
+    options = tuple((value, described(number)) for value, number in subjects.items())
+    return Choice("about", "Which one?", options, tuple(v for v, n in subjects.items() if n in left)[:1])
+
+
+def _entry_fields(state: SessionState, wait: Wait, author: Author, entry: Text) -> list[Field]:
+    """A draft of more than a message's length would take too many of a platform's boxes."""
+    drafts = [state.transcript.current(n) for n in wait.drafts if not state.transcript.rows[n].removed]
+    earlier = [turn for turn in drafts if turn.author.id == author.id]
+    if (wait.drafts or wait.aside) and (mine := _own(state, wait.key, author) or earlier):
+        fits = len(text := mine[-1].text) <= limits.MESSAGE_CHARACTERS
+        entry = replace(entry, value=text) if fits else replace(entry, hint=_TOO_LONG_TO_FILL)
+    asked = "".join(turn.text for turn in _own(state, wait.aside_key, author))
+    aside: list[Field] = [Text(_ASIDE, wait.aside, asked, required=False)] if wait.aside else []
+    return [entry, *aside, Attach("file", f"Or upload a file{', in its place' * bool(entry.value)}")]
+
+
+def replaces_text(state: SessionState, wait: Wait, author: Author) -> bool:
+    """Whether a file stands in place of the form's text, which we filled in, and is not added to it."""
+    return bool(wait.drafts or (wait.aside and _own(state, wait.key, author)))
+
+
+def _keep_aside(state: SessionState, wait: Wait, author: Author, text: str, entry: int) -> None:
+    earlier = next(iter(_own(state, wait.aside_key, author)), None)
+    if earlier:
+        if text != earlier.text:
+            state.transcript.reword(earlier.number, text)
+    elif text:
+        state.transcript.add(_ASIDE, author, text, "sealed", key=wait.aside_key, about=entry)
+
+
+def _own(state: SessionState, key: str, author: Author) -> list[Turn]:
+    return [turn for turn in state.transcript.entered_in(key) if turn.author.id == author.id]
 
 
 def _may_judge(state: SessionState, author: Author, number: int) -> bool:

@@ -23,7 +23,7 @@ from panelist.sessions.links import Links, Thread, is_shared
 from panelist.sessions.listeners import Listeners
 from panelist.sessions.missed import Hear, MissedMessages
 from panelist.sessions.observers import Observe, Observer
-from panelist.sessions.removal import black_out
+from panelist.sessions.removal import black_out, drop_sketches
 from panelist.sessions.run import NOT_INSTALLED, Run, Services
 from panelist.sessions.state import ALERTS, PAGES, THREAD, SessionState
 from panelist.sessions.tasks import log, session_log
@@ -272,6 +272,7 @@ class Manager:
                 await run.links.sync()
                 for link in (links := run.links.to(session, turns)):
                     run.state.save(run.state.transcript.rows[link])  # The SQL views read it as it is stored.
+                drop_sketches(run.state, links)
                 run.state.redraw_showing(links, board=None in turns)
         await self._store.run(tables.delivered, *queued)
 

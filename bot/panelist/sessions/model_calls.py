@@ -9,6 +9,7 @@ from typing import Any
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from panelist.archive.record import ANONYMOUS, Record
+from panelist.archive.sketches import is_sketch
 from panelist.config import ModelChoice
 from panelist.models import (
     PICTURE_TOKENS,
@@ -79,6 +80,7 @@ class Question:
     """Whoever asked, if that is not the job's own payer."""
     tools: bool | None = None
     elastic: bool = False
+    pictures: Sequence[Turn] = ()
 
 
 class Pass(Exception):
@@ -231,6 +233,8 @@ class Caller:
     async def _attempt(self, context: str, correction: str, attempt: int) -> Completion:
         """A refusal for length or for a picture corrects the model's profile, so the next prompt fits better."""
         profile = await self.job.models.profile(self._choice)
+        if self.question.pictures and not profile.vision:
+            raise Pass
         prompt = await self._prompt(profile, context, correction)
         completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
         self.calls.append((prompt, completion))
@@ -254,7 +258,10 @@ class Caller:
 
     def _pictures(self, profile: Profile) -> tuple[Picture, ...]:
         transcript = self.job.state.transcript
-        shown = [picture for n, picture in transcript.pictures.items() if not transcript.rows[n].removed]
+        # A sketch goes only to a call that asks for it, and then alone.
+        asked = [turn.number for turn in self.question.pictures if turn.number in transcript.pictures]
+        numbers = asked or [n for n in transcript.pictures if not is_sketch(transcript.rows[n])]
+        shown = [transcript.pictures[n] for n in numbers if not transcript.rows[n].removed]
         return tuple(shown[-_MOST_PICTURES:]) if profile.vision else ()
 
     async def _prompt(self, profile: Profile, context: str, correction: str) -> Prompt:

@@ -16,6 +16,7 @@ from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exp
 from panelist.archive import chart
 from panelist.errors import PlaceGone, PlatformError
 from panelist.output import Output
+from panelist.sessions.long_pieces import shortened
 from panelist.sessions.render import draw_card, draw_post
 from panelist.sessions.state import SessionState
 from panelist.sessions.tasks import Tasks, session_log
@@ -152,7 +153,7 @@ class Outbox:
         doubtful = row.number < self._doubtful
         try:
             # A session that failed to open has written its posts off.
-            if row.receipt is None and (post := draw_post(state, row)).text:
+            if row.receipt is None and (post := self._draw(row)).text:
                 receipt = await self._send(replace(post, picture=await self._picture(row)), again=doubtful)
         except PlaceGone as gone:
             if state.record.is_open:
@@ -170,10 +171,20 @@ class Outbox:
         self._next += 1
         state.mark_drawn(row.number, receipt, row.revision if row.live and not doubtful else 0)
 
+    def _draw(self, row: PostRow) -> Post:
+        post = draw_post(self._state, row)
+        return shortened(self._state.record, row, post) if self.platform.attaches else post
+
     async def _picture(self, post: PostRow) -> File | None:
         turn = self._state.record.show(post.turns[0])
         if turn and turn.kind == Kind.CHART and turn.data:
             return File("scores.png", await asyncio.to_thread(chart.as_png, turn.data))
+        if (
+            turn
+            and turn.kind == Kind.SKETCH
+            and (drawn := self._state.transcript.pictures.get(post.turns[0]))
+        ):
+            return File(f"sketch-{self._state.id}-{turn.id}.{drawn.media_type.partition('/')[2]}", drawn.data)
         return None
 
     async def _send(self, post: Post, *, again: bool) -> str:
@@ -187,7 +198,7 @@ class Outbox:
         self._stale.remove(number)
         if row.drawn == row.revision:
             return
-        post, receipt, place = draw_post(state, row), row.receipt or "", state.record.place
+        post, receipt, place = self._draw(row), row.receipt or "", state.record.place
         try:
             if row.live and post.text and not (receipt and platform.revises):
                 receipt = await self._send(replace(post, key=f"{post.key}.{row.revision}"), again=True)

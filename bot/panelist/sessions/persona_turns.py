@@ -77,6 +77,8 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
         caller.preview(text, done=True)
 
     number = None
+    if any(transcript.rows[picture.number].removed for picture in question.pictures if picture):
+        text = ""
     if caller.cut and "/too-long" not in state.steps:
         state.add_step("/too-long", "notice", state.announce(TOO_LONG))
     if text:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from panelist.archive.copies import Edit
+from panelist.archive.sketches import drawn_from, is_sketch
 from panelist.sessions import held
 from panelist.sessions.state import SessionState
 
@@ -13,6 +14,7 @@ def take_out(state: SessionState, turns: Iterable[int]) -> None:
     labels = {transcript.rows[number].label for number in going} - {""}
     own = [row for row in transcript.rows.values() if not (row.source or row.removed)]
     going |= {row.number for row in own if row.label in labels and (row.item or row.about is None)}
+    going |= drawn_from(own, going)
     for number in going:
         transcript.remove(number)
     # The author of a removed duplicate no longer shares the credit.
@@ -21,6 +23,14 @@ def take_out(state: SessionState, turns: Iterable[int]) -> None:
         transcript.merge(row.number, (number for number in row.merged if number not in going))
     state.amended([*going, *(row.number for row in losing)])
     held.redraw(state)
+
+
+def drop_sketches(state: SessionState, links: Iterable[int]) -> None:
+    """Remove what was drawn from any of these links whose turn another session has removed."""
+    rows = state.transcript.rows
+    standing = [row for row in rows.values() if not row.removed]
+    if going := drawn_from(standing, (number for number in links if rows[number].removed)):
+        take_out(state, going)
 
 
 def black_out(state: SessionState, edits: Iterable[Edit]) -> None:
@@ -39,6 +49,8 @@ def withdraw_post(state: SessionState, message: str) -> None:
         messages = (post.receipt or "").split(",")[: 1 if post.revision else None]
         if message in messages and not post.live:
             shown = [rows[number] for number in post.turns]
+            if sketches := [row.number for row in shown if is_sketch(row) and not row.removed]:
+                take_out(state, sketches)
             entries = [row for row in shown if row.label and (row.item or row.about is None)]
             if entries := [row for row in entries if not (row.removed or row.source)]:
                 take_out(state, [row.number for row in entries])

@@ -20,6 +20,7 @@ _KINDS: dict[str, Literal["notice", "prompt", "result"]] = {
     Kind.PASS: "notice",
     Kind.RECALL: "notice",
     Kind.CHART: "notice",
+    Kind.SKETCH: "notice",
 }
 
 

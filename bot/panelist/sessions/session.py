@@ -8,6 +8,7 @@ every run, and a method must get all that can vary (time, chance, the outside wo
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from panelist.actions import Action
@@ -16,7 +17,7 @@ from panelist.models.context import spans
 from panelist.models.replies import Shape
 from panelist.options import Options
 from panelist.persona import Persona
-from panelist.sessions import judges, persona_turns, publish, vectors
+from panelist.sessions import judges, letters, long_pieces, persona_turns, publish, sketches, vectors
 from panelist.sessions.board import Board
 from panelist.sessions.forms import Response, fields_of, hold_form
 from panelist.sessions.job import Job
@@ -29,7 +30,7 @@ from panelist.sessions.tasks import together
 from panelist.sessions.votes import hold_poll, hold_vote
 from panelist.sessions.waits import wait_for
 from panelist.state import Kind, TurnSnapshot, Wait, WaitKind
-from panelist.turns import BOT, Audience, Author, Turn, cleaned
+from panelist.turns import BOT, PASSED, Audience, Author, Turn, cleaned
 from panelist.views import Choice, Text
 
 T = TypeVar("T")
@@ -42,6 +43,8 @@ class How(TypedDict, total=False):
     """The conversation so far, with its speakers' names. Condensed if it does not fit."""
     quoting: Sequence[Turn]
     """Pieces to work on, quoted as data under their labels and with no author."""
+    pictures: Sequence[Turn]
+    """Pictures from `draw` to look at. A persona whose model cannot see passes, in silence and at no cost."""
     blind: bool
     """Name nobody, even where a text names its own author."""
     audience: Audience
@@ -219,12 +222,14 @@ class Session:
         anonymous: bool = False,
         label: Callable[[int], str] | None = None,
         post: bool = True,
+        as_files: bool = False,
     ) -> list[Turn]:
         """Bring sealed or backstage turns into the room, or with `post=False` only into the archive.
 
         Anonymous turns must have been sealed. They are shuffled, then put in order of their labels.
         `label` names each by its index in the final order. Passes and removed turns are left out.
         A turn with the label and kind of an earlier one is its revision.
+        With `as_files`, a long turn that has a post of the bot's to itself is shown as its opening and a file.
         """
 
         job, key = self._job, self._key(key)
@@ -235,11 +240,23 @@ class Session:
                 self._transcript.publish(
                     turn, "room" if post else "backstage", job.phase, anonymous=anonymous
                 )
+                if as_files:
+                    self._transcript.mark(turn.number, long_pieces.AS_FILE)
             if post:
                 publish.post(self._state, order)
             return self._snapshots(order)
 
         return self._turns(await job.step(key, "publish", open_up))
+
+    async def send(
+        self, key: str, texts: Mapping[Turn, str], notice: str, *, button: str, on_request: bool = False
+    ) -> None:
+        """Send each text to its turn's author alone. A `ref` in it reads through a seal, which holds for all others.
+
+        `notice` is posted with a button that shows each person theirs. With `on_request`, only that does.
+        """
+        send = partial(letters.send, self._state, texts, notice, button, on_request=on_request)
+        await self._job.step(self._key(key), "send", send)
 
     async def reveal(self, key: str) -> None:
         """Name the authors of anonymous turns, unless the `reveal` option leaves it to the host or forbids it."""
@@ -282,15 +299,31 @@ class Session:
         about: Sequence[Turn] = (),
         among: Iterable[Author] | None = None,
         seconds: float | None = None,
+        aside: str = "",
+        drafts: Sequence[Turn] = (),
+        dealt: Mapping[Author, Sequence[Turn]] | None = None,
+        beside: Sequence[Turn] = (),
     ) -> list[Turn]:
         """Take private entries from people, sealed until you publish them.
 
         A person has one entry, which they can replace; with `many`, each line is an entry. With `about`,
         each entry is on one of those turns, never the person's own. `among` limits who may answer.
+
+        `aside` labels a short second field, whose answers follow the entries, each `about` its own. Each of `drafts`
+        fills its author's form. `dealt` gives a person their own few of `about`. Each of `beside`, even if sealed,
+        is shown to those who may write on the turn that it is about.
         """
+        if (aside or drafts) and (many or about):
+            raise ValueError("`aside` and `drafts` are for one entry a person, without `many` or `about`.")
         wait = self._wait(WaitKind.COLLECT, key, seconds, button=button, among=_people(among))
-        wait = replace(wait, entry_kind=kind, many=many, turns=[turn.number for turn in about])
-        return await self._wait_for_turns(wait, prompt, lambda: self._transcript.entered_in(wait.key))
+        wait = replace(wait, entry_kind=kind, many=many, turns=_numbers(about), aside=aside)
+        hands = {who.id: _numbers(hand) for who, hand in (dealt or {}).items()}
+        wait = replace(wait, drafts=_numbers(drafts), dealt=hands, beside=_numbers(beside))
+
+        def entered() -> list[Turn]:
+            return [t for key in (wait.key, wait.aside_key) for t in self._transcript.entered_in(key) if t]
+
+        return await self._wait_for_turns(wait, prompt, entered)
 
     async def form(
         self,
@@ -361,6 +394,19 @@ class Session:
         """Post scores as a picture that shows their spread, and a line for each entry, best first."""
         await self._job.step(self._key(key), "note", lambda: post_chart(self._state, scores))
 
+    async def draw(
+        self, key: str, prompt: str, caption: str, *, about: Turn | None = None, changing: Turn | None = None
+    ) -> Turn:
+        """Have the image model draw a picture, or change an earlier one, and post it as a turn of kind "sketch".
+
+        It goes when any turn that it was drawn from does. If there is no picture, the turn is false and the room
+        is told why: with no image model, it is given the prompt.
+        """
+        key = self._key(key)
+        draw = partial(sketches.draw, self._job, key, prompt, caption, about, changing)
+        drawn = await self._job.slow_step(key, "draw", draw)
+        return self._transcript.turn(drawn) if drawn else Turn(PASSED, BOT, "")
+
     async def embed(self, key: str, texts: Iterable[str | Turn]) -> Embeddings:
         async def compute() -> dict[str, Any]:
             words = [text.text if isinstance(text, Turn) else text for text in texts]
@@ -426,6 +472,10 @@ class Session:
 
     def _turns(self, snapshots: Iterable[TurnSnapshot]) -> list[Turn]:
         return [self._transcript.turn(snapshot) for snapshot in snapshots]
+
+
+def _numbers(turns: Iterable[Turn]) -> list[int]:
+    return [turn.number for turn in turns]
 
 
 def _people(among: Iterable[Author] | None) -> list[str] | None:

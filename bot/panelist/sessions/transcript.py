@@ -181,6 +181,9 @@ class Transcript:
         if (merged := list(dict.fromkeys(duplicates))) != self.rows[number].merged:
             self._put(replace(self.rows[number], merged=merged))
 
+    def mark(self, number: int, flag: str) -> None:
+        self._put(replace(row := self.rows[number], data=(row.data or {}) | {flag: True}))
+
     def remove(self, number: int) -> None:
         self._put(replace(self.rows[number], removed=True))
 

@@ -14,6 +14,7 @@ class MemoryChat(Platform):
     name = "memory"
     card_interval = 0.0
     picks = True
+    attaches = True
 
     def __init__(self) -> None:
         self.posts: dict[str, list[Post]] = defaultdict(list)

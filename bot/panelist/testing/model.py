@@ -9,10 +9,11 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from random import Random
 from typing import Any
 
-from panelist.config import ModelChoice
-from panelist.models import LITERAL, Completion, Embeddings, Profile, Request, TooLong, count_tokens
+from panelist.config import ImageModel, ModelChoice
+from panelist.models import LITERAL, Completion, Embeddings, Picture, Profile, Request, TooLong, count_tokens
 from panelist.models.tool_calls import written_in
 from panelist.routing.meanings import SYSTEM
+from panelist.testing._images import plain_picture
 
 Script = str | Exception | Callable[[Request], str | Awaitable[str]]
 
@@ -76,6 +77,10 @@ class ScriptedModel:
         """Calls held up in an async script."""
         self.plain_words = False
         """Whether it is asked what people's messages mean. `means` turns that on."""
+        self.image_model: ImageModel | None = None
+        """Set this, and it draws plain squares."""
+        self.drawn: list[tuple[str, Picture | None]] = []
+        """Each picture's prompt, and the picture that it was to change."""
         self._meanings: dict[str, Script] = {}
         self._queue: list[Script] = []
         self._rules: list[tuple[Sequence[str], Script]] = []
@@ -145,6 +150,10 @@ class ScriptedModel:
             length = sum(count * count for count in counts) ** 0.5
             vectors.append([count / length for count in counts])
         return Embeddings(vectors, "lexical")
+
+    async def draw(self, prompt: str, changing: Picture | None) -> bytes:
+        self.drawn.append((prompt, changing))
+        return plain_picture(prompt)
 
     async def logprobs(self, text: str, choice: ModelChoice) -> list[float] | None:
         return None

@@ -24,6 +24,7 @@ from aiohttp import web
 
 from panelist.models import LITERAL
 from panelist.routing.meanings import SYSTEM
+from panelist.testing import _images
 from panelist.testing._model_api import Body as Body
 from panelist.testing._model_api import Fail as Fail
 from panelist.testing._model_api import ServerProfile, check_messages, check_parameters, limit_of
@@ -90,6 +91,8 @@ class ModelServer:
     """Pass on requests to interpret a message. Otherwise they reach neither `reply` nor `requests`."""
     pages: Sequence[tuple[str, str, str]] = ()
     """What every web search finds: each a title, an address and a sentence."""
+    paint: Callable[[str], bytes] = _images.plain_picture
+    """Gives the picture for a prompt, or raises `Fail`."""
 
     requests: list[Body] = field(default_factory=list, init=False)
     """The body of every chat request, failed ones too."""
@@ -97,6 +100,7 @@ class ModelServer:
     """The usage of every chat request that the model worked on."""
     embedded: list[Body] = field(default_factory=list, init=False)
     searched: list[Body] = field(default_factory=list, init=False)
+    drawn: list[Body] = field(default_factory=list, init=False)
     in_flight: int = field(default=0, init=False)
     most_in_flight: int = field(default=0, init=False)
     abandoned: int = field(default=0, init=False)
@@ -132,6 +136,7 @@ class ModelServer:
         app.router.add_post(f"{root}/audio/transcriptions", self._transcription)
         app.router.add_post(f"{root}/completions", self._echo)
         app.router.add_post(f"{root}/responses", self._search)
+        app.router.add_post(f"{root}/images/{{verb:generations|edits}}", self._draw)
         app.router.add_get(f"{root}/models", self._models)
         app.router.add_get("/props", self._props)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
@@ -189,6 +194,11 @@ class ModelServer:
         if not isinstance(audio, web.FileField) or not audio.filename.endswith(_AUDIO):
             raise Fail(400, "Invalid file format.", param="file")
         return web.json_response({"text": audio.file.read().decode()})
+
+    async def _draw(self, request: web.Request) -> web.Response:
+        self._check_model(body := await _images.read_request(request))
+        self.drawn.append(body)
+        return _images.answer(self.paint(body["prompt"]))
 
     async def _search(self, request: web.Request) -> web.Response:
         """The Responses API, only as far as its `web_search` goes."""

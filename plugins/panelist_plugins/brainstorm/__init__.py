@@ -9,6 +9,7 @@ from panelist_plugins.brainstorm.editor import edit
 from panelist_plugins.brainstorm.frame import corrections, first_frame, nudge, reframe
 from panelist_plugins.brainstorm.result import MOST_RECALLED, PICKS, at_the_board, conclude, weigh_together
 from panelist_plugins.brainstorm.seats import build_on, think_alone
+from panelist_plugins.shared.sketching import sketch_idea
 
 
 def _calls(size: int, options: Options) -> int:
@@ -44,7 +45,7 @@ def _calls(size: int, options: Options) -> int:
     ],
     calls=_calls,
     casts=lambda options: options.frame,
-    actions=[people.idea, more, combine, people.comment, score, nudge, reframe, others],
+    actions=[people.idea, more, combine, people.comment, score, nudge, reframe, others, sketch_idea],
     role="default",
     menu="Brainstorm on this",
 )

@@ -8,6 +8,7 @@ from panelist_plugins.shared.choice import choose
 from panelist_plugins.shared.echoes import no_copy_of
 from panelist_plugins.shared.flow import FLOW, is_practical
 from panelist_plugins.shared.rounds import one_round
+from panelist_plugins.shared.sketching import sketch_words
 
 GOAL = "You are helping a person find their own surprising idea on the topic, and a one-line caption for it."
 ARGUE = (
@@ -52,6 +53,7 @@ def _calls(size: int, options: Options) -> int:
     ],
     calls=_calls,
     plain_words=True,
+    actions=[sketch_words],
 )
 async def cocreate(session: Session) -> Result:
     """A partner helps you make something of your own, from a picture or any brief."""

@@ -18,8 +18,13 @@ def casts(options: Options) -> bool:
 
 
 async def cast(session: Session, prompt: str, reading: Sequence[Turn] = ()) -> None:
+    if casts(session.options):
+        await cast_in_any_flow(session, prompt, reading)
+
+
+async def cast_in_any_flow(session: Session, prompt: str, reading: Sequence[Turn] = ()) -> None:
     """The method's own panel stands if the chair finds too few."""
-    if session.options.panel or not casts(session.options):
+    if session.options.panel:
         return
     size = len(session.panel)
     prompt = f"{prompt.format(count=size)} {_FAIRLY}"

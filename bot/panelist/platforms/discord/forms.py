@@ -5,6 +5,7 @@ holds five controls, so one form may take several pages. A control's id names it
 sense without the form, even to a process that never showed it.
 """
 
+import re
 import textwrap
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,6 +20,9 @@ from panelist.platforms.kit.choices import is_cut_short
 from panelist.views import Attach, Choice, Field, Form, Text
 
 _CONTROLS, _OPTIONS, _TEXT = 5, 25, 4000
+_FILLED = 3500
+_PARAGRAPH = "p"
+"""In the id of a box that begins a paragraph."""
 _READING = 4000
 """A message's text displays hold so many characters in all. A modal's are taken to hold no more."""
 _Label = discord.ui.Label[discord.ui.Modal]
@@ -124,16 +128,28 @@ def _initial(label: _Label) -> tuple[str, Any]:
 
 
 def _boxes(field: Text) -> Iterator[_Label]:
-    pieces = [field.value[at : at + _TEXT] for at in range(0, len(field.value), _TEXT)] or [""]
-    for n, piece in enumerate(pieces):
+    for n, (mark, piece) in enumerate(_pieces(field.value)):
         box: discord.ui.TextInput[Any] = discord.ui.TextInput(
-            custom_id=f"{n}|{field.name}",
+            custom_id=f"{n}{mark}|{field.name}",
             style=discord.TextStyle.long if field.long or "\n" in piece else discord.TextStyle.short,
             default=piece or None,
             placeholder=one_line(field.hint, 100) or None,
             required=field.required and n == 0,
         )
         yield _labelled(field, box, " (continued)" if n else "")
+
+
+def _pieces(text: str) -> Iterator[tuple[str, str]]:
+    """Each box's mark and text. A box ends with a paragraph where it can, and so leaves room to write in."""
+    mark = ""
+    while len(text) > _FILLED:
+        breaks = [found.start() for found in re.finditer(r"(?<=\S)\n\n(?=\S)", text[:_FILLED])]
+        cut = breaks[-1] if breaks and breaks[-1] > _FILLED // 2 else 0
+        if not cut and len(text) <= _TEXT:
+            break
+        yield mark, text[: cut or _FILLED]
+        mark, text = (_PARAGRAPH, text[cut + 2 :]) if cut else ("", text[_FILLED:])
+    yield mark, text
 
 
 def _selects(field: Choice) -> Iterator[_Label]:
@@ -197,9 +213,10 @@ def by_field(entered: Filled) -> tuple[dict[str, str], dict[str, tuple[str, ...]
     choices: dict[str, tuple[str, ...]] = {}
     attachments = []
     for control, value in entered.items():
-        name = control.partition("|")[2]
+        box, _, name = control.partition("|")
         if isinstance(value, str):
-            texts[name] = texts.get(name, "") + value
+            before = texts.get(name, "")
+            texts[name] = before + "\n\n" * bool(box.endswith(_PARAGRAPH) and before and value) + value
         elif value and isinstance(value[0], str):
             choices[name] = (*choices.get(name, ()), *value)
         else:

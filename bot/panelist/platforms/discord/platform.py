@@ -34,6 +34,7 @@ _REPORT_SECONDS = 3.0
 
 class DiscordPlatform(Platform):
     name = NAME
+    attaches = True
     draft_interval = 2.0
     """Seconds of writing before a reply is first shown, and between edits of it."""
     guild_wait = 2.0

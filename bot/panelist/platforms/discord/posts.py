@@ -198,7 +198,8 @@ class _Parts:
 
     async def create(self, number: int) -> str:
         # The first message outlasts every revision, and an edit leaves its attachments alone.
-        if number == 0 and self._post.picture and (sent := await self._with_picture(self._post.picture)):
+        file = self._post.picture or self._post.file
+        if number == 0 and file and (sent := await self._with_file(file)):
             return str(sent)
         return str(await self._write(number, partial(self._send, number)))
 
@@ -219,15 +220,15 @@ class _Parts:
                 remove = partial(hook.delete_message, target.id, thread=self._thread)
                 await with_thread_unarchived(self._client, self._channel.id, remove)
 
-    async def _with_picture(self, picture: File) -> int | None:
+    async def _with_file(self, file: File) -> int | None:
         """None if Discord refuses, as it does without Attach Files. The text alone is then tried."""
         content = marks.marked(self._texts[0], marks.mark(self._post.key))
         try:
-            return await self._from_bot(0, content, discord.File(io.BytesIO(picture.data), picture.name))
+            return await self._from_bot(0, content, discord.File(io.BytesIO(file.data), file.name))
         except discord.HTTPException as error:
             if is_temporary(error):
                 raise
-            log.warning("Discord refused a picture in %s: %s", self._channel.id, error.text)
+            log.warning("Discord refused a file in %s: %s", self._channel.id, error.text)
             return None
 
     async def _write(self, number: int, write: Callable[[str], Awaitable[int]]) -> int:

@@ -62,7 +62,7 @@ async def send_by_dm(api: Api, user: str, files: Sequence[File]) -> None:
     await upload(api, files, channel)
 
 
-async def upload(api: Api, files: Sequence[File], channel: str = "") -> list[str]:
+async def upload(api: Api, files: Sequence[File], channel: str = "", thread: str = "") -> list[str]:
     """Gives their ids. With no channel, nobody sees them until a message shows them."""
     sent = []
     for file in files:
@@ -70,7 +70,7 @@ async def upload(api: Api, files: Sequence[File], channel: str = "") -> list[str
         slot = await api.call("files.getUploadURLExternal", filename=file.name, length=len(data))
         await api.send_to(slot["upload_url"], data=data)
         sent.append({"id": slot["file_id"], "title": file.name})
-    await api.call("files.completeUploadExternal", files=sent, channel_id=channel)
+    await api.call("files.completeUploadExternal", files=sent, channel_id=channel, thread_ts=thread)
     return [file["id"] for file in sent]
 
 

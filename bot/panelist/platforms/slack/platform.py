@@ -13,7 +13,7 @@ from panelist.errors import PlaceGone, PlatformError
 from panelist.events import Person, Place, Said
 from panelist.platforms import App, Opened, Platform
 from panelist.platforms.kit import Delivery, Held, Tasks, retry
-from panelist.platforms.slack import alerts, emoji, layout, manifest, modals, threads, transport
+from panelist.platforms.slack import alerts, attachments, emoji, layout, manifest, modals, threads, transport
 from panelist.platforms.slack.api import Api, Json
 from panelist.platforms.slack.directory import Directory
 from panelist.platforms.slack.inbox import Inbox, Kind
@@ -34,6 +34,7 @@ _Handle = Callable[[Json], Coroutine[Any, Any, None]]
 
 class Slack(Platform):
     name = PLATFORM
+    attaches = True
 
     def __init__(self, settings: Settings) -> None:
         self.slash = settings.command
@@ -68,6 +69,7 @@ class Slack(Platform):
 
     async def send(self, place: Place, post: Post, *, again: bool) -> str:
         receipt = await self._delivery.send(await self._parts(place, post), again=again)
+        await attachments.share(self._api, place, post, again=again)
         self._status.posted(place)
         return receipt
 
@@ -91,6 +93,7 @@ class Slack(Platform):
             parts = await self._parts(place, post)
             await self._delivery.retract(parts, receipt)
             await parts.discard_picture()
+            await attachments.withdraw(self._api, place, post)
 
     async def alert(self, place: Place, person: str, post: Post, *, openly: bool) -> None:
         await alerts.send(self._api, self._delivery, place, person, post, openly=openly)

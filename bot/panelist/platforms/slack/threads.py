@@ -11,7 +11,7 @@ from panelist.platforms.slack.api import Api, Json, Refused
 from panelist.views import Heard
 
 log = logging.getLogger(__name__)
-_CLOCK_SKEW = 120
+CLOCK_SKEW = 120
 BAD_BLOCKS = ("invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long")
 
 
@@ -29,7 +29,7 @@ class MessageParts:
         return [(number, message["ts"]) for number, message in await self._found()]
 
     async def _found(self) -> list[tuple[int, Json]]:
-        messages = await read(self._api, self._place, self._created - _CLOCK_SKEW)
+        messages = await read(self._api, self._place, self._created - CLOCK_SKEW)
         ours = [message for message in messages if message.get("bot_id") == self._api.me.bot]
         numbered = [(layout.part_number(layout.key_of(message), self._first), message) for message in ours]
         return [(number, message) for number, message in numbered if number is not None]
@@ -41,7 +41,7 @@ class MessageParts:
         return await update(self._api, self._place, message, self._messages[number])
 
     async def delete(self, message: str) -> None:
-        await _delete(self._api, self._place, message)
+        await delete(self._api, self._place, message)
 
 
 async def update(api: Api, place: Place, ts: str, message: Json) -> bool:
@@ -102,12 +102,12 @@ async def post(api: Api, place: Place, message: Json) -> str:
     )
     if place.thread and "message" in sent and not sent["message"].get("thread_ts"):
         # Slack puts a reply to a deleted message in the channel itself.
-        await _delete(api, place, sent["ts"])
+        await delete(api, place, sent["ts"])
         raise PlaceGone("The thread was deleted.")
     return str(sent["ts"])
 
 
-async def _delete(api: Api, place: Place, ts: str) -> None:
+async def delete(api: Api, place: Place, ts: str) -> None:
     api.taken_down.put((place.channel, ts), None)
     try:
         await api.call("chat.delete", channel=place.channel, ts=ts)

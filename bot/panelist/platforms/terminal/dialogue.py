@@ -194,6 +194,8 @@ class Dialogue:
             await self._say(rest)
         elif name == "file":
             await self._file(rest)
+        elif name == "edit" and isinstance(self._filling, Entries) and self._filling.draft:
+            self._lines.give_back(self._filling.draft)
         elif name == "skip" and self._request:
             self._end_request()
         elif name == "skip" and self._wait:

@@ -60,23 +60,35 @@ class Entries(Filling):
 
     def __init__(self, form: Form) -> None:
         super().__init__(form, waited=True)
+        self._piece = next(n for n, field in enumerate(self._fields) if isinstance(field, Text))
+        self.draft = str(self._fields[self._piece].value)
+        """What the form came with, for the person to edit."""
 
     @property
     def mode(self) -> Mode:
         field = self._fields[self._at]
         if isinstance(field, Choice):
             return Mode("Which (private)", f"{example(field)} · Enter alone moves on · {_OPENLY}", self)
+        if self._at > self._piece:
+            return Mode("Your note (private)", f"One line · Enter alone leaves it out · {_OPENLY}", self)
         name, _, how = field.label.partition(", ")
-        ending = "ends this one" if self._at else "moves on"
+        ending = "ends this one" if not self.left_by_empty_line() else "moves on"
         hints = [how.capitalize(), f"Enter alone {ending}", "/file PATH" * self._takes_file, _OPENLY]
+        hints.insert(0, "/edit fills in your draft" * bool(self.draft and not self._is_in))
         return Mode(f"{name} (private)", " · ".join(filter(None, hints)), self)
 
     def question(self) -> list[Line]:
-        return listing(field) if isinstance(field := self._fields[self._at], Choice) else []
+        if isinstance(field := self._fields[self._at], Choice):
+            return listing(field)
+        return [Line(Styled(one_line(field.label)))] * (self._at > self._piece)
 
     def take(self, line: str) -> Answers | None:
         field, answers = self._fields[self._at], self._answers
-        if not line:
+        if self._at > self._piece:
+            return replace(answers, texts={**answers.texts, field.name: line}, more=False)
+        if not line and self._note_follows:
+            self._at, self.continuing = self._at + 1, False
+        elif not line:
             self._at, self._answers, self.continuing = 0, Answers(), False
         elif isinstance(field, Choice):
             self._at, self._answers = self._at + 1, Answers(choices={field.name: picked(field, line)})
@@ -99,7 +111,15 @@ class Entries(Filling):
             self._answers, self.continuing = answers, bool(answers.texts)
 
     def left_by_empty_line(self) -> bool:
-        return self._at == 0
+        return self._at > self._piece or (self._at == 0 and not self._note_follows)
+
+    @property
+    def _is_in(self) -> bool:
+        return bool(self._answers.texts or self._answers.uploads)
+
+    @property
+    def _note_follows(self) -> bool:
+        return self._is_in and self._piece < len(self._fields) - 1
 
 
 class Questions(Filling):

@@ -1,0 +1,36 @@
+"""Reading in private: what a session has sent to one person, and the whole of a long piece."""
+
+from panelist import limits
+from panelist.commands.command import Command, Context, session_of
+from panelist.errors import UsageError
+from panelist.events import Invoked
+from panelist.sessions import letters, long_pieces
+from panelist.views import Notice, Reply
+
+
+async def _inbox(context: Context, event: Invoked) -> Reply:
+    """To have nothing is no error: an error may be posted, which would show who has not entered."""
+    async with session_of(context, event, origin=True) as (run, notice):
+        found = letters.letters_to(run.state.record, event.person.id, notice if notice.isdecimal() else "")
+        return Notice("\n\n".join(found) or "There is nothing for you here.")
+
+
+async def _read_piece(context: Context, event: Invoked) -> Reply:
+    async with session_of(context, event) as (run, place):
+        record = run.state.record
+        posted = (
+            n for n, row in record.turns.items() if (str(row.position), row.audience) == (place, "room")
+        )
+        if (number := next(posted, None)) is None or not (turn := record.show(number)):
+            raise UsageError("That piece has been removed.")
+        if len(turn.text) > limits.MESSAGE_CHARACTERS:
+            return Notice(
+                "It is too long to show here.", files=(long_pieces.file_of(record, number, run.id),)
+            )
+        return Notice(f"**{turn.label}**\n{turn.text}" if turn.label else turn.text)
+
+
+COMMANDS = (
+    Command(letters.COMMAND, _inbox, "Read what this session has sent you in private"),
+    Command(long_pieces.COMMAND, _read_piece),
+)
