@@ -90,8 +90,10 @@ def submit_entry(
             f"That is {len(aside):,} characters; the limit is {limits.ASIDE_CHARACTERS}.", _ASIDE
         )
     if mine and not wait.many:
-        transcript.reword(mine[0].number, lines[0])
         _keep_aside(state, wait, author, aside, mine[0].number)
+        if wait.aside and lines[0] == mine[0].text:
+            return f"Your {noun} is in, {'with' if aside else 'without'} a note."
+        transcript.reword(mine[0].number, lines[0])
         return f"Your {noun} is replaced, and is still sealed."
     lines = [line for line in dict.fromkeys(lines) if all(line != turn.text for turn in mine)]
     if (count := len(mine) + len(lines)) > limits.IDEAS_A_PERSON:

@@ -16,7 +16,7 @@ WHERE = {
     "private": "Your feedback goes to the writer alone, without your name.",
     "open": "Your feedback will be posted here, and your name stays hidden for as long as the writers' do.",
 }
-SENT = "Each writer's feedback is on its way by direct message. You can always read yours here, or with `!inbox`."
+SENT = "The feedback is ready. Each writer can read their own here, in private and at any time."
 WITHHELD = (
     "Some feedback was held back by the screen for abuse, which is a model's and can be wrong. "
     "Its reader and the piece's writer can still choose to read it."
