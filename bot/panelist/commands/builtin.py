@@ -20,6 +20,7 @@ def register_commands() -> list[Any]:
         moderation,
         personas,
         reading,
+        schedule,
         seats,
         settings,
         start,
@@ -44,5 +45,6 @@ def register_commands() -> list[Any]:
         personas,
         settings,
         usage,
+        schedule,
     )
     return [command for module in modules for command in module.COMMANDS]
