@@ -37,6 +37,8 @@ class Output(ABC):
     """The least number of seconds between two edits of one card."""
     picks: bool = False
     """Whether its forms can hold a `Pick`. If not, people type ids."""
+    emoji_form: str = ""
+    """How a server's own emoji is written, if there are any: "<:name:id>" or ":name:"."""
     attaches: bool = False
     """Whether it shows a post's `file`. If not, a long piece is posted whole."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import chain, count
 
+from panelist import limits
 from panelist.errors import UsageError, nearest
 from panelist.files.names import MAX_ID_LENGTH, slug
 from panelist.persona import Panel, Persona
@@ -32,6 +33,11 @@ class Catalogue:
             {**personas, **other.personas}, {**self.panels, **other.panels}, {**broken, **other.broken}
         )
 
+    def for_members(self) -> "Catalogue":
+        """Without the errors' words, which name and quote the operator's files."""
+        advice = "The bot's operator can find out why with `panelist personas check`."
+        return replace(self, broken={key: f'"{key}" cannot be loaded. {advice}' for key in self.broken})
+
     @property
     def problems(self) -> tuple[str, ...]:
         """A message for each broken file, and for each panel that cannot be seated."""
@@ -54,7 +60,9 @@ class Catalogue:
 
     def names_in(self, text: str) -> list[str]:
         """The names in "Wren, MD, artist and a lawyer". A comma or an "and" inside a known name divides nothing."""
-        parts, names = re.split(r"(\s*[,;]\s*(?:and\s+)?|\s+(?:and|&)\s+)", text.strip()), []
+        parts, names = re.split(r"( ?[,;] ?(?:and )?| (?:and|&) )", " ".join(text.split())), []
+        if len(parts) > 2 * limits.NAMED_AT_ONCE:
+            raise UsageError(f"That is too many names: a panel has at most {limits.PANEL}.", "panel")
         while parts:
             ends = range(min(len(parts), 7), 0, -2)
             end = next((end for end in ends if self._knows("".join(parts[:end]))), 1)
@@ -66,7 +74,7 @@ class Catalogue:
         """A name that `names_in` will keep whole, and that `seat` will find or else cast."""
         if self._knows(name):
             return name
-        role = re.sub(r"\s*[,;&]\s*|\s+and\s+", "/", name.strip())
+        role = re.sub(r" ?[,;&] ?| and ", "/", " ".join(name.split()))
         return role if _ROLE.match(role) else f"a {role}"
 
     def _knows(self, name: str) -> bool:
@@ -121,7 +129,7 @@ class Catalogue:
         known = {*self.personas, *self.panels, *self.broken} - {PANELS}
         message = f'Unknown persona "{name[:80]}"{where}{nearest(key, known)}'
         if self.broken and not get_close_matches(key, known):
-            message += "\n".join([" It may be in a file that cannot be read:", *self.broken.values()][:4])
+            message += "\n".join([" It may be one that cannot be loaded:", *self.broken.values()][:4])
         raise UsageError(message, "panel")
 
 

@@ -10,7 +10,7 @@ from panelist.commands.command import Context
 from panelist.events import Said
 from panelist.routing.messages import addressee, is_chatter, spoken_command
 from panelist.state import Status
-from panelist_storage import lookups
+from panelist_storage import lookups, tables
 from panelist_storage.rows import SessionRow
 
 _FRESH_SECONDS = 86400
@@ -79,6 +79,10 @@ class Talks:
         place = said.place
         where = (place.platform, place.channel, place.thread or place.channel)
         found = await self._context.store.run(lookups.posted_by, *where, said.reply.id)
+        if not found and (latest := await self._context.store.run(tables.latest_in, *where)):
+            if is_talk(await self._finder.row(latest)):  # A reply can overtake the receipt of its post.
+                await self._context.sessions.settled(latest)
+            found = await self._context.store.run(lookups.posted_by, *where, said.reply.id)
         record = await self._finder.record(found[0]) if found else None
         return record if record and is_talk(record.row) else None
 

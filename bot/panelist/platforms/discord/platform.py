@@ -34,6 +34,7 @@ _REPORT_SECONDS = 3.0
 
 class DiscordPlatform(Platform):
     name = NAME
+    emoji_form = "<:name:id>"
     picks = True
     attaches = True
     draft_interval = 2.0
