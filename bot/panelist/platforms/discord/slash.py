@@ -7,13 +7,14 @@ so on, so that every method has a subcommand of its own however many plugins the
 import logging
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import discord
 
 from panelist.commands.command import Command
 from panelist.methods import Method
-from panelist.options import Duration, Option
+from panelist.options import COMMON, CONSTRAINTS, DECISION, LENGTH, REVEAL, WAIT, Duration, Option
 from panelist.platforms.discord.faults import with_retries
 from panelist.platforms.kit import one_line
 
@@ -25,6 +26,17 @@ TOPIC, TEXT, MORE = "topic", "text", "options"
 _FILES = ("file", "file2", "file3")
 _RARE = ("temperature", "top_p", "seed")
 """Typed under `options`, which leaves the command's 8,000 characters for what people use."""
+_SHARED = {option.help for option in (*COMMON, CONSTRAINTS, DECISION, LENGTH, REVEAL, WAIT)}
+_BRIEFLY = {
+    "panel": "Personas, a panel or auto",
+    "language": "To write in",
+    "constraints": "Ruled out, as a | b",
+    "decision": "Who decides a vote",
+    "length": "Words a turn",
+    "reveal": "When authors are named",
+    "wait": "Time to answer",
+}
+"""In place of the shared options' own help, which nearly every method would repeat within those characters."""
 
 _MOST, _SIZE = 25, 8000
 _MOST_MENUS, _MENU_LENGTH = 15, 32
@@ -125,6 +137,8 @@ def _method(method: Method) -> Json:
 
 def _option(option: Option) -> Json:
     name, default = option.name, option.default
+    if option.help in _SHARED:
+        option = replace(option, help=_BRIEFLY.get(name, option.help))
     if name == "panel":
         return _node(_STRING, name, option.help, autocomplete=True)
     if 0 < len(option.choices) <= _MOST and all(0 < len(choice) <= 100 for choice in option.choices):
