@@ -39,6 +39,8 @@ class Output(ABC):
     """Whether its forms can hold a `Pick`. If not, people type ids."""
     emoji_form: str = ""
     """How a server's own emoji is written, if there are any: "<:name:id>" or ":name:"."""
+    attaches: bool = False
+    """Whether it shows a post's `file`. If not, a long piece is posted whole."""
 
     @abstractmethod
     async def open(self, place: Place, card: Card, *, again: bool) -> Opened:

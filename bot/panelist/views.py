@@ -69,6 +69,8 @@ class Post:
     """A PNG to show with the text, which says the same in words. It is the bot's own, and is never revised."""
     reply_to: str = ""
     """The id of the message that it answers, in a place that `Output.beside` gave."""
+    file: File | None = None
+    """The whole of a long piece, for a platform that `attaches`. Its name ends in `-{key}.txt`."""
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ class DiscordPlatform(Platform):
     name = NAME
     emoji_form = "<:name:id>"
     picks = True
+    attaches = True
     draft_interval = 2.0
     """Seconds of writing before a reply is first shown, and between edits of it."""
     guild_wait = 2.0
