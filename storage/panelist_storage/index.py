@@ -24,6 +24,9 @@ from panelist_storage.words import fold, located, words
 _MOST_PHRASES = 32
 _CLUES = 10
 _COMMON = 100
+_LONG = 50_000
+"""Characters. To index ten files in the commit that saves them would keep everyone else waiting."""
+_PUT_OFF = "unindexed"
 
 _TURNS = """
     select t.number, f.id, t.position is not null and not t.removed and t.audience != 'sealed'
@@ -53,11 +56,28 @@ class Scope(NamedTuple):
     channel: str
 
 
-def follow(db: Database, session: str, turns: Iterable[int]) -> None:
-    """Bring the index into line with these turns' rows."""
+def catch_up(db: Database) -> None:
+    """Index one of the long texts that were put off."""
+    for (key,) in db.conn.execute("select key from setting where scope = ? limit 1", [_PUT_OFF]).fetchall():
+        session, number = key.split()
+        db.conn.execute("delete from setting where scope = ? and key = ?", [_PUT_OFF, key])
+        follow(db, session, [int(number)], at_once=True)
+
+
+def is_behind(db: Database) -> bool:
+    return bool(db.conn.execute("select 1 from setting where scope = ? limit 1", [_PUT_OFF]).fetchone())
+
+
+def follow(db: Database, session: str, turns: Iterable[int], *, at_once: bool = False) -> None:
+    """Bring the index into line with these turns' rows. A new long text is left for `catch_up`."""
     for number, row, visible, idea, text, platform, space, channel, direct in db.conn.execute(
         _TURNS, [session, json.dumps(list(turns))]
     ).fetchall():
+        if visible and not (row or at_once) and len(text or "") > _LONG:
+            db.conn.execute(
+                "insert or ignore into setting values (?, ?, null)", [_PUT_OFF, f"{session} {number}"]
+            )
+            continue
         folded = fold(text).strip() if visible and text else ""
         if not folded:
             if row:

@@ -17,6 +17,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlite_utils import Database
 
+from panelist_storage import index
 from panelist_storage.database import StorageError, connect, explain, opened, transaction
 
 P = ParamSpec("P")
@@ -73,8 +74,17 @@ class Store:
                         taken.append(self._queue.get_nowait())
                 if jobs := [job for job in taken if job]:
                     self._loop.call_soon_threadsafe(self._report, self._commit(db, jobs))
+                self._index_while_idle(db)
                 if None in taken:
                     return
+
+    def _index_while_idle(self, db: Database) -> None:
+        with suppress(
+            sqlite3.Error
+        ):  # It is tried again after the next job, which meets the same fault openly.
+            while self._queue.empty() and index.is_behind(db):
+                with transaction(db):
+                    index.catch_up(db)
 
     def _commit(self, db: Database, jobs: list[_Job]) -> list[_Outcome]:
         try:

@@ -172,3 +172,13 @@ async def test_in_chat_the_work_backstage_waits_for_the_end(room):
     assert await given_away() == [False, False]
     await thread.finish()
     assert await given_away() == [True, True]
+
+
+async def test_a_long_file_is_indexed_apart_from_its_commit_and_is_found(room, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("panelist_storage.index.is_behind", lambda db: False)
+        await room.run("solo", files=[("a.txt", b"filler " * 10_000 + b"quokka")])
+        assert "Nothing that you can read" in (await room.command("search", "quokka")).text
+        await room.restart()
+    await room.restart()
+    assert "**quokka**" in (await room.command("search", "quokka")).text

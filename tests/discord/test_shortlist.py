@@ -38,8 +38,7 @@ async def test_the_shortlist_example_works_across_a_restart(
         await maya.press(scoring, "Move on")
         await post("Start with #3:** Put up one poster.")
         assert (await post("Lend consoles (ola; impact 2")).id == board.id
-        # The built-in commands and methods leave one of the 25 places under /panel.
-        checklist = await maya.slash(board.channel, "panel-2 checklist")
+        checklist = await maya.slash(board.channel, "panel checklist")
 
     assert checklist.text.endswith("☐ #3 Put up one poster.\n☐ #4 Lend consoles")
     assert "#1 impact: Open the reading room until midni…" in labels

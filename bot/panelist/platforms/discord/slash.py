@@ -38,6 +38,9 @@ _BRIEFLY = {
 }
 """In place of the shared options' own help, which nearly every method would repeat within those characters."""
 
+_FIRST_COMMANDS = 6
+_LATER = {"settings": 1, "schedule": 2, "usage": 3, "workshop": 4, "remember": 5, "memory": 6, "decisions": 7}
+"""These came after release 0.1.0, so they are the first to move to /panel-2, from the end."""
 _MOST, _SIZE = 25, 8000
 _MOST_MENUS, _MENU_LENGTH = 15, 32
 _SUBCOMMAND, _STRING, _INTEGER, _BOOLEAN, _NUMBER, _ATTACHMENT = 1, 3, 4, 5, 10, 11
@@ -54,9 +57,15 @@ def declare(methods: Iterable[Method], commands: Iterable[Command]) -> list[Json
     names = {method.name for method in methods}
     slashed = [_command(command) for command in commands if command.slash and command.name not in names]
     groups: list[list[Json]] = [[]]
-    # The core's commands come first and take under half of /panel, so that plugins of one kind never push
-    # help or the first methods somewhere else.
-    for subcommand in (*slashed[: _MOST // 2], *listed, *slashed[_MOST // 2 :]):
+    # The first commands and methods keep their place whatever is installed, and so does a plugin of release 0.1.0.
+    first = [one for one in slashed if one["name"] not in _LATER]
+    ordered = [
+        *first[:_FIRST_COMMANDS],
+        *listed,
+        *first[_FIRST_COMMANDS:],
+        *(s for s in slashed if s not in first),
+    ]
+    for subcommand in sorted(ordered, key=lambda one: _LATER.get(one["name"], 0)):
         if not _valid(subcommand["name"]):
             rule = "a name is 1 to 32 lower-case letters, digits, - or _"
             log.warning('"%s" cannot be a Discord command: %s.', subcommand["name"], rule)
