@@ -3,6 +3,8 @@
 from panelist.config import Access, Who
 from panelist.events import Person, Place
 
+_DM = " The admin of a server that uses it can open direct messages to members."
+
 
 def refusal(access: Access, person: Person, place: Place) -> str:
     """Why this person may not use the bot here; empty if they may. A denial beats every allowance."""
@@ -15,7 +17,7 @@ def refusal(access: Access, person: Person, place: Place) -> str:
         return ""
     if not (place.space in allow.spaces or (person.trusted and not allow.spaces)):
         where = f"server or workspace ({place.space})" if place.space else f"person ({person.id})"
-        return f"Panelist's operator has not allowed this {where}."
+        return f"Panelist's operator has not allowed this {where}.{_DM * (not place.space)}"
     if allow.channels and not _in_channel(allow, place):
         return "Panelist is not allowed in this channel."
     if (allow.roles or allow.people) and not _named(allow, person):

@@ -16,6 +16,8 @@ class Preferences:
     roles: tuple[str, ...] = ()
     people: tuple[str, ...] = ()
     moderators: tuple[str, ...] = ()
+    moderating: tuple[str, ...] = ()
+    """People, beside those roles."""
     direct: Literal["", "yes", "no"] = ""
     off: bool = False
     method: str = ""
@@ -64,9 +66,8 @@ class Rules:
         return ""
 
     def moderates(self, person: Person) -> bool:
-        return person.moderator or not person.roles.isdisjoint(
-            (*self.server.moderators, *self.channel.moderators)
-        )
+        named = (one for each in (self.server, self.channel) for one in (*each.moderators, *each.moderating))
+        return person.moderator or not {person.id, *person.roles}.isdisjoint(named)
 
     def default(self, name: str) -> str:
         """The method, panel, language or wait, as it would be typed."""

@@ -20,6 +20,8 @@ class Kind(StrEnum):
 
     TOPIC = "topic"
     BRIEF = "brief"
+    FILE_NAME = "file-name"
+    """It is about the turn that holds the file's text."""
     CONTEXT = "context"
     """What a follow-up is told of the session before it."""
     QUOTE = "quote"

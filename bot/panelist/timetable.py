@@ -103,7 +103,7 @@ def read_zone(text: str) -> str:
         return found[0]
     if not wanted:
         raise UsageError("Name a time zone, such as Europe/Berlin, America/New_York or UTC.", "zone")
-    close = found or [zones[key][0] for key in get_close_matches(wanted, zones, 1, 0.8)]
+    close = found or [zones[key][0] for key in get_close_matches(wanted, zones, 1, 0.8) if wanted[4:]]
     hint = f"Did you mean {' or '.join(close)}?" if close else "Name one such as Europe/Berlin, or UTC."
     raise UsageError(f'"{text[:40]}" is not the name of one time zone. {hint}', "zone")
 
@@ -177,6 +177,8 @@ def _time_of_day(text: str) -> time | None:
     hour, minute, half = int(found[0][1]), int(found[0][2] or 0), found[0][3]
     if minute > 59 or not (1 <= hour <= 12 if half else hour < 24):
         raise UsageError(f'"{found[0][0].removeprefix("at ").strip()}" is not a time of day.')
+    if not half and found[0][1] in tuple("123456"):
+        raise UsageError(f"That could be morning or afternoon. Write {hour}pm, or 0{hour}:{minute:02}.")
     return time(hour % 12 + 12 * (half == "pm") if half else hour, minute)
 
 

@@ -12,6 +12,7 @@ ANSWER = "The topic is a question to you. Answer it directly."
     role="question",
     calls=lambda size, options: 1,
     plain_words=True,
+    everyday_name=True,
 )
 async def ask(session: Session) -> Turn | Result:
     """Put one question to one persona."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from panelist import UsageError
+from panelist import Passage, Persona, UsageError
 from panelist.config import Access, Cap, Caps, Who
 from panelist.events import Answers, Invoked, Joined, Person, Place, Said
 from panelist.views import Form
@@ -146,8 +146,8 @@ async def test_rights_are_checked_on_every_press_and_changes_are_recorded(room):
 
 
 async def test_moderators_can_pause_stop_and_remove_and_no_more(room):
-    await submit(room, "access", moderators=["mods"])
-    for moderator in (replace(MEMBER, moderator=True), replace(MEMBER, roles=frozenset({"mods"}))):
+    await submit(room, "moderators", moderators=["mods"], moderating=["id-cy"])
+    for moderator in (replace(MEMBER, moderator=True), replace(MEMBER, roles=frozenset({"mods"})), "Cy"):
         thread = await room.start("brainstorm")
         await thread.move_on()
         assert (await thread.say("!pause", by=MEMBER)).error
@@ -199,3 +199,25 @@ async def test_an_admin_is_welcomed_once(room):
     assert "/panel settings" in (await room.send(Joined(room.place, ADA))).text
     await room.restart()
     assert await room.send(Joined(room.place, ADA)) is None
+
+
+async def test_a_form_that_was_open_during_another_change_undoes_nothing(room):
+    stale = await room.command("settings-edit", "access", by=ADA)
+    await submit(room, "access", channels=["a"])
+    again = await submit(room, stale.argument, direct=["yes"])
+    assert (again.fields[0].value, "changed while" in again.fields[0].error) == (("a",), True)
+    assert "Saved" in (await submit(room, again.argument, channels=["a"], direct=["yes"])).text
+
+
+async def test_a_budget_in_dollars_on_an_unpriced_model_is_warned_of(room, model):
+    assert "⚠" not in (await submit(room, "budgets", day="$5")).text
+    model.price = None
+    assert "limits nothing" in (await submit(room, "budgets", day="$4")).text
+
+
+async def test_a_persona_can_be_asked_by_name_and_knows_all_of_a_small_file(room, model):
+    await room.install(
+        Persona("wren", "Old Wren", "You keep the harbour.", knowledge=(Passage("Mooring is 17."),))
+    )
+    await room.send(Said("m", room.place, MEMBER, "ask Old Wren what parking a boat costs", mentioned=True))
+    assert model.prompts("You keep the harbour", "Mooring is 17.")

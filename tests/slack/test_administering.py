@@ -49,7 +49,7 @@ async def test_an_admin_limits_it_to_two_channels_sets_a_budget_and_reads_usage(
 async def test_the_cards_controls_are_behind_one_button_and_a_moderator_gets_theirs(office, ada):
     mod = office.slack.person("Mod", groups=("SMODS",))
     office.channel.members.add(mod.id)
-    assert "smods" in (await save(office, ada, "Who and where", {"Moderators' roles": ["smods"]})).text
+    assert "smods" in (await save(office, ada, "Moderators", {"Moderators' roles": ["smods"]})).text
     card = await office.waiting()
     assert list(card.buttons) == ["Add ideas privately", "Host controls"]
     assert "write in the thread" in card.text

@@ -39,4 +39,15 @@ async def test_a_file_is_cited_in_a_follow_up_with_no_tool(room, model):
     await thread.finish()
     model.when("Answer it directly", reply='They leave [S1 "end after a single visit"] [S1 "never return"].')
     await thread.say("Chair, why?")
-    assert "They leave (📎 Growth notes) (⚠ not found in Growth notes)." in thread.text
+    assert "They leave (📎 notes.txt) (⚠ not found in notes.txt)." in thread.text
+
+
+async def test_a_small_file_is_known_by_its_name_until_its_sender_is_forgotten(room, model):
+    model.when("A person asks you", reply='Half [S1 "Trial, 50"].')
+    thread = await room.start("chat")
+    await thread.say("Skeptic, how many?", by="Noor", files=[("quokka.csv", b"Stage,Share\nTrial,50")])
+    assert model.prompts('<background id="S1">\nFile: quokka.csv\n')
+    assert "Half (📎 quokka.csv)." in thread.text
+    await room.command("forget", "confirmed:me", by="Noor")
+    await thread.say("Skeptic, and now?")
+    assert "File: quokka" not in model.prompts()[-1]

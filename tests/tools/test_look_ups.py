@@ -250,7 +250,8 @@ async def test_a_small_model_takes_part_without_tools(room, model):
 
 async def test_a_persona_searches_its_own_knowledge(room, model, equip):
     await equip(
-        names=["knowledge"], knowledge=(Passage("Zebras cross at dawn."), Passage("Owls hunt at dusk."))
+        names=["knowledge"],
+        knowledge=(Passage("Zebras cross at dawn. " * 300), Passage("Owls hunt at dusk.")),
     )
     looks(model, calling("knowledge", query="owls"), then='At dusk [S1 "hunt at dusk"].')
     assert "At dusk (📎 User's notes)." in (await room.start("consult", panel="user")).text

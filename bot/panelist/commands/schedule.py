@@ -78,7 +78,7 @@ async def _form(context: Context, event: Invoked) -> Reply:
         Text("zone", "Time zone", await _usual_zone(context, event), "Such as Europe/Berlin, or UTC"),
         method_choice(context, event.place),
         Text("topic", "Topic", long=True),
-        Text("options", "Panel and options", hint="Such as panel=artist, skeptic wait=2h", required=False),
+        Text("options", "Options", hint="Such as panel=artist, skeptic wait=2h", required=False),
     )
     form = Form("Schedule a session", "schedule-new", "", fields, "Schedule")
     if not (answers := event.answers):
@@ -125,7 +125,7 @@ async def _make(context: Context, start: Start, when: str, zone: str) -> Notice:
     where = "here" if place.direct else "in this thread" if place.thread else "in this channel"
     lines = [
         f"Scheduled {_title(one)}",
-        f"It starts {where}, and is charged to you. In {table.zone}:",
+        f"It {'repeats' if table.repeats else 'runs only once,'} {where}, and is charged to you. In {table.zone}:",
         *times,
     ]
     return Notice("\n".join(lines), (*_buttons(one), _LIST))
@@ -174,12 +174,14 @@ async def _list(context: Context, event: Invoked, page: int) -> Notice:
 
 
 def _title(one: Schedule) -> str:
-    return f"`{one.id}` **{one.method}**: {credit([gist(one.topic)])}"
+    panel = credit([f", with {gist(one.options['panel'], 60)}"]) if one.options.get("panel") else ""
+    return f"`{one.id}` **{one.method}**: {credit([gist(one.topic)])}{panel}"
 
 
 def _line(one: Schedule) -> str:
     table = one.timetable
-    state = one.status.capitalize() if one.due is None else f"Next: {table.spelt(one.due)}"
+    coming = "Next" if table.repeats else "Once"
+    state = one.status.capitalize() if one.due is None else f"{coming}: {table.spelt(one.due)}"
     return f"{_title(one)}\n{credit([f'{table.words} ({table.zone}). {state}. {one.note}'.strip()])}"
 
 
@@ -197,7 +199,7 @@ COMMANDS = (
     Command(
         "schedule",
         _schedule,
-        "A session later or on a repeat, as in: weekdays 09:30; Europe/Berlin; brainstorm Today's risks",
+        "A session once, or on a repeat: every Monday 09:30; Europe/Berlin; brainstorm Risks panel=a,b",
         f"{SHAPE}. Or pause, resume or remove and an id. Or nothing, to list them",
         slash=True,
         open_to_all=True,

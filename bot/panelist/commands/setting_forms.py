@@ -15,22 +15,25 @@ from panelist.views import Choice, Field, Pick, Text
 
 PAGES = {
     "server": {
-        "access": ("channels", "roles", "people", "moderators", "direct"),
+        "access": ("channels", "roles", "people", "direct"),
+        "moderators": ("moderators", "moderating"),
         "defaults": ("method", "panel", "language", "wait"),
         "budgets": ("day", "person_day", "session"),
     },
     "channel": {
-        "access": ("off", "roles", "people", "moderators"),
+        "access": ("off", "roles", "people"),
+        "moderators": ("moderators", "moderating"),
         "defaults": ("method", "panel", "language", "wait"),
         "budgets": ("day", "session"),
     },
 }
-TITLES = {"access": "Who and where", "defaults": "Defaults", "budgets": "Budgets"}
+TITLES = {"access": "Who and where", "moderators": "Moderators", "defaults": "Defaults", "budgets": "Budgets"}
 LABELS = {
     "channels": "Only in these channels",
     "roles": "Only for these roles",
     "people": "Or for these people",
     "moderators": "Moderators' roles",
+    "moderating": "Moderators by name",
     "direct": "In direct messages",
     "off": "In this channel",
     "method": "Method",
@@ -46,6 +49,7 @@ PICKS: Mapping[str, Any] = {
     "roles": "roles",
     "people": "people",
     "moderators": "roles",
+    "moderating": "people",
 }
 _HINTS = {"panel": "Such as skeptic, a lawyer", "language": "Such as German", "wait": "Such as 10m or 1d"}
 _UNSET = "-"

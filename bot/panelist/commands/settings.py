@@ -1,6 +1,8 @@
 """`/panel settings`: an admin's own limits and defaults. Every press and submission checks again who is asking."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from panelist.access import refusal
@@ -20,13 +22,17 @@ from panelist.commands.setting_forms import (
 )
 from panelist.commands.start import START_BUTTON
 from panelist.config import Cap
-from panelist.errors import UsageError
+from panelist.errors import PanelistError, UsageError
 from panelist.events import Invoked, Joined, Place
 from panelist.preferences import Preferences
 from panelist.spaces import Change
 from panelist.views import Button, Form, Notice, Reply
 
 _SHOWN_CHANGES = 15
+_STALE = "These changed while your form was open, so nothing was saved. This is how they stand now."
+_UNPRICED = (
+    "⚠ This model's price is not known, so a budget in dollars limits nothing. Give one in tokens too.\n"
+)
 _WELCOME = """Thanks for adding Panelist. It convenes a panel of AI personas, whom your people can join in a thread.
 To try it, mention it in a channel: “brainstorm what we should do for our next event”.
 `{slash} settings` limits where it works and what it spends."""
@@ -66,7 +72,8 @@ async def _settings(context: Context, event: Invoked) -> Reply:
 async def _edit(context: Context, event: Invoked) -> Reply:
     """The argument is a page, and for a channel's its id."""
     require_admin(context, event)
-    page, _, channel = event.argument.partition(" ")
+    address, _, opened_on = event.argument.partition("@")
+    page, _, channel = address.partition(" ")
     if page not in TITLES or channel not in ("", event.place.channel):
         raise UsageError("That form is out of date. Open the settings again.")
     place, scope = event.place, "channel" if channel else "server"
@@ -75,9 +82,12 @@ async def _edit(context: Context, event: Invoked) -> Reply:
     fields = tuple(
         field_for(name, now, context.config, context.methods, picks=picks) for name in PAGES[scope][page]
     )
-    form = Form(TITLES[page], "settings-edit", event.argument, fields, "Save")
+    version = f"{zlib.crc32(repr([getattr(now, field.name) for field in fields]).encode()):x}"
+    form = Form(TITLES[page], "settings-edit", f"{address}@{version}", fields, "Save")
     if not (answers := event.answers):
         return form
+    if opened_on not in ("", version):  # Saving would undo the other change without anyone having seen it.
+        return replace(form, fields=(replace(fields[0], error=_STALE), *fields[1:]))
     catalogue = await context.roster.catalogue(place)
     try:
         given = {field.name: read_field(field, answers, context.config, catalogue) for field in fields}
@@ -86,7 +96,11 @@ async def _edit(context: Context, event: Invoked) -> Reply:
     if changed := [name for name, value in given.items() if value != getattr(now, name)]:
         change = Change(context.clock.now(), event.person.id, channel, replace(now, **given), changed)
         await context.spaces.change(place, change)
-    return await _shown(context, place, scope, "Saved. " if changed else "Nothing changed. ")
+    lead = "Saved. " if changed else "Nothing changed. "
+    if any(isinstance(cap, Cap) and cap.dollars and not cap.tokens for cap in given.values()):
+        with suppress(PanelistError):
+            lead += _UNPRICED * ((await context.models.profile(context.config.default)).input_price is None)
+    return await _shown(context, place, scope, lead)
 
 
 async def _shown(context: Context, place: Place, scope: str, lead: str = "") -> Notice:
@@ -124,7 +138,8 @@ def _usual(context: Context, page: str) -> str:
     if page == "budgets":
         day = spelt(ceiling(context.config, "day"))
         return f"the operator's, {day} a day" if day else "none"
-    return "everyone, in every channel" if page == "access" else f"a {context.methods.in_role('default')}"
+    usual = {"access": "everyone, in every channel", "moderators": "none named"}
+    return usual.get(page) or f"a {context.methods.in_role('default')}"
 
 
 def _line(values: Preferences, name: str, names: Mapping[str, str]) -> str:

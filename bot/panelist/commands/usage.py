@@ -37,6 +37,7 @@ async def _usage(context: Context, event: Invoked) -> Reply:
     dates = [day.date().isoformat() for day in days]
     seen = await context.store.aside(activity.since, place.platform, place.space, days[-1].timestamp())
     channels = {channel for _, channel, direct, *_ in seen if not direct}
+    channels |= {*filter(None, [place.channel]), *context.spaces.rules(place).server.channels}
     spent = await context.store.aside(_spent, place, dates, channels)
 
     _, server, channel, *_ = await context.budget.accounts(place, event.person.id)
@@ -51,7 +52,10 @@ async def _usage(context: Context, event: Invoked) -> Reply:
 
     # An admin may not be in a private channel, whose name is then not theirs to learn.
     platform = context.sessions.platform(place.platform)
-    busiest = sorted(channels, key=lambda one: -_total(spent[one].values())[0])[:_CHANNELS]
+    used = {one for one in channels if _total(spent[one].values())[0]} | {
+        row[1] for row in seen if not row[2]
+    }
+    busiest = sorted(used, key=lambda one: -_total(spent[one].values())[0])[:_CHANNELS]
     shown = [
         one
         for one in busiest

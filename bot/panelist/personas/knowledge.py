@@ -20,16 +20,20 @@ _STOP_WORDS = re.compile(
 )
 
 
-def relevant(passages: Sequence[Passage], text: str, tokens: int) -> list[str]:
-    """What fits in `tokens`: constant passages, then those whose key is in `text`, then the best matches."""
+def relevant(passages: Sequence[Passage], text: str, tokens: int, *, or_all: int = 0) -> list[str]:
+    """What fits in `tokens`: constant passages, then those whose key is in `text`, then the best matches.
+
+    If the passages with no keys come to no more than `or_all` tokens, none is left out for want of a shared word.
+    """
     if not passages:
         return []
     folded = text.casefold()
     constant = [p.text for p in passages if p.constant]
     keyed = [p.text for p in passages if any(_occurs(key.casefold(), folded) for key in p.keys)]
     free = tuple(p.text for p in passages if not p.constant and not p.keys)
+    few = free if sum(map(len, free)) < 3 * or_all else ()
     chosen = []
-    for passage in dict.fromkeys([*constant, *keyed, *(free[n] for n in _index(free).ranked(text))]):
+    for passage in dict.fromkeys([*constant, *keyed, *(free[n] for n in _index(free).ranked(text)), *few]):
         if (cost := count_tokens(passage)) <= tokens:
             chosen.append(passage)
             tokens -= cost

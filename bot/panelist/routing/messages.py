@@ -64,12 +64,13 @@ def plain_request(text: str) -> tuple[str, str] | None:
 
 
 def addressee(said: Said, personas: Iterable[Persona]) -> str:
-    """The id of the persona that a message opens with ("Ada, why?"), calls "@Ada", or is a reply to."""
+    """The id of the persona that a message opens with ("Ada, why?", "ask Ada why"), calls "@Ada", or is a reply to."""
     names = {name: persona.id for persona in personas for name in (persona.name, persona.id)}
     for text in (said.text, f"{said.replying_to},"):
         for name in sorted(names, key=len, reverse=True):
             opens_with = rf"^\W{{0,4}}{re.escape(name)}\s*[,:，：、?]"
             calls = rf"(?<!\w)@{re.escape(name)}(?![A-Za-z0-9])"
-            if re.search(f"{opens_with}|{calls}", text, re.IGNORECASE):
+            asks = rf"^(?:please )?ask (?:the )?{re.escape(name)}(?![A-Za-z0-9])"
+            if re.search(f"{opens_with}|{calls}|{asks}", text, re.IGNORECASE):
                 return names[name]
     return ""

@@ -39,7 +39,8 @@ class Talks:
 
     async def question(self, said: Said, latest: str | None) -> Question | None:
         """`latest` is the session of the message's thread."""
-        known = {*self._context.commands, *self._context.methods}
+        methods = self._context.methods
+        known = {*self._context.commands, *methods} - {methods.in_role("question")}
         if not said.text or is_chatter(said.text) or spoken_command(said.text, known, to_bot=said.mentioned):
             return None
         row = await self._finder.row(latest) if latest else None

@@ -26,7 +26,16 @@ FILE_KEY = "/file"
 """The key of a remark that is a shared file."""
 FACT_KEY = "/fact"
 """The key of a remark that holds for the whole thread."""
-_KINDS = (Kind.BRIEF, Kind.PAGE, Kind.REMARK, Kind.CONSTRAINT, Kind.EXCHANGE, Kind.FINDING, *NOTES)
+_KINDS = (
+    Kind.BRIEF,
+    Kind.FILE_NAME,
+    Kind.PAGE,
+    Kind.REMARK,
+    Kind.CONSTRAINT,
+    Kind.EXCHANGE,
+    Kind.FINDING,
+    *NOTES,
+)
 _KEYS = ("", FILE_KEY, FACT_KEY)
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from panelist import limits
-from panelist.archive.record import credit
+from panelist.archive.record import credit, gist
 from panelist.errors import PanelistError, UsageError
 from panelist.events import Person, Said, Upload
 from panelist.files.documents import Readers
 from panelist.models import Picture
-from panelist.sessions.transcript import author_of
+from panelist.sessions.transcript import Transcript, author_of
 from panelist.sessions.uploads import read_uploads
+from panelist.state import Kind
 from panelist.turns import Author, plain
 
 _MOST_NAMED = 5
@@ -21,6 +22,12 @@ class Piece(NamedTuple):
     author: Author
     text: str
     picture: Picture | None = None
+    name: str = ""
+
+    def name_in(self, transcript: Transcript, number: int, message: str | None = None) -> None:
+        """A file's name is a turn too, since it may be as private as its words."""
+        if self.name and self.text:
+            transcript.add(Kind.FILE_NAME, self.author, self.name, held=True, about=number, message=message)
 
 
 @dataclass
@@ -45,7 +52,7 @@ class Material:
                     raise
                 self.skipped.append(str(error))
             else:
-                self.pieces.append(Piece(author_of(owner), plain(file.text), file.picture))
+                self.pieces.append(Piece(author_of(owner), plain(file.text), file.picture, gist(upload.name)))
 
     async def add_messages(self, messages: Iterable[Said]) -> None:
         for said in messages:

@@ -110,6 +110,7 @@ class Caller:
     cut: bool = False
     """Whether a prompt had to leave out part of a brief."""
     _look_ups: LookUps | None = None
+    _names: dict[int, Turn] = field(default_factory=dict)
     _citable: dict[str, int] = field(default_factory=dict)
 
     async def reply(self) -> str:
@@ -175,7 +176,12 @@ class Caller:
             text = finish_sentence(text)
         if self._speaks and (self._citable or citations.CHECKED in text):
             record = self.job.state.record
-            sources = {key: record.text(number) for key, number in self._citable.items()}
+            sources = {
+                key: citations.headed(self._names[n].text, "", record.text(n))
+                if n in self._names
+                else record.text(n)
+                for key, n in self._citable.items()
+            }
             text = await asyncio.to_thread(citations.checked, text, sources)
         return self._checked(text)
 
@@ -283,7 +289,13 @@ class Caller:
         if self._speaks and not profile.small and (self.job.method.is_interpreted or self._look_ups):
             files = [turn for turn in remarks if state.transcript.rows[turn.number].key == FILE_KEY]
             briefs, remarks = [*briefs, *files], [turn for turn in remarks if turn not in files]
-            documents = [turn for turn in briefs if turn.author.is_person and len(turn.text) > _LEAST_CITED]
+            self._names = {
+                name.about or 0: name for name in state.transcript.of_kind(Kind.FILE_NAME, core=True)
+            }
+            theirs = (turn for turn in briefs if turn.author.is_person)
+            documents = [
+                turn for turn in theirs if turn.number in self._names or len(turn.text) > _LEAST_CITED
+            ]
             self._citable = {f"S{n}": turn.number for n, turn in enumerate((*documents, *found), 1)}
             instruction += f"\n{citations.CITE}" * bool(self._citable)
         inputs = PromptInputs(
@@ -291,6 +303,7 @@ class Caller:
             instruction + correction,
             briefs=[*briefs, *unread, *state.transcript.of_kind(Kind.FINDING, core=True), *recent, *found],
             ids={number: key for key, number in self._citable.items()},
+            names=self._names,
             seeing=question.seeing,
             remarks=remarks,
             quoting=question.quoting,

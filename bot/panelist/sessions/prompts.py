@@ -59,6 +59,8 @@ class PromptInputs:
     decisions: Sequence[Turn] = ()
     ids: Mapping[int, str] = field(default_factory=dict)
     """By turn, for those of the briefs that may be cited."""
+    names: Mapping[int, Turn] = field(default_factory=dict)
+    """By turn, the name of the file that it came from."""
     memory: Sequence[Turn] = ()
 
 
@@ -85,10 +87,12 @@ class Style:
     """In a generated panel, name each seat's role. A small model gives them all the most obvious one."""
     reasons: bool = True
     """A judge may reason before it votes."""
+    lore: int = 1_500
+    """A persona's knowledge of up to this many tokens is given whole."""
 
     @classmethod
     def of(cls, *, small: bool) -> "Style":
-        return cls(brief=True, slack=1.0, given_roles=True, reasons=False) if small else cls()
+        return cls(brief=True, slack=1.0, given_roles=True, reasons=False, lore=0) if small else cls()
 
 
 def system_message(language: str) -> str:
@@ -99,7 +103,7 @@ def system_message(language: str) -> str:
 
 def identity(persona: Persona, about: str, style: Style, tokens: int) -> str:
     """Who the model is to be, with the passages of its knowledge that bear on `about`."""
-    known = relevant(persona.knowledge, about, tokens) if persona.knowledge else []
+    known = relevant(persona.knowledge, about, tokens, or_all=style.lore) if persona.knowledge else []
     who = persona.describe(brief=style.brief)
     return inert("\n".join([who, "What you know:", *known]) if known else who)
 
@@ -167,7 +171,9 @@ def build(
     out.say("Topic: ")
     out.quote(TOPIC, None, cap=topic_cap)
     for turn in briefs:
-        out.tagged("background", inputs.ids.get(turn.number, ""), turn, brief_cap)
+        out.tagged(
+            "background", inputs.ids.get(turn.number, ""), turn, brief_cap, inputs.names.get(turn.number)
+        )
     out.listed("Remembered from earlier in this channel, as background:", memory, _MEMORY)
     out.listed("Constraints, which every answer must keep:", inputs.constraints, standing_cap)
     out.listed("Decided so far:", inputs.decisions, standing_cap)
@@ -247,8 +253,9 @@ class _Writer:
             self._literal += "\n- " if index else f"\n\n{heading}\n- "
             self.quote(turn.number, None, cap=cap)
 
-    def tagged(self, tag: str, label: str, turn: Turn, cap: int) -> None:
+    def tagged(self, tag: str, label: str, turn: Turn, cap: int, name: Turn | None = None) -> None:
         self._literal += f'\n\n<{tag} id="{label}">\n' if label else f"\n\n<{tag}>\n"
+        self.say(f"File: {name.ref}\n" if name else "")
         if tag == "background":
             self.excerpt(turn, cap)
         else:

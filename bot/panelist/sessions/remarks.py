@@ -47,12 +47,9 @@ async def take_remark(run: Run, said: Said, to: str, *, fact: bool = False, chat
     if said.text:
         about, key = run.links.link(*post[0]) if post else None, FACT_KEY if fact else _TYPED
         state.notify("turn", add(author_of(said.person), said.text, key=key, to=to, about=about))
-    for (
-        author,
-        text,
-        picture,
-    ) in material.pieces:  # Turns of their own, which an edit of the message leaves alone.
-        add(author, text or "(shares a picture)", key=FILE_KEY, picture=picture)
+    for piece in material.pieces:  # Turns of their own, which an edit of the message leaves alone.
+        number = add(piece.author, piece.text or "(shares a picture)", key=FILE_KEY, picture=piece.picture)
+        piece.name_in(state.transcript, number, said.id)
     add_pages(state, author_of(said.person), unread(state, urls), said.id)
     if unseen:
         state.announce(CANNOT_SEE)

@@ -131,7 +131,7 @@ class Starter:
             )
         panel, chair, cast = await self._seat(event, method, options["panel"], parent)
         if method.check:
-            texts = [Turn(0, author, text, Kind.BRIEF) for author, text, _ in briefs if text]
+            texts = [Turn(0, author, text, Kind.BRIEF) for author, text, *_ in briefs if text]
             if earlier and (subject := earlier.subject):
                 texts.append(Turn(0, host, subject.record.text(subject.turn), Kind.BRIEF))
             texts += [Turn(0, host, url, Kind.BRIEF) for url in urls if as_briefs]
@@ -194,8 +194,10 @@ class Starter:
             run.links.take(earlier.sources)
             asked = panel[0].id if panel and not method.listed else ""
             carry_context(state, run.links, earlier.parent, event.topic, asked, post)
-        for author, text, picture in briefs:
-            transcript.add(Kind.BRIEF, author, plain(text), picture=picture)
+        for piece in briefs:
+            piece.name_in(
+                transcript, transcript.add(Kind.BRIEF, piece.author, plain(piece.text), picture=piece.picture)
+            )
         add_pages(
             state, host, urls if method.reads_files else unread(state, urls), event.id, briefs=as_briefs
         )
