@@ -11,11 +11,13 @@ WORDS = "Quokka sleepovers under the xylophone staircase"
 @pytest.mark.parametrize("name", Registry().methods)
 async def test_a_session_is_reconstructed_exported_and_rid_of_a_person(name, room, model, cli, as_json):
     thread = await take_part(room, name, WORDS, by="Wilhelmina")
-    whole = as_json("show", thread.id, "--prompts")
+    private = name == "workshop"  # Its feedback stays sealed, and so its prompts are held back.
+    whole = as_json("show", thread.id, *["--prompts"] * (not private))
     assert whole["status"] == "finished"
-    sent = sorted(request.user for request in model.requests)
-    assert sorted(call["user"] for call in whole["calls"]) == sent
-    assert sorted(call["user"] for call in sql(room, "select user from calls")) == sent
+    if not private:
+        sent = sorted(request.user for request in model.requests)
+        assert sorted(call["user"] for call in whole["calls"]) == sent
+        assert sorted(call["user"] for call in sql(room, "select user from calls")) == sent
 
     assert b"quokka" in on_disk(room)
     cli("forget", "--person", "Wilhelmina", "--yes")

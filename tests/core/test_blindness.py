@@ -215,7 +215,9 @@ async def test_a_signature_is_hidden_as_people_write_it(room, model, name, signe
 
 
 async def test_the_hosts_reveal_names_reviewers_too(room):
-    thread = await room.start("critique", files=[("a.txt", b"A dark night.")], reveal="host", wait=0)
+    thread = await room.start(
+        "critique", files=[("a.txt", b"A dark night.")], reveal="host", wait=0, panel="editor,skeptic"
+    )
     await thread.press("Reveal authors")
     assert re.search(r"\*\*Review \d\*\* is by Editor", thread.posts[-1].text)
 

@@ -67,6 +67,8 @@ async def test_a_slow_link_keeps_only_its_own_question_waiting(room, model):
     assert await thread.say(f"Artist, what of {NOTES}?", by="Bo") == Heard()
     assert not model.requests
     await thread.say(f"Skeptic, and {PLAN}?")
+    while not model.requests:  # With one link held up, the room does not wait for the other to be read.
+        await room.settle()
     [prompt] = model.prompts()
     assert OTTERS in prompt
     assert f"has read the link {NOTES}\nIt has not been fetched yet." in prompt

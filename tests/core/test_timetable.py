@@ -91,7 +91,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(words, cause):
 
 
 def test_any_jumble_is_refused_or_repeats_at_most_hourly():
-    words = "every other 0 2 31st 29 feb mon - to day days week month of last in at 9 2:30 pm hours 1h30m 2028 ٣ ."
+    words = "every other 0 2 31st 29 feb mon - to day days week month of last in at 9 02:30 pm hours 1h30m 2028 ٣ ."
     random, read = Random(0), 0
     for _ in range(3000):
         with suppress(UsageError):
@@ -105,9 +105,9 @@ def test_any_jumble_is_refused_or_repeats_at_most_hourly():
 @pytest.mark.parametrize(
     ("words", "now", "expected", "hours"),
     [
-        ("daily at 2:30", "2027-03-27T00:00+01:00", ["02:30", "03:30", "02:30"], [24, 23]),
-        ("daily at 2:30", "2027-10-30T00:00+02:00", ["02:30"] * 3, [24, 25]),
-        ("daily at 2:30", "2027-10-31T02:10+01:00", ["02:30"] * 3, [24, 24]),
+        ("daily at 02:30", "2027-03-27T00:00+01:00", ["02:30", "03:30", "02:30"], [24, 23]),
+        ("daily at 02:30", "2027-10-30T00:00+02:00", ["02:30"] * 3, [24, 25]),
+        ("daily at 02:30", "2027-10-31T02:10+01:00", ["02:30"] * 3, [24, 24]),
         ("every Monday at 9", "2027-03-20T00:00+01:00", ["09:00"] * 3, [167, 168]),
         ("hourly", "2027-10-31T01:30+02:00", ["02:00", "02:00", "03:00"], [1, 1]),
     ],

@@ -115,7 +115,8 @@ async def test_people_see_the_frame_but_no_answer_until_they_have_thought(room, 
     assert len(model.requests) == 1
     await thread.move_on()
     assert not model.prompts(THINKING, "quokka")
-    assert "Left off as obvious: Free pizza · Gaming night" in board(thread)
+    assert "obvious" not in board(thread)
+    assert "Left off as obvious: Free pizza · Gaming night" in board(await room.start("brainstorm", wait=0))
 
 
 async def test_the_host_is_asked_once_and_nothing_waits_for_the_answer(room, model):

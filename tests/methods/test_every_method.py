@@ -35,8 +35,6 @@ def bringing(method):
 async def test_with_nobody_answering_it_ends_in_a_result_to_follow_up(room, model, method, small):
     model.small = small
     thread = await room.start(method, **bringing(method))
-    if method == "cocreate":  # It makes nothing with no person.
-        await thread.say("A toast")
     record = await thread.finish()
 
     assert record.row.status == "finished", record.row.reason
@@ -142,8 +140,6 @@ async def test_a_polish_topic_asks_for_polish_and_polish_replies_are_understood(
     thread = await room.start(
         method, topic, **bringing(method), **({"language": "Polish"} if bringing(method) else {})
     )
-    if method == "cocreate":
-        await thread.say("Toast dla siostry")
     record = await thread.finish()
 
     assert all("Write in Polish" in request.system for request in model.requests)

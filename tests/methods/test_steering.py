@@ -35,11 +35,15 @@ async def test_a_guests_question_does_not_make_them_the_host(room):
     assert "(Maya)" in (await thread.say("!stop", by="Noor")).text
 
 
-async def test_a_decision_is_kept_when_its_date_cannot_be_read(room):
+@pytest.mark.parametrize(
+    ("due", "cause"),
+    [("end of next week", "is not a date"), ("3/4", "could be two dates"), ("1 May 1969", "is in the past")],
+)
+async def test_a_decision_is_kept_when_its_date_cannot_be_read(room, due, cause):
     thread = await voting(room)
-    await thread.say("!decide #1 owner=Noor due=end of next week")
+    await thread.say(f"!decide #1 owner=Noor due={due}")
     assert "owner: Noor" in thread.card.outcome
-    assert 'It has no date yet. "end of next week" is not a date' in thread.text
+    assert f'It has no date yet. "{due}" {cause}' in thread.text
 
 
 async def test_the_host_adds_time_and_the_post_shows_it(room):

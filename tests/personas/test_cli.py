@@ -29,7 +29,7 @@ async def test_the_list_has_the_users_own_and_survives_a_broken_file(cli, folder
 
 
 async def test_show_prints_exactly_what_a_session_sends(cli, room, folder):
-    (folder / "notes.md").write_text("Handover is at seven.\n\nThe kettle is broken.")
+    (folder / "notes.md").write_text("Handover is at seven.\n\n" + "The kettle is broken. " * 300)
     (folder / "nurse.toml").write_text(NURSE + 'knowledge = "notes.md"\nexamples = ["Who is awake?"]')
     shown = await cli("show", "night nurse", "--topic", "How do we make the handover safer?")
     await room.run("chime", "How do we make the handover safer?", panel="nurse")

@@ -160,7 +160,7 @@ async def test_reading_follows_channel_membership(office):
 
 
 async def test_a_removed_entry_is_taken_down_in_all_its_parts(office):
-    card = await office.start("review A story about a lighthouse")
+    card = await office.start("critique A story about a lighthouse entries=yes")
     entering = await office.prompt(card)
     await office.fill(office.noor, entering, {"file": {"story.txt": b"A quokka came. " * 600}})
     await office.move_on(card, entering)

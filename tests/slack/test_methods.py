@@ -91,14 +91,14 @@ async def test_review_with_an_uploaded_entry_that_stays_anonymous_until_the_vote
 
 async def test_critique_of_an_uploaded_file_and_a_private_export(office):
     noor = office.noor
-    office.model.when("Review the entry", reply='2/5. "open a shop in Leeds" names no budget.')
+    office.model.when("your feedback, as the reader", reply='2/5. "open a shop in Leeds" names no budget.')
     plan = {"plan.md": "\ufeff# Plan\r\n\r\nWe will open a shop in Leeds.\r\n".encode()}
     asked = await office.maya.say(office.channel, "@Panelist critique", plan)
     await office.until(lambda: asked.reactions)
     card = office.channel.messages[-1]
     await office.fill(noor, await office.prompt(card), {"text": "4/5. Why Leeds?"})
     await office.finish(card)
-    assert len(office.model.prompts("We will open a shop in Leeds.", "Review the entry")) == 3
+    assert len(office.model.prompts("We will open a shop in Leeds.", "your feedback, as the reader")) == 3
     assert "Quotations found in the text: 3 of 3." in card.replies[-1].text
 
     told = await office.told(noor, noor.press(card, "Export"))

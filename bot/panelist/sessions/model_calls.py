@@ -25,11 +25,11 @@ from panelist.models import (
 )
 from panelist.models.replies import finish_sentence, own_words
 from panelist.persona import Behaviour, Cue, Persona
-from panelist.sessions import citations, pages
+from panelist.sessions import citations
 from panelist.sessions.budget import CapReached, Payer
 from panelist.sessions.job import Job
-from panelist.sessions.links import FILE_KEY
 from panelist.sessions.look_ups import LookUps, granted
+from panelist.sessions.prompt_inputs import cited_texts, with_brief, with_ids
 from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
 from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import session_log
@@ -43,13 +43,10 @@ BEHAVIOUR_SECONDS = 30
 """How long a persona's own code may take, not counting time spent waiting for the model."""
 _MOST_PICTURES = 4
 _FITTINGS = 5
-_EXCHANGES = 3
 _STRETCH = 5
 _AS_NEEDED = "This is a chat, so be as short as a whole answer can be: a line or two for a simple question."
 _SOURCE_TOKENS = 200
 """Room in a reply for its citations, or for its calls of tools."""
-_LEAST_CITED = 200
-"""Anything shorter is a remark, and no document."""
 _PREVIEW_SECONDS = 0.03
 """Tokens come in bursts, and no screen shows more than this."""
 
@@ -110,8 +107,8 @@ class Caller:
     cut: bool = False
     """Whether a prompt had to leave out part of a brief."""
     _look_ups: LookUps | None = None
-    _names: dict[int, Turn] = field(default_factory=dict)
-    _citable: dict[str, int] = field(default_factory=dict)
+    _citing: PromptInputs | None = None
+    """Those of the latest prompt, if it held anything to cite."""
 
     async def reply(self) -> str:
         """Raises `Pass`, `CapReached`, or an `Outage` of the model that the whole session depends on."""
@@ -174,14 +171,8 @@ class Caller:
         text = self._clean(completion.text)
         if completion.cut_short and text and not self.question.schema:
             text = finish_sentence(text)
-        if self._speaks and (self._citable or citations.CHECKED in text):
-            record = self.job.state.record
-            sources = {
-                key: citations.headed(self._names[n].text, "", record.text(n))
-                if n in self._names
-                else record.text(n)
-                for key, n in self._citable.items()
-            }
+        if self._citing or (self._speaks and citations.CHECKED in text):
+            sources = cited_texts(self.job.state.record, self._citing) if self._citing else {}
             text = await asyncio.to_thread(citations.checked, text, sources)
         return self._checked(text)
 
@@ -252,7 +243,7 @@ class Caller:
         per_word = 1.6 if self.job.state.setup.language == "English" else 3.5
         slack = Style.of(small=profile.small).slack
         own = self.question.max_tokens or int(self._words * per_word * slack) + 24
-        return min(own + _SOURCE_TOKENS * bool(self._citable or self._tools), profile.context // 2)
+        return min(own + _SOURCE_TOKENS * bool(self._citing or self._tools), profile.context // 2)
 
     @property
     def _words(self) -> int:
@@ -278,40 +269,21 @@ class Caller:
         if not question.max_tokens:
             instruction += f"\n{_AS_NEEDED}" * self._is_elastic
             instruction += f"\nUse at most {self._words} words."
-        seen = {turn.number for turn in (*question.seeing, *question.quoting)}
-        handed_out = self.job.method.reads_files and question.kind != Kind.ANSWER
-        remembers = self.job.method.is_interpreted and not (question.blind or question.audience == "sealed")
-        recent = state.transcript.of_kind(Kind.EXCHANGE, core=True)[-_EXCHANGES:] if remembers else []
-        read, unread = pages.in_prompts(state)
-        briefs = [*state.transcript.of_kind(Kind.CONTEXT, *([] if handed_out else [Kind.BRIEF])), *read]
-        remarks = [turn for turn in self.job.remarks() if turn.number not in seen]
-        found = self._look_ups.sources if self._look_ups else []
-        if self._speaks and not profile.small and (self.job.method.is_interpreted or self._look_ups):
-            files = [turn for turn in remarks if state.transcript.rows[turn.number].key == FILE_KEY]
-            briefs, remarks = [*briefs, *files], [turn for turn in remarks if turn not in files]
-            self._names = {
-                name.about or 0: name for name in state.transcript.of_kind(Kind.FILE_NAME, core=True)
-            }
-            theirs = (turn for turn in briefs if turn.author.is_person)
-            documents = [
-                turn for turn in theirs if turn.number in self._names or len(turn.text) > _LEAST_CITED
-            ]
-            self._citable = {f"S{n}": turn.number for n, turn in enumerate((*documents, *found), 1)}
-            instruction += f"\n{citations.CITE}" * bool(self._citable)
-        inputs = PromptInputs(
+        method, hidden = self.job.method, question.blind or question.audience == "sealed"
+        passed = PromptInputs(
             question.persona,
             instruction + correction,
-            briefs=[*briefs, *unread, *state.transcript.of_kind(Kind.FINDING, core=True), *recent, *found],
-            ids={number: key for key, number in self._citable.items()},
-            names=self._names,
             seeing=question.seeing,
-            remarks=remarks,
             quoting=question.quoting,
             blind=question.blind,
-            constraints=state.transcript.of_kind(Kind.CONSTRAINT, core=True),
-            decisions=state.transcript.of_kind(Kind.DECISION, core=True),
-            memory=state.transcript.memory,
         )
+        files = not method.reads_files or question.kind == Kind.ANSWER
+        inputs = with_brief(self.job, passed, files=files, exchanges=method.is_interpreted and not hidden)
+        found = self._look_ups.sources if self._look_ups else []
+        inputs = replace(inputs, briefs=[*inputs.briefs, *found])
+        if self._speaks and not profile.small and (method.is_interpreted or self._look_ups):
+            inputs = with_ids(self.job, inputs, found)
+        self._citing = inputs if inputs.ids else None
         room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
         room -= tool_tokens(self._tools)
         return await build_with_excerpts(

@@ -33,6 +33,8 @@ class OpenAI(_Provider):
     owner = "system"
     listing: ClassVar[Mapping[str, Body]] = {
         "text-embedding-3-small": {},
+        "gpt-transcribe": {},
+        "gpt-image-2.6-flare": {},
         "gpt-6.2-astra": {},
         "gpt-5-mini": {"shutdown_date": "2026-12-11"},
         "gpt-6.2-sol": {},

@@ -31,7 +31,11 @@ _USUAL_MESSAGES = 5
 
 
 def _calls(size: int, options: Options) -> int:
-    a_message = 2 + len(STRATEGIES) * (options.mode == "full") if options.flow == "paper" else 1
+    a_message = (
+        2 + len(STRATEGIES) * (options.mode == "full")
+        if options.flow == "paper" or options.mode == "quick"
+        else 1
+    )
     return int(min(options.messages, _USUAL_MESSAGES) * a_message + 2)
 
 
@@ -57,7 +61,8 @@ def _calls(size: int, options: Options) -> int:
 )
 async def cocreate(session: Session) -> Result:
     """A partner helps you make something of your own, from a picture or any brief."""
-    if is_practical(session):
+    # To choose a mode is to ask for the flow that has modes.
+    if is_practical(session) and (session.small or session.options.mode == "full"):
         return await make_together(session)
     session.phase("Creating")
     used = [FIRST]

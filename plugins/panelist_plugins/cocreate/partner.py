@@ -17,7 +17,8 @@ Ask at most one question. If they say that they have finished and ask for nothin
 WELCOME = "Reply here for as long as you like, and say when you have finished."
 WRITE_UP = (
     "The conversation is over. Give the thing that the person has made, as it now stands and ready to use, keeping "
-    "the words that they settled on. If it is unfinished, give what they have, and one line on what is still open."
+    "the words that they settled on. If it is unfinished, give what they have, and one line on what is still open. "
+    "If they never replied, give a first draft for them to start from."
 )
 
 
@@ -40,8 +41,6 @@ async def make_together(session: Session) -> Result:
 
 
 async def _write_up(session: Session, said: list[Turn]) -> Result:
-    if not any(turn.author.is_person for turn in said):
-        return Result("Nothing was made this time.")
     session.phase("Writing it up")
     words = 10 * session.options.length
     made = await session.ask(
