@@ -107,7 +107,7 @@ async def removals(moment: Moment) -> None:
 @act(0.8, lambda moment: moment.has_board)
 async def presses_of_a_tool(moment: Moment) -> None:
     """Each is made twice, as by someone who saw no answer."""
-    await moment.say("!decide #1")
+    await moment.say("!decide Go ahead")  # Not an idea's words, since the whole channel remembers a decision.
     for _ in range(2):
         await asyncio.sleep(1)
         with suppress(Exception):

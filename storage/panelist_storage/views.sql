@@ -146,7 +146,7 @@ select c.session, c.number, c.key, c.phase, c.persona, c.provider, c.model,
            cross join _piece p on p.session = c.session and p.number between json_extract(run.value, '$[0]') and json_extract(run.value, '$[#-1]')
            order by run.key, p.number
        )) as user,
-       iif(t.removed, '[removed]', coalesce(
+       iif(t.removed or (c.turn is null and c.reply != '' and exists (select 1 from turn where session = c.session and removed)), '[removed]', coalesce(
            (select text from _blacked_out where session = c.session and turn = c.turn),
            c.reply, (select text from wording where session = c.session and turn = c.turn and version = 0), ''
        )) as reply,

@@ -12,7 +12,7 @@ from panelist.archive.redaction import Redactor
 from panelist.events import Deleted, Edited, Person
 from panelist.state import waits_from_json
 from panelist.testing.model import improvise
-from tests.archive.scenes import command, on_disk, pitched
+from tests.archive.scenes import command, on_disk, pitched, sql
 from tests.core import scenes
 from tests.core.scenes import archived, follow, saved_prompts, walled
 
@@ -256,3 +256,13 @@ async def test_a_deleted_remark_leaves_the_answer_that_quoted_it(room, model):
     await thread.finish()
     await room.send(Deleted(said.id, thread.place))
     assert "the door code is █████████." in thread.text
+
+
+async def test_a_reply_that_was_not_used_does_not_keep_a_removed_idea(room, model, cli):
+    model.when("Judge the entries", reply="I would go for Hire a quokka for the winter, myself.")
+    thread = await room.start("brainstorm")
+    await thread.enter("Hire a quokka for the winter", by="Noor")
+    await thread.finish()
+    await thread.say("!remove #1")
+    assert "quokka" not in cli("export", thread.id, "--format", "json", "--prompts").stdout
+    assert "quokka" not in str(sql(room, "select reply from calls"))

@@ -168,3 +168,21 @@ async def test_a_cap_allows_for_what_a_model_may_spend_on_thinking(room):
         record = await room.app.manager.settled(await room.app.router.start(start))
     assert 4000 < record.usage.tokens <= 25_000
     assert record.result()["items"][0]["speaker"] == "Chair"
+
+
+async def test_a_guests_long_remarks_cannot_use_up_the_hosts_session(room, model):
+    model.context = 128_000
+    thread = await room.start("brainstorm")
+    await thread.say("We open on Sundays.", by="Noor")
+    for n in range(25):
+        await thread.say(f"Flood {n} " + "word " * 3_800, by="Guest")
+    record = await thread.finish()
+    assert record.usage.tokens < 150_000
+    assert "Wrapping up" not in thread.text
+    assert "We open on Sundays." in model.prompts()[-1]
+
+
+async def test_a_session_that_meets_its_cap_before_any_answer_is_no_success(room, model):
+    await room.restart(caps=Caps(session=Cap(100)))
+    record = await room.run("talk")
+    assert (record.row.status, model.requests) == ("failed", [])

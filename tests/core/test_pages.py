@@ -196,3 +196,11 @@ async def test_a_critique_reviews_its_link_unless_it_has_a_file_and_never_one_th
     model.requests.clear()
     assert (await room.run("critique", DEAD)).row.status == "failed"
     assert not model.requests
+
+
+async def test_the_host_can_remove_a_link_from_a_guests_question(room, model):
+    thread = await room.start("brainstorm", wait=0, panel="artist,skeptic")
+    await thread.say(f"Skeptic, read {NOTES} ?", by="Pia")
+    assert not getattr(await thread.say("!remove L1"), "error", False)
+    await thread.say("Chair, and now?")
+    assert QUOKKAS not in latest(model)

@@ -111,6 +111,8 @@ def _call(record: Record, call: CallRow, spell: Callable[[str], str]) -> dict[st
         position = turn.position
         reply = record.wordings[call.turn][0] if reply is None else reply
         reply = REMOVED if turn.removed else blacked_out(record, call.turn) or reply
+    elif reply and any(turn.removed for turn in record.turns.values()):
+        reply = REMOVED  # It became no turn, so nothing has taken its quotations out.
     data = asdict(call) | {"system": spell(call.system), "user": spell(call.user), "reply": reply or ""}
     del data["session"]
     return data | {"turn": position}

@@ -91,7 +91,9 @@ async def _remove(context: Context, event: Invoked) -> Reply:
         homes = dict.fromkeys(row.source or run.id for row in rows)
         for session in homes:
             async with context.sessions.hold(session) as home:
-                require_moderator(context, home, event.person, "remove an entry")
+                # Whoever asks a question in a thread does not become its host.
+                asked = context.finder.asked_about(home.state.row)
+                require_moderator(context, run if asked else home, event.person, "remove an entry")
         if not state.note_event(event.id, "remove", event.person):
             return None
         if shown := [row.label for row in rows if row.audience != "sealed"]:

@@ -29,7 +29,7 @@ from panelist.sessions import citations
 from panelist.sessions.budget import CapReached, Payer
 from panelist.sessions.job import Job
 from panelist.sessions.look_ups import LookUps, granted
-from panelist.sessions.prompt_inputs import cited_texts, with_brief, with_ids
+from panelist.sessions.prompt_inputs import cited_texts, with_brief, with_guests_bounded, with_ids
 from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
 from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import session_log
@@ -283,6 +283,7 @@ class Caller:
         inputs = replace(inputs, briefs=[*inputs.briefs, *found])
         if self._speaks and not profile.small and (method.is_interpreted or self._look_ups):
             inputs = with_ids(self.job, inputs, found)
+        inputs = with_guests_bounded(question.payer or self.job.payer, state.row.host_id, inputs)
         self._citing = inputs if inputs.ids else None
         room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
         room -= tool_tokens(self._tools)

@@ -15,6 +15,7 @@ from panelist.sessions.model_calls import Caller, Pass, Question
 from panelist.state import Kind, TurnSnapshot
 from panelist.turns import BOT, PASSED, Turn
 
+_CAPPED = "/capped"
 TOO_LONG = "Some of the material is longer than the model can read at once, so it was shown only parts of it."
 
 
@@ -41,11 +42,11 @@ async def ask(job: Job, question: Question) -> Turn:
 
 
 def check_answered(job: Job) -> None:
-    """A session whose every ask ended in a pass is no success. Passes are saved, so resuming would not help."""
+    """A session whose every ask ended in a pass, or at a cap, is no success. Resuming would not help."""
     rows = job.state.transcript.rows
     asks = (step.result for step in job.state.steps.values() if step.kind == "ask" and step.result)
     replies = [rows[snapshot[0]] for snapshot in asks]
-    if replies and all(row.author_kind == BOT.kind for row in replies):
+    if (replies or _CAPPED in job.state.steps) and all(row.author_kind == BOT.kind for row in replies):
         raise PanelistError("No persona could answer, for the reasons given above.")
 
 
@@ -71,6 +72,7 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
         if question.payer:
             problem = str(cap).rstrip(".")
         else:
+            state.add_step(_CAPPED, "notice", None)
             state.wrap_up(f"{cap} Wrapping up with what we have.")
             job.nudge()
     finally:

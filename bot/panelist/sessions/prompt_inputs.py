@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from panelist.archive.record import Record
 from panelist.sessions import citations, pages
+from panelist.sessions.budget import Payer
 from panelist.sessions.job import Job
 from panelist.sessions.links import FILE_KEY
 from panelist.sessions.prompts import PromptInputs
@@ -12,6 +13,7 @@ from panelist.state import Kind
 from panelist.turns import Turn
 
 _EXCHANGES = 3
+_GUESTS_SHARE, _LEAST_FOR_GUESTS = 50, 500
 _LEAST_CITED = 200
 """Anything shorter that is not a file is a remark, and no document."""
 
@@ -34,6 +36,21 @@ def with_brief(job: Job, passed: PromptInputs, *, files: bool, exchanges: bool) 
         decisions=transcript.of_kind(Kind.DECISION, core=True),
         memory=transcript.memory,
     )
+
+
+def with_guests_bounded(payer: Payer, host: str, inputs: PromptInputs) -> PromptInputs:
+    """Every call reads what people have said, so without a bound a guest could spend a host's session for them."""
+    if not (cap := payer.budget.session_cap(payer.place).tokens):
+        return inputs
+    added = (
+        turn
+        for turn in (*inputs.briefs, *inputs.seeing, *inputs.remarks)
+        if turn.kind in (Kind.REMARK, Kind.PAGE)
+    )
+    guests = {
+        turn.number for turn in added if turn.author.is_person and turn.author.id not in (host, payer.person)
+    }
+    return replace(inputs, guests=guests, guests_room=max(cap // _GUESTS_SHARE, _LEAST_FOR_GUESTS))
 
 
 def with_ids(job: Job, inputs: PromptInputs, found: Sequence[Turn]) -> PromptInputs:

@@ -5,7 +5,7 @@ the prefix. A prompt is built as pieces that point at stored words, never as a c
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from panelist.archive.record import (
@@ -59,6 +59,10 @@ class PromptInputs:
     decisions: Sequence[Turn] = ()
     ids: Mapping[int, str] = field(default_factory=dict)
     """By turn, for those of the briefs that may be cited."""
+    guests: Collection[int] = ()
+    """The turns that others have added to a call that the host pays for."""
+    guests_room: int = 0
+    """The most tokens that those take between them."""
     names: Mapping[int, Turn] = field(default_factory=dict)
     """By turn, the name of the file that it came from."""
     memory: Sequence[Turn] = ()
@@ -148,10 +152,16 @@ def build(
     topic_cap = max(room // 2, 50)
     room -= min(count_tokens(record.wordings[TOPIC][-1]), topic_cap)
 
+    theirs = [out.size(turn) for turn in (*briefs, *seeing, *remarks) if turn.number in inputs.guests]
+    guest_cap = max(fair_cap(theirs, inputs.guests_room), 2 * QUOTING_TOKENS)
+
+    def bounded(turn: Turn, tokens: int) -> int:
+        return min(tokens, guest_cap) if turn.number in inputs.guests else tokens
+
     def share(turns: Sequence[Turn], most: int) -> tuple[int, bool]:
         """Give these turns up to `most` of the room. The cap on each, and whether it cuts any."""
         nonlocal room
-        sizes = [out.size(turn) for turn in turns]
+        sizes = [bounded(turn, out.size(turn)) for turn in turns]
         cap = fair_cap(sizes, most)
         room -= sum(min(size, cap) for size in sizes)
         return cap, max(sizes, default=0) > cap
@@ -160,7 +170,7 @@ def build(
     memory = _recalled(out, inputs.memory, record.wordings[TOPIC][-1], min(room // 8, _MEMORY))
     room -= sum(map(out.size, memory))
     talk = [*seeing, *remarks]
-    talk_sizes = [out.size(turn) for turn in talk]
+    talk_sizes = [bounded(turn, out.size(turn)) for turn in talk]
     by_people = [turn.author.is_person for turn in talk]
     said_by_people = sum(size for size, person in zip(talk_sizes, by_people, strict=True) if person)
     quote_cap, quotes_cut = share(quoting, room - min(said_by_people, room // 4))
@@ -172,7 +182,11 @@ def build(
     out.quote(TOPIC, None, cap=topic_cap)
     for turn in briefs:
         out.tagged(
-            "background", inputs.ids.get(turn.number, ""), turn, brief_cap, inputs.names.get(turn.number)
+            "background",
+            inputs.ids.get(turn.number, ""),
+            turn,
+            bounded(turn, brief_cap),
+            inputs.names.get(turn.number),
         )
     out.listed("Remembered from earlier in this channel, as background:", memory, _MEMORY)
     out.listed("Constraints, which every answer must keep:", inputs.constraints, standing_cap)
