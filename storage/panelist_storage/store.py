@@ -27,6 +27,7 @@ _Job = tuple[Callable[[Database], Any], "asyncio.Future[Any]"]
 _Outcome = tuple["asyncio.Future[Any]", Any, BaseException | None]
 _BATCH = 512
 _A_PASS = 3
+_LULL_SECONDS = 0.02
 
 
 class Store:
@@ -68,23 +69,35 @@ class Store:
     def _work(self) -> None:
         with opened(self.path) as db:
             while True:
-                taken = [self._queue.get()]
+                taken = [self._next(db)]
                 with suppress(Empty):
                     while len(taken) < _BATCH:
                         taken.append(self._queue.get_nowait())
                 if jobs := [job for job in taken if job]:
                     self._loop.call_soon_threadsafe(self._report, self._commit(db, jobs))
-                self._index_while_idle(db)
                 if None in taken:
+                    while self._index_one(db):
+                        pass
                     return
 
-    def _index_while_idle(self, db: Database) -> None:
+    def _next(self, db: Database) -> _Job | None:
+        """Long texts are indexed in the lulls, so that no run of quick jobs waits for more than one."""
+        while True:
+            try:
+                return self._queue.get(timeout=_LULL_SECONDS)
+            except Empty:
+                if not self._index_one(db):
+                    return self._queue.get()
+
+    def _index_one(self, db: Database) -> bool:
         with suppress(
             sqlite3.Error
         ):  # It is tried again after the next job, which meets the same fault openly.
-            while self._queue.empty() and index.is_behind(db):
+            if index.is_behind(db):
                 with transaction(db):
                     index.catch_up(db)
+                return True
+        return False
 
     def _commit(self, db: Database, jobs: list[_Job]) -> list[_Outcome]:
         try:

@@ -180,5 +180,5 @@ async def test_a_long_file_is_indexed_apart_from_its_commit_and_is_found(room, m
         await room.run("solo", files=[("a.txt", b"filler " * 10_000 + b"quokka")])
         assert "Nothing that you can read" in (await room.command("search", "quokka")).text
         await room.restart()
-    await room.restart()
+    await room.restart()  # Closing waits for the index.
     assert "**quokka**" in (await room.command("search", "quokka")).text
