@@ -52,6 +52,7 @@ QUESTION = "Which piece is best?"
 
 _REVIEW_WORDS = 80
 _SHOWN = 5
+_QUOTED = 2_500
 
 
 def _calls(size: int, options: Options) -> int:
@@ -211,8 +212,13 @@ async def _revisions(session: Session, n: int, drafts: Sequence[Turn], reviews: 
 
 def _result(tally: Tally) -> Result:
     ranking = tally.ranking
+
+    def words(piece: Turn) -> str:
+        """The winning piece is what people came for, and its post may be far up the thread."""
+        return f"\n{piece.ref}" if piece == ranking[0] and len(piece.text) <= _QUOTED else piece.gist
+
     lines = [
-        f"{'🏆 ' * (piece in tally.winners)}**{piece.label}** ({piece.byline}; {tally.votes_for(piece)}) {piece.gist}"
+        f"{'🏆 ' * (piece in tally.winners)}**{piece.label}** ({piece.byline}; {tally.votes_for(piece)}) {words(piece)}"
         for piece in ranking[:_SHOWN]
     ]
     if ranking[_SHOWN:]:

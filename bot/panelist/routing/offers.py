@@ -5,7 +5,7 @@ import secrets
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 
-from panelist.archive.record import gist
+from panelist.archive.record import credit, gist
 from panelist.errors import UsageError
 from panelist.events import Invoked, Said
 from panelist.methods import Methods
@@ -14,7 +14,7 @@ from panelist.views import Button, Notice
 
 COMMAND = "as-meant"
 _MOST = 2_000
-_QUESTIONS = {"command": "That cannot be undone, so press to confirm.", "start": "Shall I start it?"}
+_QUESTIONS = {"command": "“{label}” cannot be undone, so press to confirm.", "start": "Shall I start it?"}
 _SAID_AS = {"wrapup": "wrap up", "skip": "move on"}
 
 
@@ -41,7 +41,7 @@ class Offers:
             self._open.popitem(last=False)
         buttons = tuple(Button(_label(one), COMMAND, f"{key}:{n}") for n, one in enumerate(meanings))
         only = meanings[0].kind if len(meanings) == 1 else ""
-        text = _QUESTIONS.get(only, "What shall I do with that?")
+        text = _QUESTIONS.get(only, "What shall I do with that?").format(label=credit([buttons[0].label]))
         return Notice(text, buttons, public=True)
 
     def take(self, event: Invoked) -> tuple[Said, Meaning]:
