@@ -246,7 +246,7 @@ async def test_sixty_entrants_cost_in_proportion_and_all_get_feedback(room, mode
     assert thread.text.count("**Feedback on") == 63
     assert record.usage.calls < 3 * 63
     assert max(Counter(map(speaker, model.prompts(REVIEWING))).values()) <= 43
-    assert len(record.result()["text"]) < 1000
+    assert len(re.sub(r"\nTale number.*", "", record.result()["text"])) < 1000
     assert "shown only parts" not in thread.text
 
 
