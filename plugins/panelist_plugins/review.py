@@ -188,6 +188,7 @@ async def _revisions(session: Session, n: int, drafts: Sequence[Turn], reviews: 
         button="Revise privately",
         kind="draft",
         among=[draft.author for draft in people.values()],
+        drafts=list(people.values()),
     )
     personas = {persona.id: persona for persona in session.panel}
     ours = await session.together(

@@ -280,3 +280,11 @@ async def test_the_three_levels_of_decision(room, model, decision, decided_by, b
 
     assert record.result()["data"]["decided_by"] == decided_by
     assert len(model.prompts(JUDGING)) == ballots
+
+
+async def test_the_form_for_a_revision_opens_on_ones_own_draft(room):
+    thread = await room.start("review", rounds=2)
+    await thread.enter("The tide was out.", by="Ola")
+    while (await thread.record()).row.wait["key"] != "revise/2":
+        await thread.move_on()
+    assert (await thread.form(by="Ola")).fields[0].value == "The tide was out."
