@@ -41,7 +41,15 @@ def stream(model, phrase):
 
 
 @pytest.mark.parametrize("columns", [80, 36])
-async def test_a_person_enters_ideas_interjects_votes_and_leaves(sit, tty, model):
+async def test_a_person_enters_ideas_interjects_votes_and_leaves(sit, tty, model, monkeypatch):
+    handle, taken = Router.handle, []
+
+    async def noting(router, event):
+        reply = await handle(router, event)
+        taken.append(getattr(event, "text", None))
+        return reply
+
+    monkeypatch.setattr(Router, "handle", noting)
     thinking = model.hang("THINK")
     sitting = sit("jam")
     await tty.answer(IDEAS, "Lend umbrellas", "Sell soup", "")
@@ -49,6 +57,7 @@ async def test_a_person_enters_ideas_interjects_votes_and_leaves(sit, tty, model
     await tty.answer(TO_ALL, "Assume no budget")
     await tty.shows("› Assume no budget")
     await tty.prompts(TO_ALL)
+    await until(lambda: "Assume no budget" in taken)  # A line is echoed before it is saved.
     thinking.set()
     await tty.answer(VOTE, "#4, 3")
     await tty.answer(AFTER, "")
