@@ -31,13 +31,9 @@ class Preferences:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         def read(value: Any) -> Any:
-            return (
-                Cap(**value)
-                if isinstance(value, dict)
-                else tuple(value)
-                if isinstance(value, list)
-                else value
-            )
+            if isinstance(value, dict):
+                return Cap(**value)
+            return tuple(value) if isinstance(value, list) else value
 
         return cls(**{name: read(value) for name, value in data.items()})
 

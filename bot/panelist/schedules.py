@@ -52,7 +52,7 @@ class Schedule:
 
 
 def read(db: Database, platform: str, key: str) -> Schedule | None:
-    data = schedules.one(db, platform, key)
+    data = tables.setting(db, schedules.scope(platform), key)
     return Schedule.from_json(data) if data else None
 
 
@@ -68,7 +68,7 @@ def add(db: Database, new: Schedule) -> Schedule:
         return repeat
     if len(own) >= limits.SCHEDULES_A_PERSON:
         raise UsageError(f"You have {len(own)} schedules here, which is the limit. Remove one first.")
-    if schedules.one(db, new.place.platform, new.id):
+    if read(db, new.place.platform, new.id):
         raise UsageError("That could not be given an id of its own. Send it again.")
     tables.set_setting(db, schedules.scope(new.place.platform), new.id, new.to_json())
     return new

@@ -74,14 +74,13 @@ def _history(place: Place) -> str:
 def _save(db: Database, place: Place, key: str, change: Change) -> Preferences:
     """One database job, so that two admins who change different things both have their way."""
     changed = {name: value for name, value in asdict(change.values).items() if name in change.names}
-    tables.set_setting(
-        db, _scope(place.platform), key, tables.settings(db, _scope(place.platform)).get(key, {}) | changed
-    )
-    earlier = tables.settings(db, _history(place)).get("changes", [])
+    saved = (tables.setting(db, _scope(place.platform), key) or {}) | changed
+    tables.set_setting(db, _scope(place.platform), key, saved)
+    earlier = tables.setting(db, _history(place), "changes") or []
     tables.set_setting(
         db, _history(place), "changes", [*earlier, asdict(change) | {"values": changed}][-_KEPT_CHANGES:]
     )
-    return Preferences.from_json(tables.settings(db, _scope(place.platform))[key])
+    return Preferences.from_json(saved)
 
 
 def _meet(db: Database, scope: str) -> bool:

@@ -114,11 +114,8 @@ def rewrite(db: Database, old: Saved, new: Saved) -> None:
 
 def size(db: Database) -> int:
     """In bytes."""
-    return int(
-        db.conn.execute("select page_count * page_size from pragma_page_count, pragma_page_size").fetchone()[
-            0
-        ]
-    )
+    sql = "select page_count * page_size from pragma_page_count, pragma_page_size"
+    return int(db.conn.execute(sql).fetchone()[0])
 
 
 def unseat(db: Database, hashes: Iterable[str]) -> None:
@@ -167,9 +164,8 @@ def mark(db: Database) -> None:
 
 def _merge_index(db: Database) -> None:
     """What `optimize` does, a little at a time, so that sessions can write in between."""
-    pages = (
-        -_MERGE_PAGES
-    )  # A negative number begins a merge of everything, and a positive one goes on with it.
+    # A negative number begins a merge of everything, and a positive one goes on with it.
+    pages = -_MERGE_PAGES
     while True:
         before = db.conn.total_changes
         with transaction(db):

@@ -14,11 +14,6 @@ def scope(platform: str) -> str:
     return f"schedules:{platform}"
 
 
-def one(db: Database, platform: str, key: str) -> dict[str, Any] | None:
-    found = select(db, SettingRow, "scope = ? and key = ?", [scope(platform), key])
-    return found[0].value if found else None
-
-
 def in_space(db: Database, platform: str, space: str) -> list[dict[str, Any]]:
     """The oldest first."""
     where = (

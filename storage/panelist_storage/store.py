@@ -90,9 +90,8 @@ class Store:
                     return self._queue.get()
 
     def _index_one(self, db: Database) -> bool:
-        with suppress(
-            sqlite3.Error
-        ):  # It is tried again after the next job, which meets the same fault openly.
+        # It is tried again after the next job, which meets the same fault openly.
+        with suppress(sqlite3.Error):
             if index.is_behind(db):
                 with transaction(db):
                     index.catch_up(db)

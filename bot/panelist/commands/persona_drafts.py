@@ -179,9 +179,8 @@ async def _files(context: Context, event: Invoked) -> Reply:
         if not (answers.uploads or removed):
             raise UsageError("Attach a file, or choose one to remove." if options else "Attach a file.")
         added, avatar = await _read(context, event, answers)
-        draft = await _subject(
-            context, event
-        )  # Reading takes a while, and it may have been edited meanwhile.
+        # Reading takes a while, and it may have been edited meanwhile.
+        draft = await _subject(context, event)
         files = {file.name: file for file in draft.bundle.files if digest(file.name) not in removed} | added
         avatar = avatar or ("" if _PICTURE in removed else draft.bundle.avatar)
         changed = Bundle(draft.bundle.words, tuple(files.values()), avatar).checked()

@@ -14,7 +14,7 @@ from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions.budget import Payer
 from panelist.sessions.citations import headed, name_of
-from panelist.sessions.look_ups import paid_call
+from panelist.sessions.look_ups import paid_tool_call
 from panelist.sessions.run import Run
 from panelist.state import Kind
 from panelist.tools import Tool
@@ -80,7 +80,9 @@ async def _run(
     state, payer = run.state, Payer(run.budget, None, event.place, event.person.id)
     state.add_step(key, "tool", None)
     await state.commit()
-    outcome = await paid_call(state, context.toolbox, payer, tool, arguments, (key, USE, ""), closing=True)
+    outcome = await paid_tool_call(
+        state, context.toolbox, payer, tool, arguments, (key, USE, ""), closing=True
+    )
     doing = f"“{credit([tool.label])}” {f'for {label}' * bool(label)}".strip()
     if outcome.problem and not outcome.sources:
         state.announce(

@@ -34,9 +34,8 @@ class Reasoning:
         if self.samples is Samples.ALWAYS:
             return self.effort, set()
         wanted = {name for name in SAMPLING - avoid if getattr(request, name) is not None}
-        wanted |= (
-            {"tools"} - avoid if request.tools else set()
-        )  # OpenAI takes these only without thoughts, too.
+        # OpenAI takes these only without thoughts, too.
+        wanted |= {"tools"} - avoid if request.tools else set()
         if wanted and self.samples is Samples.WITHOUT_THOUGHTS and SWITCHING_OFF not in avoid:
             return NONE, set()
         return self.effort, SAMPLING | {"tools"}

@@ -195,9 +195,9 @@ class Conversation:
             return None if plainly else Meaning("start", self._context.default_method(said.place), sure=False)
 
     async def _is_exact(self, said: Said, record: Record | None, addressed: bool) -> bool:
-        actions = await self._finder.actions(said.place)
         if spoken_command(said.text, (), to_bot=False):
             return True
+        actions = await self._finder.actions(said.place)
         if record and (meant := plain_request(said.text)) and meant[0] in ("vote", *actions):
             return True
         if record and addressee(said, (*record.at_table, record.chair)):

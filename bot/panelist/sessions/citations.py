@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import cache
 from urllib.parse import quote
 
 from panelist.archive.record import credit, gist
@@ -31,14 +32,13 @@ def name_of(source: str) -> str:
 
 def checked(reply: str, sources: Mapping[str, str]) -> str:
     """The reply with each citation as people see it. Only this can give one its mark."""
+    letters_of = cache(_letters)
 
     def shown(citation: re.Match[str]) -> str:
         if (source := sources.get(citation[1])) is None:
             return " (⚠ no such source)"
-        stretches, whole = (
-            [_letters(one) for one in re.split(r"…|\.\.\.", citation[2] or "")],
-            _letters(source),
-        )
+        stretches = [_letters(one) for one in re.split(r"…|\.\.\.", citation[2] or "")]
+        whole = letters_of(source)
         if sum(map(len, stretches)) >= _LEAST_LETTERS and all(one in whole for one in stretches):
             return f" ({CHECKED} {name_of(source)})"
         return f" (⚠ not found in {name_of(source)})"

@@ -76,9 +76,8 @@ class Job:
         saved = self.claim(key, kind)
         with self.working():
             if saved:
-                await asyncio.sleep(
-                    0
-                )  # To run a crowd's session again is too much for one pass of the event loop.
+                # To run a crowd's session again is too much for one pass of the event loop.
+                await asyncio.sleep(0)
                 return saved.result
             return await self.save(key, kind, await effect())
 

@@ -48,7 +48,7 @@ def looked_up(state: SessionState, key: str) -> Iterator[int]:
             )
 
 
-async def paid_call(
+async def paid_tool_call(
     state: SessionState,
     toolbox: Toolbox,
     payer: Payer,
@@ -171,7 +171,7 @@ class LookUps:
         if not all(was_given(address, self._said()) for address in addresses_in(arguments)):
             return Outcome(problem="it may only be sent an address that a person or a source gave")
         step = (key, self.phase, self.persona.id)
-        return await paid_call(
+        return await paid_tool_call(
             self.job.state, self.job.toolbox, self.payer, tool, arguments, step, closing=self.closing
         )
 

@@ -51,7 +51,6 @@ def _markdown() -> "MarkdownIt":
 
     markdown = MarkdownIt("js-default", {"linkify": True}).disable(["code", "table", "reference"])
     assert markdown.linkify
-    markdown.linkify.set(
-        {"fuzzy_link": False, "fuzzy_email": False}
-    )  # Or notes.md would be a site in Moldova.
+    # Or notes.md would be a site in Moldova.
+    markdown.linkify.set({"fuzzy_link": False, "fuzzy_email": False})
     return markdown

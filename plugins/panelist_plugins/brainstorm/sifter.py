@@ -151,9 +151,8 @@ async def _ask(
             max_tokens=600 + 25 * len(batch),
         )
     except Outage:
-        if (
-            not session.in_action
-        ):  # The method pauses, and loses nothing. An action would lose the person's words.
+        # The method pauses, and loses nothing. An action would lose the person's words.
+        if not session.in_action:
             raise
         reply = None
     if not reply:

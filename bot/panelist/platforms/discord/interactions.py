@@ -122,9 +122,8 @@ class Interactions:
             message = await with_retries(lambda: channel.fetch_message(int(data["target_id"])))
         except discord.NotFound:
             raise UsageError("That message is private, or has been deleted.") from None
-        if self._reader.is_hidden(
-            message
-        ):  # The interaction holds it whole, even without the content intent.
+        # The interaction holds it whole, even without the content intent.
+        if self._reader.is_hidden(message):
             whole = data["resolved"]["messages"][data["target_id"]]
             message = discord.Message(state=interaction._state, channel=channel, data=whole)
         quoted = await self._reader.said(message, place)
