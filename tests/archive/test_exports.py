@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -330,3 +331,49 @@ async def test_the_ideas_sheet_keeps_a_round_of_hands_apart_from_the_run_off(roo
 def test_a_crowds_ideas_are_not_compared_pair_by_pair(worked):
     ideas = [Shown(**worked["turns"][0] | {"id": n, "text": f"Game genre{n % 5}"}) for n in range(2000)]
     assert themes(ideas, "A jam") == [{"name": "", "ideas": list(range(2000))}]
+
+
+@pytest.mark.parametrize("export", [as_markdown, as_html])
+async def test_the_board_gives_a_decisions_owner_and_date_once(room, cli, export):
+    session = await with_board(room, cli, "Pizza")
+    decision = "#1 Pizza · owner: Tom, due 15 January 2027"
+    session["board"][0] |= {"decision": decision, "owner": "Tom", "due": "2027-01-15"}
+    page = export(session)
+    assert (page.count("owner: Tom"), page.count("due 15 January 2027")) == (1, 1)
+    assert "due 2027-01-15" not in page
+
+
+def test_the_report_folds_working_notes_but_not_what_people_wrote(worked):
+    said = worked["turns"][0] | {"posted": False, "speaker_kind": "persona", "label": ""}
+    worked["backstage"] = [
+        said | {"id": 70, "kind": "data", "text": '{"marks": "1:4,3"}'},
+        said | {"id": 71, "kind": "list", "text": "A first try"},
+        said | {"id": 72, "kind": "constraint", "text": "No deposits", "speaker_kind": "person"},
+    ]
+    _, folded = as_html(worked).split("<summary>Working notes, not posted (2)</summary>")
+    inside, after = folded.split("</details>", 1)
+    assert "1:4,3" in inside
+    assert "A first try" in inside
+    assert "No deposits" in after
+    assert as_markdown(worked).count("(not posted)") == 2
+
+
+@pytest.mark.parametrize("export", [as_markdown, as_html])
+def test_a_speech_names_its_idea_once(worked, export):
+    idea = worked["board"][0]
+    said = worked["turns"][0] | {"about": idea["id"], "parents": []}
+    worked["turns"] += [said | {"id": 70, "label": "For #1"}, said | {"id": 71, "label": "For #11"}]
+    words = " ".join(re.sub("<[^>]*>", "", export(worked)).split())
+    assert "For #1 on" not in words
+    assert "For #11 on #1" in words
+
+
+@pytest.mark.parametrize(("backed", "folded"), [(2, True), (7, False), (0, False)])
+def test_the_report_folds_a_votes_many_zeros(worked, backed, folded):
+    blank = {"turn": None, "text": "", "panel": 0, "winner": False}
+    options = [blank | {"label": f"Option {n}", "people": int(n < backed)} for n in range(8)]
+    vote = {"question": "Which?", "decided_by": "people", "turnout": {}, "options": options, "ballots": []}
+    page = as_html(worked | {"votes": [vote]})
+    assert ("6 with no votes" in page, "with no votes" in page) == (folded, folded)
+    assert [page.count(f"Option {n}") for n in range(8)] == [1] * 8
+    assert page.count("Which?") == 1

@@ -64,6 +64,7 @@ async def test_a_person_joins_a_side_opens_privately_and_is_judged_without_a_nam
         ("people", ["Side A"], "Rent.", "People decide."),
         ("people", [], "", "No verdict"),
         ("recommend", ["Side A"], "Rent.", "The judge found for Side B."),
+        ("recommend", ["Side B"], "Buy.", "People decide. The judge agrees."),
         ("recommend", ["Side A", "Side B"], "Buy.", "People are tied."),
         ("recommend", ["Undecided"], "Buy.", "The judge recommends it."),
         ("panel", ["Side A"], "Buy.", "The judge decides."),
@@ -166,3 +167,12 @@ async def test_the_baseline_stops_at_agreement_and_admits_a_split(room, model):
 
     model.when("You are Skeptic", reply="Answer: no")
     assert "No majority" in (await room.run("debate", TOPIC, style="majority")).result()["text"]
+
+
+async def test_someone_who_missed_the_first_poll_is_told_how_to_be_heard_and_is(room, model):
+    thread = await room.start("debate", TOPIC, rounds=2)
+    assert "If you come too late for that, reply here" in thread.posts[-1].text
+    await until(thread, "after")
+    await thread.say("And rents rise.", by="Zoltan")
+    await thread.finish()
+    assert model.prompts(JUDGING, "And rents rise.")

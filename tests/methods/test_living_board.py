@@ -312,3 +312,28 @@ async def test_a_crash_at_every_step_of_each_action_resumes_to_the_same_board(ro
         room, "brainstorm", people=people, afterwards=lines, ideas=3, top=1, **options
     )
     assert crashes > 50
+
+
+async def test_the_list_of_decisions_has_the_latest_on_each_idea(room, voting):
+    await voting.finish()
+    for line in ("#1 owner=Tom", "#2 owner=Ana", "#1 owner=Bo"):
+        room.clock.advance(60)
+        await voting.say(f"!decide {line}")
+    lines = (await voting.say("!decisions")).text.splitlines()
+    assert [line.partition("”: ")[2] for line in lines] == [
+        "#1 Hire a quokka · owner: Bo",
+        "#2 Sell bread · owner: Ana",
+    ]
+
+
+async def test_decisions_on_a_subject_include_those_of_its_follow_ups(room, voting):
+    await voting.finish()
+    await voting.say("!decide #1")
+    await voting.say("!debate Now or later?")
+    later = await voting.latest()
+    await later.say("!decide Wait until spring")
+    await later.finish()
+    other = await room.start("debate", "Tabs or spaces?")
+    await other.say("!decide Tabs")
+    listed = (await voting.say("!decisions quokka")).text
+    assert ("Hire a quokka" in listed, "Wait until spring" in listed, "Tabs" in listed) == (True, True, False)

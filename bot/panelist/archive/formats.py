@@ -11,10 +11,11 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from panelist.archive import outline
+from panelist.archive.board_text import spelt
 from panelist.archive.exporter import Exporter
 from panelist.archive.record import money
 from panelist.archive.standings import Cell, Standings, charts, direction, figure
-from panelist.archive.transcript import phases, readable
+from panelist.archive.transcript import is_backstage, phases, readable
 from panelist.errors import PanelistError, UsageError
 from panelist.turns import plain
 
@@ -44,10 +45,23 @@ def bylines(session: Document) -> dict[int, str]:
     names |= {turn["id"]: turn["label"] or turn["speaker"] for turn in turns}
     return {
         turn["id"]: f" {turn['label']}".rstrip()
-        + (f" on {names[turn['about']]}" if turn["about"] in names else "")
-        + ("" if turn["posted"] else " (not posted)")
+        + (f" on {name}" if (name := names.get(turn["about"])) and not is_named_in(turn, name) else "")
+        + " (not posted)" * is_backstage(turn)
         for turn in turns
     }
+
+
+def is_named_in(turn: Mapping[str, Any], name: str) -> bool:
+    """Whether a turn's label, such as "For #5", already says what it is about."""
+    return bool(turn["label"].endswith(f" {name}"))
+
+
+def commitment(item: outline.Item) -> list[str]:
+    """An item's decision, owner and date, each said once: a recorded decision spells out the other two."""
+    said = item["decision"]
+    owner = "" if f"owner: {item['owner']}" in said else item["owner"]
+    due = "" if item["due"] and f"due {spelt(item['due'])}" in said else item["due"]
+    return outline.commitment({"decision": said, "owner": owner, "due": due})
 
 
 def facts(session: Document) -> list[str]:
@@ -200,7 +214,7 @@ def _item_table(items: Sequence[outline.Item]) -> str:
             item["warning"] and f"⚠ {item['warning']}",
             item["parents"] and f"builds on {', '.join(item['parents'])}",
             item["score"],
-            *outline.commitment(item),
+            *commitment(item),
         )
         words, by = item["text"].replace("**", ""), outline.few(item["authors"])
         return [item["label"], words, by, item["theme"], "; ".join(filter(None, notes))]

@@ -9,10 +9,18 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from panelist.archive import outline
-from panelist.archive.formats import Document, all_turns, facts, latest_counts, outcome
+from panelist.archive.formats import (
+    Document,
+    all_turns,
+    commitment,
+    facts,
+    is_named_in,
+    latest_counts,
+    outcome,
+)
 from panelist.archive.record import gist
 from panelist.archive.standings import charts, direction, figure
-from panelist.archive.transcript import phases, readable
+from panelist.archive.transcript import phases, readable, runs
 
 Turn = Mapping[str, Any]
 
@@ -21,6 +29,7 @@ _HEADING = 36
 _GUTTER = 56
 """The map's measures, in sixteenths of a rem, which the list and the drawing beside it share."""
 _MAPPED = 100
+_UNBACKED = 3
 
 
 @dataclass(frozen=True)
@@ -52,15 +61,19 @@ def as_html(session: Document) -> str:
         "prose": lambda text: Markup(markdown.render(text)),
         "gist": gist,
         "outcome": outcome,
+        "commitment": commitment,
+        "runs": runs,
         "direction": direction,
         "figure": figure,
         "colour": lambda turn: f"{colours.get(turn['speaker'], '')} {turn['speaker_kind']}",
     }
+    pages.tests["naming"] = is_named_in
     return pages.get_template("report.html").render(
         session=session,
         facts=facts(session),
         phases=list(phases(turns)),
         outline=outline,
+        vote_parts=_vote_parts,
         charts=charts(session),
         on_board={item["id"]: item["label"] for item in board},
         anchors={one["label"]: item["id"] for item in board for one in (item, *item["wordings"])},
@@ -71,6 +84,16 @@ def as_html(session: Document) -> str:
         measures={"row": _ROW, "heading": _HEADING, "gutter": _GUTTER},
         revisions=list(_revisions(turns)),
     )
+
+
+def _vote_parts(vote: Mapping[str, Any]) -> list[outline.Part]:
+    """On a phone, a board's worth of zeros would push the rest of the page several screens down."""
+    parts = outline.vote_parts(vote)
+    backed = [option for option in vote["options"] if option["people"] or option["panel"]]
+    rest = [option for option in vote["options"] if not (option["people"] or option["panel"])]
+    if parts[1:] or not backed or len(rest) <= _UNBACKED:
+        return parts
+    return [outline.Part("", backed, False), outline.fold(f"{len(rest)} with no votes", rest)]
 
 
 def _map(session: Document, by_id: Mapping[int, Turn]) -> Map | None:

@@ -18,7 +18,7 @@ _READ_WHOLE = 150
 def readable(turns: Sequence[Turn]) -> list[Turn]:
     """Without the notes that make sense only on the board, and with a model's JSON as a list."""
     return [
-        turn if turn["posted"] or turn["speaker_kind"] == "person" else {**turn, "text": _spelt(turn["text"])}
+        {**turn, "text": _spelt(turn["text"])} if is_backstage(turn) else turn
         for turn in turns
         if turn["posted"] or not _is_note(turn)
     ]
@@ -29,6 +29,16 @@ def phases(turns: Sequence[Turn]) -> Iterator[tuple[str, Part]]:
         own = list(group)
         long = len(turns) > _READ_WHOLE and len(own) > LONG
         yield phase, fold(f"{len(own):,} turns", own) if long else Part("", own, False)
+
+
+def is_backstage(turn: Turn) -> bool:
+    """The bot does not post a person's brief, constraint or command, but the person did."""
+    return not turn["posted"] and turn["speaker_kind"] != "person"
+
+
+def runs(turns: Sequence[Turn]) -> list[tuple[bool, list[Turn]]]:
+    """Stretches of turns, each with whether it was backstage."""
+    return [(backstage, list(run)) for backstage, run in groupby(turns, is_backstage)]
 
 
 def _is_note(turn: Turn) -> bool:

@@ -13,7 +13,10 @@ NAMED_OPTIONS = (
 FOR, AGAINST = "The answer is yes.", "The answer is no."
 UNDECIDED = "Undecided"
 
-JOIN = "Where do you stand, before the debate? Choose a side to join it."
+JOIN = (
+    "Where do you stand, before the debate? Choose a side to join it. "
+    "If you come too late for that, reply here, and the judge will still read it."
+)
 INVITE = "If you joined a side, you can write an opening for it, before you see anyone else's."
 OPEN = (
     "On this topic you argue for one position, whatever you think yourself: {position}\n"

@@ -35,7 +35,11 @@ class Outcome:
         by_people = len(favoured) == 1 and (decision != "panel" or not judged)
         notes = []
         if by_people:
-            notes.append("People decide." + (f" The judge found for {judged.label}." if judged else ""))
+            notes.append("People decide.")
+            if judged:
+                notes[0] += (
+                    " The judge agrees." if judged in favoured else f" The judge found for {judged.label}."
+                )
         elif judged:
             notes.append("The judge decides." if decision == "panel" else "The judge recommends it.")
         notes += ["People are tied."] * (len(favoured) > 1)
