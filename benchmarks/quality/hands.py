@@ -17,7 +17,6 @@ from statistics import fmean, stdev
 
 from panelist.sessions import hands
 
-Dealer = Callable[[Sequence[int], Sequence[hands.Marks], Random], list[int]]
 CROWDS = ((10, 1), (30, 1), (30, 2), (100, 1))
 """People, and the hands that each marks."""
 FIRST_SEED = 10_000
@@ -31,12 +30,17 @@ def read(folder: Path) -> list[dict[int, bool]]:
         return [{int(n): row[n] == "1" for n in accepted if row[n]} for row in csv.DictReader(file)]
 
 
-def evenly(among: Sequence[int], people: Sequence[hands.Marks], random: Random) -> list[int]:
-    shown = Counter(entry for marks in people for entry in marks)
-    return sorted(among, key=lambda entry: shown[entry] + random.random())[: hands.HAND]
+class Evenly(hands.Dealer):
+    def deal(
+        self, among: Sequence[int], people: Callable[[], Sequence[hands.Marks]], random: Random
+    ) -> list[int]:
+        shown = Counter(entry for marks in people() for entry in marks)
+        return sorted(among, key=lambda entry: shown[entry] + random.random())[: hands.HAND]
 
 
-def gain(voters: list[dict[int, bool]], size: int, each: int, deal: Dealer, trials: int) -> list[float]:
+def gain(
+    voters: list[dict[int, bool]], size: int, each: int, kind: type[hands.Dealer], trials: int
+) -> list[float]:
     """For each trial, the share of the possible gain over a random ten."""
     seen = Counter(entry for votes in voters for entry in votes)
     agreed = Counter(entry for votes in voters for entry, yes in votes.items() if yes)
@@ -45,10 +49,12 @@ def gain(voters: list[dict[int, bool]], size: int, each: int, deal: Dealer, tria
         entries = random.sample(sorted(entry for entry, count in seen.items() if count >= 100), 100)
         crowd = random.sample([votes for votes in voters if len(votes.keys() & entries) >= 50], size)
         people: list[dict[int, bool]] = []
+        dealer = kind()
         for votes in crowd:
             people.append(marks := {})
             for _ in range(each):
-                hand = deal([n for n in entries if n in votes and n not in marks], people, random)
+                hand = dealer.deal([n for n in entries if n in votes and n not in marks], people.copy, random)
+                dealer.note(len(hand))
                 marks |= {entry: votes[entry] for entry in hand}
         truth = {
             n: (agreed[n] - sum(v.get(n, 0) for v in crowd)) / (seen[n] - sum(n in v for v in crowd))
@@ -65,7 +71,7 @@ def gain(voters: list[dict[int, bool]], size: int, each: int, deal: Dealer, tria
 def main(folder: Path, trials: int) -> None:
     voters = read(folder)
     for size, each in CROWDS:
-        found = (gain(voters, size, each, deal, trials) for deal in (evenly, hands.deal))
+        found = (gain(voters, size, each, kind, trials) for kind in (Evenly, hands.Dealer))
         even, dealt = (f"{fmean(one):.1%} ± {1.96 * stdev(one) / trials**0.5:.1%}" for one in found)
         print(f"{size} people x {each * hands.HAND} marks: evenly {even}, in hands {dealt}", flush=True)
 

@@ -168,6 +168,8 @@ class Config:
     search: WebSearch | None = None
     links: LinkRules = field(default=LinkRules(), kw_only=True)
     images: ImageModel | None = field(default=None, kw_only=True)
+    cache_megabytes: int = field(default=32, kw_only=True)
+    """About how much memory parked sessions may keep. One that does not fit is read again when it is needed."""
 
     @property
     def archive(self) -> Path:

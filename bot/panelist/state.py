@@ -42,6 +42,8 @@ class Kind(StrEnum):
     """What a tool gave."""
     FINDING = "finding"
     """What a persona looked up, for the rest of the thread to know."""
+    DIGEST = "talk-digest"
+    """The chair's notes on the older part of a conversation, whose turns are its parents."""
     ACTION = "action"
     PROMPT = "prompt"
     NOTICE = "notice"
@@ -210,7 +212,10 @@ def waits_from_json(data: Mapping[str, Any] | None) -> tuple[Wait, ...]:
 
 
 def waits_to_json(waits: Sequence[Wait]) -> dict[str, Any] | None:
-    return asdict(waits[0]) | {"also": [asdict(wait) for wait in waits[1:]]} if waits else None
+    def stored(wait: Wait) -> dict[str, Any]:  # `asdict` would copy every voter's id at every vote.
+        return vars(wait) | {"fields": [asdict(one) for one in wait.fields]}
+
+    return stored(waits[0]) | {"also": list(map(stored, waits[1:]))} if waits else None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ OFF_TOPIC = 0.5
 DRIFT_PENALTY = 0.5
 """Variety alone would reward nonsense, so an idea further from the topic than the median counts for less."""
 _NEIGHBOURS = 8
+_WORTH_THREADS = 500
+"""For fewer ideas, BLAS's threads spin for far longer after the product than it takes."""
 
 
 class Variety:
@@ -21,13 +23,13 @@ class Variety:
 
         vectors = np.asarray(embeddings.vectors, dtype=float)
         topic, ideas = vectors[0], vectors[1:]
-        nearness = ideas @ topic
+        nearness = np.einsum("ik,k->i", ideas, topic)
         # All ideas share the topic's direction, which says nothing of how they differ.
         rest = ideas - np.outer(nearness, topic)
         lengths = np.linalg.norm(rest, axis=1, keepdims=True)
         says_more = lengths > 0.05
         rest = np.where(says_more, rest / np.maximum(lengths, 0.05), topic)
-        self._similarity = rest @ rest.T
+        self._similarity = np.einsum("ik,jk->ij", rest, rest, optimize=len(rest) > _WORTH_THREADS)
         # Shared letters say little about whether an idea is on the point.
         usual = float(np.median(nearness)) if embeddings.kind == "semantic" and len(ideas) else 0.0
         fit = np.minimum(nearness / usual, 1) if usual > 0 else np.ones(len(ideas))

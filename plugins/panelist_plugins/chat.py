@@ -20,6 +20,8 @@ SUM_UP = "Sum up the conversation for someone who missed it: the main points, an
 _USUAL_MESSAGES = 5
 """What the estimate supposes, counting the topic."""
 _VOLUNTEERS = 2
+_LATELY = 3
+"""How many turns it takes to see who should speak next."""
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
@@ -63,6 +65,7 @@ async def chat(session: Session) -> Result:
         await _answer(session, heard, said)
         open_to_all = not heard[-1].to or session.options.proactivity == "high"
         heard = await _speak_up(session, str(n), heard[-1], said) if open_to_all else []
+        said = await session.condense(f"condense/{n}", said)
 
     if not said:
         return Result("Nothing was said.")
@@ -126,4 +129,4 @@ async def _volunteer(
         options["(nobody)"] = NOBODY
     if len(options) < 2:
         return next(iter(order.values()), None)
-    return order.get(await choose(session, key, session.chair, WHO, options, seeing=said) or "")
+    return order.get(await choose(session, key, session.chair, WHO, options, seeing=said[-_LATELY:]) or "")

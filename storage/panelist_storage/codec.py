@@ -77,3 +77,15 @@ def select(db: Database, kind: type[R], where: str, parameters: Sequence[Any] = 
                 values[index] = decode(values[index])
         rows.append(kind(*values))
     return rows
+
+
+def is_stored(db: Database, row: Row, where: str, parameters: Sequence[Any]) -> bool:
+    """Compared as JSON, in which a tuple and a list are the same."""
+    return [_encode(_values(one)) for one in select(db, type(row), where, parameters)] == [
+        _encode(_values(row))
+    ]
+
+
+def _values(row: Row) -> list[Any]:
+    kind: type = type(row)
+    return [getattr(row, name) for name in _columns(kind)]

@@ -8,7 +8,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from panelist_storage import index, rows
-from panelist_storage.codec import R, put, select
+from panelist_storage.codec import R, is_stored, put, select
 from panelist_storage.database import Stale
 
 _OPEN = "status in ('running', 'paused')"
@@ -74,6 +74,12 @@ def load(db: Database, session: str) -> Saved | None:
         own(rows.BallotRow, "vote"),
         own(rows.EventRow, "created"),
     )
+
+
+def holds(db: Database, row: rows.SessionRow, turns: int) -> bool:
+    """Whether a session still has this row and this many turns, as it would not if it had been erased or run."""
+    sql = "select 1 + max(number) from turn where session = ?"
+    return is_stored(db, row, "id = ?", [row.id]) and db.conn.execute(sql, [row.id]).fetchone() == (turns,)
 
 
 def latest_in(db: Database, platform: str, channel: str, thread: str, acting: bool = False) -> str | None:

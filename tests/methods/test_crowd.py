@@ -223,9 +223,10 @@ async def test_a_crowds_vote_survives_a_crash_at_every_step(room):
 
 
 def test_hands_spend_their_marks_on_the_best():
-    random, entries, people = Random(0), range(200), []
+    random, entries, people, dealer = Random(0), range(200), [], hands.Dealer()
     for _ in range(150):
-        hand = hands.deal(entries, people, random)
+        hand = dealer.deal(entries, people.copy, random)
+        dealer.note(len(hand))
         people.append({entry: random.random() < (0.8 if entry < 10 else 0.3) for entry in hand})
     best = sorted(entries, key=hands.estimate(entries, people).__getitem__)[-10:]
     assert sum(entry < 10 for entry in best) >= 7

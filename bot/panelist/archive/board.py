@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from panelist.archive.record import Record
+from panelist.archive.turn_table import role_of
 from panelist.state import Kind
-from panelist_storage.rows import TurnRow
 
 BOARD = "/board"
 """The name of the live post that shows it."""
@@ -20,21 +20,16 @@ class Entry:
     comments: list[int] = field(default_factory=list)
 
 
-def role_of(row: TurnRow) -> str:
-    """A turn's kind or, for a link, the kind of the turn that it stands for."""
-    return str(row.data["kind"]) if row.source and row.data else row.kind
-
-
 def entries(record: Record) -> list[Entry]:
     """In order of number. A merged duplicate is not one, and its comments go with the item that it joined."""
-    standing, folded = [row for row in record.turns.values() if not row.removed], record.folded()
-    items = sorted(
-        (row for row in standing if row.item and row.number not in folded), key=lambda r: r.item or 0
-    )
-    found = {row.number: Entry(row.number) for row in items}
-    for row in sorted(standing, key=lambda row: row.created):
-        if row.about is not None and not row.key and (role := role_of(row)) in NOTES:
-            if role == Kind.COMMENT and (entry := found.get(folded.get(row.about, row.about))):
+    folded = record.folded()
+    items = (row for row in record.turns.on_board() if not row.removed and row.number not in folded)
+    found = {row.number: Entry(row.number) for row in sorted(items, key=lambda row: row.item or 0)}
+    for row in sorted(record.turns.of(*NOTES), key=lambda row: row.created):
+        if row.about is not None and not (row.key or row.removed):
+            if (role := role_of(row)) == Kind.COMMENT and (
+                entry := found.get(folded.get(row.about, row.about))
+            ):
                 entry.comments.append(row.number)
             elif row.about in found:
                 found[row.about].notes[role] = row.number

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from panelist.archive.copies import Chosen, Circle
+from panelist.archive.digests import condensed_from
 from panelist.archive.record import ANONYMOUS, REMOVED, TOPIC, name_pattern
 from panelist.archive.redaction import Redactor
 from panelist.archive.sketches import drawn_from
@@ -226,7 +227,7 @@ def _without(person: str, saved: Saved) -> Saved:
 def _removed(saved: Saved, chosen: Chosen) -> Saved:
     """The rows stay, emptied, since others point at them. With no message id, an edit cannot refill one."""
     gone = {turn.number for turn in saved.turns if chosen(turn)}
-    gone |= drawn_from(saved.turns, gone)
+    gone |= drawn_from(saved.turns, gone) | condensed_from(saved.turns, gone)
     return replace(
         saved,
         turns=[

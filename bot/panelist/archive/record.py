@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from panelist.archive.references import defuse
+from panelist.archive.turn_table import TurnTable
 from panelist.events import Place
 from panelist.persona import Persona
 from panelist.state import Kind, Setup, Status
@@ -149,7 +150,7 @@ class Record:
     def __init__(self, saved: Saved) -> None:
         self.row = saved.session
         self.setup = Setup.from_json(self.row.setup)
-        self.turns = {turn.number: turn for turn in saved.turns}
+        self.turns = TurnTable(saved.turns)
         self.wordings: dict[int, list[str]] = {}
         for wording in saved.wordings:
             self.wordings.setdefault(wording.turn, []).append(wording.text)
@@ -262,20 +263,12 @@ class Record:
     def board(self) -> list[Shown]:
         """The thread's board as this session last saw it, in order of number."""
         folded = self.folded()
-        items = sorted((turn.item, n) for n, turn in self.turns.items() if turn.item and n not in folded)
+        items = sorted((t.item, t.number) for t in self.turns.on_board() if t.number not in folded)
         return [shown for _, number in items if (shown := self.show(number))]
 
     def folded(self) -> dict[int, int]:
         """Each item that has been merged into another, and that other, by the numbers of their turns."""
-        standing = [turn for turn in self.turns.values() if turn.item and turn.merged and not turn.removed]
-        joined = {number for turn in standing for number in turn.merged if self.turns[number].item}
-        return {
-            n: turn.number
-            for turn in standing
-            if turn.number not in joined
-            for n in turn.merged
-            if n in joined
-        }
+        return self.turns.folded
 
     def result(self) -> dict[str, Any] | None:
         """The result's `text`, its `items` best first, the method's `data`, and any recorded `decision`."""

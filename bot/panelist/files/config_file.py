@@ -115,6 +115,7 @@ _FILE: TypeAdapter[dict[str, Any]] = TypeAdapter(
         provider=Id,
         model=Text,
         retention_days=Whole,
+        cache_megabytes=Whole,
         plain_words=Flag,
         providers=by_id(_PROVIDER),
         chair=_CHOICE,

@@ -1,14 +1,19 @@
 """What the interpreter is told of where a message was written."""
 
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from itertools import islice
 
-from panelist.archive.record import Record, gist
+from panelist.archive.record import TOPIC, Record, Shown, gist
 from panelist.commands.command import Context
 from panelist.events import Said
 from panelist.routing.meanings import Scene
 from panelist.state import Kind, WaitKind, waits_from_json
+from panelist_storage.rows import TurnRow
 
 _ITEMS, _RECENT = 40, 5
+_SEARCHED = 100
+"""The latest posts are among this many of the newest turns, since one may be published long after it is written."""
 _WAITING = {
     WaitKind.HEAR: "The panel is waiting for people to speak.",
     WaitKind.COLLECT: "People are handing in private entries.",
@@ -75,12 +80,29 @@ def _situation(context: Context, record: Record) -> list[str]:
         lines.append(
             "Once it is over, a new session can follow it up. Its topic can be an idea's number, or empty."
         )
-    shown = record.transcript()
-    labelled = [*record.board(), *(turn for turn in shown if turn.label and turn.about is None)]
-    rules = [turn for n, row in record.turns.items() if row.label[:1] == "C" and (turn := record.show(n))]
-    listed = {turn.label: gist(turn.text, 70) for turn in (*labelled[:_ITEMS], *rules)}
+    rows, folded = record.turns.labelled(), record.folded()
+    items = sorted(
+        (row for row in rows if row.item and row.number not in folded), key=lambda row: row.item or 0
+    )
+    entries = _posted(row for row in rows if row.about is None and not row.item)
+    labelled = islice(_shown(record, (*items, *entries)), _ITEMS)
+    rules = _shown(record, (row for row in rows if row.label[:1] == "C"))
+    listed = {turn.label: gist(turn.text, 70) for turn in (*labelled, *rules)}
     lines += ["", "Entries and constraints:", *(f"{label} {text}" for label, text in listed.items())] * bool(
         listed
     )
-    talk = [turn for turn in shown if turn.kind not in ("idea", Kind.PASS, Kind.RECALL)][-_RECENT:]
+    spoken = (row for row in record.turns.newest() if row.kind not in ("idea", Kind.PASS, Kind.RECALL))
+    talk = _shown(record, _posted(islice(filter(_is_posted, spoken), _SEARCHED))[-_RECENT:])
     return [*lines, "", "Lately:", *(f"{turn.speaker}: {gist(turn.text, 160)}" for turn in talk)]
+
+
+def _is_posted(row: TurnRow) -> bool:
+    return row.audience == "room" and row.position is not None and not row.removed and row.number != TOPIC
+
+
+def _posted(rows: Iterable[TurnRow]) -> list[TurnRow]:
+    return sorted(filter(_is_posted, rows), key=lambda row: row.position or 0)
+
+
+def _shown(record: Record, rows: Iterable[TurnRow]) -> Iterator[Shown]:
+    return filter(None, (record.show(row.number) for row in rows))

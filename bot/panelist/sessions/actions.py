@@ -37,7 +37,7 @@ def request_action(
             shown.append(str(value))
         else:
             shown += [transcript.rows[number].label for number in value]
-    number = 1 + sum(row.kind == Kind.ACTION and not row.key for row in transcript.rows.values())
+    number = 1 + sum(not (row.key or row.source) for row in transcript.rows.of(Kind.ACTION))
     turn = transcript.add(Kind.ACTION, asker, " ".join(shown), phase=action.name, held=action.private)
     private = action.private and not (event.typed or state.row.direct)
     state.queue_action(request := ActionRequest(number, action.name, turn, values, private))

@@ -4,11 +4,12 @@ A ballot has no authors, an order of its own, and never the voter's own entry. I
 it is a hand. What a person holds, and all that they have marked, are stored beside their picks.
 """
 
+import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from random import Random
 
 from panelist import limits
-from panelist.archive.board import role_of
 from panelist.archive.record import gist
 from panelist.errors import UsageError
 from panelist.sessions import hands
@@ -24,7 +25,7 @@ ONLY_YOUR_OWN = "There is nothing here but your own work, and nobody judges thei
 def standing(state: SessionState, wait: Wait) -> list[int]:
     """The entries as they are now: none that is removed, and a merged one as the item that it joined."""
     rows, folded = state.transcript.rows, state.record.folded()
-    joined = (number for number, row in rows.items() if wait.grows and row.item and not row.source)
+    joined = (row.number for row in rows.on_board() if wait.grows and not row.source)
     numbers = dict.fromkeys(folded.get(number, number) for number in (*wait.turns, *joined))
     return [number for number in numbers if rows[number].position is not None and not rows[number].removed]
 
@@ -33,16 +34,9 @@ def in_hands(state: SessionState, wait: Wait) -> bool:
     return len(standing(state, wait)) > limits.BALLOT
 
 
-def marks_so_far(state: SessionState, wait: Wait) -> dict[str, dict[int, bool]]:
-    """By person. One who voted before the ballot outgrew its limit saw all that it first held."""
-    folded, marks = state.record.folded(), {}
-    for (vote, kind, person), ballot in state.ballots.items():
-        if (vote, kind) == (wait.key, "person"):
-            seen = _stored(state, f"{wait.key}/seen", person) or wait.turns[: limits.BALLOT]
-            marks[person] = {folded.get(n, n): False for n in seen} | {
-                folded.get(n, n): True for n in ballot.picks
-            }
-    return marks
+def marks_so_far(state: SessionState, wait: Wait) -> list[dict[int, bool]]:
+    voters = (person for vote, kind, person in state.ballots if (vote, kind) == (wait.key, "person"))
+    return [_marks_of(state, wait, person) for person in voters]
 
 
 def ballot_for(state: SessionState, wait: Wait, voter: Author) -> Choice:
@@ -63,8 +57,8 @@ def ballot_for(state: SessionState, wait: Wait, voter: Author) -> Choice:
 def cast_vote(state: SessionState, wait: Wait, voter: Author, values: Iterable[str], *, typed: bool) -> str:
     """`values` are the entries' places in the transcript. A typed vote names its own, and leaves a hand alone."""
     rows, folded, allowed = state.transcript.rows, state.record.folded(), set(standing(state, wait))
-    places = {str(row.position): folded.get(n, n) for n, row in rows.items() if row.position is not None}
-    picks = list(dict.fromkeys(places.get(value, -1) for value in values))
+    named = (rows.at(int(value)) if re.fullmatch("[0-9]{1,9}", value) else None for value in values)
+    picks = list(dict.fromkeys(folded.get(row.number, row.number) if row else -1 for row in named))
     if gone := [number for number in picks if number not in allowed]:
         name = rows[gone[0]].label if gone[0] in rows else ""
         raise UsageError(f"{name or 'That'} is not on the ballot.", "picks")
@@ -81,11 +75,12 @@ def cast_vote(state: SessionState, wait: Wait, voter: Author, values: Iterable[s
         state.cast_ballot(wait.key, voter, picks)
         return f"Your choice is in{f': {labels}' if labels else ''}." if picks else "You abstain."
     hand = [folded.get(number, number) for number in _stored(state, f"{wait.key}/hand", voter.id)]
-    marks = marks_so_far(state, wait).get(voter.id, {})
+    marks = before = _marks_of(state, wait, voter.id)
     if not typed and set(hand) >= set(picks):  # Otherwise it is an old form, sent again.
         marks = dict.fromkeys(hand, False) | marks
         state.cast_ballot(f"{wait.key}/hand", voter, [])
-    marks |= dict.fromkeys(picks, True)
+    marks = marks | dict.fromkeys(picks, True)
+    state.dealers[wait.key].note(len(marks) - len(before))
     state.cast_ballot(f"{wait.key}/seen", voter, list(marks))
     state.cast_ballot(wait.key, voter, [number for number, backed in marks.items() if backed])
     return f"You backed {labels or 'none of those'}. You have seen {len(marks)} of {len(allowed):,}."
@@ -93,15 +88,26 @@ def cast_vote(state: SessionState, wait: Wait, voter: Author, values: Iterable[s
 
 def _hand(state: SessionState, wait: Wait, voter: Author, offered: Sequence[int]) -> list[int]:
     """It stays the same until it is marked, so that opening the form again is no way to shop around."""
-    marks = marks_so_far(state, wait)
-    unseen = [number for number in offered if number not in marks.get(voter.id, ())]
+    marks = _marks_of(state, wait, voter.id)
+    unseen = [number for number in offered if number not in marks]
     if not unseen:
         raise UsageError("You have seen every entry. The run-off comes when this round closes.")
     if not (hand := [number for number in _stored(state, f"{wait.key}/hand", voter.id) if number in unseen]):
         random = Random(f"{state.setup.seed}/{wait.key}/{voter.id}/{len(unseen)}")
-        hand = hands.deal(unseen, list(marks.values()), random)
+        hand = state.dealers[wait.key].deal(unseen, partial(marks_so_far, state, wait), random)
         state.cast_ballot(f"{wait.key}/hand", voter, hand)
     return hand
+
+
+def _marks_of(state: SessionState, wait: Wait, person: str) -> dict[int, bool]:
+    """One who voted before the ballot outgrew its limit saw all that it first held."""
+    if not (ballot := state.ballots.get((wait.key, "person", person))):
+        return {}
+    folded, seen = (
+        state.record.folded(),
+        _stored(state, f"{wait.key}/seen", person) or wait.turns[: limits.BALLOT],
+    )
+    return {folded.get(n, n): False for n in seen} | {folded.get(n, n): True for n in ballot.picks}
 
 
 def _stored(state: SessionState, key: str, person: str) -> Sequence[int]:
@@ -110,7 +116,7 @@ def _stored(state: SessionState, key: str, person: str) -> Sequence[int]:
 
 def _options(state: SessionState, numbers: Sequence[int]) -> tuple[tuple[str, str], ...]:
     record, words = state.record, limits.BALLOT_WORDS // len(numbers)
-    notes = (row for row in record.turns.values() if row.about in numbers and role_of(row) == Kind.WARNING)
+    notes = (row for row in record.turns.of(Kind.WARNING) if row.about in numbers)
     marked = {row.about: bool(record.text(row.number)) for row in notes if not (row.key or row.removed)}
 
     def label(number: int) -> str:

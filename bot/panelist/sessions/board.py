@@ -1,7 +1,7 @@
 """The thread's board, as a method changes it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -30,7 +30,10 @@ def number_items(state: SessionState, turns: Sequence[Turn], phase: str, *, anon
     A person's duplicate gets a number too, after the rest, so that it can be read, removed or split off.
     """
     transcript, rows = state.transcript, state.transcript.rows
-    numbers, folded = count(1 + max(row.item or 0 for row in rows.values())), state.record.folded()
+    numbers, folded = (
+        count(1 + max((row.item or 0 for row in rows.on_board()), default=0)),
+        state.record.folded(),
+    )
 
     def number(turn: Turn, audience: Audience) -> None:
         item = next(numbers)
@@ -79,7 +82,7 @@ class Board:
 
         async def read() -> list[dict[str, Any]]:
             await self._job.links.sync()
-            return [asdict(entry) for entry in entries(self._state.record)]
+            return [vars(entry) for entry in entries(self._state.record)]
 
         saved = await self._job.slow_step(self._job.key(key), "board", read)
         return [item_of(self._state, Entry(**entry)) for entry in saved]

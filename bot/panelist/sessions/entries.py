@@ -79,11 +79,7 @@ def submit_entry(
     about = _subjects(state, wait, author).get(answers.chosen("about"))
     if wait.turns and about is None:
         raise UsageError("Choose one of the entries that are not your own.", "about")
-    entered = [row for row in transcript.rows.values() if row.key == wait.key and row.author_kind == "person"]
-    entered = [row for row in entered if not row.removed]
-    mine = [
-        transcript.current(row.number) for row in entered if (row.author_id, row.about) == (author.id, about)
-    ]
+    mine = [turn for turn in transcript.entered_in(wait.key, author.id) if turn.about == about]
     aside = plain(answers.texts.get(_ASIDE, "")) if wait.aside else ""
     if len(aside) > limits.ASIDE_CHARACTERS:
         raise UsageError(
@@ -98,7 +94,8 @@ def submit_entry(
     lines = [line for line in dict.fromkeys(lines) if all(line != turn.text for turn in mine)]
     if (count := len(mine) + len(lines)) > limits.IDEAS_A_PERSON:
         raise UsageError(f"One person can add at most {limits.IDEAS_A_PERSON}.", "text")
-    if not wait.turns and len(entered) + len(lines) > (most := limits.IDEAS if wait.many else limits.ENTRIES):
+    most = limits.IDEAS if wait.many else limits.ENTRIES
+    if not wait.turns and transcript.rows.count_under(wait.key) + len(lines) > most:
         raise UsageError(f"This session is full: it takes {most:,} entries from people.", "text")
     for line in lines:
         number = transcript.add(noun, author, line, "sealed", key=wait.key, about=about, message=message)
@@ -195,7 +192,7 @@ def _keep_aside(state: SessionState, wait: Wait, author: Author, text: str, entr
 
 
 def _own(state: SessionState, key: str, author: Author) -> list[Turn]:
-    return [turn for turn in state.transcript.entered_in(key) if turn.author.id == author.id]
+    return state.transcript.entered_in(key, author.id)
 
 
 def _may_judge(state: SessionState, author: Author, number: int) -> bool:
@@ -221,7 +218,7 @@ def _drawn(state: SessionState, wait: Wait, field: WaitField, author: Author) ->
     """With whatever the person sent before."""
     resolve, key = state.record.resolve, key_of(wait, field)
     if not field.options:
-        mine = (turn.text for turn in state.transcript.entered_in(key) if turn.author.id == author.id)
+        mine = (turn.text for turn in _own(state, key, author))
         sent = next(mine, resolve(str(field.value)))
         return Text(field.name, resolve(field.label), sent, resolve(field.hint), field.required, field.long)
     options = tuple((value, gist(resolve(label), OPTION_CHARACTERS)) for value, label in field.options)

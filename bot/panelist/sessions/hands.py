@@ -5,7 +5,7 @@ something. The constants were chosen by replaying real votes, with benchmarks/qu
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 
 HAND = 10
@@ -15,6 +15,9 @@ _PRIOR = 6
 _LENIENCY_PRIOR = 5
 _SHARPNESS = 4
 """Plain Thompson sampling explores as if the vote would never end. This counts the evidence several times."""
+_STALE = 1.05
+"""The estimate is made again once the marks have grown by this much."""
+_UNSEEN = -1
 
 Marks = Mapping[int, bool]
 """One person's: for each entry that they saw, whether they backed it."""
@@ -37,13 +40,31 @@ def estimate(entries: Iterable[int], people: Sequence[Marks]) -> dict[int, float
     return shares
 
 
-def deal(among: Sequence[int], people: Sequence[Marks], random: Random) -> list[int]:
-    """A hand of these entries, in an order that says nothing of how they stand."""
-    shares, shown = estimate(among, people), Counter(entry for marks in people for entry in marks)
+class Dealer:
+    """Deals one vote's hands. To estimate anew for each would cost the square of the crowd."""
 
-    def draw(entry: int) -> float:
-        weight = _SHARPNESS * (shown[entry] + _PRIOR)
-        return random.betavariate(shares[entry] * weight, (1 - shares[entry]) * weight)
+    def __init__(self) -> None:
+        self._marked = self._stale_at = 0.0
+        self._shares: dict[int, float] = {}
+        self._shown: Counter[int] = Counter()
 
-    hand = sorted(among, key=draw, reverse=True)[:HAND]
-    return random.sample(hand, len(hand))
+    def note(self, marks: int) -> None:
+        """That many more marks have been made."""
+        self._marked += marks
+
+    def deal(self, among: Sequence[int], people: Callable[[], Sequence[Marks]], random: Random) -> list[int]:
+        """A hand of these entries, in an order that says nothing of how they stand."""
+        if self._marked >= self._stale_at:
+            everyone = people()
+            self._shares = estimate([_UNSEEN], everyone)
+            self._shown = Counter(entry for marks in everyone for entry in marks)
+            self._marked = self._shown.total()
+            self._stale_at = self._marked * _STALE
+
+        def draw(entry: int) -> float:
+            share = self._shares.get(entry, self._shares[_UNSEEN])
+            weight = _SHARPNESS * (self._shown[entry] + _PRIOR)
+            return random.betavariate(share * weight, (1 - share) * weight)
+
+        hand = sorted(among, key=draw, reverse=True)[:HAND]
+        return random.sample(hand, len(hand))

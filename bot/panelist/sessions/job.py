@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any
 
-from panelist.clock import Clock
+from panelist.clock import Clock, Timer
 from panelist.errors import PanelistError
 from panelist.methods import Method
 from panelist.models import Models
@@ -24,7 +24,7 @@ from panelist.sessions.state import SessionState
 from panelist.state import ActionRequest, Kind
 from panelist.toolbox.box import Toolbox
 from panelist.turns import BOT, Turn
-from panelist_storage.rows import StepRow
+from panelist_storage.rows import StepRow, TurnRow
 from panelist_storage.store import Store
 
 
@@ -48,6 +48,7 @@ class Job:
     _claimed: set[str] = field(default_factory=set)
     _busy: int = 0
     _sleepers: dict[asyncio.Event, float] = field(default_factory=dict)
+    _timers: dict[asyncio.Event, Timer] = field(default_factory=dict)
     _calls: dict[asyncio.Timeout, str] = field(default_factory=dict)
     _last_in_line: asyncio.Event | None = None
     _queueing: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -91,9 +92,11 @@ class Job:
         async with self._turnstile:
             await asyncio.sleep(0)
 
-    def remarks(self) -> list[Turn]:
+    def remarks(self, where: Callable[[TurnRow], object]) -> list[Turn]:
         """What people have said for the panel to hear. A request to the chair, such as to sum up, is not that."""
-        said = (turn for turn in self.state.transcript.of_kind(Kind.REMARK) if turn.author != BOT)
+        said = (
+            turn for turn in self.state.transcript.of_kind(Kind.REMARK, where=where) if turn.author != BOT
+        )
         return [turn for turn in said if not (self.method.is_interpreted and turn.to == self.seats.chair.id)]
 
     async def pages_of(self, said: Sequence[Turn]) -> None:
@@ -155,12 +158,16 @@ class Job:
     async def sleep(self, until: float) -> None:
         """Sleep until something has changed, or until a time."""
         alarm = asyncio.Event()
-        timer = self.clock.call_at(until, alarm.set)
-        self._sleepers[alarm] = until
+        self._sleepers[alarm], self._timers[alarm] = until, self.clock.call_at(until, alarm.set)
         try:
             await alarm.wait()
         finally:
             del self._sleepers[alarm]
+            self._timers.pop(alarm).cancel()
+
+    def freeze(self) -> None:
+        """Sleep on past any time, until the next `nudge`."""
+        for timer in self._timers.values():
             timer.cancel()
 
     def nudge(self) -> None:

@@ -12,8 +12,9 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from panelist.archive import lookup
-from panelist.archive.board import NOTES, role_of
+from panelist.archive.board import NOTES
 from panelist.archive.record import Record
+from panelist.archive.turn_table import role_of
 from panelist.models import Picture
 from panelist.sessions.transcript import Transcript
 from panelist.state import Kind
@@ -92,6 +93,10 @@ class Links:
         """This session has saved something that the others may link to."""
         self._seen = self.thread.version + 1 if self._seen == self.thread.version else None
         self.thread.version += 1
+
+    def doubt(self) -> None:
+        """Another process may have changed what the links point at."""
+        self._seen = None if self._numbers else self._seen
 
     async def sync(self) -> None:
         """Link to all that the thread shares, and bring every link up to date."""

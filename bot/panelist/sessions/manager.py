@@ -1,7 +1,8 @@
 """Which sessions are in memory, and when the rest wake.
 
 A session that is only waiting is parked: it becomes a row and a timer, and is replayed when a person acts
-or its deadline comes.
+or its deadline comes. The most recently parked stay in memory too, frozen, and go on from where they were if
+the archive still agrees with them.
 """
 
 import asyncio
@@ -23,6 +24,7 @@ from panelist.sessions.links import Links, Thread, is_shared
 from panelist.sessions.listeners import Listeners
 from panelist.sessions.missed import Hear, MissedMessages
 from panelist.sessions.observers import Observe, Observer
+from panelist.sessions.parked import Parked
 from panelist.sessions.removal import black_out, drop_sketches
 from panelist.sessions.run import NOT_INSTALLED, Run, Services
 from panelist.sessions.state import ALERTS, PAGES, THREAD, SessionState
@@ -52,6 +54,7 @@ class Manager:
         self._listeners, self._observe = listeners, observe
         self._alerts = Alerts(self.platforms, services.store, services.clock, services.tasks)
         self._runs: dict[str, Run] = {}
+        self._parked = Parked(services.config.cache_megabytes * 2**20)
         self._threads: WeakValueDictionary[str, Thread] = WeakValueDictionary()
         self._loading: dict[str, asyncio.Task[None]] = {}
         self._timers: dict[str, Timer] = {}
@@ -81,7 +84,9 @@ class Manager:
                 self._tell_thread(row.id)
         self.errand(self._read_on(platform.name))
         for session, status, deadline in unfinished:
-            if session not in self._runs and (status != Status.PAUSED or deadline is None):
+            if (session not in self._runs or session in self._parked) and (
+                status != Status.PAUSED or deadline is None
+            ):
                 self._wake_at(session, deadline or 0.0)
         for session, method, status, reason in await self._store.run(tables.open_methods, platform.name):
             installed = method in self._services.methods
@@ -136,7 +141,7 @@ class Manager:
 
     async def evict(self, session: str) -> None:
         """Stop a session and drop it from memory, so that its rows can be erased."""
-        if session in self._runs or session in self._timers:
+        if self._is_active(session):
             async with self.hold(session) as run:
                 run.stop("Stopped, because some of it is being erased.")
             with suppress(TimeoutError):
@@ -147,9 +152,9 @@ class Manager:
     async def set_aside(self, sessions: Collection[str]) -> AsyncIterator[None]:
         """Keep sessions out of memory while their rows are rewritten. Whoever needs one waits, and it carries on."""
         self._aside[done := asyncio.Event()] = sessions
-        busy = [session for session in sessions if session in self._runs or session in self._timers]
+        busy = [session for session in sessions if self._is_active(session)]
         try:
-            await asyncio.gather(*map(self._unload, busy))
+            await asyncio.gather(*(self._unload(session) for session in sessions if session in self._runs))
             yield
         finally:
             del self._aside[done]
@@ -177,6 +182,9 @@ class Manager:
         except StorageError as error:
             log.error("Some spending was not saved. %s", error)
 
+    def _is_active(self, session: str) -> bool:
+        return session in self._timers or (session in self._runs and session not in self._parked)
+
     async def _unload(self, session: str) -> None:
         give_up = asyncio.get_running_loop().time() + _PATIENCE_SECONDS
         while (run := self._runs.get(session)) and run.holds and asyncio.get_running_loop().time() < give_up:
@@ -186,7 +194,7 @@ class Manager:
             await run.wind_down()
 
     async def _get(self, session: str) -> Run:
-        while session not in self._runs:
+        while session not in self._runs or session in self._parked:
             if session not in self._loading:
                 self._loading[session] = self.spawn(self._load(session))
             await asyncio.shield(self._loading[session])
@@ -200,10 +208,25 @@ class Manager:
         try:
             while waits := [done for done, sessions in self._aside.items() if session in sessions]:
                 await waits[0].wait()
+            if await self._thaw(session):
+                return
             saved, totals, family = await self._store.run(read)
             self._admit(saved, totals, family[0], alone=len(family) == 1)
         finally:
             del self._loading[session]
+
+    async def _thaw(self, session: str) -> bool:
+        """Take a parked session back from memory, unless another process has changed or erased it."""
+        if not (run := self._runs.get(session)):
+            return False
+        unchanged = await self._store.run(tables.holds, run.state.row, len(run.state.transcript.rows))
+        if not unchanged or self._runs.get(session) is not run:
+            self._drop(run)
+            return False
+        self._parked.discard(session)
+        run.links.doubt()
+        self._linger(run)
+        return True
 
     def _admit(self, saved: Saved, totals: _Totals, root: str, *, alone: bool, new: bool = False) -> Run:
         state = SessionState(saved, self._store, self._clock, self._listeners.names, new=new)
@@ -321,18 +344,20 @@ class Manager:
         if not run.at_rest:
             self._linger(run)
         elif run.awake:
-            run.halt()
+            run.freeze()
             run.state.sleep_until(wakes := min(wait.wakes for wait in run.state.waits))
             self._wake_at(run.id, wakes)
             self.spawn(run.state.commit()).add_done_callback(lambda _: self._park(run))
         else:
-            self._drop(run)
+            for session in self._parked.add(run.state):
+                self._drop(self._runs[session])
 
     def _drop(self, run: Run) -> None:
         run.halt()
         run.outbox.close()
         if self._runs.get(run.id) is run:
             del self._runs[run.id]
+            self._parked.discard(run.id)
 
     def _retry(self, session: str, error: BaseException) -> None:
         self._wake_at(session, self._after(session, error))

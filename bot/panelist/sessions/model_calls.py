@@ -277,8 +277,13 @@ class Caller:
             quoting=question.quoting,
             blind=question.blind,
         )
-        files = not method.reads_files or question.kind == Kind.ANSWER
-        inputs = with_brief(self.job, passed, files=files, exchanges=method.is_interpreted and not hidden)
+        files, exchanges = (
+            not method.reads_files or question.kind == Kind.ANSWER,
+            method.is_interpreted and not hidden,
+        )
+        # Notes go when any of their turns does, so they are made from nothing else.
+        bare = question.kind == Kind.DIGEST
+        inputs = passed if bare else with_brief(self.job, passed, files=files, exchanges=exchanges)
         found = self._look_ups.sources if self._look_ups else []
         inputs = replace(inputs, briefs=[*inputs.briefs, *found])
         if self._speaks and not profile.small and (method.is_interpreted or self._look_ups):

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from panelist import limits
-from panelist.archive.board import role_of
 from panelist.archive.record import TOPIC, gist
+from panelist.archive.turn_table import role_of
 from panelist.errors import PanelistError
 from panelist.files.documents import Document
 from panelist.sessions.citations import headed
@@ -43,7 +43,7 @@ def add_pages(
     state: SessionState, author: Author, urls: Sequence[str], message: str, *, briefs: bool | None = None
 ) -> None:
     """Have these read. A request says whether its pages are to be `briefs`, the session's own files."""
-    labels = (row.label for row in state.transcript.rows.values() if _stage(row))
+    labels = (row.label for row in _pages(state))
     used = max((int(label[1:]) for label in labels if re.fullmatch(r"L\d+", label)), default=0)
     room = max(min(limits.LINKS, limits.LINKS_A_THREAD - used), 0)
     for n, url in enumerate(urls[:room], used + 1):
@@ -92,9 +92,7 @@ class Pages:
     async def of_request(self) -> bool:
         """Wait for the links that the session began with. Gives whether they stood in place of files."""
         rows = self._state.transcript.rows
-        asked = [
-            row for row in rows.values() if is_page(row) and not row.source and "brief" in (row.data or {})
-        ]
+        asked = [row for row in _pages(self._state) if not row.source and "brief" in (row.data or {})]
         begun = self._state.steps or self._state.waits
         await self.sent_with([] if begun else [rows[TOPIC], *asked])
         return not begun and any((row.data or {})["brief"] for row in asked)
@@ -188,8 +186,12 @@ class Pages:
         self.on_idle()
 
 
+def _pages(state: SessionState) -> list[TurnRow]:
+    return [row for row in state.transcript.rows.of(Kind.PAGE, Kind.BRIEF) if is_page(row)]
+
+
 def _standing(state: SessionState) -> list[TurnRow]:
-    return [row for row in state.transcript.rows.values() if is_page(row) and not row.removed]
+    return [row for row in _pages(state) if not row.removed]
 
 
 def _stage(row: TurnRow) -> str:

@@ -7,10 +7,11 @@ from panelist.archive.record import Record
 from panelist.sessions import citations, pages
 from panelist.sessions.budget import Payer
 from panelist.sessions.job import Job
-from panelist.sessions.links import FILE_KEY
+from panelist.sessions.links import FACT_KEY, FILE_KEY
 from panelist.sessions.prompts import PromptInputs
 from panelist.state import Kind
 from panelist.turns import Turn
+from panelist_storage.rows import TurnRow
 
 _EXCHANGES = 3
 _GUESTS_SHARE, _LEAST_FOR_GUESTS = 50, 500
@@ -21,6 +22,13 @@ _LEAST_CITED = 200
 def with_brief(job: Job, passed: PromptInputs, *, files: bool, exchanges: bool) -> PromptInputs:
     transcript, (read, unread) = job.state.transcript, pages.in_prompts(job.state)
     seen = {turn.number for turn in (*passed.seeing, *passed.quoting)}
+    notes = [row for row in transcript.rows.of(Kind.DIGEST) if not row.removed][-1:]
+    talk = (n for row in notes for n in row.parents if transcript.rows[n].kind != Kind.DIGEST)
+    covered = max(talk, default=-1)
+
+    def is_unseen(row: TurnRow) -> bool:
+        return (row.number > covered or row.key in (FILE_KEY, FACT_KEY)) and row.number not in seen
+
     briefs = [
         *transcript.of_kind(Kind.CONTEXT, *[Kind.BRIEF] * files),
         *read,
@@ -31,7 +39,7 @@ def with_brief(job: Job, passed: PromptInputs, *, files: bool, exchanges: bool) 
     return replace(
         passed,
         briefs=briefs,
-        remarks=[turn for turn in job.remarks() if turn.number not in seen],
+        remarks=job.remarks(is_unseen),
         constraints=transcript.of_kind(Kind.CONSTRAINT, core=True),
         decisions=transcript.of_kind(Kind.DECISION, core=True),
         memory=transcript.memory,

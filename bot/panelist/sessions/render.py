@@ -6,6 +6,7 @@ from typing import Any, Literal
 from panelist.actions import Action
 from panelist.archive import board, board_text
 from panelist.archive.record import Record, Shown, byline, credit, gist, spending
+from panelist.archive.turn_table import role_of
 from panelist.methods import FollowUp
 from panelist.sessions.state import SessionState
 from panelist.state import Kind, Status, Wait, WaitKind
@@ -134,16 +135,16 @@ def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
 
 def _outcome(state: SessionState) -> str:
     """The latest decision since the session began, or else what won its last vote."""
-    record, kinds = state.record, (Kind.DECISION, Kind.QUOTE, Kind.TALLY)
-    rows = [row for row in record.turns.values() if row.kind in kinds and row.created >= record.row.created]
-    rows = [row for row in rows if not row.removed]
-    if decided := [row for row in rows if board.role_of(row) == Kind.DECISION and not row.key]:
+    record = state.record
+    rows = record.turns.of(Kind.DECISION, Kind.TALLY)
+    rows = [row for row in rows if row.created >= record.row.created and not row.removed]
+    if decided := [row for row in rows if role_of(row) == Kind.DECISION and not row.key]:
         return f"Decided: {gist(record.text(decided[-1].number), 300)}"
     counts = [row.data for row in rows if row.kind == Kind.TALLY and row.data and "decided_by" in row.data]
     if record.status is not Status.FINISHED or not counts:
         return ""
-    places = {entry["id"] for entry in counts[-1]["entries"] if entry["winner"]}
-    won = [row for row in record.turns.values() if row.position in places and not row.removed]
+    places = sorted(entry["id"] for entry in counts[-1]["entries"] if entry["winner"])
+    won = [row for row in map(record.turns.at, places) if row and not row.removed]
     named = [
         f"{row.label} {gist(record.resolve(state.transcript.title(row.number)), 120 // len(won[:3]))}".strip()
         for row in won[:3]
@@ -195,7 +196,7 @@ def follow_button(session: str) -> Button:
 
 def closing_buttons(record: Record) -> tuple[Button, ...]:
     row = record.row
-    hidden = not row.revealed and any(turn.anonymous and turn.key for turn in record.turns.values())
+    hidden = not row.revealed and any(turn.key for turn in record.turns.blind())
     buttons = (
         Button("Record decision", "decide", row.id, opens_form=True),
         Button("Export", "export", row.id),

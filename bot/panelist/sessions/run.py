@@ -80,6 +80,7 @@ class Run:
         self._jobs: dict[int | None, tuple[Job, asyncio.Task[None]]] = {}
         """By the number of the request, and the method's under None."""
         self._unwinding: set[asyncio.Task[None]] = set()
+        self._frozen = False
         self._listening: dict[int, asyncio.Future[str | None]] = {}
         """Those who are waiting for a private request's answer, by its number."""
 
@@ -98,6 +99,9 @@ class Run:
         if state.record.status is Status.PAUSED or state.row.card is None or state.writer.fault:
             return
         self.pages.wake()
+        if self._frozen and self._jobs:
+            state.sleep_until(None)
+        self._frozen = False
         for job, _ in self._jobs.values():
             job.nudge()
         if state.record.is_open and None not in self._jobs:
@@ -153,6 +157,12 @@ class Run:
         while self._listening:
             self._listening.popitem()[1].set_result(None)
 
+    def freeze(self) -> None:
+        """Leave every job asleep where it is, whatever its deadline, until the next `wake`."""
+        self._frozen = True
+        for job, _ in self._jobs.values():
+            job.freeze()
+
     async def wind_down(self) -> None:
         """Halt, and save all that there is, what cancelled calls cost included."""
         self.halt()
@@ -171,7 +181,7 @@ class Run:
 
     @property
     def awake(self) -> bool:
-        return bool(self._jobs)
+        return bool(self._jobs) and not self._frozen
 
     @property
     def at_rest(self) -> bool:

@@ -5,11 +5,10 @@ and a saved step returns what it returned before. So a key must be unique in the
 every run, and a method must get all that can vary (time, chance, the outside world) from a step.
 """
 
-import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from panelist.actions import Action
@@ -18,7 +17,7 @@ from panelist.models.context import spans
 from panelist.models.replies import Shape
 from panelist.options import Options
 from panelist.persona import Persona
-from panelist.sessions import judges, letters, long_pieces, persona_turns, publish, sketches, vectors
+from panelist.sessions import digests, judges, letters, long_pieces, persona_turns, publish, sketches, vectors
 from panelist.sessions.board import Board
 from panelist.sessions.forms import Response, fields_of, hold_form
 from panelist.sessions.job import Job
@@ -33,8 +32,10 @@ from panelist.sessions.waits import wait_for
 from panelist.state import Kind, TurnSnapshot, Wait, WaitKind
 from panelist.turns import BOT, PASSED, Audience, Author, Turn, cleaned
 from panelist.views import Choice, Text
+from panelist_storage.rows import TurnRow
 
 T = TypeVar("T")
+_shape: Callable[[type], Shape[Any]] = lru_cache(maxsize=64)(Shape)
 
 
 class How(TypedDict, total=False):
@@ -145,7 +146,7 @@ class Session:
         self, key: str, persona: Persona, prompt: str, returns: type[T], **how: Unpack[How]
     ) -> T | None:
         """Have a persona fill a dataclass or pydantic model, backstage. None is a pass."""
-        shape = Shape(returns)
+        shape: Shape[T] = _shape(returns)
         defaults: How = {"audience": "backstage", "kind": "data", "max_tokens": 400}
         how = {**defaults, **how, "check": shape.tidy, "schema": shape.schema}
         turn = await self.ask(key, persona, f"{prompt}\nReply only with JSON: {shape.sketch}", **how)
@@ -175,6 +176,13 @@ class Session:
 
         await job.step(self._key(f"{key}//kept"), "note", keep)
         return found
+
+    async def condense(self, key: str, said: Sequence[Turn]) -> list[Turn]:
+        """A conversation to go on with: as it is while it is short, and then the chair's notes and the latest turns.
+
+        The core no longer adds to any call the remarks that those notes cover.
+        """
+        return await digests.condense(self._job, self._key(key), said)
 
     async def together(self, *steps: Awaitable[T]) -> list[T]:
         """Run steps at once and give their results in order. If one fails, the rest are cancelled."""
@@ -274,13 +282,13 @@ class Session:
 
         asked = self._job.request.turn if self._job.request else 0
 
+        def is_new(row: TurnRow) -> bool:
+            return row.number not in self._heard and row.number > asked
+
         def unheard() -> list[Turn]:
-            remarks = (
-                self._transcript.of_kind(Kind.REMARK)
-                if self._job.method.conversational
-                else self._job.remarks()
-            )
-            return [turn for turn in remarks if turn.number > asked and turn.number not in self._heard]
+            if self._job.method.conversational:
+                return self._transcript.of_kind(Kind.REMARK, where=is_new)
+            return self._job.remarks(is_new)
 
         heard = await self._wait_for_turns(
             self._wait(WaitKind.HEAR, key, seconds, lasts=lasts), prompt, unheard
@@ -409,10 +417,8 @@ class Session:
         return self._transcript.turn(drawn) if drawn else Turn(PASSED, BOT, "")
 
     async def embed(self, key: str, texts: Iterable[str | Turn]) -> Embeddings:
-        async def compute() -> dict[str, Any]:
-            words = [text.text if isinstance(text, Turn) else text for text in texts]
-            return await asyncio.to_thread(vectors.pack, await vectors.embed(self._job, words), words)
-
+        words = (text.text if isinstance(text, Turn) else text for text in texts)
+        compute = partial(vectors.packed, self._job, words)
         return vectors.unpack(await self._job.slow_step(self._key(key), "embed", compute))
 
     async def recall(self, key: str, ideas: Sequence[Turn]) -> None:

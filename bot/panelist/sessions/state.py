@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from panelist.archive.board import BOARD, NOTES, role_of
+from panelist.archive.board import BOARD, NOTES
+from panelist.archive.digests import condensed_from
 from panelist.archive.record import Record
 from panelist.archive.saved_prompts import Piece, Pieces
 from panelist.clock import Clock
@@ -15,7 +17,9 @@ from panelist.models import Completion
 from panelist.output import Opened
 from panelist.persona import Persona
 from panelist.sessions.excerpts import Excerpts
+from panelist.sessions.hands import Dealer
 from panelist.sessions.prompts import Prompt
+from panelist.sessions.spent_steps import lightened
 from panelist.sessions.transcript import Transcript
 from panelist.sessions.writer import Writer
 from panelist.state import ActionRequest, Alert, Kind, Setup, Status, Wait, waits_from_json, waits_to_json
@@ -50,6 +54,10 @@ class SessionState:
         self.commit = self.writer.commit
         self.transcript = Transcript(self.record, saved.pictures, self.save, clock)
         self.excerpts = Excerpts()
+        self.vectors: dict[str, tuple[str, str, int]] = {}
+        """By text, the kind, vector and key that it was given, so that a growing board is not embedded anew."""
+        self.dealers: dict[str, Dealer] = defaultdict(Dealer)
+        """By vote."""
         self.steps = {step.key: step for step in saved.steps}
         self.posts = list(saved.posts)
         self.ballots = {(b.vote, b.voter_kind, b.voter_id): b for b in saved.ballots}
@@ -169,8 +177,8 @@ class SessionState:
         if closing:
             self.waits = tuple(wait for wait in self.waits if wait not in closing)
             self._set(wait=waits_to_json(self.waits))
-            prompts = [[wait.prompt] for wait in closing]
-            self.redraw([post for post in self.posts if post.turns in prompts])
+            if prompts := [[wait.prompt] for wait in closing if wait.prompt]:
+                self.redraw([post for post in self.posts if post.turns in prompts])
 
     def queue_action(self, request: ActionRequest) -> None:
         self.requests += (request,)
@@ -180,6 +188,8 @@ class SessionState:
         self.close_waits([wait for wait in self.waits if wait.action == request.number])
         self.requests = tuple(one for one in self.requests if one != request)
         self._set(actions=[asdict(one) for one in self.requests] or None)
+        for step in lightened(self.steps.values(), f"@{request.number}/"):
+            self.add_step(step.key, step.kind, step.result)
 
     # Posts
 
@@ -224,6 +234,8 @@ class SessionState:
 
     def amended(self, turns: Collection[int]) -> None:
         """These turns have been edited or removed: redraw what shows them, in the whole thread."""
+        for digest in condensed_from(self.transcript.rows.of(Kind.DIGEST), turns):
+            self.transcript.remove(digest)
         self.redraw_showing(turns)
         self._tell_thread(turns)
 
@@ -232,9 +244,13 @@ class SessionState:
             quoted = REFERENCE.finditer(self.record.wordings.get(number, [""])[-1])
             return number in turns or any(shows(int(match[2])) for match in quoted if match[1] != "by")
 
-        on_board = (n for n, row in self.transcript.rows.items() if row.item or role_of(row) in NOTES)
-        board = board or any(map(shows, on_board))
-        self.redraw([p for p in self.posts if (board and p.live == BOARD) or any(map(shows, p.turns))])
+        if not (turns or board):
+            return
+        on_board = (*self.transcript.rows.on_board(), *self.transcript.rows.of(*NOTES))
+        board = board or any(shows(row.number) for row in on_board)
+        self.redraw(
+            [p for p in self.posts if (board and p.live == BOARD) or (turns and any(map(shows, p.turns)))]
+        )
 
     def mark_drawn(self, number: int, receipt: str, revision: int) -> None:
         self._put_post(replace(self.posts[number], receipt=receipt, drawn=revision))

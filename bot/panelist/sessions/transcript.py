@@ -1,13 +1,13 @@
 """A session's turns, sealed ones included, and the operations that change them."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
 from typing import Any, cast
 
-from panelist.archive.board import role_of
 from panelist.archive.record import ANONYMOUS, TOPIC, Record
+from panelist.archive.turn_table import role_of
 from panelist.clock import Clock
 from panelist.events import Person
 from panelist.models import Picture
@@ -26,9 +26,10 @@ class Transcript:
     def __init__(
         self, record: Record, pictures: Iterable[PictureRow], save: Callable[[Row], None], clock: Clock
     ) -> None:
-        self.rows: Mapping[int, TurnRow] = record.turns
+        self.rows = record.turns
         self.pictures = {p.turn: Picture(p.media_type, p.content) for p in pictures}
         self._record, self._save, self._clock = record, save, clock
+        self.characters = sum(len(text) for versions in record.wordings.values() for text in versions)
         taken = (row.position for row in self.rows.values() if row.position is not None)
         self._positions = count(1 + max(taken, default=-1))
 
@@ -39,7 +40,7 @@ class Transcript:
     @property
     def briefs(self) -> tuple[Turn, ...]:
         """The session's own files. A page that was removed keeps its place, so that a replay takes the same steps."""
-        own = (row for row in self.rows.values() if row.kind == Kind.BRIEF and not row.key)
+        own = (row for row in self.rows.of(Kind.BRIEF) if not (row.key or row.source))
         return tuple(turn for row in own if (turn := self.current(row.number)))
 
     @property
@@ -68,16 +69,18 @@ class Transcript:
         named = re.match(r"\*\*([^*\n]{1,80})\*\*:", self._record.wordings[number][-1])
         return reference("text", number, named.span(1)) if named else reference("gist", number)
 
-    def of_kind(self, *kinds: str, core: bool = False) -> list[Turn]:
+    def of_kind(
+        self, *kinds: str, core: bool = False, where: Callable[[TurnRow], object] = bool
+    ) -> list[Turn]:
         """The one way to find turns by kind, so that no kind can bring out a sealed one."""
-        standing = (row for row in self.rows.values() if not row.removed and row.audience != "sealed")
-        wanted = (row for row in standing if role_of(row) in kinds and not (core and row.key))
-        return [self.current(row.number) for row in wanted]
+        standing = (
+            row for row in filter(where, self.rows.of(*kinds)) if not row.removed and row.audience != "sealed"
+        )
+        return [self.current(row.number) for row in standing if not (core and row.key)]
 
-    def entered_in(self, key: str) -> list[Turn]:
-        """What people have written in answer to a wait."""
-        rows = (row for row in self.rows.values() if row.key == key and row.author_kind == "person")
-        return [self.current(row.number) for row in rows if not row.removed]
+    def entered_in(self, key: str, author: str | None = None) -> list[Turn]:
+        """What people, or one of them, have written in answer to a wait."""
+        return [self.current(row.number) for row in self.rows.under(key, author) if not row.removed]
 
     def wrote(self, who: Author, number: int) -> bool:
         """Whether the turn is this author's own, counting duplicates merged into it.
@@ -92,7 +95,7 @@ class Transcript:
         """The turn that this one revises: the latest that was published under its label and kind."""
         if not turn.label or turn.about is not None:
             return None
-        same = (row for row in self.rows.values() if (row.label, row.kind) == (turn.label, turn.kind))
+        same = (row for row in self.rows.of(turn.kind) if (row.label, row.kind) == (turn.label, turn.kind))
         placed = (row for row in same if row.position is not None and row.number != turn.number)
         return max(placed, key=lambda row: row.position or 0, default=None)
 
@@ -156,6 +159,7 @@ class Transcript:
         versions = self._record.wordings.setdefault(number, [])
         self._save(WordingRow(self._record.row.id, number, len(versions), text))
         versions.append(text)
+        self.characters += len(text)
 
     def place(self, number: int) -> None:
         """Give a turn that was held its place."""
@@ -195,11 +199,11 @@ class Transcript:
 
     def _move_in_tallies(self, old: int, new: int) -> None:
         """A count names its entries by their places in the transcript."""
-        for tally in [row for row in self.rows.values() if row.kind == Kind.TALLY]:
+        for tally in self.rows.of(Kind.TALLY):
             if tally.data and any(entry["id"] == old for entry in tally.data["entries"]):
                 entries = [e | {"id": new} if e["id"] == old else e for e in tally.data["entries"]]
                 self._put(replace(tally, data=tally.data | {"entries": entries}))
 
     def _put(self, row: TurnRow) -> None:
-        self._record.turns[row.number] = row
+        self.rows.put(row)
         self._save(row)

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from operator import mul
 from typing import Any
@@ -22,10 +22,32 @@ _EMBEDDED_CHARACTERS = 2000
 """How much of a text a provider is sent."""
 
 
-def pack(embeddings: Embeddings, texts: Sequence[str]) -> dict[str, Any]:
+async def packed(job: Job, given: Iterable[str]) -> dict[str, Any]:
+    """These texts' embeddings as they are saved. Only those that the session has not met are worked out."""
+    texts, known = list(given), job.state.vectors
+
+    async def learn(new: Sequence[str]) -> dict[str, tuple[str, str, int]]:
+        known.update(learnt := await asyncio.to_thread(_pack, await embed(job, new), new))
+        return learnt
+
+    found = {text: known[text] for text in texts if text in known}
+    if new := [text for text in dict.fromkeys(texts) if text not in found]:
+        found |= await learn(new)
+    if len({kind for kind, *_ in found.values()}) > 1:  # The embedder has failed, or come back.
+        found = await learn(list(found))
+    return {
+        "kind": found[texts[0]][0] if texts else "lexical",
+        "vectors": [found[text][1] for text in texts],
+        "keys": [found[text][2] for text in texts],
+    }
+
+
+def _pack(embeddings: Embeddings, texts: Sequence[str]) -> dict[str, tuple[str, str, int]]:
     """Half precision, which is plenty for a cosine and a tenth of the size of JSON numbers."""
-    packed = [base64.b64encode(struct.pack(f"<{len(v)}e", *v)).decode() for v in embeddings.vectors]
-    return {"kind": embeddings.kind, "vectors": packed, "keys": [vector_key(text) for text in texts]}
+    return {
+        text: (embeddings.kind, base64.b64encode(struct.pack(f"<{len(v)}e", *v)).decode(), vector_key(text))
+        for text, v in zip(texts, embeddings.vectors, strict=True)
+    }
 
 
 def unpack(saved: dict[str, Any]) -> Embeddings:

@@ -128,7 +128,7 @@ def _close_hands(job: Job, wait: Wait, question: str) -> list[int]:
     ):
         return []
     _follow_merges(job, wait.key)
-    marks = list(marks_so_far(state, wait).values())
+    marks = marks_so_far(state, wait)
     shares, shown = hands.estimate(numbers, marks), Counter(number for own in marks for number in own)
     job.random(f"{wait.key}/lot").shuffle(numbers)
     numbers.sort(key=lambda number: (-round(shares[number], 6), -len(state.transcript.rows[number].merged)))

@@ -38,7 +38,8 @@ class Room:
     def __init__(
         self, home: Path, model: ScriptedModel | None = None, clock: FakeClock | None = None
     ) -> None:
-        self.config = Config(home)
+        # With no cache, a parked method is always replayed, so a test finds any that cannot be.
+        self.config = Config(home, cache_megabytes=0)
         self.model = model or ScriptedModel()
         self.models: Models = self.model
         """Set this and `restart` to use a real client."""

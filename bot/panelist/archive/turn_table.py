@@ -1,0 +1,82 @@
+"""A session's turns, indexed so that the work of one event does not grow with the session's length."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+
+from panelist_storage.rows import TurnRow
+
+_ON_BOARD, _LABELLED, _BLIND = object(), object(), object()
+
+
+def role_of(row: TurnRow) -> str:
+    """A turn's kind or, for a link, the kind of the turn that it stands for."""
+    return str(row.data["kind"]) if row.source and row.data else row.kind
+
+
+class TurnTable(dict[int, TurnRow]):
+    """Rows by number, changed only by `put`. Each lookup gives them in order, removed and sealed ones included."""
+
+    def __init__(self, rows: Iterable[TurnRow]) -> None:
+        super().__init__((row.number, row) for row in rows)
+        self._groups: dict[Hashable, set[int]] = defaultdict(set)
+        self._places: dict[int, int] = {}
+        for row in self.values():
+            self._index(row)
+
+    def put(self, row: TurnRow) -> None:
+        self[row.number] = row
+        self._index(row)
+        if row.item:
+            vars(self).pop("folded", None)
+
+    def of(self, *roles: str) -> list[TurnRow]:
+        return self._rows(*roles)
+
+    def under(self, key: str, author: str | None = None) -> list[TurnRow]:
+        """People's answers to a wait, or one person's."""
+        return self._rows((key, author))
+
+    def count_under(self, key: str) -> int:
+        """How many of those stand."""
+        return len(self._groups[key, None]) - len(self._groups[key, False])
+
+    def on_board(self) -> list[TurnRow]:
+        return self._rows(_ON_BOARD)
+
+    def labelled(self) -> list[TurnRow]:
+        return [row for row in self._rows(_LABELLED) if row.label]
+
+    def blind(self) -> list[TurnRow]:
+        return [row for row in self._rows(_BLIND) if row.anonymous]
+
+    def at(self, position: int) -> TurnRow | None:
+        """The turn that has this place in the transcript."""
+        row = self.get(self._places.get(position, -1))
+        return row if row and row.position == position else None
+
+    def newest(self) -> Iterator[TurnRow]:
+        return reversed(self.values())
+
+    @cached_property
+    def folded(self) -> dict[int, int]:
+        standing = [row for row in self.on_board() if row.merged and not row.removed]
+        joined = {number for row in standing for number in row.merged if self[number].item}
+        return {
+            n: row.number for row in standing if row.number not in joined for n in row.merged if n in joined
+        }
+
+    def _index(self, row: TurnRow) -> None:
+        if row.position is not None:
+            self._places[row.position] = row.number
+        marks = ((_ON_BOARD, row.item), (_LABELLED, row.label), (_BLIND, row.anonymous))
+        groups: list[Hashable] = [role_of(row), *(group for group, marked in marks if marked)]
+        if row.author_kind == "person":
+            groups += [(row.key, None), (row.key, row.author_id), *[(row.key, False)] * row.removed]
+        for group in groups:
+            self._groups[group].add(row.number)
+
+    def _rows(self, *groups: Hashable) -> list[TurnRow]:
+        return [
+            self[number] for number in sorted(n for group in {*groups} for n in self._groups.get(group, ()))
+        ]
