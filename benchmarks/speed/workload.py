@@ -1,6 +1,7 @@
 """What every contender does: four personas talk for three rounds, each seeing the rounds before."""
 
 import asyncio
+import gc
 import json
 import sys
 import time
@@ -28,6 +29,9 @@ def arguments() -> tuple[str, int]:
 async def measure(converse: Converse, sessions: int) -> None:
     """Run one session unmeasured, so that imports and connections are no part of it, and then the rest."""
     await converse(-1)
+    # As `panelist serve` sets it, for every contender alike.
+    gc.freeze()
+    gc.set_threshold(2_000, 10, 100)
     print("ready", flush=True)
     await asyncio.to_thread(sys.stdin.readline)
     wall, cpu = time.perf_counter(), time.process_time()

@@ -129,3 +129,7 @@ class Methods(dict[str, Method]):
 
     def actions(self, method: str) -> dict[str, Action]:
         return {action.name: action for action in self[method].actions} if method in self else {}
+
+    @property
+    def action_names(self) -> set[str]:
+        return {action.name for method in self.values() for action in method.actions}

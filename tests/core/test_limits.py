@@ -182,6 +182,19 @@ async def test_a_guests_long_remarks_cannot_use_up_the_hosts_session(room, model
     assert "We open on Sundays." in model.prompts()[-1]
 
 
+async def test_nor_can_a_guests_file_use_up_a_follow_up(room, model):
+    model.context = 128_000
+    thread = await room.start("brainstorm")
+    await thread.say("Read this", by="Guest", files=[("flood.txt", b"Some word. " * 30_000)])
+    await thread.finish()
+    await thread.say("!debate #1")
+
+    record = await (await thread.latest()).finish()
+    assert (record.row.method, record.row.wrapping_up) == ("debate", False)
+    assert record.usage.tokens < 150_000
+    assert "Some word." in model.prompts()[-1]
+
+
 async def test_a_session_that_meets_its_cap_before_any_answer_is_no_success(room, model):
     await room.restart(caps=Caps(session=Cap(100)))
     record = await room.run("talk")

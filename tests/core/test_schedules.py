@@ -70,7 +70,7 @@ async def test_the_form_makes_one_that_starts_on_time_at_its_owners_cost(room):
     [[*_, card]] = room.chat.cards.values()
     assert (card.topic, card.host_id) == (TYPED["topic"], MAYA.id)
     assert [one.id for one in card.panel] == ["artist", "historian"]
-    assert (await room.app.router._context.budget.accounts(room.place, MAYA.id))[0].tokens > 0
+    assert (await room.app.router._context.budget.accounts(room.place, MAYA.id))["person"].tokens > 0
     assert "Next: Mon 25 Jan 2027 09:00" in (await command(room)).text
 
 
@@ -222,7 +222,7 @@ async def test_no_timer_is_long_enough_for_a_sleeping_machine_to_make_it_late(ro
     )
     await make(room, "every Monday at 9")
     await room.advance(60)
-    assert waits == [60, 60]
+    assert [wait for wait in waits if wait != HOUR] == [60, 60]  # Retention has an hourly timer of its own.
 
 
 @pytest.mark.parametrize("how", ["left", "shut out", "denied", "role"])

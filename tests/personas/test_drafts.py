@@ -220,7 +220,7 @@ async def test_a_description_is_drafted_in_one_call_that_the_asker_pays_for(room
     event = Invoked("e", room.place, ADMIN, "persona-draft", "", Answers({"description": "A tired porter"}))
     first, again = await room.send(event), await room.send(event)
     assert (again, len(room.model.requests), await own()) == (first, 1, {})
-    assert (await room.app.router._context.budget.accounts(room.place, ADMIN.id))[0].tokens > 100
+    assert (await room.app.router._context.budget.accounts(room.place, ADMIN.id))["person"].tokens > 100
     assert {field.name: field.value for field in (await use(first, "Edit")).fields}[
         "biography"
     ] == "A tired porter"

@@ -6,6 +6,7 @@ A slash command, a button, a submitted form and a command typed in a thread all 
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Literal
 
 from panelist.access import is_admin, refusal
 from panelist.archive.exporter import Exporter
@@ -30,9 +31,6 @@ from panelist.views import Notice, Reply
 from panelist_storage import lookups
 from panelist_storage.store import Store
 
-MODERATED = ("pause", "resume", "stop", "remove")
-"""The host's commands that moderators have too, beside reading and admitting what is held."""
-
 
 @dataclass(frozen=True)
 class Command:
@@ -51,6 +49,8 @@ class Command:
     """It runs even for someone who may not use the bot."""
     final: bool = False
     """It cannot be undone, so a request for it in plain words waits for a press."""
+    only_for: Literal["", "host", "moderator"] = ""
+    """Only spares others that press, so `run` must check too. A host and an admin may do all that a moderator may."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from panelist.archive.record import credit
 from panelist.commands.command import (
-    MODERATED,
     Command,
     Context,
     is_host,
@@ -29,6 +28,8 @@ from panelist.views import Heard, Notice, Reply
 Control = Callable[[Run, Invoked, str], Notice | None]
 """Gives None once it has been carried out."""
 
+_MODERATED = ("pause", "resume", "stop")
+
 
 def _control(
     name: str, doing: str, control: Control, text: str, argument: str = "", *, ended: bool = False
@@ -37,7 +38,7 @@ def _control(
 
     async def run_control(context: Context, event: Invoked) -> Reply:
         async with session_of(context, event, origin=ended) as (run, rest):
-            check = require_moderator if name in MODERATED else require_host
+            check = require_moderator if name in _MODERATED else require_host
             check(context, run, event.person, doing)
             acting = run.state.requests and control in (_stop, _skip, _extend)
             if not ended and not (run.state.record.is_open or acting):
@@ -48,7 +49,10 @@ def _control(
             session_log(run.id).info("%s by %s.", name, event.person.id)
             return (control(run, event, rest) or Heard()) if fresh else None
 
-    return Command(name, run_control, text, argument, final=name not in ("pause", "resume", "extend"))
+    final = name not in ("pause", "resume", "extend")
+    return Command(
+        name, run_control, text, argument, final=final, only_for="moderator" if name in _MODERATED else "host"
+    )
 
 
 def _who(event: Invoked) -> str:
@@ -98,7 +102,7 @@ async def _offer_controls(context: Context, event: Invoked) -> Reply:
     """Those of the card's controls that this person may use. Each checks again when it is pressed."""
     async with session_of(context, event) as (run, _):
         require_moderator(context, run, event.person, "control this session")
-        theirs = HOST_COMMANDS if is_host(context, run, event.person) else MODERATED
+        theirs = HOST_COMMANDS if is_host(context, run, event.person) else _MODERATED
         card = draw_card(run.state)
         buttons = tuple(button for button in card.buttons if button.command in theirs)
         return Notice(f"**{card.title}** · {card.status}" if buttons else "This session is over.", buttons)

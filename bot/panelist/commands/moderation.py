@@ -126,7 +126,17 @@ def _find(state: SessionState, label: str) -> int:
 
 
 COMMANDS = (
-    Command("remove", _remove, "Take out entries or constraints", "their labels", final=True),
+    Command(
+        "remove", _remove, "Take out entries or constraints", "their labels", final=True, only_for="moderator"
+    ),
     Command("held", _held, "Read what is held for the host"),
-    Command("admit", _admit, "Put held entries on the board", "H1 H3, or all", opens_form=True, final=True),
+    Command(
+        "admit",
+        _admit,
+        "Put held entries on the board",
+        "H1 H3, or all",
+        opens_form=True,
+        final=True,
+        only_for="moderator",
+    ),
 )

@@ -23,9 +23,9 @@ Spent = tuple[int, float]
 
 async def _usage(context: Context, event: Invoked) -> Reply:
     place, typed = event.place, event.argument.casefold().removesuffix("days").strip() or str(_DAYS)
+    accounts = await context.budget.accounts(place, event.person.id)
     if place.direct or not context.is_admin(event.person):
-        accounts = await context.budget.accounts(place, event.person.id)
-        own = accounts[-1] if accounts[3:] else accounts[0]
+        own = accounts.get("member", accounts["person"])
         return Notice(f"**Your use today** (UTC): {_against_cap(own)}.")
     require_admin(context, event)
     if not (typed.isdecimal() and len(typed) < 3 and 0 < int(typed) <= _MOST_DAYS):
@@ -40,7 +40,7 @@ async def _usage(context: Context, event: Invoked) -> Reply:
     channels |= {*filter(None, [place.channel]), *context.spaces.rules(place).server.channels}
     spent = await context.store.aside(_spent, place, dates, channels)
 
-    _, server, channel, *_ = await context.budget.accounts(place, event.person.id)
+    server, channel = accounts["space"], accounts["channel"]
     lines = [f"**Today** (UTC): {_against_cap(server)}"]
     lines += [f"In this channel: {_against_cap(channel)}"] * bool(spelt(channel.cap))
     lines += ["", f"**The last {typed} days**"]

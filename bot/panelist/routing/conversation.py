@@ -11,7 +11,7 @@ from typing import Protocol
 from weakref import WeakValueDictionary
 
 from panelist.archive.record import Record, credit, gist
-from panelist.commands.command import MODERATED, Context
+from panelist.commands.command import Context
 from panelist.errors import UsageError
 from panelist.events import Invoked, Place, Said, Start
 from panelist.options import split_options
@@ -58,7 +58,7 @@ class Conversation:
         self._context, self._router, self.interpreter = context, router, interpreter
         self._methods, self._commands = context.methods, context.commands
         self._sessions, self._finder = context.sessions, context.finder
-        self._actions = {action.name for method in self._methods.values() for action in method.actions}
+        self._actions = self._methods.action_names
         self._offers, self._talks = offers.Offers(), Talks(context)
         self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
 
@@ -262,10 +262,10 @@ class Conversation:
     async def _check_host(self, said: Said, meaning: Meaning, session: str) -> None:
         """Only to spare someone a button that would refuse them."""
         row = await self._finder.row(await self._finder.steered(said.place) or session)
-        hosts_only = self._commands[meaning.name].run.__module__.startswith("panelist.commands")
-        moderates = meaning.name in MODERATED and self._context.moderates(said.person, said.place)
+        only_for = self._commands[meaning.name].only_for
+        moderates = only_for == "moderator" and self._context.moderates(said.person, said.place)
         may = moderates or self._context.is_admin(said.person)
-        if row and hosts_only and said.person.id != row.host_id and not may:
+        if row and only_for and said.person.id != row.host_id and not may:
             raise UsageError(
                 f"Only the host ({credit([row.host_name])}) or an admin can use `!{meaning.name}`."
             )
@@ -286,8 +286,10 @@ class Conversation:
         options = split_options(meaning.options, method.all_options)[1] | options
         if meaning.panel:
             catalogue = await self._context.roster.catalogue(said.place)
-            record = await self._context.record(said.place)
-            here = {persona.id for persona in record.at_table} if record else ()
+            here: set[str] = set()
+            if origin := await self._finder.origin(said.place):
+                async with self._sessions.hold(origin) as run:
+                    here = {persona.id for persona in run.seats.at_table}
             options["panel"] = ", ".join(
                 one if one in here else catalogue.as_seat(one) for one in meaning.panel
             )

@@ -41,7 +41,7 @@ class Router:
         self.latest, self.origin = context.finder.latest, context.finder.origin
         self.actions, self.refusal = context.actions, context.refusal
         self._sessions, self._finder, self._starter = context.sessions, context.finder, starter
-        self._actions = {action.name for method in self.methods.values() for action in method.actions}
+        self._actions = self.methods.action_names
         self.conversation = Conversation(context, self, interpreter)
 
     async def handle(self, event: Incoming) -> Reply:

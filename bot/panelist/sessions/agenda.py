@@ -12,8 +12,8 @@ from panelist.methods import Methods, Result
 from panelist.persona import Persona
 from panelist.sessions.follow_ups import REPLYING
 from panelist.sessions.job import Job
-from panelist.sessions.model_calls import Question
 from panelist.sessions.persona_turns import ask, check_answered
+from panelist.sessions.question import Question
 from panelist.sessions.render import action_buttons, board_buttons, closing_buttons, follow_up_button
 from panelist.sessions.session import Session
 from panelist.state import Kind

@@ -136,8 +136,8 @@ class Budget:
         rules = self._spaces.rules(place)
         return tightest(self.caps.session, rules.server.session, rules.channel.session)
 
-    async def accounts(self, place: Place, person: str) -> list[Account]:
-        """The person's and, in a server, the server's, the channel's, and any that its admin has set for members."""
+    async def accounts(self, place: Place, person: str) -> dict[str, Account]:
+        """The "person" and, in a server, "space", "channel" and, if its admin has capped each, "member"."""
         day = datetime.fromtimestamp(self._clock.now(), UTC).date().isoformat()
         if day != self._day:
             self._day, self._accounts = day, {}
@@ -161,7 +161,7 @@ class Budget:
                 tokens, dollars = await self._store.run(tables.spent, day, scope)
                 today.setdefault(scope, Account(title, cap, tokens, dollars, day, scope))
             today[scope].cap = cap
-        return [today[scope] for scope in wanted]
+        return {scope.partition(":")[0]: today[scope] for scope in wanted}
 
     async def _save(self, job: Callable[[Database, list[SpendRow]], None], rows: list[SpendRow]) -> None:
         saving = self._store.run(job, rows)
@@ -209,7 +209,8 @@ class Payer:
         await self.budget.catch_up()
         if self.own:  # An admin may have changed it since the last call.
             self.own.cap = self.budget.session_cap(self.place)
-        accounts = [*filter(None, [self.own]), *await self.budget.accounts(self.place, self.person)]
+        daily = await self.budget.accounts(self.place, self.person)
+        accounts = [*filter(None, [self.own]), *daily.values()]
         while crowded := [one for one in accounts if not one.has_room(tokens, dollars, closing=closing)]:
             crowded[0].freed.clear()
             await crowded[0].freed.wait()

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from panelist.models import context, count_tokens
 from panelist.sessions.job import Job
-from panelist.sessions.model_calls import Question
 from panelist.sessions.persona_turns import ask
+from panelist.sessions.question import Question
 from panelist.sessions.transcript import Transcript
 from panelist.state import Kind
 from panelist.turns import Turn

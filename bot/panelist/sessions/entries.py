@@ -81,10 +81,7 @@ def submit_entry(
         raise UsageError("Choose one of the entries that are not your own.", "about")
     mine = [turn for turn in transcript.entered_in(wait.key, author.id) if turn.about == about]
     aside = plain(answers.texts.get(_ASIDE, "")) if wait.aside else ""
-    if len(aside) > limits.ASIDE_CHARACTERS:
-        raise UsageError(
-            f"That is {len(aside):,} characters; the limit is {limits.ASIDE_CHARACTERS}.", _ASIDE
-        )
+    check_length(aside, limits.ASIDE_CHARACTERS, "That", _ASIDE)
     if mine and not wait.many:
         _keep_aside(state, wait, author, aside, mine[0].number)
         if wait.aside and lines[0] == mine[0].text:

@@ -9,8 +9,8 @@ from panelist.models.context import QUOTING_TOKENS, batches
 from panelist.models.replies import closed_object
 from panelist.persona import Persona
 from panelist.sessions.job import Job
-from panelist.sessions.model_calls import Question
 from panelist.sessions.persona_turns import ask
+from panelist.sessions.question import Question
 from panelist.state import Kind
 from panelist.turns import Turn
 

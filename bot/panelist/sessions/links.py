@@ -27,6 +27,8 @@ FILE_KEY = "/file"
 """The key of a remark that is a shared file."""
 FACT_KEY = "/fact"
 """The key of a remark that holds for the whole thread."""
+REMARKED = "remarked"
+"""In a link's data: it stands for a remark, which anyone may have made."""
 _KINDS = (
     Kind.BRIEF,
     Kind.FILE_NAME,
@@ -151,7 +153,9 @@ class Links:
             merged=merged,
             addressee="",
             message_id=None,
-            data=data | {"kind": str(role if shared else Kind.QUOTE)},
+            data=data
+            | {"kind": str(role if shared else Kind.QUOTE)}
+            | ({REMARKED: True} if row.kind == Kind.REMARK else {}),
             source=source.row.id,
             source_turn=number,
         )

@@ -12,8 +12,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
-from panelist.archive import copies, lookup
-from panelist.archive.board import BOARD
+from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.clock import Timer
 from panelist.errors import PanelistError, PlaceGone, UsageError
@@ -25,10 +24,10 @@ from panelist.sessions.listeners import Listeners
 from panelist.sessions.missed import Hear, MissedMessages
 from panelist.sessions.observers import Observe, Observer
 from panelist.sessions.parked import Parked
-from panelist.sessions.removal import black_out, drop_sketches
 from panelist.sessions.run import NOT_INSTALLED, Run, Services
 from panelist.sessions.state import ALERTS, PAGES, THREAD, SessionState
 from panelist.sessions.tasks import log, session_log
+from panelist.sessions.thread_changes import ThreadChanges
 from panelist.state import Status
 from panelist.views import Post
 from panelist_storage import listings, tables
@@ -62,7 +61,7 @@ class Manager:
         self._spent: dict[str, OwnAccounts] = {}
         """The accounts of sessions whose spending the archive may not have in full."""
         self._aside: dict[asyncio.Event, Collection[str]] = {}
-        self._blacking_out = asyncio.Lock()
+        self._changes = ThreadChanges(services.store, self.hold, self.platforms)
         self._errands: set[asyncio.Task[None]] = set()
 
     def platform(self, name: str) -> Output:
@@ -273,42 +272,13 @@ class Manager:
     def _tell_thread(self, session: str) -> None:
         async def tell() -> None:
             try:
-                await self._redraw_thread(session)
+                await self._changes.spread(session)
             except (UsageError, Stale):  # One of them has been erased meanwhile.
                 self._clock.call_at(self._clock.now() + LINGER_SECONDS, partial(self._tell_thread, session))
             except Exception as error:
                 self._clock.call_at(self._after(session, error), partial(self._tell_thread, session))
 
         self.errand(tell())
-
-    async def _redraw_thread(self, session: str) -> None:
-        """Have the thread's other sessions draw what this one has changed."""
-        queued = [row for row in await self._store.run(tables.deliveries, THREAD) if row.session == session]
-        turns = {row.turn for row in queued}
-        await self._black_out(session, [turn for turn in turns if turn is not None])
-        platforms = {row.id: row.platform for row in await self._store.run(listings.family, session)}
-        others = [key for key in platforms if key != session and platforms[key] == platforms[session]]
-        if others and turns <= {None}:
-            others = await self._store.run(listings.showing, others, BOARD)
-        for other in others:
-            async with self.hold(other) as run:
-                await run.links.sync()
-                for link in (links := run.links.to(session, turns)):
-                    run.state.save(run.state.transcript.rows[link])  # The SQL views read it as it is stored.
-                drop_sketches(run.state, links)
-                run.state.redraw_showing(links, board=None in turns)
-        await self._store.run(tables.delivered, *queued)
-
-    async def _black_out(self, session: str, turns: list[int]) -> None:
-        """Take the copies of any of these turns that have been removed out of the turns that stay."""
-        rows = (await self._store.run(listings.turns, session, turns))[0] if turns else []
-        if gone := {row.number for row in rows if copies.is_withdrawn(row)}:
-            async with self._blacking_out:
-                found = await self._store.aside(copies.blacked_out, session, gone)
-                for row in (await self._store.run(listings.sessions, found)).values():
-                    if row.platform in self.platforms:
-                        async with self.hold(row.id) as run:
-                            black_out(run.state, found[row.id])
 
     def _settle(self, run: Run) -> None:
         for watcher in self._watchers.get(run.id, ()):

@@ -2,14 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from panelist.archive.record import ANONYMOUS, Record
 from panelist.archive.sketches import is_sketch
+from panelist.clock import Stopwatch
 from panelist.config import ModelChoice
 from panelist.models import (
     PICTURE_TOKENS,
@@ -24,18 +23,19 @@ from panelist.models import (
     tool_tokens,
 )
 from panelist.models.replies import finish_sentence, own_words
-from panelist.persona import Behaviour, Cue, Persona
+from panelist.persona import Behaviour, Cue
 from panelist.sessions import citations
-from panelist.sessions.budget import CapReached, Payer
+from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
 from panelist.sessions.look_ups import LookUps, granted
 from panelist.sessions.prompt_inputs import cited_texts, with_brief, with_guests_bounded, with_ids
 from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
+from panelist.sessions.question import Question
 from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import session_log
 from panelist.state import Kind
 from panelist.tools import Tool
-from panelist.turns import REFERENCE, Audience, Turn, plain
+from panelist.turns import REFERENCE, plain
 from panelist.views import Preview
 from panelist_storage.database import StorageError
 
@@ -49,35 +49,6 @@ _SOURCE_TOKENS = 200
 """Room in a reply for its citations, or for its calls of tools."""
 _PREVIEW_SECONDS = 0.03
 """Tokens come in bursts, and no screen shows more than this."""
-
-
-@dataclass(frozen=True)
-class Question:
-    """One ask. `Session.ask` explains the fields."""
-
-    key: str
-    persona: Persona
-    prompt: str
-    phase: str
-    seeing: Sequence[Turn] = ()
-    quoting: Sequence[Turn] = ()
-    blind: bool = False
-    audience: Audience = "room"
-    closing: bool = False
-    words: int | None = None
-    max_tokens: int | None = None
-    temperature: float | None = None
-    kind: str = "speech"
-    label: str = ""
-    about: Turn | None = None
-    parents: Sequence[Turn] = ()
-    check: Callable[[str], str] | None = None
-    schema: Mapping[str, Any] | None = None
-    payer: Payer | None = None
-    """Whoever asked, if that is not the job's own payer."""
-    tools: bool | None = None
-    elastic: bool = False
-    pictures: Sequence[Turn] = ()
 
 
 class Pass(Exception):
@@ -181,25 +152,17 @@ class Caller:
         return self._look_ups.offered if self._look_ups else ()
 
     async def _behave(self, behaviour: Behaviour) -> str:
-        clock, record = self.job.clock, self.job.state.record
+        record, watch = self.job.state.record, Stopwatch(self.job.clock, BEHAVIOUR_SECONDS)
         prompt = await self._prompt(await self.job.models.profile(self._choice), "", "")
+
+        async def ask_model(context: str) -> str:
+            with watch.stopped():
+                return await self._ask_model(plain(context))
+
         try:
-            async with asyncio.timeout(None) as limit:
-                timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
-
-                async def ask_model(context: str) -> str:
-                    nonlocal timer
-                    timer.cancel()
-                    try:
-                        return await self._ask_model(plain(context))
-                    finally:
-                        timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
-
+            async with watch.running():
                 cue = Cue(record.topic, record.resolve(self.question.prompt), prompt.text, ask_model)
-                try:
-                    text = plain(await behaviour(cue))
-                finally:
-                    timer.cancel()
+                text = plain(await behaviour(cue))
         except (Pass, ModelError, CapReached, StorageError):
             raise
         except TimeoutError:
@@ -288,7 +251,7 @@ class Caller:
         inputs = replace(inputs, briefs=[*inputs.briefs, *found])
         if self._speaks and not profile.small and (method.is_interpreted or self._look_ups):
             inputs = with_ids(self.job, inputs, found)
-        inputs = with_guests_bounded(question.payer or self.job.payer, state.row.host_id, inputs)
+        inputs = with_guests_bounded(question.payer or self.job.payer, state.record, inputs)
         self._citing = inputs if inputs.ids else None
         room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
         room -= tool_tokens(self._tools)

@@ -11,7 +11,8 @@ from panelist.errors import PanelistError
 from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
 from panelist.sessions.look_ups import looked_up
-from panelist.sessions.model_calls import Caller, Pass, Question
+from panelist.sessions.model_calls import Caller, Pass
+from panelist.sessions.question import Question
 from panelist.state import Kind, TurnSnapshot
 from panelist.turns import BOT, PASSED, Turn
 

@@ -7,7 +7,7 @@ from panelist.archive.record import Record
 from panelist.sessions import citations, pages
 from panelist.sessions.budget import Payer
 from panelist.sessions.job import Job
-from panelist.sessions.links import FACT_KEY, FILE_KEY
+from panelist.sessions.links import FACT_KEY, FILE_KEY, REMARKED
 from panelist.sessions.prompts import PromptInputs
 from panelist.state import Kind
 from panelist.turns import Turn
@@ -46,7 +46,7 @@ def with_brief(job: Job, passed: PromptInputs, *, files: bool, exchanges: bool) 
     )
 
 
-def with_guests_bounded(payer: Payer, host: str, inputs: PromptInputs) -> PromptInputs:
+def with_guests_bounded(payer: Payer, record: Record, inputs: PromptInputs) -> PromptInputs:
     """Every call reads what people have said, so without a bound a guest could spend a host's session for them."""
     if not (cap := payer.budget.session_cap(payer.place).tokens):
         return inputs
@@ -54,9 +54,12 @@ def with_guests_bounded(payer: Payer, host: str, inputs: PromptInputs) -> Prompt
         turn
         for turn in (*inputs.briefs, *inputs.seeing, *inputs.remarks)
         if turn.kind in (Kind.REMARK, Kind.PAGE)
+        or (turn and REMARKED in (record.turns[turn.number].data or ()))
     )
     guests = {
-        turn.number for turn in added if turn.author.is_person and turn.author.id not in (host, payer.person)
+        turn.number
+        for turn in added
+        if turn.author.is_person and turn.author.id not in (record.row.host_id, payer.person)
     }
     return replace(inputs, guests=guests, guests_room=max(cap // _GUESTS_SHARE, _LEAST_FOR_GUESTS))
 

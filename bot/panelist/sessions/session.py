@@ -9,7 +9,7 @@ import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 from panelist.actions import Action
 from panelist.models import Embeddings
@@ -22,7 +22,7 @@ from panelist.sessions.board import Board
 from panelist.sessions.forms import Response, fields_of, hold_form
 from panelist.sessions.job import Job
 from panelist.sessions.look_ups import granted
-from panelist.sessions.model_calls import Question
+from panelist.sessions.question import How, Question
 from panelist.sessions.render import action_buttons
 from panelist.sessions.scores import Scores, hold_scores, post_chart
 from panelist.sessions.tally import Poll, Tally
@@ -36,39 +36,6 @@ from panelist_storage.rows import TurnRow
 
 T = TypeVar("T")
 _shape: Callable[[type], Shape[Any]] = lru_cache(maxsize=64)(Shape)
-
-
-class How(TypedDict, total=False):
-    """The keyword arguments of `Session.ask`."""
-
-    seeing: Sequence[Turn]
-    """The conversation so far, with its speakers' names. Condensed if it does not fit."""
-    quoting: Sequence[Turn]
-    """Pieces to work on, quoted as data under their labels and with no author."""
-    pictures: Sequence[Turn]
-    """Pictures from `draw` to look at. A persona whose model cannot see passes, in silence and at no cost."""
-    blind: bool
-    """Name nobody, even where a text names its own author."""
-    audience: Audience
-    closing: bool
-    """Needed for the result, so it is asked even after a wrap-up, a skip or a spending cap."""
-    words: int
-    """The length to ask for. By default, the session's."""
-    elastic: bool
-    """Be as long as the question needs, up to five times `words`. A small model keeps to `words`."""
-    max_tokens: int
-    """A hard limit in place of `words`, for a prompt that says how long the reply should be."""
-    temperature: float
-    kind: str
-    label: str
-    about: Turn
-    parents: Sequence[Turn]
-    check: Callable[[str], str]
-    """Gives the text to keep, or raises ValueError saying what is wrong, for one more try."""
-    schema: Mapping[str, Any]
-    """A JSON schema, for the servers that enforce one."""
-    tools: bool
-    """Whether a persona with tools may use them. By default it may when it speaks to the room."""
 
 
 class Session:

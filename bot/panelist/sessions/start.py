@@ -302,7 +302,7 @@ class Starter:
             if place.space and in_space >= limits.OPEN_SESSIONS_A_SPACE:
                 raise UsageError(f"There are {in_space} sessions open here, which is the limit.")
         try:
-            for account in await self._services.budget.accounts(place, host):
+            for account in (await self._services.budget.accounts(place, host)).values():
                 account.has_room(_PROMPT_TOKENS, 0.0)  # Others' reservations only hold a call up.
         except CapReached as cap:
             raise UsageError(f"{cap} It starts afresh at midnight UTC, unless it is raised.") from cap

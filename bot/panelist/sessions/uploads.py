@@ -32,6 +32,5 @@ def check_uploads(uploads: Sequence[Upload]) -> None:
 
 def check_length(text: str, limit: int, what: str, field: str) -> None:
     if len(text) > limit:
-        raise UsageError(
-            f"{what} is {len(text):,} characters; the limit is {limit:,}. Attach it as a file.", field
-        )
+        advice = " Attach it as a file." * (limit >= limits.TOPIC_CHARACTERS)
+        raise UsageError(f"{what} is {len(text):,} characters; the limit is {limit:,}.{advice}", field)

@@ -33,7 +33,9 @@ async def packed(job: Job, given: Iterable[str]) -> dict[str, Any]:
     found = {text: known[text] for text in texts if text in known}
     if new := [text for text in dict.fromkeys(texts) if text not in found]:
         found |= await learn(new)
-    if len({kind for kind, *_ in found.values()}) > 1:  # The embedder has failed, or come back.
+    if (
+        len({(kind, len(vector)) for kind, vector, _ in found.values()}) > 1
+    ):  # The embedder has failed, or come back.
         found = await learn(list(found))
     return {
         "kind": found[texts[0]][0] if texts else "lexical",

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from panelist import limits
-from panelist.clock import Clock
+from panelist.clock import Clock, Stopwatch
 from panelist.config import Config
 from panelist.errors import PanelistError
 from panelist.models import Models
@@ -64,14 +64,8 @@ class Toolbox:
     async def call(self, tool: Tool, arguments: Mapping[str, Any]) -> Outcome:
         """Never raises for the tool's sake."""
         try:
-            async with asyncio.timeout(None) as limit:
-                timer = self._clock.call_at(
-                    self._clock.now() + limits.TOOL_SECONDS, lambda: limit.reschedule(0)
-                )
-                try:
-                    return _bounded(await tool.run(arguments, self._config))
-                finally:
-                    timer.cancel()
+            async with Stopwatch(self._clock, limits.TOOL_SECONDS).running():
+                return _bounded(await tool.run(arguments, self._config))
         except TimeoutError:
             return Outcome(problem=f"it gave no answer in {limits.TOOL_SECONDS} seconds")
         except PanelistError as error:
