@@ -20,8 +20,8 @@ from pathlib import Path
 from random import Random
 
 from panelist import limits
-from panelist.cli.serve import calm_collector
-from panelist.config import Cap, Caps
+from panelist.cli.serve import tune_interpreter
+from panelist.config import Cap, Caps, Config
 from panelist.events import Edited, Invoked
 from panelist.models import Completion, Embeddings, Request
 from panelist.testing import Room
@@ -201,10 +201,10 @@ async def main(only: str, trace: bool) -> int:
         signal.signal(signal.SIGPROF, print_stacks)
     with tempfile.TemporaryDirectory() as home:
         async with Room(Path(home), Remote()) as room:
-            await room.restart(caps=Caps(Cap(), Cap(), Cap()))
+            await room.restart(caps=Caps(Cap(), Cap(), Cap()), cache_megabytes=Config.cache_megabytes)
             warm = await room.run("brainstorm", "Où acheter du bon pain en ville, le dimanche matin ?")
             await room.command("export", warm.row.id)  # Late imports happen once, whatever the input.
-            calm_collector()
+            tune_interpreter()
             bench = Bench(room, trace=trace)
             for part in (bench.messages, bench.files, bench.crowd):
                 if only in part.__name__:

@@ -17,7 +17,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from statistics import median
 
-from panelist.cli.serve import calm_collector
+from panelist.cli.serve import tune_interpreter
 from panelist.config import Cap, Caps, Config
 from panelist.sessions.manager import LINGER_SECONDS
 from panelist.testing import Room, Thread
@@ -118,7 +118,7 @@ async def measure(trial: Trial, size: int, *, cache: bool) -> tuple[float, int]:
 async def main(only: str, repeat: int, cache: bool, profile: str | None) -> int:
     await measure(chat, 2, cache=cache)  # Late imports happen once, whatever the size.
     await measure(actions, 5, cache=cache)
-    calm_collector()
+    tune_interpreter()
     worst = 0.0
     print("| | CPU | Ratio | Archive | Ratio |\n|---|--:|--:|--:|--:|")
     with cProfile.Profile() if profile else nullcontext() as profiler:

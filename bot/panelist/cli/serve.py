@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -111,10 +112,13 @@ async def _warm(app: Panelist) -> None:
         log.warning("The model is not ready: %s", error)
     else:
         log.info("The model is %s, from the provider %s.", profile.model, profile.provider)
-    calm_collector()
+    tune_interpreter()
 
 
-def calm_collector() -> None:
+def tune_interpreter() -> None:
     """Call once the SDKs are imported. A full collection that walked them would hold up every acknowledgement."""
     gc.freeze()
     gc.set_threshold(2_000, 10, 100)  # A full collection walks every open session too, so make it rare.
+    # The archive's thread needs the interpreter back after each statement. Beside an export or an erasure, it
+    # would wait 5 ms for it every time.
+    sys.setswitchinterval(0.0005)
