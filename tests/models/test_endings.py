@@ -40,29 +40,77 @@ async def test_a_filtered_turn_is_a_pass_and_is_never_posted(room, seat, server,
     assert "a content filter stopped the reply" in thread.text
 
 
+@pytest.mark.parametrize("usage", [True, False])
 @pytest.mark.parametrize("streams", [True, False])
 @pytest.mark.parametrize("finish", [None, "eos", "STOP"])
-async def test_a_whole_reply_is_accepted_whatever_its_end_is_called(server, pool, finish, streams):
-    server.finish_reason, server.streams = finish, streams
-    done = await pool.complete(ask())
-    assert (done.text, done.cut_short, len(server.requests)) == ("OK.", False, 1)
+async def test_a_whole_reply_is_accepted_whatever_its_end_is_called(server, pool, finish, streams, usage):
+    server.finish_reason, server.streams, server.usage = finish, streams, usage
+    replies = [await pool.complete(ask()) for _ in range(2)]
+    assert {(done.text, done.cut_short) for done in replies} == {("OK.", False)}
+    assert len(server.requests) == 2
 
 
-async def test_with_no_finish_reason_the_usage_shows_a_reply_that_met_its_limit(server, pool):
-    server.finish_reason, server.reply = None, lambda body: "word " * 80
+@pytest.mark.parametrize("usage", [True, False])
+async def test_a_session_finishes_on_streams_with_no_finish_reason(room, seat, server, pool, usage):
+    server.finish_reason, server.usage, server.reply = None, usage, improvise_for
+    await seat(pool)
+    record, thread = await run(room)
+    assert (record.row.status, "passes" in thread.text) == ("finished", False)
+    assert record.result()["data"]["top"]
+
+
+@pytest.mark.parametrize("usage", [True, False])
+@pytest.mark.parametrize("streams", [True, False])
+async def test_with_no_finish_reason_a_reply_that_met_its_limit_is_known(server, pool, streams, usage):
+    server.finish_reason, server.streams, server.usage = None, streams, usage
+    server.reply = lambda body: "word " * 80
     assert (await pool.complete(ask())).cut_short
 
 
-async def test_with_neither_a_finish_reason_nor_usage_the_reply_broke_off(server, pool):
+async def test_a_stream_that_stops_with_no_sign_of_its_end_broke_off(server, pool):
     server.finish_reason, server.usage = None, False
+    server.fail(*["cut"] * 7)
     with pytest.raises(Outage, match="broke off"):
         await pool.complete(ask())
 
 
-def test_a_running_count_on_each_chunk_is_not_the_final_usage():
+async def test_done_alone_is_not_believed_of_a_model_that_gives_finish_reasons(server, pool):
+    def reply(body):
+        broken = len(server.requests) == 2
+        server.finish_reason, server.usage = (None, False) if broken else ("stop", True)
+        return HALF if broken else "OK."
+
+    server.reply = reply
+    assert [(await pool.complete(ask())).text for _ in range(2)] == ["OK.", "OK."]
+
+
+@pytest.mark.parametrize(
+    "chunk",
+    [
+        {"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 0, "total_tokens": 109}},
+        {"choices": [{"delta": {"reasoning": "Let me see."}}]},
+    ],
+    ids=["hidden", "shown"],
+)
+def test_with_no_finish_reason_thoughts_that_took_the_whole_limit_are_no_break(chunk):
+    reply = Reply(100, done=True)
+    reply.add(chunk)
+    reply.check_end()
+    assert reply.cut_short
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        {"content": " bread"},
+        {"reasoning": "Let me see."},
+        {"tool_calls": [{"index": 0, "function": {"name": "find", "arguments": '{"wh'}}]},
+    ],
+)
+def test_a_running_count_on_each_chunk_is_not_the_final_usage(last):
     reply = Reply(100)
-    reply.add({"choices": [{"delta": {"role": "assistant"}}], "usage": {"completion_tokens": 0}})
-    reply.add({"choices": [{"delta": {"content": HALF}}], "usage": {"completion_tokens": 5}})
+    for count, delta in enumerate([{"role": "assistant"}, {"content": HALF}, last]):
+        reply.add({"choices": [{"delta": delta}], "usage": {"completion_tokens": count}})
     with pytest.raises(Fault, match="broke off"):
         reply.check_end()
 

@@ -219,6 +219,13 @@ async def test_no_session_starts_until_a_model_is_chosen(room, seat, server, poo
     assert (server.requests, room.chat.cards) == ([], {})
 
 
+async def test_a_gateway_that_hides_its_models_gets_a_request_to_name_one(room, seat, connect):
+    async with ModelServer(profile="anthropic") as server:
+        await seat(connect(server.url))
+        record, _ = await run(room)
+    assert (record.row.status, "Name one with --model" in record.row.reason) == ("paused", True)
+
+
 @pytest.mark.parametrize("name", sorted(ADDRESSES.keys() - {*LOCAL}))
 def test_each_hosts_first_choice_is_cheap_and_documented(name):
     model = hosts.host_at(ADDRESSES[name]).defaults[0]
@@ -239,6 +246,7 @@ def test_the_configuration_page_names_only_models_that_a_stand_in_serves():
     [
         ("This location is not supported for use of the API.", "FAILED_PRECONDITION"),
         ("You have reached the API usage limits that you set.", None),
+        ("The model `test-model` has been decommissioned.", "model_decommissioned"),
         ("Your organisation has been flagged.", None),
         ("Words that nobody foresaw.", None),
     ],
@@ -258,10 +266,11 @@ async def test_a_400_for_every_request_pauses_with_the_cause(room, seat, server,
     assert "passes" not in thread.text
 
 
-async def test_a_400_for_every_request_is_an_outage_after_good_answers_too(server, pool):
+@pytest.mark.parametrize("message", ["The account is on hold", "Your organisation has been flagged"])
+async def test_a_400_for_every_request_is_an_outage_after_good_answers_too(server, pool, message):
     await pool.complete(ask())
-    server.fail(*[Fail(400, "The account is on hold.")] * 2)
-    with pytest.raises(Outage, match=r"refuses every request.*on hold"):
+    server.fail(*[Fail(400, message)] * 2)
+    with pytest.raises(Outage, match=f"refuses every request.*{message}"):
         await pool.complete(ask())
 
 

@@ -15,7 +15,7 @@ from panelist.models import Outage, Refusal, prices
 from panelist.models.prices import Listed, Tariff, Tokens
 from panelist.models.streams import Reply
 from panelist.testing.model import improvise_for
-from panelist.testing.model_server import Fail
+from panelist.testing.model_server import PROFILES, Fail
 from panelist_storage import tables
 from tests.models.calls import ADDRESSES, ask, run, until
 
@@ -136,6 +136,49 @@ async def test_a_reported_cost_holds_the_cap_for_a_model_that_the_table_lacks(
     assert "near its cap of $2.00" in thread.text
     assert (await spent(room))[1] == pytest.approx(record.usage.dollars)
     assert record.usage.dollars == pytest.approx(billed, abs=0.15)  # The first overrun came with no usage.
+
+
+@pytest.mark.parametrize("name", ["maker/newest-and-dearest", "openrouter/auto", "maker/unlisted"])
+async def test_a_panel_that_speaks_at_once_cannot_pass_the_cap_before_a_cost_is_known(
+    room, seat, provider, connect, monkeypatch, name
+):
+    usage = {"prompt_tokens": 5000, "completion_tokens": 2000, "total_tokens": 7000, "cost": 0.51}
+    monkeypatch.setattr(PROFILES["openrouter"], "usage", lambda *_: usage)
+    monkeypatch.setattr(PROFILES["openrouter"], "thoughts", lambda body: 0)
+    server, settings = await provider("openrouter", reply=improvise_for, delay=0.05)
+    server.any_model = True
+    await seat(connect(**settings, model=name))
+    record, thread = await run(
+        room, "discuss", panel="artist, builder, creative, customer, designer, ecologist"
+    )
+    assert 0 < record.usage.dollars == pytest.approx(0.51 * len(server.billed))
+    assert record.usage.dollars <= 2
+    assert "near its cap of $2.00" in thread.text
+
+
+async def test_only_the_first_call_at_an_unknown_price_goes_alone(provider, connect):
+    async def reply(body):
+        company.append(server.in_flight)
+        await until(lambda: len(company) in (1, 4))
+        return "OK."
+
+    company = []
+    server, settings = await provider("mistral", reply=reply, models=("novel",), delay=0.05)
+    pool = connect(**settings, model="novel")
+    await asyncio.gather(*(pool.complete(ask(meter=Till())) for _ in range(4)))
+    assert (company[0], server.most_in_flight) == (1, 3)
+
+
+async def test_calls_that_waited_for_a_price_meet_an_outage_together(provider, connect):
+    async def reply(body):
+        await until(lambda: len(server.requests) in (1, 4))
+        raise Fail(402, "No credit.")
+
+    server, settings = await provider("mistral", reply=reply, models=("novel",))
+    pool = connect(**settings, model="novel")
+    calls = (pool.complete(ask(meter=Till())) for _ in range(4))
+    assert set(map(type, await asyncio.gather(*calls, return_exceptions=True))) == {Outage}
+    assert server.most_in_flight == 3
 
 
 def test_a_reported_cost_beats_the_table_and_raises_what_is_reserved():

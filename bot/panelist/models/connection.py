@@ -9,8 +9,8 @@ import base64
 import json
 import os
 import ssl
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import aclosing, contextmanager
 from typing import Any
 
 import aiohttp
@@ -25,6 +25,19 @@ from panelist.models.faults import MALFORMED, Fault, Kind, diagnose
 from panelist.models.streams import Reply
 
 CONNECT_SECONDS = 4.0
+
+
+class _Stream(openai.AsyncStream[object]):
+    """The SDK ends a stream in the same way whether `[DONE]` came or the server just stopped."""
+
+    done = False
+
+    async def _iter_events(self) -> AsyncIterator[Any]:
+        events: Any = super()._iter_events()
+        async with aclosing(events):
+            async for event in events:
+                self.done = event.data.startswith("[DONE]")
+                yield event
 
 
 class Connection:
@@ -100,7 +113,7 @@ class Connection:
 
     async def _stream(self, body: dict[str, Any], reply: Reply, on_raw: Callable[[str], None] | None) -> None:
         stream = await self._client.post(
-            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+            "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=_Stream
         )
         async with stream:
             await self._take_turn()
@@ -108,7 +121,7 @@ class Connection:
             if "application/json" in media_type or "html" in media_type:
                 await stream.response.aread()
                 reply.add(self._whole(stream.response))
-                reply.finish = reply.finish or "stop"  # Its JSON was complete.
+                reply.end_whole()
                 return
             chunk: Any
             async for chunk in stream:
@@ -118,6 +131,7 @@ class Connection:
                     return
                 if grew and on_raw:
                     on_raw(reply.raw)
+            reply.done = stream.done
 
     async def _take_turn(self) -> None:
         """One call a pass of the event loop. Hundreds in one pass would keep a person's click waiting."""

@@ -25,7 +25,7 @@ from panelist.models import (
     prices,
     web_search,
 )
-from panelist.models.addresses import proxy_for, read_address
+from panelist.models.addresses import is_local, proxy_for, read_address
 from panelist.models.bills import Bill
 from panelist.models.faults import Fault, Kind
 from panelist.models.model import Model
@@ -69,6 +69,7 @@ class Endpoint:
         self._survey = Once(partial(self._probe_server, Surveyor(self._retries)))
         self._prices: dict[str, Once[prices.Listed]] = {}
         self._models: dict[str, Model] = {}
+        self._outages = 0
 
     async def profile(self, model: str) -> Profile:
         return (await self._model(model)).profile
@@ -80,15 +81,18 @@ class Endpoint:
     async def complete(
         self, name: str, request: Request, on_text: Callable[[str], None] | None
     ) -> Completion:
-        model, bill = await self._model(name), Bill(request.meter)
-        try:
-            return bill.added_to(await self._complete(model, request, on_text, bill))
-        except Fault as fault:
-            if fault.kind is Kind.CAPPED:
-                cause = f" again ({bill.failure})" if bill.failure else ""
-                error = Outage if cause and not model.has_answered else Refusal
-                raise error(f"A spending cap leaves no room to ask {model.profile.model}{cause}.") from None
-            raise await self._explain(fault, model.profile.model) from None
+        model, outages = await self._model(name), self._outages
+        # Calls that go out together at an unknown price could pass a cap between them, so the first goes alone.
+        if request.meter and model.awaits_price:
+            async with model.first_call:
+                # Those that waited through an outage need not each find it out in turn.
+                if model.awaits_price and outages == self._outages:
+                    try:
+                        return await self._call(model, request, on_text)
+                    except Outage:
+                        self._outages += 1
+                        raise
+        return await self._call(model, request, on_text)
 
     async def embed(self, model: str, texts: list[str]) -> Any:
         await self._survey.get()  # It may correct the address.
@@ -152,6 +156,19 @@ class Endpoint:
         if connection := await self._connection.close():
             await connection.close()
 
+    async def _call(
+        self, model: Model, request: Request, on_text: Callable[[str], None] | None
+    ) -> Completion:
+        bill = Bill(request.meter)
+        try:
+            return bill.added_to(await self._complete(model, request, on_text, bill))
+        except Fault as fault:
+            if fault.kind is Kind.CAPPED:
+                cause = f" again ({bill.failure})" if bill.failure else ""
+                error = Outage if cause and not model.has_answered else Refusal
+                raise error(f"A spending cap leaves no room to ask {model.profile.model}{cause}.") from None
+            raise await self._explain(fault, model.profile.model) from None
+
     async def _complete(
         self, model: Model, request: Request, on_text: Callable[[str], None] | None, bill: Bill
     ) -> Completion:
@@ -170,7 +187,9 @@ class Endpoint:
                         continue
                     if fault.kind is Kind.PASSING:
                         return await self._ask_once_more(model, ask, probe, fault, deadline)
-                    if fault.kind is Kind.REFUSED or (fault.kind is Kind.FILTERED and not model.has_answered):
+                    # A flagged account is turned away in the same words as a flagged prompt.
+                    flagged = fault.kind is Kind.FILTERED and (fault.status or not model.has_answered)
+                    if fault.kind is Kind.REFUSED or flagged:
                         await self._check_it_answers(model, probe)
                     raise
                 self._pace.note_answer(completion.seconds)
@@ -244,7 +263,7 @@ class Endpoint:
             catalogue.describe(self.name, provider, name, survey, listed),
             host,
             reasoning_for(hosts.host_at(url, survey.owners), name, provider.reasoning_effort),
-            prices.Tariff(survey.models.get(name, {}), listed),
+            prices.Tariff(survey.models.get(name, {}), listed, remote=not is_local(url)),
             self._notify,
         )
 

@@ -1,5 +1,6 @@
 """One model on one server. It learns the model's ways from refusals and replies, and remembers them."""
 
+import asyncio
 import time
 from collections.abc import Callable, Set
 from dataclasses import replace
@@ -52,9 +53,11 @@ class Model:
         self._told: set[str] = set()
         self._found_thinking = False
         self._starts_thinking = False
+        self._says_stop = False
         self._output_limit: int | None = None
         self.has_answered = False
         """Whether any of its replies has held words."""
+        self.first_call = asyncio.Lock()
 
     @property
     def profile(self) -> Profile:
@@ -66,6 +69,11 @@ class Model:
             input_price=rates.input if rates else None,
             output_price=rates.output if rates else None,
         )
+
+    @property
+    def awaits_price(self) -> bool:
+        """Whether it takes an answer to show what a call costs."""
+        return self._tariff.in_doubt and not self.has_answered
 
     async def ask(
         self, connection: "Connection", request: Request, on_text: Callable[[str], None] | None, bill: Bill
@@ -140,7 +148,7 @@ class Model:
         """Every request passes here, so none is made without money for it, and none goes uncounted."""
         if not self._affords(request, limit, bill):
             raise Fault(Kind.CAPPED, "a spending cap is near")
-        reply = Reply(limit)
+        reply = Reply(limit, self._says_stop)
         try:
             await connection.chat(body, reply, self._preview(request, on_text) if on_text else None)
         except Fault as fault:
@@ -196,6 +204,7 @@ class Model:
 
     def _learn(self, reply: Reply, completion: Completion) -> None:
         self.has_answered |= bool(completion.text or completion.calls)
+        self._says_stop |= reply.done and reply.finish == "stop"
         thought = reply.shows_thought or thoughts.has_thoughts(reply.raw)
         if completion.cut_short:
             self._found_thinking |= thought or self._starts_thinking or not (reply.raw or completion.calls)

@@ -52,8 +52,9 @@ class Listed:
 class Tariff:
     """One model's prices. Reported costs correct them, so that later calls reserve enough."""
 
-    def __init__(self, entry: Mapping[str, Any], listed: Listed) -> None:
+    def __init__(self, entry: Mapping[str, Any], listed: Listed, *, remote: bool = False) -> None:
         """`entry` is the model's in /models, where OpenRouter gives its rates."""
+        self._may_charge = remote or "pricing" in entry
         self._own, self._listed = None, listed
         if isinstance(pricing := entry.get("pricing"), Mapping):
             self._own = _rates(
@@ -68,6 +69,11 @@ class Tariff:
             return known
         factor = max(self._reported / self._expected, 1 if known else 0)
         return Rates(*(rate * factor for rate in astuple(known or _USUAL_SHAPE)))
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether calls may cost money, though the price table does not say how much."""
+        return self._may_charge and not self._listed.rates()
 
     def settle(self, tokens: Tokens, reported: object) -> float | None:
         """The cost of one attempt, given any `usage.cost`. None if it is unknown."""

@@ -22,11 +22,15 @@ _BROKEN = re.compile(r"error|abort|cancel|insufficient|overload|timeout")
 class Reply:
     limit: int
     """The tokens that the request allowed."""
+    says_stop: bool = False
+    """Whether the model is known to give a finish reason for a whole reply."""
     raw: str = ""
     finish: str = ""
     usage: dict[str, Any] = field(default_factory=dict)
     billed: bool = False
     """False until the request is sent, and again if the server turns it away."""
+    done: bool = False
+    """Whether the stream ended with `[DONE]`."""
     tools: Fragments = field(default_factory=Fragments)
     _reasoned: bool = False
     _reasoning_size: int = 0
@@ -35,20 +39,25 @@ class Reply:
 
     def add(self, chunk: dict[str, Any]) -> bool:
         """Take in a streamed chunk or a whole response, and say whether the text grew."""
+        size = self._size
         try:
             grew = self._add(chunk)
             if usage := chunk.get("usage"):
                 self.usage = dict(usage)
         except (ValueError, TypeError, AttributeError, LookupError):
             raise Fault(Kind.PASSING, MALFORMED) from None
-        if grew or usage:
+        if (went_on := self._size > size) or usage:
             # Some servers put a running count on every chunk, which does not show that it was the last.
-            self._summed_up = not grew
+            self._summed_up = not went_on
         return grew
 
     @property
     def overruns(self) -> bool:
-        return len(self._written) + self._reasoning_size > self.limit * CHARACTERS_A_TOKEN
+        return self._size > self.limit * CHARACTERS_A_TOKEN
+
+    def end_whole(self) -> None:
+        """For a response that was not streamed, whose JSON was complete."""
+        self.finish = self.finish or ("length" if self.cut_short else "stop")
 
     def end_at_limit(self) -> None:
         """For a stream that we cut, or a server that reports a spent limit as an error."""
@@ -60,12 +69,19 @@ class Reply:
         """Raises `Fault` unless the model ended the reply, or its limit did."""
         if _FILTERED.search(self.finish):
             raise Fault(Kind.FILTERED, "a content filter stopped the reply")
-        if _BROKEN.search(self.finish) or not (self.finish or (self._summed_up and self._written)):
+        # A gateway may add `[DONE]` to a stream that broke behind it, so it counts only where nothing else comes.
+        closed = self._summed_up or (self.done and not self.says_stop)
+        spoke = self._written or self._reasoned or self.cut_short
+        if _BROKEN.search(self.finish) or not (self.finish or (closed and spoke)):
             raise Fault(Kind.PASSING, "the reply broke off")
 
     @property
     def cut_short(self) -> bool:
-        return self.finish in _AT_LIMIT if self.finish else self._counted >= self.limit
+        if self.finish:
+            return self.finish in _AT_LIMIT
+        if self._counted:
+            return self._counted >= self.limit
+        return self._seen >= self.limit or (self._reasoned and not self._written)
 
     @property
     def shows_thought(self) -> bool:
@@ -90,6 +106,10 @@ class Reply:
     @property
     def _seen(self) -> int:
         return count_tokens(self._written) + self._reasoning_size // 3
+
+    @property
+    def _size(self) -> int:
+        return len(self._written) + self._reasoning_size
 
     @property
     def _written(self) -> str:
