@@ -18,6 +18,11 @@ ADDRESSES = {  # As each provider's own pages give them.
     "llama.cpp": "http://localhost:8080",
     "vllm": "http://localhost:8000/v1",
 }
+CATCHING_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+AS_ON_WINDOWS = """
+import asyncio
+asyncio.SelectorEventLoop.add_signal_handler = asyncio.AbstractEventLoop.add_signal_handler
+"""
 
 
 def ask(user="Name a fruit.", **fields):

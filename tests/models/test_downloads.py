@@ -9,16 +9,12 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from tests.models.calls import until
+from tests.models.calls import AS_ON_WINDOWS, CATCHING_CTRL_C, until
 
 pytest.importorskip("xllamacpp")
 
 WEIGHTS, ETAG = b"GGUF" + bytes(100_000), "e" * 64
 BRAINSTORM = "from panelist.cli import main; main(['brainstorm', 'Bread', '--model', 'acme/tiny/a.gguf'])"
-AS_ON_WINDOWS = """
-import asyncio
-asyncio.SelectorEventLoop.add_signal_handler = asyncio.AbstractEventLoop.add_signal_handler
-"""
 FETCH = "from panelist.models.hub import fetch; fetch('acme/tiny', ['a.gguf'])"
 
 
@@ -67,8 +63,7 @@ async def hub(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 @pytest.mark.parametrize("prelude", ["", AS_ON_WINDOWS], ids=["posix", "without the loop's signal handlers"])
 async def test_ctrl_c_in_a_download_leaves_no_file_and_no_traceback(hub, prelude):
-    catching = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-    process = await hub.run(catching + prelude + BRAINSTORM)
+    process = await hub.run(CATCHING_CTRL_C + prelude + BRAINSTORM)
     await until(hub.partial)
     process.send_signal(signal.SIGINT)
     _, said = await process.communicate()
