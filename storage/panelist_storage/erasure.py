@@ -20,7 +20,8 @@ from panelist_storage.tables import Saved
 
 _SCOPE = "archive"
 _MERGE_PAGES = 1000
-_BREATH_SECONDS = 0.02
+_BREATH_SECONDS = 0.05
+"""Long enough for a writer that is waiting for the lock to try it again."""
 _OWN_TABLES = ("turn", "wording", "picture", "step", "piece", "call", "post", "ballot")
 
 
@@ -75,6 +76,15 @@ def recalling(db: Database, session: str) -> list[str]:
 def ended_before(db: Database, moment: float) -> list[str]:
     sql = "select id from session where created < :moment and ended < :moment order by created"
     return _ids(db, sql, moment=moment)
+
+
+def unindex_long(db: Database, session: str, turns: Iterable[int]) -> None:
+    """Take out of the index, ahead of their erasure, the texts that together would keep every session waiting."""
+    for row in index.long_texts(db, session, turns):
+        with transaction(db):
+            index.drop_row(db, row)
+            mark(db)
+        time.sleep(_BREATH_SECONDS)
 
 
 def delete(db: Database, session: str) -> None:

@@ -81,8 +81,7 @@ def follow(db: Database, session: str, turns: Iterable[int], *, at_once: bool = 
         folded = fold(text).strip() if visible and text else ""
         if not folded:
             if row:
-                db.conn.execute("delete from search where rowid = ?", [row])
-                db.conn.execute("delete from indexed_turn where id = ?", [row])
+                drop_row(db, row)
             continue
         tags = [_tag("channel", platform, space, channel)]
         tags += [_tag("space", platform, space)] if space and not direct else []
@@ -94,6 +93,19 @@ def follow(db: Database, session: str, turns: Iterable[int], *, at_once: bool = 
             db.conn.execute("insert into search (words, tags, rowid) values (?, ?, ?)", [*entry, row])
         elif db.conn.execute("select words, tags from search where rowid = ?", [row]).fetchone() != entry:
             db.conn.execute("update search set words = ?, tags = ? where rowid = ?", [*entry, row])
+
+
+def long_texts(db: Database, session: str, turns: Iterable[int]) -> list[int]:
+    """The rows of the index that hold any of these turns, and would each be slow to take out."""
+    sql = """
+        select f.id from indexed_turn f join search on search.rowid = f.id
+        where f.session = ? and f.turn in (select value from json_each(?)) and length(words) > ?"""
+    return [row for (row,) in db.conn.execute(sql, [session, json.dumps(list(turns)), _LONG])]
+
+
+def drop_row(db: Database, row: int) -> None:
+    db.conn.execute("delete from search where rowid = ?", [row])
+    db.conn.execute("delete from indexed_turn where id = ?", [row])
 
 
 def drop(db: Database, session: str) -> None:

@@ -78,8 +78,11 @@ def load(db: Database, session: str) -> Saved | None:
 
 def holds(db: Database, row: rows.SessionRow, turns: int) -> bool:
     """Whether a session still has this row and this many turns, as it would not if it had been erased or run."""
-    sql = "select 1 + max(number) from turn where session = ?"
-    return is_stored(db, row, "id = ?", [row.id]) and db.conn.execute(sql, [row.id]).fetchone() == (turns,)
+    return is_stored(db, row, "id = ?", [row.id]) and count_turns(db, row.id) == turns
+
+
+def count_turns(db: Database, session: str) -> int:
+    return db.conn.execute("select 1 + max(number) from turn where session = ?", [session]).fetchone()[0] or 0
 
 
 def latest_in(db: Database, platform: str, channel: str, thread: str, acting: bool = False) -> str | None:

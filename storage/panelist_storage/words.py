@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _REFERENCE = "\ufdd0[^\ufdd1]*\ufdd1"
-_FOREIGN = re.compile(f"{_REFERENCE}|[^\x00-\x7f]")
 _CHARACTER = re.compile(f"{_REFERENCE}|.[\u3099\u309a\uff9e\uff9f]?", re.DOTALL)
 _WORD = re.compile("[0-9a-z\x80-\U0010ffff]+")
 # Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul, whose particles join the word before.
@@ -36,7 +35,8 @@ def fold(text: str) -> str:
     """Text without case, accents or references, and with a space around each unspaced character."""
     if text.isascii():
         return text.lower()
-    return _FOREIGN.sub(lambda match: _fold(match[0]), unicodedata.normalize("NFKC", text)).lower()
+    text = re.sub(_REFERENCE, " ", unicodedata.normalize("NFKC", text))
+    return text.translate({ord(one): _fold(one) for one in set(text) if not one.isascii()}).lower()
 
 
 def words(text: str) -> list[str]:

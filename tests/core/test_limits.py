@@ -195,6 +195,14 @@ async def test_nor_can_a_guests_file_use_up_a_follow_up(room, model):
     assert "Some word." in model.prompts()[-1]
 
 
+async def test_a_brainstorm_in_which_only_the_chair_answers_is_no_success(room, model):
+    model.when("FINAL", reply="")
+    record = await room.run("brainstorm")
+    assert record.usage.calls > 4
+    assert record.row.status == "failed"
+    assert "No persona could answer" in record.row.reason
+
+
 async def test_a_session_that_meets_its_cap_before_any_answer_is_no_success(room, model):
     await room.restart(caps=Caps(session=Cap(100)))
     record = await room.run("talk")

@@ -38,6 +38,7 @@ async def test_a_filtered_turn_is_a_pass_and_is_never_posted(room, seat, server,
     record, thread = await run(room, "discuss", rounds=2)
     assert (record.row.status, HALF in thread.text) == ("finished", False)
     assert "a content filter stopped the reply" in thread.text
+    assert record.usage.calls == len(server.requests)
 
 
 @pytest.mark.parametrize("usage", [True, False])

@@ -86,6 +86,10 @@ class Erasure:
         """Only a thread that another process keeps changing is worked on under the lock."""
         for tries_left in reversed(range(_TRIES)):
             changes = self._changes(circle, now)
+            for key in self._deleted(circle):
+                erasure.unindex_long(db, key, (turn.number for turn in circle.sessions[key].turns))
+            for _, new in changes:
+                erasure.unindex_long(db, new.session.id, (turn.number for turn in new.turns if turn.removed))
             with transaction(db):
                 if (latest := Circle.round(db, session)) != circle:
                     circle = latest

@@ -41,8 +41,7 @@ async def run_method(job: Job, methods: Methods) -> None:
             outcome = await job.method.run(session)
         finally:
             job.on_nudge = lambda: None
-    _post_result(job, outcome, methods)
-    check_answered(job)
+    check_answered(job, has_items=bool(_post_result(job, outcome, methods)))
 
 
 def _answer_people(job: Job, beside: asyncio.TaskGroup, answered: set[int]) -> None:
@@ -94,7 +93,8 @@ async def _cast(job: Job, session: Session) -> None:
     await job.state.commit()
 
 
-def _post_result(job: Job, outcome: Result | Turn | str, methods: Methods) -> None:
+def _post_result(job: Job, outcome: Result | Turn | str, methods: Methods) -> list[int]:
+    """Gives its items."""
     state, rows = job.state, job.state.transcript.rows
     if isinstance(outcome, Turn):
         outcome = Result(outcome.ref, [outcome])
@@ -116,3 +116,4 @@ def _post_result(job: Job, outcome: Result | Turn | str, methods: Methods) -> No
         has_board = any(post.live == BOARD for post in state.posts)
         buttons += (board_buttons if has_board else action_buttons)(state.id, job.method.actions)
         state.post([number], [*buttons, *closing_buttons(state.record)])
+    return items

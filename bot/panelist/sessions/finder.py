@@ -6,8 +6,12 @@ from panelist.archive.record import Record
 from panelist.events import Place
 from panelist.methods import Methods
 from panelist_storage import listings, tables
+from panelist_storage.database import Database
 from panelist_storage.rows import SessionRow
 from panelist_storage.store import Store
+from panelist_storage.tables import Saved
+
+_LONG = 500
 
 
 class Finder:
@@ -15,7 +19,14 @@ class Finder:
         self._store, self._methods = store, methods
 
     async def record(self, session: str) -> Record:
-        return Record(await self._store.run(lookup.whole, session))
+        """As it is after every write that is queued. A long one is read beside the archive's thread."""
+
+        def if_short(db: Database) -> Saved | None:
+            return lookup.whole(db, session) if tables.count_turns(db, session) < _LONG else None
+
+        if saved := await self._store.run(if_short):
+            return Record(saved)
+        return await self._store.aside(lambda db: Record(lookup.whole(db, session)))
 
     async def row(self, session: str) -> SessionRow | None:
         return (await self._store.run(listings.sessions, [session])).get(session)

@@ -197,7 +197,7 @@ class Caller:
         if self.question.pictures and not profile.vision:
             raise Pass
         prompt = await self._prompt(profile, context, correction)
-        completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
+        completion = await self._pay_for(prompt, self._request(profile, prompt, attempt), profile)
         self.calls.append((prompt, completion))
         self.cut |= prompt.cut
         return completion
@@ -276,7 +276,7 @@ class Caller:
             tools=self._tools,
         )
 
-    async def _pay_for(self, request: Request, profile: Profile) -> Completion:
+    async def _pay_for(self, prompt: Prompt, request: Request, profile: Profile) -> Completion:
         job, question, began, shown_at = self.job, self.question, False, 0.0
         reading = request.reading
         writing = min(request.max_tokens + profile.thinking, profile.context)
@@ -304,6 +304,12 @@ class Caller:
         except asyncio.CancelledError:
             # The provider bills for the prompt, so starting and stopping must not be a way round the caps.
             spent = (reading, profile.price(reading, 0) or 0.0) if began else spent
+            raise
+        except Refusal:
+            if tab.tokens:  # It is saved as a call with no reply, so that the card does not call it free.
+                read, cost = min(reading, tab.tokens), tab.dollars or profile.price(0, 0)
+                lost = Completion("", "", profile.provider, profile.model, read, tab.tokens - read, cost=cost)
+                self.calls.append((prompt, lost))
             raise
         else:
             spent = (completion.input_tokens + completion.output_tokens, completion.cost or 0.0)

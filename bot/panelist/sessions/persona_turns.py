@@ -42,12 +42,18 @@ async def ask(job: Job, question: Question) -> Turn:
     return transcript.turn(snapshot)
 
 
-def check_answered(job: Job) -> None:
-    """A session whose every ask ended in a pass, or at a cap, is no success. Resuming would not help."""
+def check_answered(job: Job, *, has_items: bool) -> None:
+    """A session whose every ask ended in a pass, or at a cap, is no success. Resuming would not help.
+
+    Nor is one that came to nothing because only the chair could answer.
+    """
     rows = job.state.transcript.rows
     asks = (step.result for step in job.state.steps.values() if step.kind == "ask" and step.result)
-    replies = [rows[snapshot[0]] for snapshot in asks]
-    if (replies or _CAPPED in job.state.steps) and all(row.author_kind == BOT.kind for row in replies):
+    authors = {(rows[number].author_kind, rows[number].author_id) for number, *_ in asks}
+    failed = (BOT.kind, BOT.id) in authors or _CAPPED in job.state.steps
+    unseated = {job.seats.chair.id} - {persona.id for persona in job.seats.at_table}
+    answered = {who for kind, who in authors if kind != BOT.kind} - (set() if has_items else unseated)
+    if failed and not answered:
         raise PanelistError("No persona could answer, for the reasons given above.")
 
 

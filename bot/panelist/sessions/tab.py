@@ -12,6 +12,9 @@ class Tab:
     held: Reservation
     closing: bool
     save: Callable[[SpendRow], object]
+    tokens: int = 0
+    dollars: float = 0.0
+    """What its attempts have been charged."""
     _metered: bool = False
     _charged: bool = False
 
@@ -28,7 +31,7 @@ class Tab:
 
     def charge(self, tokens: int, dollars: float) -> None:
         """The reservation stands, since another attempt may follow."""
-        self._charged = True
+        self._charged, self.tokens, self.dollars = True, self.tokens + tokens, self.dollars + dollars
         self._settle(Reservation(self.held.accounts, 0, 0.0), tokens, dollars)
 
     def close(self, tokens: int, dollars: float) -> None:
