@@ -304,6 +304,29 @@ async def test_a_review_that_two_people_enter_blind(discord, app, model, general
     assert "Words of mine, 2.0" in session.text
 
 
+async def test_no_reply_gives_away_a_typed_vote_for_ones_own_blind_entry(
+    discord, app, general, maya, session
+):
+    ana, bo = discord.person("ana"), discord.person("bo")
+    await maya.slash(general, "panel review", topic="A story about a lighthouse", rounds=1)
+    prompt = await session.prompt()
+    await answer(ana, prompt, "The lamp was lonely.")
+    while prompt.buttons[0] != "Vote":
+        await session.move_on(maya, prompt)
+        prompt = await session.prompt()
+    letter = re.findall(r"\b([A-Z])\*\*\s+The lamp was lonely", session.text)[-1]
+
+    votes = [voter.say(session.thread, f"!vote {letter}") for voter in (ana, bo)]
+    await discord.until(lambda: any("not counted" in post.text for post in discord.read(ana.dm)))
+
+    def marks():
+        return [post.reactions for post in session.posts if post.id in votes]
+
+    await discord.until(lambda: all(marks()))
+    assert marks()[0] == marks()[1]
+    assert [post.id for post in session.posts[-2:]] == votes
+
+
 async def test_a_cocreation(discord, app, model, general, maya, session):
     def replies():
         return [post for post in session.posts if post.webhook]
