@@ -12,8 +12,9 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from panelist.archive import lookup
-from panelist.archive.board import NOTES, role_of
+from panelist.archive.board import NOTES
 from panelist.archive.record import Record
+from panelist.archive.turn_table import role_of
 from panelist.models import Picture
 from panelist.sessions.transcript import Transcript
 from panelist.state import Kind
@@ -26,6 +27,8 @@ FILE_KEY = "/file"
 """The key of a remark that is a shared file."""
 FACT_KEY = "/fact"
 """The key of a remark that holds for the whole thread."""
+REMARKED = "remarked"
+"""In a link's data: it stands for a remark, which anyone may have made."""
 _KINDS = (
     Kind.BRIEF,
     Kind.FILE_NAME,
@@ -93,6 +96,10 @@ class Links:
         self._seen = self.thread.version + 1 if self._seen == self.thread.version else None
         self.thread.version += 1
 
+    def doubt(self) -> None:
+        """Another process may have changed what the links point at."""
+        self._seen = None if self._numbers else self._seen
+
     async def sync(self) -> None:
         """Link to all that the thread shares, and bring every link up to date."""
         if (version := self.thread.version) != self._seen:
@@ -146,7 +153,9 @@ class Links:
             merged=merged,
             addressee="",
             message_id=None,
-            data=data | {"kind": str(role if shared else Kind.QUOTE)},
+            data=data
+            | {"kind": str(role if shared else Kind.QUOTE)}
+            | ({REMARKED: True} if row.kind == Kind.REMARK else {}),
             source=source.row.id,
             source_turn=number,
         )

@@ -2,14 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from panelist.archive.record import ANONYMOUS, Record
 from panelist.archive.sketches import is_sketch
+from panelist.clock import Stopwatch
 from panelist.config import ModelChoice
 from panelist.models import (
     PICTURE_TOKENS,
@@ -24,18 +23,19 @@ from panelist.models import (
     tool_tokens,
 )
 from panelist.models.replies import finish_sentence, own_words
-from panelist.persona import Behaviour, Cue, Persona
+from panelist.persona import Behaviour, Cue
 from panelist.sessions import citations
-from panelist.sessions.budget import CapReached, Payer
+from panelist.sessions.budget import CapReached
 from panelist.sessions.job import Job
 from panelist.sessions.look_ups import LookUps, granted
 from panelist.sessions.prompt_inputs import cited_texts, with_brief, with_guests_bounded, with_ids
 from panelist.sessions.prompts import Prompt, PromptInputs, Style, build_with_excerpts
+from panelist.sessions.question import Question
 from panelist.sessions.tab import Tab
 from panelist.sessions.tasks import session_log
 from panelist.state import Kind
 from panelist.tools import Tool
-from panelist.turns import REFERENCE, Audience, Turn, plain
+from panelist.turns import REFERENCE, plain
 from panelist.views import Preview
 from panelist_storage.database import StorageError
 
@@ -49,35 +49,6 @@ _SOURCE_TOKENS = 200
 """Room in a reply for its citations, or for its calls of tools."""
 _PREVIEW_SECONDS = 0.03
 """Tokens come in bursts, and no screen shows more than this."""
-
-
-@dataclass(frozen=True)
-class Question:
-    """One ask. `Session.ask` explains the fields."""
-
-    key: str
-    persona: Persona
-    prompt: str
-    phase: str
-    seeing: Sequence[Turn] = ()
-    quoting: Sequence[Turn] = ()
-    blind: bool = False
-    audience: Audience = "room"
-    closing: bool = False
-    words: int | None = None
-    max_tokens: int | None = None
-    temperature: float | None = None
-    kind: str = "speech"
-    label: str = ""
-    about: Turn | None = None
-    parents: Sequence[Turn] = ()
-    check: Callable[[str], str] | None = None
-    schema: Mapping[str, Any] | None = None
-    payer: Payer | None = None
-    """Whoever asked, if that is not the job's own payer."""
-    tools: bool | None = None
-    elastic: bool = False
-    pictures: Sequence[Turn] = ()
 
 
 class Pass(Exception):
@@ -181,25 +152,17 @@ class Caller:
         return self._look_ups.offered if self._look_ups else ()
 
     async def _behave(self, behaviour: Behaviour) -> str:
-        clock, record = self.job.clock, self.job.state.record
+        record, watch = self.job.state.record, Stopwatch(self.job.clock, BEHAVIOUR_SECONDS)
         prompt = await self._prompt(await self.job.models.profile(self._choice), "", "")
+
+        async def ask_model(context: str) -> str:
+            with watch.stopped():
+                return await self._ask_model(plain(context))
+
         try:
-            async with asyncio.timeout(None) as limit:
-                timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
-
-                async def ask_model(context: str) -> str:
-                    nonlocal timer
-                    timer.cancel()
-                    try:
-                        return await self._ask_model(plain(context))
-                    finally:
-                        timer = clock.call_at(clock.now() + BEHAVIOUR_SECONDS, lambda: limit.reschedule(0))
-
+            async with watch.running():
                 cue = Cue(record.topic, record.resolve(self.question.prompt), prompt.text, ask_model)
-                try:
-                    text = plain(await behaviour(cue))
-                finally:
-                    timer.cancel()
+                text = plain(await behaviour(cue))
         except (Pass, ModelError, CapReached, StorageError):
             raise
         except TimeoutError:
@@ -234,7 +197,7 @@ class Caller:
         if self.question.pictures and not profile.vision:
             raise Pass
         prompt = await self._prompt(profile, context, correction)
-        completion = await self._pay_for(self._request(profile, prompt, attempt), profile)
+        completion = await self._pay_for(prompt, self._request(profile, prompt, attempt), profile)
         self.calls.append((prompt, completion))
         self.cut |= prompt.cut
         return completion
@@ -277,13 +240,18 @@ class Caller:
             quoting=question.quoting,
             blind=question.blind,
         )
-        files = not method.reads_files or question.kind == Kind.ANSWER
-        inputs = with_brief(self.job, passed, files=files, exchanges=method.is_interpreted and not hidden)
+        files, exchanges = (
+            not method.reads_files or question.kind == Kind.ANSWER,
+            method.is_interpreted and not hidden,
+        )
+        # Notes go when any of their turns does, so they are made from nothing else.
+        bare = question.kind == Kind.DIGEST
+        inputs = passed if bare else with_brief(self.job, passed, files=files, exchanges=exchanges)
         found = self._look_ups.sources if self._look_ups else []
         inputs = replace(inputs, briefs=[*inputs.briefs, *found])
         if self._speaks and not profile.small and (method.is_interpreted or self._look_ups):
             inputs = with_ids(self.job, inputs, found)
-        inputs = with_guests_bounded(question.payer or self.job.payer, state.row.host_id, inputs)
+        inputs = with_guests_bounded(question.payer or self.job.payer, state.record, inputs)
         self._citing = inputs if inputs.ids else None
         room = profile.context - self._limit(profile) - len(self._pictures(profile)) * PICTURE_TOKENS
         room -= tool_tokens(self._tools)
@@ -308,7 +276,7 @@ class Caller:
             tools=self._tools,
         )
 
-    async def _pay_for(self, request: Request, profile: Profile) -> Completion:
+    async def _pay_for(self, prompt: Prompt, request: Request, profile: Profile) -> Completion:
         job, question, began, shown_at = self.job, self.question, False, 0.0
         reading = request.reading
         writing = min(request.max_tokens + profile.thinking, profile.context)
@@ -336,6 +304,12 @@ class Caller:
         except asyncio.CancelledError:
             # The provider bills for the prompt, so starting and stopping must not be a way round the caps.
             spent = (reading, profile.price(reading, 0) or 0.0) if began else spent
+            raise
+        except Refusal:
+            if tab.tokens:  # It is saved as a call with no reply, so that the card does not call it free.
+                read, cost = min(reading, tab.tokens), tab.dollars or profile.price(0, 0)
+                lost = Completion("", "", profile.provider, profile.model, read, tab.tokens - read, cost=cost)
+                self.calls.append((prompt, lost))
             raise
         else:
             spent = (completion.input_tokens + completion.output_tokens, completion.cost or 0.0)
