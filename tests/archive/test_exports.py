@@ -363,8 +363,9 @@ def test_a_speech_names_its_idea_once(worked, export):
     idea = worked["board"][0]
     said = worked["turns"][0] | {"about": idea["id"], "parents": []}
     worked["turns"] += [said | {"id": 70, "label": "For #1"}, said | {"id": 71, "label": "For #11"}]
+    worked["turns"] += [said | {"id": 72, "label": "#1"}]
     words = " ".join(re.sub("<[^>]*>", "", export(worked)).split())
-    assert "For #1 on" not in words
+    assert " #1 on" not in words
     assert "For #11 on #1" in words
 
 
@@ -377,3 +378,16 @@ def test_the_report_folds_a_votes_many_zeros(worked, backed, folded):
     assert ("6 with no votes" in page, "with no votes" in page) == (folded, folded)
     assert [page.count(f"Option {n}") for n in range(8)] == [1] * 8
     assert page.count("Which?") == 1
+    assert "<th>Panel</th>" not in page
+
+
+@pytest.mark.parametrize("export", [as_markdown, as_html])
+def test_a_transcript_gives_an_actions_words_once(worked, export):
+    said = worked["turns"][0] | {"posted": False, "speaker_kind": "person", "label": ""}
+    worked["backstage"] = [
+        said | {"id": 70, "kind": "constraint", "text": "No deposits"},
+        said | {"id": 71, "kind": "wish", "text": "cheaper to build"},
+        said | {"id": 72, "kind": "action", "text": "!more #1 cheaper to build"},
+    ]
+    page = export(worked)
+    assert (page.count("No deposits"), page.count("cheaper to build")) == (1, 1)

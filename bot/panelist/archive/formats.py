@@ -53,7 +53,7 @@ def bylines(session: Document) -> dict[int, str]:
 
 def is_named_in(turn: Mapping[str, Any], name: str) -> bool:
     """Whether a turn's label, such as "For #5", already says what it is about."""
-    return bool(turn["label"].endswith(f" {name}"))
+    return f" {turn['label']}".endswith(f" {name}")
 
 
 def commitment(item: outline.Item) -> list[str]:

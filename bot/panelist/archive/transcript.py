@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any
 
 from panelist.archive.outline import LONG, Part, fold
@@ -19,8 +19,8 @@ def readable(turns: Sequence[Turn]) -> list[Turn]:
     """Without the notes that make sense only on the board, and with a model's JSON as a list."""
     return [
         {**turn, "text": _spelt(turn["text"])} if is_backstage(turn) else turn
-        for turn in turns
-        if turn["posted"] or not _is_note(turn)
+        for turn, after in zip_longest(turns, turns[1:])
+        if turn["posted"] or not (_is_note(turn) or _is_argument(turn, after))
     ]
 
 
@@ -44,6 +44,13 @@ def runs(turns: Sequence[Turn]) -> list[tuple[bool, list[Turn]]]:
 def _is_note(turn: Turn) -> bool:
     # A method may file a persona's turn under "theme" too. A note with no words takes an earlier one away.
     return turn["speaker_kind"] == "bot" and (turn["kind"] in _ON_THE_BOARD or not turn["text"])
+
+
+def _is_argument(turn: Turn, after: Turn | None) -> bool:
+    """An action keeps its words as a turn of their own, just before the command that repeats them."""
+    if not after or after["kind"] != Kind.ACTION or turn["kind"] == Kind.ACTION:
+        return False
+    return bool(turn["speaker"] == after["speaker"] and after["text"].endswith(f" {turn['text']}"))
 
 
 def _spelt(text: str) -> str:
