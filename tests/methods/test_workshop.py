@@ -115,7 +115,8 @@ async def test_blindness_holds_on_the_wire_through_the_real_client(room):
         [n] = re.findall(r"TEXT(\d)", prompt)
         assert re.findall(r"ASK(\d)", prompt) == [n]
         assert "Begin by answering" in prompt
-        assert not re.search("NOTE|PANEL", prompt)
+        assert "NOTE" not in prompt
+        assert ("PANEL" in prompt) == ("earlier feedback first" in prompt)
     assert all(name in record.result()["text"] for name in WRITERS)
 
 
@@ -250,6 +251,7 @@ async def test_a_revision_starts_from_the_draft_and_people_alone_vote(room, mode
         "Story TEXT2.\n\nby Kwame",
     }
     assert f"🏆 **{label}** (Ingrid; revised; people 1)" in result["text"]
+    assert result["text"].endswith("\n\nPeople: 1 voted.")
     assert len(result["data"]["revised"]) == 2
     assert not model.prompts("Which piece is best")
 
@@ -353,3 +355,44 @@ async def test_it_survives_a_crash_at_every_step(room, feedback):
     options = {"feedback": feedback, "vote": "yes", "reviewers": 0, "readers": 1}
     assert await check_resumable(room, "workshop", people=people, **options) > 0
     assert sent_to(room, "Ingrid").count("NOTE0on1") == 2 * (feedback == "private")
+
+
+async def test_a_persona_is_shown_what_the_panel_has_said_of_that_piece_alone(room, model, marking):
+    marking(REVIEWING, "PANEL")
+    thread = await room.start("workshop")
+    await hand_in(thread)
+    await review_all(thread)
+    for n, name in enumerate(WRITERS):
+        first, second = model.prompts(REVIEWING, f"TEXT{n}")
+        letter = (await thread.press("My feedback", by=name)).text
+        assert "PANEL_" not in first
+        assert re.findall(r"PANEL_\w+", second) == re.findall(r"PANEL_\w+", letter)[:1]
+        assert "repeat none" in second
+
+
+@pytest.mark.parametrize(("revise", "told"), [("yes", True), ("no", False)])
+async def test_the_feedback_tells_a_writer_of_the_revision(room, revise, told):
+    thread = await room.start("workshop", revise=revise)
+    await hand_in(thread)
+    await review_all(thread)
+    assert ("Revise privately" in sent_to(room, "Kwame")) == told
+
+
+@pytest.mark.parametrize(
+    ("piece", "opening"),
+    [
+        (f"Title\n\n*A note.*\n\n{LONG}", "Title\n\n*A note.*\n\nParagraph 0 of"),
+        (f"Title\n\n*{'On and on. ' * 400}*", "Title\n\nOn and on."),
+        ("One line\nand another\n" * 300, "One line\nand another\nOne line"),
+        (f"```\n{LONG}\n```", "then it stops.\n\nParagraph 1 of"),
+        ("夜" * 4_000, "夜" * 500),
+    ],
+    ids=["paragraphs", "one long paragraph", "verse", "code", "no spaces"],
+)
+async def test_a_long_pieces_opening_keeps_its_breaks_and_leaves_no_markup_open(room, piece, opening):
+    thread = await room.start("workshop")
+    await thread.enter(piece, by="Zoltan")
+    await thread.move_on()
+    [text] = (post.text for post in thread.posts if post.file)
+    assert opening in text
+    assert (text.count("*") % 2, text.count("`"), len(text) < 700) == (0, 0, True)

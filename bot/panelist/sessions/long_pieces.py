@@ -21,6 +21,15 @@ def file_of(record: Record, number: int, key: str) -> File:
     return File(f"{name}-{key}.txt", record.text(number).encode())
 
 
+def _opening(text: str) -> str:
+    """Its first paragraphs as they were written. One that must be cut loses its markup, which could be left open."""
+    whole = text[:_OPENING].rpartition("\n\n")[0]
+    if len(whole) >= _OPENING // 2 and "```" not in whole:
+        return f"{whole}\n\n…"
+    start = re.sub(r"\s+\S{0,40}$", "", text[:_OPENING])
+    return "\n".join(gist(line, _OPENING) for line in start.splitlines()) + "…"
+
+
 def shortened(record: Record, row: PostRow, post: Post) -> Post:
     """Only its length decides, so that the form of a post says nothing of who wrote it."""
     turn = record.show(number := row.turns[0])
@@ -31,7 +40,7 @@ def shortened(record: Record, row: PostRow, post: Post) -> Post:
     heading = post.text.removesuffix(turn.text)
     return replace(
         post,
-        text=f"{heading}{gist(turn.text, _OPENING)}\n\n*All {len(turn.text):,} characters are in the file.*",
+        text=f"{heading}{_opening(turn.text)}\n\n*All {len(turn.text):,} characters are in the file.*",
         # A platform may refuse the file.
         buttons=(Button("Read it here", COMMAND, f"{row.session}:{turn.id}"),),
         file=file_of(record, number, post.key),

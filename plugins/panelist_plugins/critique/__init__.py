@@ -21,9 +21,8 @@ from panelist_plugins.critique.report import Report
 from panelist_plugins.shared.casting import cast, casts
 from panelist_plugins.shared.entries import letters
 from panelist_plugins.shared.flow import FLOW, is_practical
+from panelist_plugins.shared.lengths import feedback_words
 from panelist_plugins.shared.rounds import one_round
-
-_WORDS_A_LENGTH = 700
 
 
 def _check(options: Options, briefs: Sequence[Turn]) -> None:
@@ -141,9 +140,7 @@ async def _read(session: Session, n: int, piece: Turn) -> list[list[Turn]]:
 
 
 def _words(session: Session, piece: Turn) -> int:
-    """A longer piece deserves longer feedback."""
-    scale = min(2 + len(piece.text.encode()) / 6 / _WORDS_A_LENGTH, 5) if is_practical(session) else 1
-    return int(round(session.options.length * scale, -1))
+    return feedback_words(session, piece) if is_practical(session) else round(session.options.length, -1)
 
 
 async def _publish(

@@ -117,8 +117,14 @@ def _result(pieces: Sequence[Turn], revised: set[str], tally: Tally | None) -> R
     if pieces[_LISTED:]:
         lines.append(f"- And {len(pieces) - _LISTED} more.")
     return Result(
-        "\n".join([*lines, f"\n{tally}" if tally else ""]).strip(),
+        "\n".join([*lines, f"\n{_turnout(tally)}" if tally else ""]).strip(),
         pieces,
         {"winners": [piece.label for piece in winners], "revised": sorted(revised)},
         [FollowUp(f"Critique {piece.label}", "critique", piece) for piece in winners[:1]],
     )
+
+
+def _turnout(tally: Tally) -> str:
+    """The panel has no vote here, and a group that votes is the whole electorate and not a sample of one."""
+    tied = f" Tied for first: {', '.join(piece.label for piece in tally.winners)}."
+    return f"People: {tally.people}.{tied * (len(tally.winners) > 1)}"

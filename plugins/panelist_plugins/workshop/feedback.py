@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from panelist import Author, Session, Turn
-from panelist_plugins.shared.rounds import one_round
+from panelist_plugins.shared.lengths import feedback_words
 from panelist_plugins.workshop import prompts
 from panelist_plugins.workshop.screen import held_back
 
-_BYTES_A_LENGTH = 4_200
-"""Each 700 words or so of a piece earn it another `length` of feedback."""
-_MOST_LENGTHS = 5
+_MOST_EARLIER = 2
+"""How many other personas' feedback a persona is shown. More could crowd out the piece."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,9 @@ async def gather(session: Session, pieces: Sequence[Turn], questions: Sequence[T
 
 async def hand_over(session: Session, feedback: Sequence[Feedback]) -> None:
     if session.options.feedback == "private":
-        letters = {one.piece: one.text for one in feedback}
+        # Those who do not follow the session get no other word of the revision.
+        then = f"\n\n{prompts.THEN_REVISE}" * session.options.revise
+        letters = {one.piece: one.text + then for one in feedback}
         await session.send("feedback", letters, prompts.SENT, button="My feedback")
     else:
         theirs = [turn for one in feedback for turn in one.people]
@@ -108,29 +109,30 @@ async def _read(session: Session, n: int, piece: Turn, question: Turn | None, mi
     panel, parts = session.panel, session.parts(piece)
     count = min(session.options.reviewers + missing, len(panel))
     asked = [question.labelled("the writer's question")] if question else []
+    readers = [panel[(n + step) % len(panel)] for step in range(count)]
 
-    def words(part: Turn) -> int:
-        lengths = min(2 + len(part.text.encode()) / _BYTES_A_LENGTH, _MOST_LENGTHS)
-        return int(round(session.options.length * lengths, -1))
-
-    return await one_round(
-        session,
-        (
-            session.ask(
+    async def read(index: int, part: Turn) -> list[Turn]:
+        """One after another, since readers who work apart make the same points. A small model would copy."""
+        said: list[Turn] = []
+        for persona in readers:
+            earlier = [] if session.small else [turn for turn in said if turn][-_MOST_EARLIER:]
+            prompt = (prompts.ADD if earlier else prompts.REVIEW).format(
+                part=prompts.PART.format(n=index, count=len(parts)) if parts[1:] else "",
+                question=(prompts.ANSWER_TOO if earlier else prompts.ANSWER) * bool(asked),
+            )
+            turn = await session.ask(
                 f"review/{n}/{index}/{persona.id}",
                 persona,
-                prompts.REVIEW.format(
-                    part=prompts.PART.format(n=index, count=len(parts)) if parts[1:] else "",
-                    question=prompts.ANSWER * bool(asked),
-                ),
-                quoting=[part, *asked],
+                prompt,
+                quoting=[part, *asked, *(one.labelled("earlier feedback") for one in earlier)],
                 blind=True,
                 about=piece,
-                words=words(part),
+                words=feedback_words(session, part),
                 kind="review",
                 audience="sealed",
             )
-            for persona in (panel[(n + step) % len(panel)] for step in range(count))
-            for index, part in enumerate(parts, 1)
-        ),
-    )
+            said.append(turn)
+        return said
+
+    by_part = await session.together(*(read(index, part) for index, part in enumerate(parts, 1)))
+    return [turn for by_reader in zip(*by_part, strict=True) for turn in by_reader if turn]

@@ -24,6 +24,7 @@ WITHHELD = (
 REVISE = (
     "Writers can now hand in a new draft. The form has your last one in it, which stands if you send none."
 )
+THEN_REVISE = "To hand in a new draft, press **Revise privately** in the thread before that round closes."
 VOTE = "Which piece is best?"
 
 CAST = (
@@ -35,8 +36,16 @@ Give the writer your feedback on their piece{part}, as the reader that you are. 
 {question}Say what works and must be kept, and why. Then give the two or three changes that would do most for it, \
 its structure before its lines, each with the place that you mean and what it did to you as a reader. \
 Quote only its exact words. Speak to the writer as "you". Do not retell it, rewrite it or give it a mark."""
+ADD = """\
+Give the writer your feedback on their piece{part}, as the reader that you are. Judge it by what it is trying to be.
+They will read the earlier feedback first, so repeat none of its praise or its changes, even in other words. \
+{question}If you disagree with any of it, say where and why. Then give only what it missed: something that works, \
+and one or two changes, each with the place that you mean and what it did to you as a reader. \
+If it missed little, be brief, and invent no faults. \
+Quote only the piece's exact words. Speak to the writer as "you". Do not retell it, rewrite it or give it a mark."""
 PART = " (this is part {n} of {count}, so do not fault it for what the others may hold)"
 ANSWER = "Begin by answering the writer's question, plainly. "
+ANSWER_TOO = "Begin by answering the writer's question yourself, in one sentence. "
 SCREEN = """\
 Each entry is what one member of a workshop wrote to another. List those that must not be passed on: abuse (an \
 insult to the person, a slur, a threat or sexual remarks about them) or spam (an advertisement or a scam). \
