@@ -232,3 +232,11 @@ def test_hands_spend_their_marks_on_the_best():
     assert (
         sum(entry < 10 for marks in people[-50:] for entry in marks) > 5 * 25
     )  # Dealt evenly, it would be 25.
+
+
+async def test_the_host_is_not_told_that_all_is_well_before_anything_is_screened(room):
+    thread = await room.start("brainstorm", ideas=3)
+    await thread.enter("Open late", by="Ana")
+    assert "until this round closes" in (await thread.say("!held")).text
+    await thread.move_on()
+    assert (await thread.say("!held")).text == "Nothing is held."

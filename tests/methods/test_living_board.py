@@ -312,3 +312,15 @@ async def test_a_crash_at_every_step_of_each_action_resumes_to_the_same_board(ro
         room, "brainstorm", people=people, afterwards=lines, ideas=3, top=1, **options
     )
     assert crashes > 50
+
+
+@pytest.mark.parametrize("tie", [True, False])
+async def test_a_tie_for_first_is_called_one_and_each_side_is_weighed(room, model, tie):
+    thread = await room.start("brainstorm", ideas=3, top=1, wait="10m")
+    await thread.move_on()
+    await thread.choose("#1", by="Kim")
+    await thread.choose("#2" if tie else "#1", by="Lee")
+    result = (await thread.finish()).result()
+    assert result["text"].startswith("**It is a tie for first.**") == tie
+    assert {pick["label"] for pick in result["data"]["top"]} == ({"#1", "#2"} if tie else {"#1"})
+    assert bool(model.prompts("The vote chose these entries: 1, 2.")) == tie

@@ -17,6 +17,10 @@ from panelist.sessions.state import SessionState
 from panelist.views import Button, Choice, File, Form, Heard, Notice, Reply
 
 _PAGE = 15
+_NOT_YET_SCREENED = (
+    "Nothing is held yet. Ideas stay sealed until this round closes. Any screening is done then, "
+    "before they are posted."
+)
 
 
 async def _held(context: Context, event: Invoked) -> Reply:
@@ -27,6 +31,8 @@ async def _held(context: Context, event: Invoked) -> Reply:
             int(offset) if offset.isdecimal() else 0,
         )
         waiting = [one for one in held.waiting(run.state) if host or one.turn.author.id == event.person.id]
+        if not waiting and any(wait.many for wait in run.state.waits):
+            return Notice(_NOT_YET_SCREENED)
         if not waiting:
             return Notice("Nothing is held." if host else "Nothing of yours is held.")
         waiting.sort(key=lambda one: not one.why)

@@ -48,6 +48,10 @@ async def at_the_board(session: Session, ideas: Sequence[Turn]) -> Result:
 async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
     if not (top := tally.ranking[: session.options.top]):
         return Result("Every idea was removed.")
+    # Whichever of a tie the lot puts first has not won, so its rivals are weighed too.
+    tied = tally.winners if tally.winners[1:] else ()
+    if len(top) < len(tied) <= PICKS:
+        top = tied
     weighed = await weigh(session, tally, top)
     await _name_authors(session)
     warnings = {item.number: item.warning for item in await session.board.items("warnings")}
@@ -61,8 +65,10 @@ async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
         paragraphs.append("\n".join(lines))
         picks.append({"label": idea.label, "idea": idea.ref} | {name: t.ref for name, t in one.notes.items()})
     if level := tally.level_with(top[-1]):
-        tied = [f"**{idea.label}** {idea.gist}" for idea in level[:3]] + [idea.label for idea in level[3:]]
-        paragraphs.insert(len(top), f"Tied with {top[-1].label}: {' · '.join(tied)}")
+        named = [f"**{idea.label}** {idea.gist}" for idea in level[:3]] + [idea.label for idea in level[3:]]
+        paragraphs.insert(len(top), f"Tied with {top[-1].label}: {' · '.join(named)}")
+    if tied and tally.decided_by == "people":
+        paragraphs.insert(0, prompts.TIE)
     wild = next(iter(picks[len(top) :]), None)
     return Result(
         "\n\n".join([*paragraphs, f"{_count(tally.ranking)} {tally}"]),
