@@ -86,3 +86,13 @@ async def test_a_reply_to_an_alert_about_a_session_in_that_dm_is_for_the_panel(d
     await seam.platform.alert(seam.place(maya.dm), str(maya.id), seam.post(TEXT), openly=True)
     maya.say(maya.dm, "soup", reply_to=discord.read(maya.dm)[0].id)
     assert (await seam.heard()).text == "soup"
+
+
+async def test_a_long_alert_has_one_bell_and_a_reply_to_its_end_is_still_a_reply_to_it(
+    discord, seam, home, maya
+):
+    await seam.platform.alert(home.place, str(maya.id), seam.post("A point.\n\n" * 300), openly=False)
+    first, last = discord.read(maya.dm)
+    assert (first.text[0], last.text[:8]) == ("🔔", "A point.")
+    maya.say(maya.dm, "thanks", reply_to=last.id)
+    await discord.until(lambda: "follow its link" in discord.read(maya.dm)[-1].text)

@@ -48,6 +48,7 @@ async def test_a_writer_with_closed_dms_fetches_their_feedback_and_revises(
         fetched = await ola.press(await post("feedback is ready"), "My feedback")
         assert (fetched.private, "QUOKKA" in fetched.text, "WOMBAT" in fetched.text) == (True, True, False)
         form = await ola.press(revising, "Revise privately")
+        assert list(form.fields)[:3] == ["Draft", "Draft (part 2)", "Draft (part 3)"]
         first = form.fields["Draft"]["value"]
         await ola.submit(form, {"Draft": f"A new opening. {first}"})
         await maya.press(revising, "Move on")

@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 _BELL = "🔔\u2064"
 """Opens each alert in a DM. The invisible character tells it from a post that opens with a bell."""
+_MORE = "\u2064\u2060"
+"""Opens the later messages of a long one, unseen. No mark begins so."""
 _RECENT = 10
 
 
@@ -75,7 +77,7 @@ class Alerts:
         return (
             isinstance(message, discord.Message)
             and message.author == self._client.user
-            and message.content.startswith(_BELL)
+            and message.content.startswith((_BELL, _MORE))
         )
 
     async def _by_dm(self, place: Place, person: str, post: Post) -> None:
@@ -90,7 +92,7 @@ class Alerts:
         """The core does not say whether this is a repeat, so the channel is always read first."""
         channel, key = self._client.get_partial_messageable(where), f"alert/{person}/{post.key}"
         sent = {marks.mark_of(one.content) for one in await own_messages(self._client, channel, post.created)}
-        for number, text in enumerate(layout.alert(post, lead)):
+        for number, text in enumerate(layout.alert(post, lead, _MORE if lead == _BELL else "")):
             if (mark := marks.mark(key, number)) not in sent:
                 await channel.send(
                     marks.marked(text, mark),

@@ -160,7 +160,7 @@ def _boxes(field: Text) -> Iterator[_Label]:
             placeholder=one_line(field.hint, 100) or None,
             required=field.required and n == 0,
         )
-        yield _labelled(field, box, " (continued)" if n else "")
+        yield _labelled(field, box, f" (part {n + 1})" if n else "")
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str]]:

@@ -70,12 +70,16 @@ def parts(post: Post) -> list[str]:
     return split(text, room) or ["…"]
 
 
-def alert(post: Post, lead: str) -> list[str]:
-    """An alert's messages, each opening with `lead`. It may be read hours later, so it gives the date too."""
+def alert(post: Post, lead: str, later: str) -> list[str]:
+    """An alert's messages: the first opens with `lead`, and the rest with `later`, which is no longer.
+
+    It may be read hours afterwards, so it gives the date too.
+    """
     text = drawable(post.text)
     if post.deadline:
         text += f"\nCloses <t:{int(post.deadline)}:f> ({timestamp(post.deadline)})"
-    return [f"{lead} {part}" for part in split(text, MESSAGE - marks.ROOM - len(lead) - 1) or ["…"]]
+    first, *rest = split(text, MESSAGE - marks.ROOM - len(lead) - 1) or ["…"]
+    return [f"{lead} {first}", *(later + part for part in rest)]
 
 
 def timestamp(seconds: float) -> str:
