@@ -39,9 +39,9 @@ Quote only its exact words. Speak to the writer as "you". Do not retell it, rewr
 ADD = """\
 Give the writer your feedback on their piece{part}, as the reader that you are. Judge it by what it is trying to be.
 They will read the earlier feedback first, so repeat none of its praise or its changes, even in other words. \
-{question}If you disagree with any of it, say where and why. Then give only what it missed: something that works, \
-and one or two changes, each with the place that you mean and what it did to you as a reader. \
-If it missed little, be brief, and invent no faults. \
+{question}Give what it missed: something that works, and one or two changes, each with the place that you mean \
+and what it did to you as a reader. If it missed little, be brief, and invent no faults. \
+Most of its advice will be sound, and needs no comment. Dispute only what would really harm the piece. \
 Quote only the piece's exact words. Speak to the writer as "you". Do not retell it, rewrite it or give it a mark."""
 PART = " (this is part {n} of {count}, so do not fault it for what the others may hold)"
 ANSWER = "Begin by answering the writer's question, plainly. "
