@@ -77,8 +77,10 @@ def action(
         if who not in ("anyone", "host"):
             raise TypeError(f'The action {run.__name__} has who="{who}". Use "anyone" or "host".')
         hints = get_type_hints(run, include_extras=True)
-        _, *parameters = inspect.signature(run).parameters.values()
-        arguments = tuple(_argument(one, hints.get(one.name, str)) for one in parameters)
+        parameters = list(inspect.signature(run).parameters.values())
+        if not parameters or get_type_hints(run).get(parameters[0].name) in (Turn, Item, list[Item], str):
+            raise TypeError(f"The first argument of the action {run.__name__} must be the session.")
+        arguments = tuple(_argument(one, hints.get(one.name, str)) for one in parameters[1:])
         if any(argument.takes in (Takes.WORDS, Takes.TEXT) for argument in arguments[:-1]):
             raise TypeError(
                 f"Only the last argument of {run.__name__} can be text: it takes the rest of the line."

@@ -201,7 +201,11 @@ class Registry:
             if implementation.plugin_name != plugin.name:
                 continue
             try:
-                items = list(implementation.function() or ())
+                given = implementation.function()
+                if isinstance(given, expected):
+                    self._report(plugin, f"gave {hook} one {expected.__name__}. Put it in a list.")
+                    continue
+                items = list(given or ())
             except (Exception, SystemExit) as error:
                 self._report(plugin, f"failed in {hook}: {_described(error)}")
                 continue

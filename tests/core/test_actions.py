@@ -182,6 +182,15 @@ def test_a_signature_that_cannot_be_typed_is_refused():
             action()(function)
 
 
+def test_an_action_that_forgets_the_session_is_refused():
+    async def bare(): ...
+    async def numbered(item: Item): ...
+
+    for function in (bare, numbered):
+        with pytest.raises(TypeError, match=f"action {function.__name__} must be the session"):
+            action()(function)
+
+
 async def test_some_are_for_the_host_and_admins_and_none_for_those_kept_out(room, thread):
     for reply in (await thread.say("!lock", by="Cy"), await thread.press("Lock", by="Cy")):
         assert "Only the host (Maya)" in reply.text

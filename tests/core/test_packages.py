@@ -66,6 +66,16 @@ def test_the_tutorial_works(tmp_path):
     assert "--tone" in python("-m", "panelist", "pitch", "--help", path=tmp_path / "as-changed")
 
 
+def test_a_new_package_fails_its_tests_on_a_forgotten_await(tmp_path):
+    python("-m", "panelist", "plugins", "new", "pitch")
+    package = tmp_path / "panelist-pitch"
+    module, phase = package / "panelist_pitch.py", 'session.phase("Summary")'
+    module.write_text(module.read_text("utf-8").replace(phase, 'session.post("hi", "Hello")'), "utf-8")
+    with pytest.raises(AssertionError, match=r"'Session\.post' was never awaited") as failure:
+        python("-m", "pytest", "-p", "no:cacheprovider", "-p", "no:simcord", "-k", "sums_up", cwd=package)
+    assert "DeprecationWarning" not in str(failure.value)
+
+
 def test_the_wheel_holds_all_four_packages_and_their_data(tmp_path):
     names = set(install(ROOT, tmp_path / "site"))
     for folder in (

@@ -34,6 +34,8 @@ def plugins(context: click.Context, as_json: bool) -> None:
         for kind, names in plugin.adds.items():
             listed = f"  {kind}: {', '.join(names)}"
             click.echo(textwrap.fill(listed, 78, subsequent_indent="    ", break_on_hyphens=False))
+        if not (plugin.adds or plugin.problems):
+            click.echo("  adds nothing: its hooks return no list, or an empty one")
         for problem in plugin.problems:
             click.secho(f"  problem: it {problem}", fg="red")
 

@@ -1,8 +1,10 @@
 """Checking that a method survives a crash at every step."""
 
 import asyncio
+import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -11,7 +13,9 @@ from typing import Any
 from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.archive.saved_prompts import prompt_reader
+from panelist.methods import Method
 from panelist.testing.room import Room, Thread
+from panelist.views import Notice
 from panelist_storage import tables
 from panelist_storage.database import Stale
 from panelist_storage.rows import StepRow
@@ -45,7 +49,7 @@ def _refuse(_: object) -> None:
 
 async def check_resumable(
     room: Room,
-    method: str,
+    method: str | Method,
     *topic: str,
     people: Player | None = None,
     afterwards: Sequence[str] = (),
@@ -58,8 +62,9 @@ async def check_resumable(
     follow-up's "!debate #1", once all before it is over. Gives the number of crashes.
     """
     options.setdefault("seed", 1)
-    steady = await room.start(method, *topic, place=replace(room.place, channel="steady"), **options)
-    await _play(steady, people, afterwards, lambda: asyncio.sleep(0))
+    with _no_bugs():
+        steady = await room.start(method, *topic, place=replace(room.place, channel="steady"), **options)
+        await _play(steady, people, afterwards, lambda: asyncio.sleep(0))
     expected = await steady.record()
     assert expected.row.status == "finished", expected.row.reason
 
@@ -81,7 +86,9 @@ async def check_resumable(
             again = Counter(request.user for request in room.model.requests[asked:])
             usual = Counter(request.user for request in room.model.requests[:asked_before])
             repeated = [prompt for prompt in again if prompt in saved and saved[prompt] >= usual[prompt]]
-            assert not repeated, f"A saved call was made again: {repeated[0]}"
+            assert not repeated, (
+                f"A saved call was made again. Is its key the same on every run? It asked:\n{repeated[0]}"
+            )
 
     room.make_store = one_step_only
     try:
@@ -106,6 +113,27 @@ async def check_resumable(
     return next(crashes)
 
 
+@contextmanager
+def _no_bugs() -> Iterator[None]:
+    """A session only logs what its method or an action raises, and an action would fail alike in both runs."""
+    bugs: list[tuple[str, BaseException]] = []
+
+    def note(record: logging.LogRecord) -> bool:
+        if record.exc_info and (error := record.exc_info[1]):
+            bugs.append((record.getMessage(), error))
+        return True
+
+    log = logging.getLogger("panelist.sessions")
+    log.addFilter(note)
+    try:
+        yield
+    finally:
+        log.removeFilter(note)
+        if bugs:
+            what, error = bugs[0]
+            raise AssertionError(f"{what} {type(error).__name__}: {error}") from error
+
+
 async def _play(
     thread: Thread, people: Player | None, afterwards: Sequence[str], recover: Callable[[], Awaitable[None]]
 ) -> None:
@@ -124,7 +152,9 @@ async def _play(
         if not row.wait:
             assert row.status != "running", "The session is stuck."
             allow(1)
-            await thread.say(lines.pop(0))
+            reply = await thread.say(line := lines.pop(0))
+            if isinstance(reply, Notice) and not isinstance(room.app.store, _CrashingStore):
+                assert not reply.error, f"{line!r} was refused: {reply.text}"
             continue
         allow(None)
         if people:

@@ -90,7 +90,7 @@ class Room:
 
     async def start(
         self,
-        method: str,
+        method: str | Method,
         topic: str = "How can a library bring in teenagers?",
         *,
         by: str | Person = HOST,
@@ -100,15 +100,16 @@ class Room:
     ) -> "Thread":
         """Start a session and let it run to its first wait. A refusal is raised as a `UsageError`."""
         typed = {name: str(value) for name, value in options.items()}
+        called = method.name if isinstance(method, Method) else method
         event = Start(
-            self.next_id(), place or self.place, self.person(by), method, topic, typed, _uploads(files)
+            self.next_id(), place or self.place, self.person(by), called, topic, typed, _uploads(files)
         )
         session = await self.app.router.start(event)
         await self.settle()
         return await self.thread(session)
 
     async def run(
-        self, method: str, topic: str = "How can a library bring in teenagers?", **rest: Any
+        self, method: str | Method, topic: str = "How can a library bring in teenagers?", **rest: Any
     ) -> Record:
         """Run a session to its end, with nobody answering."""
         return await (await self.start(method, topic, **rest)).finish()
@@ -295,8 +296,12 @@ def _uploads(files: Iterable[tuple[str, bytes]]) -> tuple[Upload, ...]:
 
 
 def _values(form: Form, labels: Sequence[str]) -> tuple[str, ...]:
-    [field] = (field for field in form.fields if isinstance(field, Choice))
-    return tuple(_named(label, field.options, by_value=False) for label in labels)
+    choices = [field for field in form.fields if isinstance(field, Choice)]
+    assert len(choices) == 1, (
+        f"The open form, {form.title!r}, is not one list to choose from. "
+        f"Use `fill` for its fields: {[field.label for field in form.fields]}."
+    )
+    return tuple(_named(label, choices[0].options, by_value=False) for label in labels)
 
 
 def _named(wanted: str, options: Sequence[tuple[str, str]], *, by_value: bool = True) -> str:

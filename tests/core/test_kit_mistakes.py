@@ -1,0 +1,78 @@
+"""What an author's mistakes look like in the test kit and in `panelist plugins`."""
+
+from itertools import count
+
+import pytest
+from click.testing import CliRunner
+
+from panelist import Text, action, method
+from panelist.cli.plugins import plugins
+from panelist.testing import check_resumable
+
+
+@action()
+async def lookup(session, n: int = 1):
+    raise KeyError("no such card")
+
+
+@method(panel=["builder"], actions=[lookup])
+async def survey(session):
+    await session.form("week", "How was it?", [Text("mood", "Your mood")], button="Check in")
+    return "Done."
+
+
+async def test_a_broken_action_fails_the_crash_check_with_its_own_error(room):
+    await room.install(survey)
+    with pytest.raises(AssertionError, match=r"lookup action failed.*no such card") as failure:
+        await check_resumable(room, "survey", afterwards=["!lookup"])
+    assert isinstance(failure.value.__cause__, KeyError)
+
+
+@pytest.mark.parametrize("line", ["!lokup", "!lookup many"])
+async def test_a_refused_line_fails_the_crash_check(room, line):
+    await room.install(survey)
+    with pytest.raises(AssertionError, match=f"'{line}' was refused"):
+        await check_resumable(room, "survey", afterwards=[line])
+
+
+async def test_the_crash_check_names_a_key_that_is_used_twice(room):
+    @method(panel=["builder", "artist"])
+    async def twice(session):
+        for persona in session.panel:
+            await session.ask("view", persona, "Your view?")
+
+    await room.install(twice)
+    with pytest.raises(AssertionError, match=r"twice method failed.*view"):
+        await check_resumable(room, twice)
+
+
+async def test_the_crash_check_suspects_a_key_that_varies(room):
+    runs = count()
+
+    @method(panel=["builder"])
+    async def drifting(session):
+        return await session.ask(f"view/{next(runs)}", session.panel[0], "Your view?")
+
+    await room.install(drifting)
+    with pytest.raises(AssertionError, match="key the same on every run"):
+        await check_resumable(room, drifting)
+
+
+async def test_choosing_in_a_form_with_no_list_names_its_fields(room):
+    await room.install(survey)
+    thread = await room.start(survey)
+    with pytest.raises(AssertionError, match=r"Use `fill`.*Your mood"):
+        await thread.choose("Good")
+
+
+@pytest.mark.parametrize(
+    ("body", "told"), [("return mine", "one Method. Put it in a list."), ("[mine]", "adds nothing")]
+)
+def test_a_hook_that_gives_no_list_is_pointed_out(tmp_path, body, told):
+    (tmp_path / "plugins").mkdir()
+    (tmp_path / "plugins" / "mine.py").write_text(
+        "from panelist import hookimpl, method\n"
+        "@method(panel=['builder'])\nasync def mine(session): ...\n"
+        f"@hookimpl\ndef register_methods(): {body}\n"
+    )
+    assert told in CliRunner().invoke(plugins, env={"PANELIST_HOME": str(tmp_path)}).output
