@@ -67,7 +67,7 @@ def test_the_tutorial_works(tmp_path):
 
 
 def test_a_new_package_fails_its_tests_on_a_forgotten_await(tmp_path):
-    python("-m", "panelist", "plugins", "new", "pitch")
+    python("-m", "panelist", "plugins", "new", "pitch", cwd=tmp_path)
     package = tmp_path / "panelist-pitch"
     module, phase = package / "panelist_pitch.py", 'session.phase("Summary")'
     module.write_text(module.read_text("utf-8").replace(phase, 'session.post("hi", "Hello")'), "utf-8")
