@@ -4,16 +4,14 @@ import argparse
 import asyncio
 import os
 import shutil
-import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from pathlib import Path
-from statistics import quantiles
 from subprocess import DEVNULL
 
+from process import launch, report, running
 from server import SlowModel
 from workload import PERSONAS, ROUNDS, TOPIC
 
@@ -33,21 +31,6 @@ def environment(home: Path, model: SlowModel) -> dict[str, str]:
     shutil.copy(Path(__file__).with_name("rounds.py"), home / "plugins")
     (home / "config.toml").write_text(f'[providers.bench]\nbase_url = "{model.url}"\nconcurrency = 1000\n')
     return {"PANELIST_HOME": str(home), "PYTHONPATH": str(Path(__file__).parent)}
-
-
-async def launch(environ: dict[str, str]) -> asyncio.subprocess.Process:
-    return await asyncio.create_subprocess_exec(
-        sys.executable, "-m", "panelist", "serve", env=os.environ | environ, stderr=DEVNULL
-    )
-
-
-@asynccontextmanager
-async def running(bot: asyncio.subprocess.Process) -> AsyncIterator[asyncio.subprocess.Process]:
-    try:
-        yield bot
-    finally:
-        bot.kill()
-        await bot.wait()
 
 
 async def probe(
@@ -75,10 +58,7 @@ async def probe(
         while len(model.replies) < sessions * ROUNDS * len(PERSONAS):
             clicks.append(group.create_task(click()))
             await asyncio.sleep(0.05)
-    cuts = quantiles([task.result() * 1000 for task in clicks], n=100, method="inclusive")
-    print(
-        f"{name}: {len(clicks)} acknowledgements, median {cuts[49]:.0f} ms, 99th percentile {cuts[98]:.0f} ms"
-    )
+    report(name, [task.result() for task in clicks])
 
 
 async def on_slack(home: Path, model: SlowModel, sessions: int) -> None:

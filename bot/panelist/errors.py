@@ -28,6 +28,12 @@ class PlaceGone(PlatformError):
     """The thread is deleted or locked, or a permission is lost. Trying again will not help."""
 
 
+def expect(value: object, kind: type, what: str, advice: str = "") -> None:
+    """Refuse a plugin's value of the wrong type where it is given, and not where it would first break something."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{what} must be a {kind.__name__}, not {type(value).__name__}. {advice}".strip())
+
+
 def nearest(word: str, known: Iterable[str]) -> str:
     """The end of a sentence about an unknown word: the closest known one, or else the choices."""
     names = sorted(known)

@@ -129,4 +129,6 @@ async def _volunteer(
         options["(nobody)"] = NOBODY
     if len(options) < 2:
         return next(iter(order.values()), None)
-    return order.get(await choose(session, key, session.chair, WHO, options, seeing=said[-_LATELY:]) or "")
+    # A small model reads slowly, but has the whole conversation cached from the last call.
+    seeing = said if session.small else said[-_LATELY:]
+    return order.get(await choose(session, key, session.chair, WHO, options, seeing=seeing) or "")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from panelist import ROUNDS, WAIT, FollowUp, Result, Session, Turn, method
+from panelist import ROUNDS, FollowUp, Result, Session, Turn, method
 from panelist_plugins.shared import ideas
 from panelist_plugins.shared.echoes import EARLY, no_copy_of, nothing_new
 from panelist_plugins.shared.rounds import one_round
@@ -25,7 +25,7 @@ FINAL_ANSWER = (
 @method(
     panel=["environmentalist", "creative", "futurist", "technologist"],
     min_panel=2,
-    options=[ROUNDS.but(5, minimum=2, small=3), ideas.IDEAS.but(8), EARLY, WAIT.but(60)],
+    options=[ROUNDS.but(5, minimum=2, small=3), ideas.IDEAS.but(8), EARLY],
     calls=lambda size, options: size * options.rounds,
     plain_words=True,
 )

@@ -1,11 +1,13 @@
 """What an author's mistakes look like in the test kit and in `panelist plugins`."""
 
+import asyncio
+import re
 from itertools import count
 
 import pytest
 from click.testing import CliRunner
 
-from panelist import Text, action, method
+from panelist import Result, Text, action, method
 from panelist.cli.plugins import plugins
 from panelist.testing import check_resumable
 
@@ -76,3 +78,31 @@ def test_a_hook_that_gives_no_list_is_pointed_out(tmp_path, body, told):
         f"@hookimpl\ndef register_methods(): {body}\n"
     )
     assert told in CliRunner().invoke(plugins, env={"PANELIST_HOME": str(tmp_path)}).output
+
+
+@pytest.mark.parametrize(
+    ("mistake", "told"),
+    [
+        (lambda s: s.post("post", s.topic), "must be a str, not Turn. Quote a turn by its `.ref`."),
+        (lambda s: s.note("note", "Words", by=s.chair), "A persona has one as `.author`."),
+        (lambda s: s.ask("ask", "skeptic", "Why?"), "Take one from `session.panel`."),
+        (lambda s: s.board.add("add", ["Words"]), "`session.note` makes one of a text."),
+        (lambda s: s.vote("vote", ["Tea", "Coffee"], "Which?"), "`session.note` makes one of a text."),
+        (lambda s: s.poll("poll", "Which?", "Tea"), 'must be a list, as in ["Tea"]'),
+        (lambda s: s.score("score", [s.topic], "impact", "How?"), 'must be a list, as in ["impact"]'),
+        (lambda s: asyncio.sleep(0, Result(s.topic)), "Quote a turn by its `.ref`."),
+    ],
+)
+async def test_a_value_of_the_wrong_type_fails_the_session_and_says_what_to_pass(room, mistake, told):
+    @method(panel=["builder"])
+    async def mistaken(session):
+        return await mistake(session)
+
+    await room.install(mistaken)
+    with pytest.raises(AssertionError, match=re.escape(told)):
+        await check_resumable(room, mistaken)
+
+
+def test_a_meaning_of_no_known_kind_is_refused(model):
+    with pytest.raises(ValueError, match="Use one of: chatter"):
+        model.means("more please", "action", "more")

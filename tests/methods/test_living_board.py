@@ -349,3 +349,90 @@ async def test_a_tie_for_first_is_called_one_and_each_side_is_weighed(room, mode
     assert result["text"].startswith("**It is a tie for first.**") == tie
     assert {pick["label"] for pick in result["data"]["top"]} == ({"#1", "#2"} if tie else {"#1"})
     assert bool(model.prompts("The vote chose these entries: 1, 2.")) == tie
+
+
+async def test_a_run_off_breaks_a_tie_and_the_card_names_its_winner(voting):
+    await voting.choose("#1", by="Kim")
+    await voting.choose("#3", by="Lee")
+    await voting.finish()
+    assert voting.card.outcome.startswith("Tied")
+    assert (await voting.say("!runoff #1 #3", by="Kim")).error
+    await voting.say(re.search("`(!runoff.*)`", voting.text)[1])
+    assert sorted(await ballot(voting, "Kim")) == ["#1", "#3"]
+    await voting.choose("#3", by="Kim")
+    await voting.say("!vote 3", by="Lee")
+    await voting.move_on()
+    assert "**#3 wins the run-off.**\n- **#3** Bake loaves: 2" in voting.text
+    assert voting.card.outcome == "Winner: #3 Bake loaves"
+
+
+async def test_a_run_off_with_no_votes_leaves_the_winner(voting):
+    await voting.choose("#1", by="Kim")
+    await voting.finish()
+    await voting.say("!runoff #2 #3")
+    await voting.move_on()
+    assert "Nobody voted in the run-off." in voting.text
+    assert voting.card.outcome == "Winner: #1 Hire a quokka"
+
+
+async def test_a_shortlist_is_remembered_by_its_titles_beside_the_decision(room, model, voting):
+    await voting.finish()
+    await voting.say("!decide #1")
+    await voting.say("!decide Shortlist for next time: #2, #3 and #99")
+    listed = "Shortlist for next time: #2 (Sell bread), #3 (Bake loaves) and #99"
+    assert voting.card.outcome == f"Decided: #1 Hire a quokka; {listed}"
+    await room.start("debate", "What next?")
+    assert listed in model.prompts("What next?")[0]
+    await room.command("forget", "confirmed:me", by="Ben")
+    assert "Bake loaves" not in (await room.command("decisions")).text
+
+
+async def test_a_follow_ups_decision_leaves_the_first_card_alone(voting):
+    await voting.finish()
+    await voting.say("!decide #1")
+    await voting.say("!debate Now or later?")
+    later = await voting.latest()
+    await later.finish()
+    assert later.card.outcome.startswith(("Side", "No verdict"))
+    assert len(later.card.panel) == 2
+    await later.say("!decide Wait until spring")
+    await voting.say("!comment #1 Noted")
+    assert (voting.card.outcome, later.card.outcome) == (
+        "Decided: #1 Hire a quokka",
+        "Decided: Wait until spring",
+    )
+
+
+async def test_the_chair_is_told_the_count_and_the_authors(model, voting):
+    await voting.choose("#3", by="Kim")
+    await voting.finish()
+    await voting.say("Chair, write an announcement")
+    [asked] = model.prompts("write an announcement")
+    assert "- #3: people 1" in asked
+    assert "Sell bread (by Ana)" in asked
+
+
+async def test_the_interpreter_is_told_the_deadline_and_then_the_count(model, voting):
+    model.plain_words = True
+    await voting.choose("#3", by="Kim")
+    await voting.say("how long do we have")
+    assert model.prompts("A vote is open. It closes in 0d 0h 10m, and 1 have answered.")
+    await voting.finish()
+    await voting.say("keep the runners-up")
+    assert model.prompts("keep the runners-up", "votes: #3 (1, ", "#3 Bake loaves (by Ben)")
+
+
+@pytest.mark.parametrize("frame", ["yes", "no"])
+async def test_with_no_ideas_from_the_panel_the_board_is_peoples_own(room, frame):
+    thread = await room.start("brainstorm", ideas=0, frame=frame)
+    await thread.enter("Hire a quokka\nSell bread", by="Ana")
+    record = await thread.finish()
+    assert [item.text for item in record.board()] == ["Hire a quokka", "Sell bread"]
+    assert record.result()["data"]["top"]
+    await thread.say("!more")
+    assert len((await thread.record()).board()) > 2
+
+
+async def test_a_prompt_says_when_it_has_closed(voting):
+    shown = [post.text for post in voting.live if post.kind == "prompt"]
+    assert [text.endswith("*This has closed.*") for text in shown] == [True, False]

@@ -396,3 +396,13 @@ async def test_a_long_pieces_opening_keeps_its_breaks_and_leaves_no_markup_open(
     [text] = (post.text for post in thread.posts if post.file)
     assert opening in text
     assert (text.count("*") % 2, text.count("`"), len(text) < 700) == (0, 0, True)
+
+
+async def test_a_critique_reads_the_piece_that_its_question_names(room, model):
+    thread = await room.start("workshop")
+    await hand_in(thread)
+    record = await thread.finish()
+    [piece] = [turn for turn in record.transcript() if turn.label == "Piece B"]
+    await thread.say("!critique Is the ending of piece b earned?")
+    assert (await (await thread.latest()).finish()).row.method == "critique"
+    assert model.prompts("Topic: Is the ending of piece b earned?", f">\n{piece.text[:12]}")

@@ -11,7 +11,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from panelist.archive import outline
-from panelist.archive.board_text import spelt
 from panelist.archive.exporter import Exporter
 from panelist.archive.record import money
 from panelist.archive.standings import Cell, Standings, charts, direction, figure
@@ -54,14 +53,6 @@ def bylines(session: Document) -> dict[int, str]:
 def is_named_in(turn: Mapping[str, Any], name: str) -> bool:
     """Whether a turn's label, such as "For #5", already says what it is about."""
     return f" {turn['label']}".endswith(f" {name}")
-
-
-def commitment(item: outline.Item) -> list[str]:
-    """An item's decision, owner and date, each said once: a recorded decision spells out the other two."""
-    said = item["decision"]
-    owner = "" if f"owner: {item['owner']}" in said else item["owner"]
-    due = "" if item["due"] and f"due {spelt(item['due'])}" in said else item["due"]
-    return outline.commitment({"decision": said, "owner": owner, "due": due})
 
 
 def facts(session: Document) -> list[str]:
@@ -214,7 +205,7 @@ def _item_table(items: Sequence[outline.Item]) -> str:
             item["warning"] and f"⚠ {item['warning']}",
             item["parents"] and f"builds on {', '.join(item['parents'])}",
             item["score"],
-            *commitment(item),
+            *outline.commitment(item),
         )
         words, by = item["text"].replace("**", ""), outline.few(item["authors"])
         return [item["label"], words, by, item["theme"], "; ".join(filter(None, notes))]

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from panelist.archive.board_text import spelt
+
 Item = Mapping[str, Any]
 
 LONG = 40
@@ -81,7 +83,11 @@ def backing(option: Item) -> str:
 
 
 def commitment(item: Item) -> list[str]:
-    parts = {"decision:": item["decision"], "owner:": item["owner"], "due": item["due"]}
+    """An item's decision, owner and date, each said once: a recorded decision spells out the other two."""
+    said = item["decision"]
+    owner = "" if f"owner: {item['owner']}" in said else item["owner"]
+    due = "" if item["due"] and f"due {spelt(item['due'])}" in said else item["due"]
+    parts = {"decision:": said, "owner:": owner, "due": due}
     return [f"{name} {value}" for name, value in parts.items() if value]
 
 

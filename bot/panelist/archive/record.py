@@ -26,6 +26,7 @@ MASK = "█"
 """What a copy of words that have gone is blacked out with."""
 TOPIC = 0
 """The number of the topic's turn."""
+_TITLE_LINE = re.compile(r"\A(#+ [^\n]*\w|\*\*[^*\n]*\w\*\*|[^\n]{0,60}\w(?=\n\n))\n\s*(?=\S)")
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,8 @@ def money(dollars: float | None) -> str:
 
 def gist(text: str, length: int = 90) -> str:
     """The opening words, on one line and with no emphasis left open."""
-    line = " ".join(re.sub(r"[*`]+|^#+ ", "", text[: length * 4], flags=re.MULTILINE).split())
+    opening = _TITLE_LINE.sub(r"\1: ", text[: length * 4])
+    line = " ".join(re.sub(r"[*`]+|^#+ ", "", opening, flags=re.MULTILINE).split())
     return line if len(line) <= length else line[: length - 1].rsplit(" ", 1)[0].rstrip(",;:") + "…"
 
 

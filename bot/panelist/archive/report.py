@@ -12,7 +12,6 @@ from panelist.archive import outline
 from panelist.archive.formats import (
     Document,
     all_turns,
-    commitment,
     facts,
     is_named_in,
     latest_counts,
@@ -61,7 +60,7 @@ def as_html(session: Document) -> str:
         "prose": lambda text: Markup(markdown.render(text)),
         "gist": gist,
         "outcome": outcome,
-        "commitment": commitment,
+        "commitment": outline.commitment,
         "runs": runs,
         "direction": direction,
         "figure": figure,

@@ -71,9 +71,15 @@ async def _export(context: Context, event: Invoked) -> Reply:
         )
     saved = await context.store.aside(lookup.whole, row.id)
     data = await asyncio.to_thread(lambda: rendered(exporters[name], _for_the_room(saved)))
-    others = [Button(other.upper(), "export", f"{row.id} {other}") for other in exporters if other != name]
+    others = [
+        Button(_format_name(other), "export", f"{row.id} {other}") for other in exporters if other != name
+    ]
     file = File(exporters[name].file_name(row.id), data)
-    return Notice(f"Session `{row.id}`, as {name.upper()}.", tuple(others[:10]), (file,))
+    return Notice(f"Session `{row.id}`, as {_format_name(name)}.", tuple(others[:10]), (file,))
+
+
+def _format_name(name: str) -> str:
+    return {"md": "Markdown", "ideas": "Ideas spreadsheet"}.get(name, name.upper())
 
 
 def _for_the_room(saved: Saved) -> Document:

@@ -106,12 +106,21 @@ def _record(
     state: SessionState, by: Author, item: int | None, words: str, owner: str, due: str, buttons: list[Button]
 ) -> None:
     chosen = "" if item is None else f"{state.transcript.rows[item].label} {state.transcript.title(item)}"
+    words = _with_titles(state, words)
     duty = ", ".join(filter(None, (owner and f"owner: {credit([owner])}", due and f"due {spelt(due)}")))
     text, data = " · ".join(filter(None, (chosen, words, duty))), {"owner": owner, "due": due}
     number = state.transcript.add(Kind.DECISION, by, text, about=item, data=data if duty else None)
     state.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}", buttons)
     state.notify("decision", number)
     state.amended([number])
+
+
+def _with_titles(state: SessionState, words: str) -> str:
+    """A number means nothing outside its thread, and a decision is remembered by the whole channel."""
+    items = {row.label: row.number for row in state.record.turns.on_board() if not row.removed}
+    return re.sub(
+        r"#\d+", lambda m: f"{m[0]} ({state.transcript.title(items[m[0]])})" if m[0] in items else m[0], words
+    )
 
 
 def _form(record: Record) -> Form:
@@ -147,6 +156,10 @@ async def _recall(context: Context, event: Invoked) -> Reply:
 COMMANDS = (
     Command("decisions", _recall, "List what was decided in this channel", "any subject", slash=True),
     Command(
-        "decide", _decide, "Record what was decided", "#4 or words, owner=Tom due=15 Jan", opens_form=True
+        "decide",
+        _decide,
+        "Record what was decided, or a shortlist of ideas",
+        "#4 or words, owner=Tom due=15 Jan",
+        opens_form=True,
     ),
 )

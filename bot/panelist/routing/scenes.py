@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import islice
+from math import ceil
+
+from dateutil.relativedelta import relativedelta
 
 from panelist.archive.record import TOPIC, Record, Shown, gist
 from panelist.commands.command import Context
@@ -11,7 +14,7 @@ from panelist.routing.meanings import Scene
 from panelist.state import Kind, WaitKind, waits_from_json
 from panelist_storage.rows import TurnRow
 
-_ITEMS, _RECENT = 40, 5
+_ITEMS, _RECENT, _RANKED = 40, 5, 10
 _SEARCHED = 100
 """The latest posts are among this many of the newest turns, since one may be published long after it is written."""
 _WAITING = {
@@ -71,14 +74,23 @@ def _situation(context: Context, record: Record) -> list[str]:
     lines.append(
         f"Today is {datetime.fromtimestamp(context.clock.now(), UTC):%A %d %B %Y}. Give a due date as 15 Jan."
     )
-    lines += [_WAITING[wait.kind] for wait in waits_from_json(row.wait) if wait.kind in _WAITING]
+    for wait in (wait for wait in waits_from_json(row.wait) if wait.kind in _WAITING):
+        left = relativedelta(minutes=ceil(max(wait.ends - context.clock.now(), 0) / 60))
+        lines.append(
+            f"{_WAITING[wait.kind]} It closes in {left.days}d {left.hours}h {left.minutes}m, "
+            f"and {len(wait.answered)} have answered."
+        )
+    counts = [one.data for one in record.turns.of(Kind.TALLY) if one.data and "decided_by" in one.data]
+    for count in counts[-1:]:
+        votes = (f"{e['label']} ({e['people']}, {e['panel']})" for e in count["entries"][:_RANKED])
+        lines.append(f"The last vote, best first, with people's and the panel's votes: {', '.join(votes)}")
     if record.is_open and method and method.conversational:
         lines.append(
             "It is a conversation with the panel, so whatever carries it on is a remark, questions included."
         )
     elif not record.is_open:
         lines.append(
-            "Once it is over, a new session can follow it up. Its topic can be an idea's number, or empty."
+            "Once it is over, a new session can follow it up. Its topic can be empty, or name an entry's label."
         )
     rows, folded = record.turns.labelled(), record.folded()
     items = sorted(
@@ -87,13 +99,18 @@ def _situation(context: Context, record: Record) -> list[str]:
     entries = _posted(row for row in rows if row.about is None and not row.item)
     labelled = islice(_shown(record, (*items, *entries)), _ITEMS)
     rules = _shown(record, (row for row in rows if row.label[:1] == "C"))
-    listed = {turn.label: gist(turn.text, 70) for turn in (*labelled, *rules)}
+    listed = {turn.label: _described(turn) for turn in (*labelled, *rules)}
     lines += ["", "Entries and constraints:", *(f"{label} {text}" for label, text in listed.items())] * bool(
         listed
     )
     spoken = (row for row in record.turns.newest() if row.kind not in ("idea", Kind.PASS, Kind.RECALL))
     talk = _shown(record, _posted(islice(filter(_is_posted, spoken), _SEARCHED))[-_RECENT:])
     return [*lines, "", "Lately:", *(f"{turn.speaker}: {gist(turn.text, 160)}" for turn in talk)]
+
+
+def _described(turn: Shown) -> str:
+    """A person's entry has their name, if the room knows it, so that "my piece" can be found."""
+    return gist(turn.text, 70) + f" (by {gist(turn.speaker, 40)})" * (turn.speaker_kind == "person")
 
 
 def _is_posted(row: TurnRow) -> bool:

@@ -92,7 +92,7 @@ class Board:
         key: str,
         turns: Iterable[Turn],
         *,
-        theme: Callable[[Turn], str] | None = None,
+        theme: Callable[[Turn], str] | str | None = None,
         warning: Callable[[Turn], str] | None = None,
         anonymous: bool = False,
         footing: str = "",
@@ -108,7 +108,7 @@ class Board:
             return [transcript.turn(snapshot) for snapshot in saved.result]
         with job.working():
             async with job.links.numbering():
-                given = {turn.number: turn for turn in turns if turn}.values()
+                given = {turn.number: turn for turn in publish.as_turns(turns) if turn}.values()
                 old = [turn for turn in given if transcript.rows[turn.number].item]
                 new = {self._heir(turn): turn for turn in given if not transcript.rows[turn.number].item}
                 order = publish.arrange(transcript, new, job.random(key) if anonymous else None, None)
@@ -116,7 +116,7 @@ class Board:
                 number_items(self._state, [*order, *standing], job.phase, anonymous=anonymous)
                 for turn in order:
                     for kind, note in ((Kind.THEME, theme), (Kind.WARNING, warning)):
-                        if note and (text := note(new[turn])):
+                        if text := note(new[turn]) if callable(note) else note:
                             transcript.add(kind, BOT, text, about=turn.number)
                 if order or standing:
                     self._draw(footing and f"{HEADING}\n{footing}")

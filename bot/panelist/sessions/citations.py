@@ -32,16 +32,21 @@ def name_of(source: str) -> str:
 
 def checked(reply: str, sources: Mapping[str, str]) -> str:
     """The reply with each citation as people see it. Only this can give one its mark."""
-    letters_of = cache(_letters)
+    letters_of, named = cache(_letters), [""]
 
     def shown(citation: re.Match[str]) -> str:
+        # A model often builds its sentence on the words that it cites, so they stay.
+        words = f"“{citation[2]}”" if citation[2] else ""
         if (source := sources.get(citation[1])) is None:
-            return " (⚠ no such source)"
+            return f" (⚠ no such source{': ' * bool(words)}{words})"
         stretches = [_letters(one) for one in re.split(r"…|\.\.\.", citation[2] or "")]
         whole = letters_of(source)
-        if sum(map(len, stretches)) >= _LEAST_LETTERS and all(one in whole for one in stretches):
-            return f" ({CHECKED} {name_of(source)})"
-        return f" (⚠ not found in {name_of(source)})"
+        if sum(map(len, stretches)) < _LEAST_LETTERS or not all(one in whole for one in stretches):
+            return f" (⚠ not found in {name_of(source)}{': ' * bool(words)}{words})"
+        named.append(citation[1])
+        return (
+            f" ({CHECKED} {words})" if named[-2] == named[-1] else f" ({CHECKED} {name_of(source)}: {words})"
+        )
 
     return _CITATION.sub(shown, re.sub(f"{CHECKED} ?", "", reply))
 

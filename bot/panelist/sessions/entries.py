@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from panelist import limits
-from panelist.archive.record import gist
+from panelist.archive.record import credit, gist
 from panelist.errors import UsageError
 from panelist.events import Answers
 from panelist.sessions.ballots import ONLY_YOUR_OWN, OPTION_CHARACTERS, ballot_for
@@ -40,7 +40,7 @@ def form_for(state: SessionState, wait: Wait, author: Author) -> Form:
         if wait.turns:
             fields.append(_which(state, wait, author))
         if wait.many:
-            fields.append(Text("text", f"{noun}s, one a line", hint=topic, long=True))
+            fields.append(Text("text", f"{_plural(noun)}, one a line", hint=topic, long=True))
         else:
             fields += _entry_fields(state, wait, author, Text("text", noun, "", topic, False, long=True))
     submit = "Vote" if wait.kind is WaitKind.VOTE else "Send"
@@ -52,7 +52,8 @@ def answer_poll(state: SessionState, wait: Wait, author: Author, answers: Answer
     if len(chosen) > 1 or not chosen <= set(map(str, range(len(wait.options)))):
         raise UsageError("Choose one of those listed.", "picks")
     state.cast_ballot(wait.key, author, list(map(int, chosen)))
-    return "Your choice is in." if chosen else "You abstain."
+    named = "".join(gist(state.record.resolve(wait.options[int(n)])) for n in chosen)
+    return f"Your choice is in: {credit([named])}" if chosen else "You abstain."
 
 
 def split_entries(text: str) -> list[str]:
@@ -97,7 +98,7 @@ def submit_entry(
     for line in lines:
         number = transcript.add(noun, author, line, "sealed", key=wait.key, about=about, message=message)
         _keep_aside(state, wait, author, aside, number)
-    yours = f"{noun} is" if count == 1 else f"{count} {noun}s are"
+    yours = f"{noun} is" if count == 1 else f"{count} {_plural(noun)} are"
     return f"Your {yours} in, sealed for now."
 
 
@@ -122,6 +123,10 @@ def submit_form(state: SessionState, wait: Wait, author: Author, answers: Answer
         elif answer and not earlier:
             state.transcript.add(field.name, author, answer, "sealed", key=key)
     return "Your answers are in."
+
+
+def _plural(noun: str) -> str:
+    return re.sub(r"(?<=[^aeiou])y$", "ie", noun) + "e" * noun.endswith(("s", "x", "ch", "sh")) + "s"
 
 
 def _checked(field: WaitField, answers: Answers) -> str | list[int]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from panelist.archive import lookup
 from panelist.archive.board import entries
-from panelist.archive.record import ANONYMOUS, TOPIC, Record, gist
+from panelist.archive.record import ANONYMOUS, TOPIC, Record, gist, name_pattern
 from panelist.errors import UsageError
 from panelist.events import Place
 from panelist.sessions.links import Links
@@ -29,6 +29,8 @@ class Subject(NamedTuple):
 
     record: Record
     turn: int
+    asked: bool = False
+    """The topic is a question about it, and not only its label."""
 
 
 def find_label(record: Record, text: str) -> int | None:
@@ -48,25 +50,37 @@ def _bare(label: str) -> str:
     return label.strip().lstrip("# ").casefold()
 
 
-def subject_of(records: Sequence[Record], topic: str) -> Subject | None:
-    """The turn that a follow-up's topic names, if it is only a label."""
+def labels_in(record: Record, text: str) -> list[str]:
+    """The labels that a text mentions: any "#4", and any of the session's own, such as "Piece D"."""
+    own = {row.label for row in record.turns.labelled() if " " in row.label and row.about is None}
+    named = re.findall(name_pattern(own), text, re.IGNORECASE)
+    return list(dict.fromkeys([*_LABEL.findall(text), *named]))
+
+
+def subject_of(records: Sequence[Record], topic: str, *, needs_piece: bool) -> Subject | None:
+    """The turn that a follow-up's topic names, if it is only a label or if the method has nothing else to read."""
     for record in records if topic else ():
         if (number := find_label(record, topic)) is not None:
             return Subject(record, number)
     if _LABEL.fullmatch(topic):
         raise UsageError(f"This thread has no {topic}.", "topic")
+    for record in records if needs_piece else ():
+        for label in labels_in(record, topic):
+            if (number := find_label(record, label)) is not None:
+                return Subject(record, number, asked=True)
     return None
 
 
 def carry_topic(state: SessionState, subject: Subject) -> None:
-    """Make an earlier turn the new session's topic. It is copied under its own author, for erasure to find."""
-    record, number = subject
+    """Make an earlier turn the new session's topic or piece. It is copied under its own author, for erasure to find."""
+    record, number, asked = subject
     row, text = record.turns[number], record.text(number)
     nameless = record.authors(number) == (ANONYMOUS,)
     author = Author(row.author_id, ANONYMOUS if nameless else row.author_name, cast(Any, row.author_kind))
     long = number != TOPIC and len(text) > _LONGEST_TOPIC
-    state.transcript.add(Kind.TOPIC, author, gist(text, 200) if long else text, anonymous=nameless)
-    if long:
+    if not asked:
+        state.transcript.add(Kind.TOPIC, author, gist(text, 200) if long else text, anonymous=nameless)
+    if long or asked:
         state.transcript.add(Kind.BRIEF, author, text, anonymous=nameless)
 
 
@@ -88,11 +102,11 @@ def carry_context(
     last things that were posted. The least likely to matter comes last, where a short context cuts it.
     """
     lines = [f"This follows an earlier session on: {reference('text', links.link(parent, TOPIC))}"]
-    lines += [REPLYING.format(post=reference("text", links.link(*subject))) for subject in post]
+    lines += [REPLYING.format(post=reference("text", links.link(one.record, one.turn))) for one in post]
     spoken = (n for n, row in parent.turns.items() if persona and row.author_id == persona)
     own = [n for n in spoken if (t := parent.show(n)) and t.posted and t.persona == persona]
     quoted = {links.link(parent, number): parent.turns[number].label for number in own[-4:]}
-    for label in list(dict.fromkeys(_LABEL.findall(mentioned)))[:_WHOLE_ITEMS]:
+    for label in labels_in(parent, mentioned)[:_WHOLE_ITEMS]:
         if (number := find_label(parent, label)) is not None:
             quoted[links.link(parent, number)] = label
         elif (number := find_label(state.record, label)) is not None:
@@ -102,8 +116,14 @@ def carry_context(
         if turn.kind == Kind.RESULT and not (turn.key or turn.removed):
             lines.append(f"It ended with:\n{reference('text', links.link(parent, turn.number))}")
     if not state.setup.small:
-        lines += [*(_lately(links, parent) if persona else ()), *_board(state)]
+        lines += [*_count(links, parent), *_lately(links, parent)] if persona else []
+        lines += _board(state, credited=bool(persona))
     state.transcript.add(Kind.CONTEXT, BOT, "\n".join(lines))
+
+
+def _count(links: Links, parent: Record) -> list[str]:
+    counts = [row for row in parent.turns.of(Kind.TALLY) if _stands(row) and "decided_by" in (row.data or ())]
+    return [f"Its last vote: {reference('text', links.link(parent, row.number))}" for row in counts[-1:]]
 
 
 def _lately(links: Links, parent: Record) -> Iterator[str]:
@@ -116,8 +136,8 @@ def _lately(links: Links, parent: Record) -> Iterator[str]:
         yield f"{heading}{row.label} {reference('by', number)}: {reference('text', number)}"
 
 
-def _board(state: SessionState) -> Iterator[str]:
-    """Without authors, since the session that it is for may be blind."""
+def _board(state: SessionState, *, credited: bool) -> Iterator[str]:
+    """Only a question is told the authors, since any other session may be blind."""
     found = entries(state.record)
     for place, entry in enumerate(found[-_MOST_ITEMS:]):
         words = reference("text" if len(found) <= _WHOLE_ITEMS else "gist", entry.turn)
@@ -126,5 +146,6 @@ def _board(state: SessionState) -> Iterator[str]:
             *entry.comments,
         ]
         notes = "".join(f" [{reference('text', number)}]" for number in noted)
+        notes += f" (by {reference('by', entry.turn)})" * credited
         heading = "" if place else "The board:\n"
         yield f"{heading}{state.transcript.rows[entry.turn].label} {words}{notes}"

@@ -4,17 +4,24 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from random import Random
 
+from panelist.errors import expect
 from panelist.sessions.state import SessionState
 from panelist.sessions.transcript import Transcript
 from panelist.turns import Turn, reference
 from panelist_storage.rows import TurnRow
 
 
+def as_turns(entries: Iterable[Turn]) -> list[Turn]:
+    for entry in (turns := list(entries)):
+        expect(entry, Turn, "An entry", "`session.note` makes one of a text.")
+    return turns
+
+
 def arrange(
     transcript: Transcript, turns: Iterable[Turn], shuffler: Random | None, label: Callable[[int], str] | None
 ) -> list[Turn]:
     """The turns that still stand, in their final order and under their final labels."""
-    order = [turn for turn in turns if turn and not _withdrawn(transcript, turn)]
+    order = [turn for turn in as_turns(turns) if turn and not _withdrawn(transcript, turn)]
     if shuffler:
         rows = (transcript.rows[turn.number] for turn in order)
         if any(row.position is not None and not row.anonymous for row in rows):

@@ -45,7 +45,10 @@ async def take_remark(run: Run, said: Said, to: str, *, fact: bool = False, chat
         return None
     add = partial(state.transcript.add, Kind.REMARK, audience="room", message=said.id)
     if said.text:
-        about, key = run.links.link(*post[0]) if post else None, FACT_KEY if fact else _TYPED
+        about, key = (
+            run.links.link(post[0].record, post[0].turn) if post else None,
+            FACT_KEY if fact else _TYPED,
+        )
         state.notify("turn", add(author_of(said.person), said.text, key=key, to=to, about=about))
     for piece in material.pieces:  # Turns of their own, which an edit of the message leaves alone.
         number = add(piece.author, piece.text or "(shares a picture)", key=FILE_KEY, picture=piece.picture)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from panelist.actions import Action
 from panelist.archive import board, board_text
-from panelist.archive.record import Record, Shown, byline, credit, gist, spending
+from panelist.archive.record import REMOVED, Record, Shown, byline, credit, gist, spending
 from panelist.archive.turn_table import role_of
 from panelist.methods import FollowUp
 from panelist.sessions.state import SessionState
@@ -16,6 +16,8 @@ from panelist_storage.rows import PostRow
 ACTION_COMMAND = "do-action"
 CONTROLS_COMMAND = "host-controls"
 HOST_COMMANDS = ("pause", "resume", "skip", "wrapup", "stop", "reveal")
+CLOSED = "*This has closed.*"
+_DECISIONS = 3
 _KINDS: dict[str, Literal["notice", "prompt", "result"]] = {
     Kind.PROMPT: "prompt",
     Kind.RESULT: "result",
@@ -54,6 +56,10 @@ def draw_post(state: SessionState, post: PostRow) -> Post:
         heading, _, footing = "".join(parts).partition("\n")
         parts = [heading, board_text.draw(record), footing.strip()]
     closed = first.kind == Kind.PROMPT and all(wait.prompt != first.number for wait in state.waits)
+    if first.kind == Kind.PROMPT and parts:
+        question, *notes = parts[0].split("\n")
+        over = [CLOSED] * bool(closed and post.receipt)
+        parts = ["\n".join([question, *(line for line in notes if REMOVED not in line), *over])]
     return Post(
         f"{post.session}-{post.number}",
         "\n\n".join(filter(None, parts)),
@@ -134,15 +140,21 @@ def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
 
 
 def _outcome(state: SessionState) -> str:
-    """The latest decision since the session began, or else what won its last vote."""
+    """What has been decided since the session began, or else what won its last vote, or how its result opens."""
     record = state.record
-    rows = record.turns.of(Kind.DECISION, Kind.TALLY)
+    rows = record.turns.of(Kind.DECISION, Kind.TALLY, Kind.RESULT)
     rows = [row for row in rows if row.created >= record.row.created and not row.removed]
     if decided := [row for row in rows if role_of(row) == Kind.DECISION and not row.key]:
-        return f"Decided: {gist(record.text(decided[-1].number), 300)}"
-    counts = [row.data for row in rows if row.kind == Kind.TALLY and row.data and "decided_by" in row.data]
-    if record.status is not Status.FINISHED or not counts:
+        # A follow-up's decision shows here only if this session has none. One on the same idea replaces another.
+        latest = {row.about: row for row in [row for row in decided if not row.source] or decided}
+        shown = sorted(row.number for row in latest.values())[-_DECISIONS:]
+        return f"Decided: {'; '.join(gist(record.text(number), 300 // len(shown)) for number in shown)}"
+    if record.status is not Status.FINISHED:
         return ""
+    tallies = (row.data for row in rows if row.kind == Kind.TALLY and row.data)
+    if not (counts := [data for data in tallies if data.get("decided_by", "nobody") != "nobody"]):
+        results = (row for row in rows if row.kind == Kind.RESULT and row.audience == "room" and not row.key)
+        return next((gist(record.text(row.number).partition("\n\n")[0], 200) for row in results), "")
     places = sorted(entry["id"] for entry in counts[-1]["entries"] if entry["winner"])
     won = [row for row in map(record.turns.at, places) if row and not row.removed]
     named = [

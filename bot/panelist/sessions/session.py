@@ -12,6 +12,7 @@ from functools import lru_cache, partial
 from typing import Any, TypeVar, Unpack
 
 from panelist.actions import Action
+from panelist.errors import expect
 from panelist.models import Embeddings
 from panelist.models.context import spans
 from panelist.models.replies import Shape
@@ -22,6 +23,7 @@ from panelist.sessions.board import Board
 from panelist.sessions.forms import Response, fields_of, hold_form
 from panelist.sessions.job import Job
 from panelist.sessions.look_ups import granted
+from panelist.sessions.publish import as_turns
 from panelist.sessions.question import How, Question
 from panelist.sessions.render import action_buttons
 from panelist.sessions.scores import Scores, hold_scores, post_chart
@@ -99,6 +101,7 @@ class Session:
 
         The turn is false if the persona passed, or if the host or a cap cut the work off.
         """
+        expect(persona, Persona, "Whoever is asked", "Take one from `session.panel`.")
         question = Question(self._key(key), persona, prompt, self._job.phase, **how)
         return await persona_turns.ask(self._job, question)
 
@@ -325,7 +328,7 @@ class Session:
         seconds: float | None = None,
     ) -> Poll:
         """Have each person choose one option, privately."""
-        wait = self._wait(WaitKind.POLL, key, seconds, button=button, options=list(options))
+        wait = self._wait(WaitKind.POLL, key, seconds, button=button, options=_words(options, "options"))
         return await hold_poll(self._job, wait, question)
 
     async def vote(
@@ -347,7 +350,7 @@ class Session:
         With `aloud`, each persona speaks once, for its first pick or against a tempting one.
         """
         wait = self._wait(WaitKind.VOTE, key, seconds if len(entries) > 1 else 0, button="Vote")
-        wait = replace(wait, turns=[entry.number for entry in entries], picks=picks, grows=grows)
+        wait = replace(wait, turns=_numbers(entries), picks=picks, grows=grows)
         panel = self._judges(judges)
         return await hold_vote(self._job, wait, entries, question, panel, self._decision, aloud)
 
@@ -364,7 +367,15 @@ class Session:
     ) -> Scores:
         """People and the panel score published entries from 1 to `scale`, apart, and as blindly as they vote."""
         wait = self._wait(WaitKind.FORM, key, seconds if entries else 0, button="Score")
-        return await hold_scores(self._job, wait, entries, criteria, question, self._judges(judges), scale)
+        return await hold_scores(
+            self._job,
+            wait,
+            as_turns(entries),
+            _words(criteria, "criteria"),
+            question,
+            self._judges(judges),
+            scale,
+        )
 
     async def chart(self, key: str, scores: Scores) -> None:
         """Post scores as a picture that shows their spread, and a line for each entry, best first."""
@@ -449,7 +460,13 @@ class Session:
 
 
 def _numbers(turns: Iterable[Turn]) -> list[int]:
-    return [turn.number for turn in turns]
+    return [turn.number for turn in as_turns(turns)]
+
+
+def _words(texts: Sequence[str], what: str) -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError(f'The {what} must be a list, as in ["{texts}"].')
+    return list(texts)
 
 
 def _people(among: Iterable[Author] | None) -> list[str] | None:

@@ -100,7 +100,13 @@ class Starter:
             raise UsageError(f"Session {followed} has not ended yet.")
         sources = await self._services.store.run(read_thread, followed, "")
         records = [parent, *(source.record for source in sources)]
-        subject = subject_of(records, event.topic) if turn is None else Subject(parent, turn)
+        brings = event.uploads or event.quoted or find_links(event.topic)
+        needs_piece = self._services.methods.named(event.method).reads_files and not brings
+        subject = (
+            subject_of(records, event.topic, needs_piece=needs_piece)
+            if turn is None
+            else Subject(parent, turn)
+        )
         # A DM is one endless thread, so a session there is a follow-up only if it points back.
         points_back = event.parent or subject or not (event.topic or event.uploads or event.quoted)
         return _Earlier(parent, sources, subject) if points_back or not event.place.direct else None
@@ -186,10 +192,11 @@ class Starter:
         run = self._manager.create(tables.Saved(row, personas), root)
         state, transcript = run.state, run.state.transcript
         state.note_event(event.id, "start", event.person)
-        if earlier and (earlier.subject or not event.topic):
-            carry_topic(state, earlier.subject or Subject(earlier.parent, TOPIC))
-        else:
+        carried = earlier and (earlier.subject or (None if event.topic else Subject(earlier.parent, TOPIC)))
+        if not carried or carried.asked:
             transcript.add(Kind.TOPIC, host, event.topic or "The attached material")
+        if carried:
+            carry_topic(state, carried)
         if earlier:
             run.links.take(earlier.sources)
             asked = panel[0].id if panel and not method.listed else ""
@@ -283,7 +290,8 @@ class Starter:
                 )
                 panel = list({one.id: one for one in seated}.values())
             elif not names and _carries_on(method, list(before.values())):
-                panel = list(before.values())
+                # A debate among all four of a brainstorm's seats is too long to read.
+                panel = list(before.values())[: max(len(catalogue.seat(method.panel)), method.min_panel)]
             else:
                 panel = catalogue.seat(names or method.panel)
             _check_size(method, len(panel))

@@ -9,11 +9,14 @@ from typing import Any, cast
 from panelist.archive.record import ANONYMOUS, TOPIC, Record
 from panelist.archive.turn_table import role_of
 from panelist.clock import Clock
+from panelist.errors import expect
 from panelist.events import Person
 from panelist.models import Picture
 from panelist.state import Kind, TurnSnapshot
 from panelist.turns import Audience, Author, Turn, plain, reference
 from panelist_storage.rows import PictureRow, Row, TurnRow, WordingRow
+
+_QUOTE = "Quote a turn by its `.ref`."
 
 
 def author_of(person: Person) -> Author:
@@ -119,6 +122,8 @@ class Transcript:
         data: dict[str, Any] | None = None,
     ) -> int:
         """Store a turn. Unless it is sealed or `held`, it takes the next place in the transcript."""
+        expect(text, str, "The text", _QUOTE)
+        expect(author, Author, "The author", "A persona has one as `.author`.")
         session, number = self._record.row, len(self.rows)
         row = TurnRow(
             session.id,
@@ -156,6 +161,7 @@ class Transcript:
         self._record.wordings[row.number] = [text]
 
     def reword(self, number: int, text: str) -> None:
+        expect(text, str, "The text", _QUOTE)
         versions = self._record.wordings.setdefault(number, [])
         self._save(WordingRow(self._record.row.id, number, len(versions), text))
         versions.append(text)

@@ -7,12 +7,12 @@ import re
 import zlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from random import Random
-from typing import Any
+from typing import Any, get_args
 
 from panelist.config import ImageModel, ModelChoice
 from panelist.models import LITERAL, Completion, Embeddings, Picture, Profile, Request, TooLong, count_tokens
 from panelist.models.tool_calls import written_in
-from panelist.routing.meanings import SYSTEM
+from panelist.routing.meanings import SYSTEM, Kind
 from panelist.testing._images import plain_picture
 
 Script = str | Exception | Callable[[Request], str | Awaitable[str]]
@@ -94,6 +94,8 @@ class ScriptedModel:
 
     def means(self, message: str, kind: str | Exception, name: str = "", text: str = "", **rest: Any) -> None:
         """Have the interpreter read a message so. Any that is not named here is taken as it stands."""
+        if isinstance(kind, str) and kind not in get_args(Kind):
+            raise ValueError(f'"{kind}" is no kind of meaning. Use one of: {", ".join(get_args(Kind))}.')
         self.plain_words = True
         meaning = {"kind": kind, "name": name, "text": text, **rest}
         self._meanings[f"<message>\n{message}\n"] = (

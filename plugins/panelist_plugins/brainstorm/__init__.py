@@ -4,7 +4,7 @@ from typing import Any
 
 from panelist import DECISION, ROUNDS, Option, Options, Result, Session, Turn, method
 from panelist_plugins.brainstorm import people, plain, prompts
-from panelist_plugins.brainstorm.actions import combine, more, others, score
+from panelist_plugins.brainstorm.actions import combine, more, others, runoff, score
 from panelist_plugins.brainstorm.editor import edit
 from panelist_plugins.brainstorm.frame import corrections, first_frame, nudge, reframe
 from panelist_plugins.brainstorm.result import MOST_RECALLED, PICKS, at_the_board, conclude, weigh_together
@@ -14,6 +14,8 @@ from panelist_plugins.shared.sketching import sketch_idea
 
 def _calls(size: int, options: Options) -> int:
     building: int = options.rounds if options.build_on == "all" else 0
+    if not options.ideas:
+        return size + 3
     if options.frame:
         return size + 2 + building * (size + 1) + (size + 1 if options.top else 0)
     return size + building * size + (size + 2 * (options.top + 1) if options.top else 0)
@@ -22,7 +24,7 @@ def _calls(size: int, options: Options) -> int:
 @method(
     panel=["ecologist", "artist", "economist", "builder"],
     options=[
-        Option("ideas", 12, "How many of the panel's ideas join the board at a time", minimum=3, maximum=40),
+        Option("ideas", 12, "How many of the panel's ideas join the board at a time", minimum=0, maximum=40),
         ROUNDS.but(1, help="How many rounds of building on ideas", minimum=0),
         Option("build_on", "people", "Whose ideas the panel builds on", choices=("all", "people")),
         Option("top", 3, "How many ideas the result names; 0 ends at the board", minimum=0, maximum=10),
@@ -45,7 +47,7 @@ def _calls(size: int, options: Options) -> int:
     ],
     calls=_calls,
     casts=lambda options: options.frame,
-    actions=[people.idea, more, combine, people.comment, score, nudge, reframe, others, sketch_idea],
+    actions=[people.idea, more, combine, people.comment, score, runoff, nudge, reframe, others, sketch_idea],
     role="default",
     menu="Brainstorm on this",
 )
@@ -63,16 +65,17 @@ async def brainstorm(session: Session) -> Result:
     session.phase("Ideas")
     await session.seated("seated/ideas")
     await session.look_up("look", prompts.LOOK_UP)
-    work: list[Any] = [people.screen(session, sent), think_alone(session, earlier)]
-    sifted, pool = await session.together(*work)
-    theirs = await people.put_up(session, "theirs", sifted)
+    work: list[Any] = [people.screen(session, sent)]
+    work += [think_alone(session, earlier)] if options.ideas else []
+    sifted, *pools = await session.together(*work)
+    theirs, pool = await people.put_up(session, "theirs", sifted), pools[0] if pools else []
     ideas = [*theirs, *await edit(session, "board", pool, options.ideas, by_people=theirs)]
     if not ideas:
         return Result(prompts.NOTHING)
     await session.recall("recall", ideas[:MOST_RECALLED])
 
     session.phase("Building")
-    for n in range(options.rounds):
+    for n in range(options.rounds if options.ideas else 0):
         built = await build_on(session, f"build/{n}", earlier)
         if not (built and await edit(session, f"built/{n}", built, len(built))):
             break

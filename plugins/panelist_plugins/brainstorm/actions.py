@@ -8,11 +8,9 @@ from panelist import Duration, Item, Session, Turn, UsageError, action
 from panelist_plugins.brainstorm import plain, prompts
 from panelist_plugins.brainstorm.editor import edit
 from panelist_plugins.brainstorm.frame import corrections, latest_frame
-from panelist_plugins.brainstorm.pool import SET_ASIDE, is_blind, note_idea
+from panelist_plugins.brainstorm.pool import FEW, SET_ASIDE, is_blind, note_idea
 from panelist_plugins.brainstorm.seats import final_list, think_alone
 
-_LIKE_ONE = 4
-"""How many ideas `!more #4` adds."""
 _MOST_COMBINED = 5
 _MOST_CRITERIA, _LONGEST_CRITERION = 4, 40
 _MOST_SCORED, _LEADERS = 20, 5
@@ -93,6 +91,23 @@ async def score(
     return ""
 
 
+@action(button="Vote again", who="host", menu=True)
+async def runoff(
+    session: Session, ideas: Annotated[list[Item], "Between which ideas?"], time: Duration | None = None
+) -> str:
+    """Have people vote again between some ideas, as to break a tie."""
+    if not 2 <= len(ideas) <= _MOST_SCORED:
+        raise UsageError(f"Name 2 to {_MOST_SCORED} different ideas, as in `!runoff #2 #7`.")
+    question = "\n".join([prompts.RUN_OFF, *(f"- **{idea.label}** {idea.gist}" for idea in ideas)])
+    tally = await session.vote("vote", ideas, question, judges=(), seconds=time)
+    if not tally.winners:
+        return "Nobody voted in the run-off."
+    named = " and ".join(idea.label for idea in tally.winners)
+    lines = [f"**The run-off is a tie: {named}.**" if tally.winners[1:] else f"**{named} wins the run-off.**"]
+    lines += [f"- **{idea.label}** {idea.gist}: {tally.people.of(idea)}" for idea in tally.ranking]
+    return "\n".join(lines)
+
+
 async def _worth_scoring(session: Session) -> list[Item]:
     """The whole board or, after a vote, its leaders and the newest of what has come since."""
     items = {item.number: item for item in await session.board.items("items")}
@@ -117,6 +132,6 @@ async def others(session: Session) -> str:
 
 async def _add_more(session: Session, items: list[Item], like: Item | None, wish: Turn | None) -> list[Turn]:
     asked = prompts.wished(wish) + (prompts.LIKE.format(idea=like.ref) if like else "")
-    places = _LIKE_ONE if like else session.options.ideas
+    places = FEW if like else session.options.ideas or FEW
     pool = await think_alone(session, items, asked, places, like)
     return await edit(session, "board", pool, places, asked=asked, post=True)

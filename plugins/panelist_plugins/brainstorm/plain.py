@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from panelist import Result, Session, Tally, Turn
 from panelist_plugins.brainstorm import people, prompts
 from panelist_plugins.brainstorm.plain_board import Board, build_on, think_alone
-from panelist_plugins.brainstorm.pool import variety_of
+from panelist_plugins.brainstorm.pool import FEW, variety_of
 from panelist_plugins.brainstorm.result import MOST_RECALLED, PICKS, Weighed, at_the_board, conclude
 from panelist_plugins.brainstorm.sifter import Sifted
 
@@ -25,14 +25,15 @@ async def agenda(session: Session) -> Result:
 
     session.phase("Ideas")
     theirs = (await people.screen(session, theirs)).ideas
-    await board.add("board", await think_alone(session), options.ideas, theirs[:_MOST_COMPARED])
+    found = await think_alone(session) if options.ideas else []
+    await board.add("board", found, options.ideas, theirs[:_MOST_COMPARED])
     crowd = await people.put_up(session, "crowd", Sifted(theirs[_MOST_COMPARED:]))
     if not board.ideas:
         return Result(prompts.NOTHING)
     await session.recall("recall", board.ideas[:MOST_RECALLED])
 
     session.phase("Building")
-    for n in range(options.rounds):
+    for n in range(options.rounds if options.ideas else 0):
         dealt = await board.deal(f"deal/{n}", people_only=options.build_on == "people")
         built = await build_on(session, f"build/{n}", dealt)
         if not (built and await board.add(f"built/{n}", built, len(built))):
@@ -56,7 +57,7 @@ async def add_more(
         found = await build_on(session, "build", [(persona, like) for persona in session.panel], wish)
     else:
         found = await think_alone(session, wish)
-    return await board.add("board", found, session.options.ideas, post=True)
+    return await board.add("board", found, session.options.ideas or FEW, post=True)
 
 
 async def _weigh_apart(session: Session, tally: Tally, top: Sequence[Turn]) -> list[Weighed]:

@@ -6,6 +6,8 @@ from typing import Literal
 
 from panelist import Author, Session, Turn, Variety
 
+FEW = 4
+"""How many ideas `!more #4` adds, and `!more` where the panel was to bring none."""
 SET_ASIDE = "set-aside"
 _THEME_WORDS = 6
 

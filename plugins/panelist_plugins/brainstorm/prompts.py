@@ -14,7 +14,10 @@ TO_PREVIEW = "That is with the host, who previews every idea here."
 NOT_SHOWN = "That comment is not shown, since it looks like {why}. The screen is automatic, and can be wrong."
 ALREADY = "That is on the board as **{label}** {idea}. You now share it, and your wording is kept."
 QUESTION = "Which ideas are most worth trying?"
-TIE = "**It is a tie for first.** The host can settle it with **Record decision**."
+TIE = (
+    "**It is a tie for first.** The host can call a `!runoff {tied}`, or settle it with **Record decision**."
+)
+RUN_OFF = "**Run-off.** Which one should it be?"
 NOTHING = "No ideas came of this session."
 NOTHING_NEW = "The panel found nothing that the board lacks. Say where to look, as in `!more cheaper ones`."
 NO_BOARD = "There is no board yet. It comes once people's own ideas are in."

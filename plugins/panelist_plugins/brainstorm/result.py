@@ -68,7 +68,7 @@ async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
         named = [f"**{idea.label}** {idea.gist}" for idea in level[:3]] + [idea.label for idea in level[3:]]
         paragraphs.insert(len(top), f"Tied with {top[-1].label}: {' · '.join(named)}")
     if tied and tally.decided_by == "people":
-        paragraphs.insert(0, prompts.TIE)
+        paragraphs.insert(0, prompts.TIE.format(tied=" ".join(idea.label for idea in tied)))
     wild = next(iter(picks[len(top) :]), None)
     return Result(
         "\n\n".join([*paragraphs, f"{_count(tally.ranking)} {tally}"]),

@@ -3,7 +3,7 @@
 NOTHING_TO_READ = (
     "critique has nothing to read. Attach a text or a document (--file in a terminal), "
     "or add entries=yes to have people hand in pieces privately. "
-    "For a piece in this thread, give its label alone, as in `!critique Piece A`, and then ask your question."
+    "For a piece in this thread, name it, as in `!critique Piece A Is the ending earned?`"
 )
 INVITE = "Hand in a piece privately. It is reviewed under a letter and no name."
 INVITE_REVIEWS = (

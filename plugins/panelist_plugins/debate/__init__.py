@@ -9,7 +9,6 @@ from itertools import cycle
 from panelist import (
     DECISION,
     ROUNDS,
-    WAIT,
     Option,
     Options,
     Persona,
@@ -71,7 +70,6 @@ def _calls(size: int, options: Options) -> int:
         FLOW,
         EARLY,
         DECISION,
-        WAIT.but(60),
     ],
     check=_check,
     calls=_calls,

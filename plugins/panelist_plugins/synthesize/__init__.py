@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from panelist import WAIT, FollowUp, Result, Session, Turn, method
+from panelist import FollowUp, Result, Session, Turn, method
 from panelist_plugins.shared.casting import casts
 from panelist_plugins.shared.flow import FLOW, is_practical
 from panelist_plugins.synthesize.plan import FLOOR, make_a_plan
@@ -31,7 +31,7 @@ class Split:
 @method(
     panel=["customer", "designer", "builder", "economist"],
     min_panel=2,
-    options=[FLOW, WAIT.but(60)],
+    options=[FLOW],
     calls=lambda size, options: size + 3 - (casts(options) and bool(options.panel)),
     casts=casts,
     plain_words=True,
