@@ -35,6 +35,7 @@ async def test_a_backup_made_while_sessions_write_is_whole(room, cli, as_json, t
 async def test_a_backup_overwrites_nothing(room, cli, tmp_path):
     assert (tmp_path / cli("backup").stdout.strip()).stat().st_size
     assert "already exists" in cli("backup", room.config.archive, status=2).stderr
+    assert "no folder" in cli("backup", "missing/", status=2).stderr
     assert "No such file" in cli("backup", "missing/copy.db", status=1).stderr
 
 

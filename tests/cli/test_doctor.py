@@ -32,6 +32,7 @@ async def test_a_sound_set_up_has_nothing_to_mend(cli, server, home):
     [
         ("config.toml", 'modle = "x"', 'did you mean "model"'),
         ("config.toml", '[chair]\nmodel = "missing"', "Chair's model: "),
+        ("config.toml", '[access.deny]\npeople = ["tom99", 81384788765712384, "U024BE7LH"]', ": tom99."),
         ("panelist.db", "This is no database. " * 10, "Move it away"),
         ("plugins/bad.py", "import nothing_here", "bad.py"),
         ("personas/nurse.toml", 'name = "Nurse"\npromt = "Care."', "nurse.toml"),

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -65,6 +66,7 @@ async def test_a_channel_narrows_its_server_and_replaces_its_defaults(room):
         ("budgets", "day", "$51", r"at most \$50.00 and 15,000,000 tokens"),
         ("budgets", "session", "1M tokens", "at most"),
         ("budgets", "day", "5", "dollars or tokens"),
+        ("budgets", "day", "$30 a month", "longer than a day"),
         ("budgets", "day", "$0", "allow nothing"),
         ("budgets", "day", "$1,5", "dollars or tokens"),
         ("defaults", "wait", "soon", "a time such as"),
@@ -192,6 +194,28 @@ async def test_usage_is_by_day_and_channel_and_only_this_servers(room):
     assert "from 1 to 31" in (await room.command("usage", "99", by=ADA)).text
     elsewhere = await room.send(Invoked("x", replace(room.place, space="other"), ADA, "settings"))
     assert "$5.00" not in elsewhere.text
+
+
+@pytest.mark.parametrize("typed", ["$5/day", "5 dollars per day", "$5 a day"])
+async def test_a_days_budget_may_say_that_it_is_for_a_day(room, typed):
+    assert "Budget a day: $5.00" in (await submit(room, "budgets", day=typed)).text
+
+
+async def test_usage_has_a_total_and_can_be_for_this_month(room):
+    tokens = (await room.run("talk", wait=0)).usage.tokens
+    await room.advance(86_400)
+    tokens += (await room.run("talk", wait=0)).usage.tokens
+    assert f"In all: 2 sessions, 1 person, {tokens:,} tokens" in (await room.command("usage", by=ADA)).text
+    day = datetime.fromtimestamp(room.clock.now(), UTC).day
+    month, days = [await room.command("usage", typed, by=ADA) for typed in ("this month", str(day))]
+    assert month.text == days.text
+    assert "1 days" not in (await room.command("usage", "1", by=ADA)).text
+
+
+async def test_asking_for_a_new_persona_offers_the_buttons_that_make_one(room):
+    offer = await room.command("personas", "add a grumpy dungeon master", by=ADA)
+    assert "Draft from a description" in [button.label for button in offer.buttons]
+    assert (await room.command("personas", "add a grumpy dungeon master", by=MEMBER)).error
 
 
 async def test_an_admin_is_welcomed_once(room):

@@ -325,3 +325,9 @@ async def test_a_terminal_neither_starts_nor_makes_one(room):
     await room.restart(down_for=HOUR)
     assert await started(room) == 0
     assert "belong to a server" in (await command(room)).text
+
+
+async def test_a_schedule_that_is_described_and_not_named_is_picked_from_the_list(room):
+    key = await make(room)
+    listed = await command(room, "cancel the daily one")
+    assert f"Remove {key}" in [button.label for button in listed.buttons]

@@ -1,5 +1,6 @@
 """Reading, copying and erasing the archive from the command line."""
 
+import os
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -158,12 +159,15 @@ def forget(session: str | None, person: str | None, yes: bool) -> None:
 
 
 @click.command()
-@click.argument("path", type=click.Path(path_type=Path), default=".")
-def backup(path: Path) -> None:
+@click.argument("target", metavar="[PATH]", type=click.Path(), default=".")
+def backup(target: str) -> None:
     """Copy the archive to a new file, or into a folder. Safe while the bot runs."""
     source = load_config().archive
     if not source.exists():
         raise UsageError(f"There is no archive at {source} yet.")
+    path = Path(target)
+    if target.endswith(("/", os.sep)) and not path.is_dir():
+        raise UsageError(f"There is no folder {target}. Create it first.")
     if path.is_dir():
         path /= time.strftime("panelist-%Y%m%d-%H%M%S.db", time.gmtime())
     if path.exists():

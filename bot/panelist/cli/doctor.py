@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import shutil
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import replace
@@ -27,6 +28,7 @@ from panelist_storage.database import StorageError, opened
 
 _ANSWER_SECONDS = 120
 _LOW_DISK_BYTES = 100 * 2**20
+_DISCORD_OR_SLACK_ID = re.compile(r"\d+|[A-Z][A-Z0-9]{8,}")
 
 
 @click.command()
@@ -82,7 +84,7 @@ def _print(check: Check) -> None:
 
 async def _examine(config: Config, channel: str, live: bool) -> AsyncIterator[Check]:
     registry = Registry(config.home / "plugins", quiet=True)
-    for check in (*_settings(config), _archive(config), *_plugins(registry)):
+    for check in (*_settings(config), *_access(config, registry), _archive(config), *_plugins(registry)):
         yield check
     catalogue = await Roster(config.home, registry.personas, registry.panels, None).catalogue(None)
     for problem in catalogue.problems:
@@ -113,6 +115,23 @@ def _settings(config: Config) -> Iterator[Check]:
         reachable = config.home.stat().st_mode & 0o011
         if reachable and secrets.stat().st_mode & 0o044:
             yield Check(False, "Keys", f"Other users can read them. Run: chmod 600 {secrets}")
+
+
+def _access(config: Config, registry: Registry) -> Iterator[Check]:
+    """A name matches nobody: it shuts everyone out of an allow list, and lets its owner past a deny list."""
+    if registry.platforms.keys() - {"discord", "slack"}:
+        return  # A plugin's platform may have names for ids.
+    access = config.access
+    lists = [access.admins, access.persona_editors]
+    for who in (access.allow, access.deny):
+        lists += [who.spaces, who.channels, who.roles, who.people]
+    if names := sorted({one for ids in lists for one in ids if not _DISCORD_OR_SLACK_ID.fullmatch(one)}):
+        yield Check(
+            False,
+            "Access",
+            f"[access] takes ids, so these match nothing: {', '.join(names)}. "
+            "In Discord, turn on Developer Mode, then right-click each and copy its id.",
+        )
 
 
 def _archive(config: Config) -> Check:

@@ -1,5 +1,6 @@
 """Listing personas in chat, and changing a server's own. Every step checks again who is asking."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -23,6 +24,10 @@ from panelist.personas.catalogue import Catalogue
 from panelist.views import Button, Choice, Form, Notice, Reply
 
 _LISTED = 60
+_MAKING = re.compile(r"\s*(add|create|draft|make|new)\b", re.IGNORECASE)
+_HOW_TO_MAKE = (
+    "Press **Draft from a description** to have a persona written, or **New persona** to write it yourself."
+)
 
 
 async def _personas(context: Context, event: Invoked) -> Reply:
@@ -30,9 +35,12 @@ async def _personas(context: Context, event: Invoked) -> Reply:
         return await _save_cast(context, event)
     catalogue, own = await context.roster.catalogue(event.place), await context.roster.own(event.place)
     editor = may_edit(context, event)
-    if not event.argument.strip():
+    # "Make a persona: …" in plain words arrives as this command, and the list has the buttons that do it.
+    making = editor and _MAKING.match(event.argument) and not catalogue.is_taken(slug(event.argument))
+    if making or not event.argument.strip():
         drafts = await context.roster.shelf.drafts(event, context.clock.now()) if editor else {}
-        return _listing(catalogue, own, editor, drafts)
+        listing = _listing(catalogue, own, editor, drafts)
+        return replace(listing, text=_HOW_TO_MAKE) if making else listing
     key = slug(event.argument)
     found = catalogue.panels[key] if key in catalogue.panels else catalogue.seat([event.argument])[0]
     if editor and found.id in (*own.personas, *own.panels):

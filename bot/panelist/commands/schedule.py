@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
@@ -25,6 +26,7 @@ _LIST = Button("All schedules", "schedule")
 _VERBS = {"pause": "pause", "stop": "pause", "resume": "resume"}
 _VERBS |= dict.fromkeys(("remove", "delete", "cancel"), "remove")
 _PAGE = 10
+_ID = re.compile(r"[0-9a-f]{8}")
 _UNKNOWN = "There is no such schedule here that you can change. Only its owner or an admin can."
 
 
@@ -37,7 +39,7 @@ async def _schedule(context: Context, event: Invoked) -> Reply:
         return await _form(context, event)
     if verb not in _VERBS:
         return await _from_line(context, event)
-    if not rest:
+    if not _ID.fullmatch(rest.strip("` ")):  # Such as "the Monday one". The list has a button for each.
         return await _list(context, event, 1)
     one, scheduler = await _named(context, event, rest), context.scheduler
     if _VERBS[verb] == "remove":  # Plain words can be misread, so this takes a press.

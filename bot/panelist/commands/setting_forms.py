@@ -58,6 +58,7 @@ _AMOUNT = re.compile(
     r"(?P<sign>\$|usd)? ?(?P<figure>\d{1,3}(?:,\d{3})+|\d*\.?\d+) ?(?P<scale>k|m|million)? ?"
     r"(?P<unit>tokens?|dollars?|usd|\$)?"
 )
+_A_DAY = re.compile(r"( a | per | ?/ ?)day\b")
 _SCALES = {None: 1, "k": 1_000, "m": 1_000_000, "million": 1_000_000}
 
 
@@ -126,10 +127,12 @@ def _ids(name: str, ids: tuple[str, ...], config: Config) -> tuple[str, ...]:
 
 def _cap(text: str, most: Cap) -> Cap:
     amounts: dict[bool, float] = {}
-    for part in filter(None, re.split(r", | and | or |;", text.casefold().removesuffix(" a day"))):
+    if re.search(r"week|month|year", text := text.casefold()):
+        raise UsageError("There is no budget for longer than a day. Give a day's share, as in $5.")
+    for part in filter(None, re.split(r", | and | or |;", _A_DAY.sub("", text))):
         found = _AMOUNT.fullmatch(part.strip())
         if not (found and (found["sign"] or found["unit"])):
-            raise UsageError("Write dollars or tokens, as in $5, or 2M tokens, or both.")
+            raise UsageError("Write dollars or tokens, as in $5, or 2M tokens, or $5 and 2M tokens.")
         in_tokens = (found["unit"] or "").startswith("token")
         amounts[in_tokens] = amount = float(found["figure"].replace(",", "")) * _SCALES[found["scale"]]
         if amount < (1_000 if in_tokens else 0.01):

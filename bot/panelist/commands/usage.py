@@ -22,18 +22,16 @@ Spent = tuple[int, float]
 
 
 async def _usage(context: Context, event: Invoked) -> Reply:
-    place, typed = event.place, event.argument.casefold().removesuffix("days").strip() or str(_DAYS)
+    place = event.place
     accounts = await context.budget.accounts(place, event.person.id)
     if place.direct or not context.is_admin(event.person):
         own = accounts.get("member", accounts["person"])
         return Notice(f"**Your use today** (UTC): {_against_cap(own)}.")
     require_admin(context, event)
-    if not (typed.isdecimal() and len(typed) < 3 and 0 < int(typed) <= _MOST_DAYS):
-        raise UsageError(f"Give a number of days, from 1 to {_MOST_DAYS}.")
     today = datetime.fromtimestamp(context.clock.now(), UTC).replace(
         hour=0, minute=0, second=0, microsecond=0
     )
-    days = [today - timedelta(n) for n in range(int(typed))]
+    days = [today - timedelta(n) for n in range(_day_count(event.argument, today))]
     dates = [day.date().isoformat() for day in days]
     seen = await context.store.aside(activity.since, place.platform, place.space, days[-1].timestamp())
     channels = {channel for _, channel, direct, *_ in seen if not direct}
@@ -43,12 +41,13 @@ async def _usage(context: Context, event: Invoked) -> Reply:
     server, channel = accounts["space"], accounts["channel"]
     lines = [f"**Today** (UTC): {_against_cap(server)}"]
     lines += [f"In this channel: {_against_cap(channel)}"] * bool(spelt(channel.cap))
-    lines += ["", f"**The last {typed} days**"]
+    lines += ["", f"**The last {len(days)} days**" if days[1:] else "**Since midnight**"]
     for day, date in zip(days, dates, strict=True):
         if (active := [row for row in seen if row[0] == date]) or spent[""][date][0]:
             lines.append(f"- {day:%a} {day.day} {day:%b}: {_summary(active, [spent[''][date]])}")
     if not (seen or _total(spent[""].values())[0]):
         return Notice("\n".join([*lines, "Nothing yet."]))
+    lines += [f"In all: {_summary(seen, spent[''].values())}"] * (len(days) > 1)
 
     # An admin may not be in a private channel, whose name is then not theirs to learn.
     platform = context.sessions.platform(place.platform)
@@ -73,6 +72,16 @@ async def _usage(context: Context, event: Invoked) -> Reply:
     )
     lines += [f"- Elsewhere, and in direct messages: {_summary(others, [rest])}"] * bool(others or rest[0])
     return Notice("\n".join(lines))
+
+
+def _day_count(argument: str, today: datetime) -> int:
+    typed = argument.casefold().strip().removeprefix("this ").removesuffix("days").strip()
+    named = {"": _DAYS, "today": 1, "week": _DAYS, "month": today.day}
+    if typed in named:
+        return named[typed]
+    if not (typed.isdecimal() and len(typed) < 3 and 0 < int(typed) <= _MOST_DAYS):
+        raise UsageError(f"Give a number of days, from 1 to {_MOST_DAYS}, or `month` for this month so far.")
+    return int(typed)
 
 
 def _spent(
@@ -114,6 +123,11 @@ def _against_cap(account: Account) -> str:
 
 COMMANDS = (
     Command(
-        "usage", _usage, "Show what has been spent, against the budgets", "days", slash=True, open_to_all=True
+        "usage",
+        _usage,
+        "Show what has been spent, against the budgets",
+        "a number of days, or month for this month",
+        slash=True,
+        open_to_all=True,
     ),
 )
