@@ -15,6 +15,7 @@ class Preferences:
     channels: tuple[str, ...] = ()
     roles: tuple[str, ...] = ()
     people: tuple[str, ...] = ()
+    blocked: tuple[str, ...] = ()
     moderators: tuple[str, ...] = ()
     moderating: tuple[str, ...] = ()
     """People, beside those roles."""
@@ -57,13 +58,18 @@ class Rules:
                 return "An admin has switched Panelist off in direct messages."
         elif self.channel.off or (server.channels and place.channel and place.channel not in server.channels):
             return "An admin has switched Panelist off in this channel."
-        if not (server.admits(person) and self.channel.admits(person)):
+        if person.id in server.blocked and not person.admin:
+            return "An admin has blocked you from using Panelist here."
+        if not (
+            (server.admits(person) and self.channel.admits(person)) or person.admin or self.moderates(person)
+        ):
             return "An admin has opened Panelist only to certain roles and people here."
         return ""
 
     def moderates(self, person: Person) -> bool:
         named = (one for each in (self.server, self.channel) for one in (*each.moderators, *each.moderating))
-        return person.moderator or not {person.id, *person.roles}.isdisjoint(named)
+        appointed = person.moderator or not {person.id, *person.roles}.isdisjoint(named)
+        return appointed and person.id not in self.server.blocked
 
     def default(self, name: str) -> str:
         """The method, panel, language or wait, as it would be typed."""

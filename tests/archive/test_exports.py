@@ -79,12 +79,12 @@ async def test_the_button_gives_the_report_and_offers_the_other_formats(room):
     thread = await pitched(room, "Free pizza")
     reply = await thread.press("Export", by="Dee")
     assert [file.name for file in reply.files] == [f"panelist-{thread.id}.html"]
-    endings = {"MD": ".md", "JSON": ".json", "CSV": ".csv", "IDEAS": "-ideas.csv"}
+    endings = {"Markdown": ".md", "JSON": ".json", "CSV": ".csv", "Ideas spreadsheet": "-ideas.csv"}
     assert [button.label for button in reply.buttons] == list(endings)
     for button in reply.buttons:
         [file] = (await command(room, button.command, button.argument)).files
         assert file.name == f"panelist-{thread.id}{endings[button.label]}"
-        assert (b"number,title" if button.label == "IDEAS" else b"Free pizza") in file.data
+        assert (b"number,title" if button.label == "Ideas spreadsheet" else b"Free pizza") in file.data
     assert (await thread.say("!export csv")).files[0].name == f"panelist-{thread.id}.csv"
 
 

@@ -79,7 +79,7 @@ async def send(thread, form, texts=None, by="Bo", **choices):
 
 
 def closed(thread):
-    return re.findall(r"(\w+) closed", thread.text)
+    return re.findall(r"(\w+)(?<!has) closed", thread.text)
 
 
 async def at_the_scores(room, ideas=IDEAS, **options):

@@ -191,7 +191,9 @@ async def test_nor_can_a_guests_file_use_up_a_follow_up(room, model):
 
     record = await (await thread.latest()).finish()
     assert (record.row.method, record.row.wrapping_up) == ("debate", False)
-    assert record.usage.tokens < 150_000
+    assert record.usage.tokens < record.usage.calls * 12_000, (
+        "A fiftieth of the cap, and the rest of a prompt."
+    )
     assert "Some word." in model.prompts()[-1]
 
 

@@ -59,7 +59,7 @@ async def test_a_page_can_be_cited_and_an_unread_link_cannot(room, model):
     thread = await room.start("brainstorm", panel="artist,builder")
     model.when("A person asks you", reply='So [S1 "four in ten quokkas"], and [S2 "could not be found"].')
     await thread.say(f"Artist, what of {NOTES} and {DEAD}{'x' * 900}?")
-    assert f"So (📎 [notes.txt]({NOTES})), and (⚠ no such source)." in thread.text
+    assert f"So (📎 [notes.txt]({NOTES}): “Four in ten quokkas”), and (⚠ no such source)." in thread.text
 
 
 async def test_a_slow_link_keeps_only_its_own_question_waiting(room, model):

@@ -216,17 +216,26 @@ async def test_a_session_that_people_only_talk_of_waits_for_a_press(room, model,
     assert (await newest(room)).topic == (await voting.record()).board()[1].text
 
 
-@pytest.mark.parametrize("trouble", ["unsure", "down", "small", "nonsense", "capped"])
+@pytest.mark.parametrize("trouble", ["unsure", "down", "small", "nonsense"])
 async def test_without_a_sure_reading_buttons_offer_the_likely_choices(room, model, trouble):
     model.small = trouble == "small"
-    meant = {"down": Outage("No server."), "nonsense": "dance"}.get(trouble, "start")
+    meant = {
+        "down": Outage("No server."),
+    }.get(trouble, "start")
     model.means("names for a cat", meant, "brainstorm", sure=trouble != "unsure")
-    if trouble == "capped":
-        await room.restart(caps=Caps(person_day=Cap(900, 0)))
+    if trouble == "nonsense":
+        model._meanings = dict.fromkeys(model._meanings, '{"kind": "dance"}')
     offer = await mention(room, "names for a cat")
     assert (await sessions(room), offer.buttons[0].label) == ([], "Brainstorm")
     await press(room, offer, "Brainstorm")
     assert (await newest(room)).topic == "names for a cat"
+
+
+async def test_a_spent_budget_is_named_and_not_taken_for_doubt(room, model):
+    model.means("names for a cat", "start", "brainstorm")
+    await room.restart(caps=Caps(person_day=Cap(900, 0)))
+    reply = await mention(room, "names for a cat")
+    assert (reply.error, reply.buttons, "midnight UTC" in reply.text) == (True, (), True)
 
 
 async def test_a_slow_reading_keeps_nobody_else_waiting(room, model, voting):

@@ -57,6 +57,8 @@ async def test_a_channel_narrows_its_server_and_replaces_its_defaults(room):
     assert list(room.chat.cards.values())[-1][-1].title == "Talk"
     await submit(room, "access general", off=["off"])
     assert (await here.say("!pause")) is None
+    await here.say("!pause", by=ADA)
+    assert here.card.status == "paused"
     await room.start("talk", place=at(room, "b"))
 
 
@@ -245,3 +247,18 @@ async def test_a_persona_can_be_asked_by_name_and_knows_all_of_a_small_file(room
     )
     await room.send(Said("m", room.place, MEMBER, "ask Old Wren what parking a boat costs", mentioned=True))
     assert model.prompts("You keep the harbour", "Mooring is 17.")
+
+
+async def test_staff_need_no_role_and_a_blocked_person_can_only_erase(room):
+    await submit(room, "access", roles=["regulars"], blocked=["id-spam"])
+    await submit(room, "moderators", moderating=[MEMBER.id, "id-spam"])
+    thread = await room.start("talk", by=ADA)
+    await thread.say("!pause", by=MEMBER)
+    assert thread.card.status == "paused"
+    spammer = Person("id-spam", "Spam", trusted=True, roles=frozenset({"regulars"}))
+    await thread.say("!stop", by=spammer)
+    assert thread.card.status == "paused"
+    refused = await room.send(Said("m1", room.place, spammer, "delete my data", mentioned=True))
+    assert re.search("blocked you.*forget` erases", refused.text)
+    offered = await room.send(Said("m2", room.place, spammer, "forget me", mentioned=True))
+    assert [button.label for button in offered.buttons] == ["Erase my words"]

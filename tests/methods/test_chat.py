@@ -90,5 +90,6 @@ async def test_sixty_turns_fit_a_4k_context_and_an_early_remark_is_kept(room, mo
         await thread.say(f"Builder, what about plan {n}? " + "It has many sides to it. " * 6)
     await thread.finish()
 
-    assert model.prompts("Sum up", "shortened or left out", "We have no budget.")
+    assert model.prompts("Write notes on the conversation", "We have no budget.")
+    assert model.prompts("Sum up", "Notes on the earlier talk")
     assert "passes" not in thread.text

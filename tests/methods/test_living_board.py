@@ -387,13 +387,14 @@ async def test_a_shortlist_is_remembered_by_its_titles_beside_the_decision(room,
     assert "Bake loaves" not in (await room.command("decisions")).text
 
 
-async def test_a_follow_ups_decision_leaves_the_first_card_alone(voting):
+async def test_a_follow_ups_decision_leaves_the_first_card_alone(room, voting):
     await voting.finish()
     await voting.say("!decide #1")
+    room.clock.advance(60)
     await voting.say("!debate Now or later?")
     later = await voting.latest()
     await later.finish()
-    assert later.card.outcome.startswith(("Side", "No verdict"))
+    assert later.card.outcome == (await later.record()).result()["text"].splitlines()[0].replace("**", "")
     assert len(later.card.panel) == 2
     await later.say("!decide Wait until spring")
     await voting.say("!comment #1 Noted")
@@ -434,5 +435,22 @@ async def test_with_no_ideas_from_the_panel_the_board_is_peoples_own(room, frame
 
 
 async def test_a_prompt_says_when_it_has_closed(voting):
-    shown = [post.text for post in voting.live if post.kind == "prompt"]
+    shown = [post.text for post in voting.posts if post.kind == "prompt"]
     assert [text.endswith("*This has closed.*") for text in shown] == [True, False]
+
+
+async def test_all_that_stands_under_a_name_is_removed_at_once(model, voting):
+    await voting.say("Buy my coin", by="Ana")
+    await voting.say("!comment #3 Buy it now", by="Ana")
+    assert (await voting.say("!remove all by Ana", by="Ben")).error
+    await voting.say("!remove everything from @ana")
+    assert [item.label for item in (await voting.record()).board()] == ["#3", "#4", "#5", "#6"]
+    await voting.say("Chair, what is left?")
+    assert "Buy" not in model.prompts()[-1] + board(voting)
+
+
+async def test_removing_by_name_finds_no_blind_entry(room):
+    thread = await room.start("brainstorm", authors="hidden")
+    await thread.enter("Hire a quokka", by="Ana")
+    await thread.move_on()
+    assert "Nothing here is under the name" in (await thread.say("!remove all by Ana")).text

@@ -73,7 +73,7 @@ async def test_a_panel_that_was_cast_for_the_thread_carries_on_by_name_or_by_def
     await thread.finish()
     await thread.say("!debate #1")
     debate = await thread.latest()
-    assert [one.name for one in debate.card.panel] == ["CFO", "Busy parent", "Chef"]
+    assert [one.name for one in debate.card.panel] == ["CFO", "Busy parent"]
     await debate.finish()
     model.means("talk it over with the cfo and a lawyer", "start", "chat", panel=["cfo", "a lawyer"])
     await room.send(replace(thread.message("talk it over with the cfo and a lawyer"), mentioned=True))

@@ -1,7 +1,6 @@
-import re
-
 import pytest
 
+from panelist.events import Deleted
 from panelist.sessions.citations import checked
 
 SOURCES = {
@@ -21,26 +20,18 @@ NAME = "[Q3 review](https://a.example/x_%28y%29)"
     ],
 )
 def test_words_that_the_source_has_are_marked(citation):
-    words = re.split('["“”]', citation)[1]
-    assert checked(f"It rose {citation}.", SOURCES) == f"It rose (📎 {NAME}: “{words}”)."
+    assert checked(f"It rose {citation}.", SOURCES) == f"It rose (📎 {NAME})."
 
 
 @pytest.mark.parametrize(
     "citation", ['[S1 "rose to 145%"]', '[S1 "4.5% in March"]', '[S1 "Churn doubled"]', '[S1 "in"]', "[S1]"]
 )
 def test_words_that_it_lacks_are_flagged(citation):
-    assert checked(f"It rose {citation}.", SOURCES).startswith(f"It rose (⚠ not found in {NAME}")
-
-
-def test_a_source_that_is_cited_again_is_not_named_again():
-    reply = checked('It says [S1 "Churn rose"] and [S1 "fell in May"].', SOURCES)
-    assert reply == f"It says (📎 {NAME}: “Churn rose”) and (📎 “fell in May”)."
+    assert checked(f"It rose {citation}.", SOURCES) == f"It rose (⚠ not found in {NAME})."
 
 
 def test_a_model_can_neither_invent_a_source_nor_write_the_mark():
-    assert (
-        checked('So [S2 "rose to 14.5%"] (📎 Q3).', SOURCES) == "So (⚠ no such source: “rose to 14.5%”) (Q3)."
-    )
+    assert checked('So [S2 "rose to 14.5%"] (📎 Q3).', SOURCES) == "So (⚠ no such source) (Q3)."
 
 
 async def test_a_file_is_cited_in_a_follow_up_with_no_tool(room, model):
@@ -49,18 +40,27 @@ async def test_a_file_is_cited_in_a_follow_up_with_no_tool(room, model):
     await thread.finish()
     model.when("Answer it directly", reply='They leave [S1 "end after a single visit"] [S1 "never return"].')
     await thread.say("Chair, why?")
-    assert (
-        "(📎 notes.txt: “end after a single visit”) (⚠ not found in notes.txt: “never return”)."
-        in thread.text
-    )
+    assert "They leave (📎 notes.txt: “end after a single visit”) (⚠ not found in notes.txt)." in thread.text
 
 
 async def test_a_small_file_is_known_by_its_name_until_its_sender_is_forgotten(room, model):
-    model.when("A person asks you", reply='Half [S1 "Trial, 50"].')
+    model.when("A person asks you", reply='Half [S1 "Trial, 50"], by [S1 "stage … share"].')
     thread = await room.start("chat")
     await thread.say("Skeptic, how many?", by="Noor", files=[("quokka.csv", b"Stage,Share\nTrial,50")])
     assert model.prompts('<background id="S1">\nFile: quokka.csv\n')
-    assert "Half (📎 quokka.csv: “Trial, 50”)." in thread.text
+    assert "Half (📎 quokka.csv: “Trial,50”), by (📎 “Stage … Share”)." in thread.text
     await room.command("forget", "confirmed:me", by="Noor")
     await thread.say("Skeptic, and now?")
     assert "File: quokka" not in model.prompts()[-1]
+
+
+async def test_cited_words_go_when_their_message_is_deleted(room, model):
+    model.when("A person asks you", reply='It says [S1 "lost $4,000 in May"].')
+    thread = await room.start("chat")
+    await room.send(
+        said := thread.message("Skeptic, why?", files=[("a.txt", b"The kiosk lost\n$4,000 in May.")])
+    )
+    assert "It says (📎 a.txt: “lost $4,000 in May”)." in thread.text
+    assert "\ufdd0" not in str(room.chat.previews)
+    await room.send(Deleted(said.id, said.place))
+    assert "4,000" not in thread.text

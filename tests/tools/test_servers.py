@@ -28,7 +28,7 @@ async def test_a_server_over_stdio_is_read_cited_restarted_and_written_to_by_a_p
     thread = await room.start("consult", panel="user")
     assert [tool.name for tool in model.requests[0].tools] == ["notes_read"]
     assert thread.text.count(r"User tried notes_read, but") == 2
-    assert "It rose (📎 notes read q3)." in thread.text
+    assert "It rose (📎 notes read q3: “rose in March”)." in thread.text
     assert model.prompts("Passed: yes. Kept: None.")
 
     await thread._invoke(await thread.say("!use"), "Maya", Answers({"text": "Done"}))
@@ -60,7 +60,7 @@ async def test_a_search_server_is_sent_only_the_words(room, model, equip):
         model.queue(calling("web", query="!!g hours"), 'Late [S1 "open till nine"].')
         thread = await room.start("consult", panel="user")
     assert asked == [{"q": "  g hours", "format": "json"}]
-    assert "Late (📎 [Hours](https://a.example/))." in thread.text
+    assert "Late (📎 [Hours](https://a.example/): “Open till nine”)." in thread.text
 
 
 async def test_a_providers_search_is_cited_and_paid_for(room, equip):
@@ -78,7 +78,7 @@ async def test_a_providers_search_is_cited_and_paid_for(room, equip):
         await room.restart()
         thread = await room.start("consult", panel="user")
     assert [body["input"] for body in server.searched] == ["hours"]
-    assert "Late (📎 [Hours](https://b.example/))." in thread.text
+    assert "Late (📎 [Hours](https://b.example/): “Open till nine”)." in thread.text
     assert (await thread.record()).usage.dollars >= 0.02
 
 

@@ -100,7 +100,8 @@ async def _forget(context: Context, event: Invoked) -> Reply:
         row = None
     if named not in ("", _ME) and not row:
         raise UsageError(
-            "There is no such session here. Say `forget me`, `forget session`, or a session's id."
+            "There is no such session here. Say `forget me`, `forget session`, or a session's id. "
+            "Only the person themselves, or the bot's operator, can erase a person."
         )
     if named and argument.startswith(_CONFIRMED):
         return await _erase(context, event, row)
@@ -120,6 +121,8 @@ async def _erase(context: Context, event: Invoked, row: SessionRow | None) -> Re
     what = Erasure([row.id]) if row else await context.store.aside(Erasure.of_person, *who)
     scheduled = 0 if row else await context.store.run(schedules.count_owned, *who[:2])
     await context.eraser.erase(what, event.person.id)
+    # Whoever restores a backup must erase these again.
+    log.info("Erased %s.", f"session {row.id}" if row else f"the words of {event.person.id}")
     try:
         later = "" if await context.eraser.sweep_if_quick() else _SWEPT_LATER
     except StorageError as error:

@@ -51,6 +51,8 @@ class Command:
     """It cannot be undone, so a request for it in plain words waits for a press."""
     only_for: Literal["", "host", "moderator"] = ""
     """Only spares others that press, so `run` must check too. A host and an admin may do all that a moderator may."""
+    moderation: bool = False
+    """A moderator can use it even in a channel that an admin has closed."""
 
 
 @dataclass(frozen=True)
@@ -96,11 +98,13 @@ class Context:
         chosen = self.spaces.rules(place).default("method")
         return chosen if chosen in self.methods else self.methods.in_role("default")
 
-    def refusal(self, person: Person, place: Place) -> str:
+    def refusal(self, person: Person, place: Place, command: Command | None = None) -> str:
         """Why this person may not use the bot here, by the operator's rules or an admin's; empty if they may."""
         platform = self.sessions.platforms.get(place.platform)
-        if platform and platform.local:
+        if (platform and platform.local) or (command and command.open_to_all):
             return ""
+        if command and command.moderation and self.moderates(person, place):
+            return refusal(self.config.access, person, place)
         return refusal(self.config.access, person, place) or self.spaces.rules(place).refusal(person, place)
 
 

@@ -50,9 +50,8 @@ def _control(
             return (control(run, event, rest) or Heard()) if fresh else None
 
     final = name not in ("pause", "resume", "extend")
-    return Command(
-        name, run_control, text, argument, final=final, only_for="moderator" if name in _MODERATED else "host"
-    )
+    command = Command(name, run_control, text, argument, final=final, only_for="host")
+    return replace(command, only_for="moderator", moderation=True) if name in _MODERATED else command
 
 
 def _who(event: Invoked) -> str:
@@ -126,7 +125,7 @@ async def _constraint(context: Context, event: Invoked) -> Reply:
 
 
 COMMANDS = (
-    Command(CONTROLS_COMMAND, _offer_controls),
+    Command(CONTROLS_COMMAND, _offer_controls, moderation=True),
     _control("pause", "pause it", _pause, "Pause the session"),
     _control("resume", "resume it", lambda run, *_: run.resume(), "Carry on after a pause"),
     _control("skip", "move on", _skip, "End this wait, or skip the rest of this phase"),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from panelist.archive.record import credit, gist
+from panelist.archive.turn_table import role_of
 from panelist.commands.command import Command, Context, is_host, require_moderator, session_of
 from panelist.commands.forms import filled
 from panelist.commands.items import few
@@ -14,9 +15,12 @@ from panelist.sessions.board import draw_board, number_items
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.removal import take_out
 from panelist.sessions.state import SessionState
+from panelist.state import Kind
 from panelist.views import Button, Choice, File, Form, Heard, Notice, Reply
 
 _PAGE = 15
+_ALL_BY = re.compile(r"(?:all|everything) (?:by|from) @?(.+)", re.IGNORECASE)
+_SAID = (Kind.REMARK, Kind.COMMENT)
 _NOT_YET_SCREENED = (
     "Nothing is held yet. Ideas stay sealed until this round closes. Any screening is done then, "
     "before they are posted."
@@ -91,8 +95,7 @@ async def _remove(context: Context, event: Invoked) -> Reply:
         state, record = run.state, run.state.record
         if not typed:
             require_moderator(context, run, event.person, "remove an entry")
-        labels = [typed] if not typed or find_label(record, typed) is not None else few(_labels(typed))
-        rows = [record.turns[number] for number in dict.fromkeys(_find(state, label) for label in labels)]
+        rows = [record.turns[number] for number in _named(state, typed)]
         # An entry is removed where it was written, and by that session's host.
         homes = dict.fromkeys(row.source or run.id for row in rows)
         for session in homes:
@@ -102,7 +105,7 @@ async def _remove(context: Context, event: Invoked) -> Reply:
                 require_moderator(context, run if asked else home, event.person, "remove an entry")
         if not state.note_event(event.id, "remove", event.person):
             return None
-        if shown := [row.label for row in rows if row.audience != "sealed"]:
+        if shown := dict.fromkeys(row.label or "messages" for row in rows if row.audience != "sealed"):
             state.announce(f"{credit([event.person.name])} removed {', '.join(shown)}.")
         rows += [record.turns[n] for n, item in record.folded().items() if record.turns[item] in rows]
         for session in dict.fromkeys(row.source or run.id for row in rows):
@@ -110,6 +113,26 @@ async def _remove(context: Context, event: Invoked) -> Reply:
                 own = (row for row in rows if (row.source or run.id) == session)
                 take_out(home.state, [row.source_turn or row.number for row in own])
         return Heard()
+
+
+def _named(state: SessionState, typed: str) -> list[int]:
+    record = state.record
+    if not (whose := _ALL_BY.fullmatch(typed)):
+        labels = [typed] if not typed or find_label(record, typed) is not None else few(_labels(typed))
+        return list(dict.fromkeys(_find(state, label) for label in labels))
+    # Only by a name that the room can see, or this would show who wrote a blind entry.
+    shown = ((n, record.show(n)) for n, row in record.turns.items() if row.label or role_of(row) in _SAID)
+    theirs = {
+        n: record.turns[n].author_id
+        for n, turn in shown
+        if turn
+        and turn.speaker_kind == "person"
+        and [*map(str.casefold, turn.authors)] == [whose[1].casefold()]
+    }
+    if len(set(theirs.values())) != 1:
+        problem = "Several people here are called" if theirs else "Nothing here is under the name"
+        raise UsageError(f'{problem} "{credit([gist(whose[1], 40)])}". Give labels, as in: !remove #4 #7')
+    return list(theirs)
 
 
 def _labels(text: str) -> list[str]:
@@ -133,9 +156,15 @@ def _find(state: SessionState, label: str) -> int:
 
 COMMANDS = (
     Command(
-        "remove", _remove, "Take out entries or constraints", "their labels", final=True, only_for="moderator"
+        "remove",
+        _remove,
+        "Take out entries or constraints",
+        "their labels, or all by NAME",
+        final=True,
+        only_for="moderator",
+        moderation=True,
     ),
-    Command("held", _held, "Read what is held for the host"),
+    Command("held", _held, "Read what is held for the host", moderation=True),
     Command(
         "admit",
         _admit,

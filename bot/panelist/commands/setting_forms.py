@@ -15,7 +15,7 @@ from panelist.views import Choice, Field, Pick, Text
 
 PAGES = {
     "server": {
-        "access": ("channels", "roles", "people", "direct"),
+        "access": ("channels", "roles", "people", "blocked", "direct"),
         "moderators": ("moderators", "moderating"),
         "defaults": ("method", "panel", "language", "wait"),
         "budgets": ("day", "person_day", "session"),
@@ -32,6 +32,7 @@ LABELS = {
     "channels": "Only in these channels",
     "roles": "Only for these roles",
     "people": "Or for these people",
+    "blocked": "Never for these people",
     "moderators": "Moderators' roles",
     "moderating": "Moderators by name",
     "direct": "In direct messages",
@@ -48,6 +49,7 @@ PICKS: Mapping[str, Any] = {
     "channels": "channels",
     "roles": "roles",
     "people": "people",
+    "blocked": "people",
     "moderators": "roles",
     "moderating": "people",
 }

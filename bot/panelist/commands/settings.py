@@ -30,6 +30,7 @@ from panelist.views import Button, Form, Notice, Reply
 
 _SHOWN_CHANGES = 15
 _STALE = "These changed while your form was open, so nothing was saved. This is how they stand now."
+_BY_BUTTON = "Nothing has changed yet: settings are changed with the buttons below.\n"
 _UNPRICED = (
     "⚠ This model's price is not known, so a budget in dollars limits nothing. Give one in tokens too.\n"
 )
@@ -64,9 +65,8 @@ async def _settings(context: Context, event: Invoked) -> Reply:
     wanted = event.argument.strip().casefold()
     if wanted == "history":
         return await _history(context, event.place)
-    return await _shown(
-        context, event.place, "channel" if wanted == "channel" and event.place.channel else "server"
-    )
+    scope = "channel" if wanted == "channel" and event.place.channel else "server"
+    return await _shown(context, event.place, scope, _BY_BUTTON * event.typed)
 
 
 async def _edit(context: Context, event: Invoked) -> Reply:
@@ -164,7 +164,7 @@ COMMANDS = (
     Command(
         "settings",
         _settings,
-        "For admins: where it works, defaults and budgets",
+        "For admins: where it works, who may use it, moderators, defaults and budgets",
         slash=True,
         open_to_all=True,
     ),

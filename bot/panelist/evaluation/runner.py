@@ -203,7 +203,7 @@ def work_of(label: str, task: Task, records: Sequence[Record], kind: Kind) -> Wo
     lists = [] if capped else [_items(record, kind) for record in records]
     items = _in_turn(lists)
     first = records[0].row
-    reason = first.reason or ("It reached a spending cap." if capped else "Its result holds no items.")
+    reason = "It reached a spending cap." if capped else first.reason or "Its result holds no items."
     return Work(
         method=label,
         task=task,

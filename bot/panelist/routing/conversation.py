@@ -28,6 +28,7 @@ from panelist.routing.messages import (
 )
 from panelist.routing.scenes import scene_of
 from panelist.routing.talks import Question, Talks
+from panelist.sessions.budget import AFRESH, CapReached
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.remarks import take_remark
 from panelist.sessions.waits import find_wait
@@ -42,6 +43,8 @@ HELLO = (
 _DOWN = (
     "The model is not answering, so for now plain words are only kept as remarks. Commands and buttons work."
 )
+_ADMINS_MAY = "`{slash} settings` and `{slash} usage` work everywhere."
+_ANYONE_MAY = "`{slash} forget` erases your words, and works everywhere."
 _HELP = Button("What can it do?", "help")
 _OWN_WORDS = ("idea", "comment", "remember")
 """Requests whose words are posted under the sender's name, and so must not be a model's."""
@@ -90,7 +93,7 @@ class Conversation:
             if await self._finder.seen(said.place, said.id) or self._offers.has_met(said):
                 return None
             if refused := self._context.refusal(said.person, said.place):
-                return Notice(refused, error=True) if to_bot else None
+                return await self._despite(refused, said, to_bot)
             said = await self.interpreter.transcribed(said)
             question = await self._talks.question(said, session)
             if not (question or session or said.mentioned or said.place.direct):
@@ -104,6 +107,16 @@ class Conversation:
         return (
             Notice(_DOWN, (_HELP,), public=True) if unread and self.interpreter.is_news(said.place) else reply
         )
+
+    async def _despite(self, refused: str, said: Said, to_bot: bool) -> Reply:
+        """No model reads the message of someone who may not use the bot here, but some exact commands still work."""
+        spoken = spoken_command(said.text, self._commands, to_bot=to_bot)
+        command = self._commands.get(spoken[0]) if spoken else None
+        if spoken and command and not self._context.refusal(said.person, said.place, command):
+            return await self._router.invoke(Invoked(said.id, said.place, said.person, *spoken, typed=True))
+        slash = self._sessions.platform(said.place.platform).slash
+        still = _ADMINS_MAY if self._context.is_admin(said.person) else _ANYONE_MAY
+        return Notice(f"{refused} {still.format(slash=slash)}", error=True) if to_bot else None
 
     async def _talk(self, said: Said, question: Question, *, live: bool) -> None:
         """Questions queue on a lock of their own, so that "stop" gets through."""
@@ -187,11 +200,13 @@ class Conversation:
             return await self.interpreter.read(
                 said, await scene_of(self._context, said, record, addressed=addressed)
             )
-        except Unread:
+        except Unread as unread:
             # In a thread, to take it as it stands starts no more than one answer.
             plainly = record or spoken_command(
                 said.text, {*self._methods, *self._commands} - {"help"}, to_bot=True
             )
+            if not plainly and isinstance(cap := unread.__cause__, CapReached):
+                raise UsageError(f"{cap} {AFRESH}") from cap
             return None if plainly else Meaning("start", self._context.default_method(said.place), sure=False)
 
     async def _is_exact(self, said: Said, record: Record | None, addressed: bool) -> bool:

@@ -156,8 +156,8 @@ class Router:
             name, event = ACTION_COMMAND, replace(event, argument=f"{offered[0]}:{name} {event.argument}")
         if not (command := self.commands.get(name)):
             raise self._unknown(event.command)
-        if not command.open_to_all:
-            self._admit(event.person, event.place)
+        if refused := self._context.refusal(event.person, event.place, command):
+            raise UsageError(refused)
         reply = await command.run(self._context, event)
         return Notice(reply) if isinstance(reply, str) else reply
 

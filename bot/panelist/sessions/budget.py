@@ -26,6 +26,8 @@ from panelist_storage.store import Store
 
 ORDINARY_SHARE = 0.8
 
+AFRESH = "It starts afresh at midnight UTC, unless it is raised."
+
 
 class CapReached(PanelistError):
     pass

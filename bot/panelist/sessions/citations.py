@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from urllib.parse import quote
 
 from panelist.archive.record import credit, gist
+from panelist.turns import reference
 
 CITE = (
     "Right after a claim that comes from a background with an id, cite it with a few of its exact words, "
@@ -15,6 +16,7 @@ CITE = (
 CHECKED = "📎"
 _CITATION = re.compile(r"""[ \t]*\[(S\d{1,3})\b[\s:,]*(?:["“„«']([^\n]{1,400}?)["”“»'])?\s*\]""")
 _URL = re.compile(r"https?://\S+")
+_ELLIPSIS = re.compile(r"…|\.\.\.")
 _LEAST_LETTERS = 6
 
 
@@ -30,25 +32,37 @@ def name_of(source: str) -> str:
     return f"[{name}]({quote(url, safe=':/?#&=%+~,;@')})" if _URL.fullmatch(url) else name
 
 
-def checked(reply: str, sources: Mapping[str, str]) -> str:
-    """The reply with each citation as people see it. Only this can give one its mark."""
-    letters_of, named = cache(_letters), [""]
+def checked(reply: str, sources: Mapping[str, str], quoted: Callable[[str, str], str] = lambda *_: "") -> str:
+    """The reply with each citation as people see it. Only this can give one its mark.
+
+    A model often builds its sentence on what it cites, so `quoted` gives those words, by the source's id.
+    """
+    letters_of, cited = cache(_letters), [""]
 
     def shown(citation: re.Match[str]) -> str:
-        # A model often builds its sentence on the words that it cites, so they stay.
-        words = f"“{citation[2]}”" if citation[2] else ""
         if (source := sources.get(citation[1])) is None:
-            return f" (⚠ no such source{': ' * bool(words)}{words})"
-        stretches = [_letters(one) for one in re.split(r"…|\.\.\.", citation[2] or "")]
+            return " (⚠ no such source)"
+        stretches = [_letters(one) for one in _ELLIPSIS.split(citation[2] or "")]
         whole = letters_of(source)
         if sum(map(len, stretches)) < _LEAST_LETTERS or not all(one in whole for one in stretches):
-            return f" (⚠ not found in {name_of(source)}{': ' * bool(words)}{words})"
-        named.append(citation[1])
-        return (
-            f" ({CHECKED} {words})" if named[-2] == named[-1] else f" ({CHECKED} {name_of(source)}: {words})"
-        )
+            return f" (⚠ not found in {name_of(source)})"
+        cited.append(citation[1])
+        if not (words := quoted(citation[1], citation[2])):
+            return f" ({CHECKED} {name_of(source)})"
+        return f" ({CHECKED} {f'{name_of(source)}: ' * (cited[-2] != cited[-1])}“{words}”)"
 
     return _CITATION.sub(shown, re.sub(f"{CHECKED} ?", "", reply))
+
+
+def pointing_at(words: str, turn: int, text: str) -> str:
+    """The words as references into the turn's text, so that they go when it does. Empty if they are not found."""
+    found = []
+    for stretch in filter(str.strip, _ELLIPSIS.split(words)):
+        pattern = r"[\W_]{0,8}".join(map(re.escape, re.findall(r"[^\W_]+", stretch)))
+        if not (pattern and (match := re.search(f"[$€£]?{pattern}%?", text, re.IGNORECASE))):
+            return ""
+        found.append(reference("gist", turn, match.span()))
+    return " … ".join(found)
 
 
 def _letters(text: str) -> str:

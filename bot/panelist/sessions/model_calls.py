@@ -143,9 +143,18 @@ class Caller:
         if completion.cut_short and text and not self.question.schema:
             text = finish_sentence(text)
         if self._citing or (self._speaks and citations.CHECKED in text):
-            sources = cited_texts(self.job.state.record, self._citing) if self._citing else {}
-            text = await asyncio.to_thread(citations.checked, text, sources)
+            text = await self._with_citations(text)
         return self._checked(text)
+
+    async def _with_citations(self, text: str) -> str:
+        record = self.job.state.record
+        sources = cited_texts(record, self._citing) if self._citing else {}
+        turns = {
+            key: (n, record.wordings[n][-1]) for n, key in (self._citing.ids if self._citing else {}).items()
+        }
+        return await asyncio.to_thread(
+            citations.checked, text, sources, lambda key, words: citations.pointing_at(words, *turns[key])
+        )
 
     @property
     def _tools(self) -> tuple[Tool, ...]:
@@ -157,7 +166,7 @@ class Caller:
 
         async def ask_model(context: str) -> str:
             with watch.stopped():
-                return await self._ask_model(plain(context))
+                return record.resolve(await self._ask_model(plain(context)))
 
         try:
             async with watch.running():

@@ -83,7 +83,7 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
             state.wrap_up(f"{cap} Wrapping up with what we have.")
             job.nudge()
     finally:
-        caller.preview(text, done=True)
+        caller.preview(state.record.resolve(text), done=True)
 
     number = None
     if any(transcript.rows[picture.number].removed for picture in question.pictures if picture):

@@ -340,12 +340,13 @@ class _Writer:
         kind, number = match[1], int(match[2])
         if number not in self._record.turns:
             return
+        span = (int(match[3]), int(match[4])) if match[3] else None
         if kind == "by":
             self._literal += self._name(number) or ANONYMOUS
-        elif kind == "gist":
-            self.quote(number, None, cap=count_tokens("x" * _GIST) + QUOTING_TOKENS)
         else:
-            self.quote(number, (int(match[3]), int(match[4])) if match[3] else None)
+            self.quote(
+                number, span, cap=count_tokens("x" * _GIST) + QUOTING_TOKENS if kind == "gist" else None
+            )
 
     def _point(self, number: int, start: int, stop: int) -> None:
         if start < stop:

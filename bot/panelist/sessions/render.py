@@ -58,7 +58,7 @@ def draw_post(state: SessionState, post: PostRow) -> Post:
     closed = first.kind == Kind.PROMPT and all(wait.prompt != first.number for wait in state.waits)
     if first.kind == Kind.PROMPT and parts:
         question, *notes = parts[0].split("\n")
-        over = [CLOSED] * bool(closed and post.receipt)
+        over = [CLOSED] * bool(closed and post.receipt and any(button.opens_form for button in buttons))
         parts = ["\n".join([question, *(line for line in notes if REMOVED not in line), *over])]
     return Post(
         f"{post.session}-{post.number}",
@@ -154,7 +154,7 @@ def _outcome(state: SessionState) -> str:
     tallies = (row.data for row in rows if row.kind == Kind.TALLY and row.data)
     if not (counts := [data for data in tallies if data.get("decided_by", "nobody") != "nobody"]):
         results = (row for row in rows if row.kind == Kind.RESULT and row.audience == "room" and not row.key)
-        return next((gist(record.text(row.number).partition("\n\n")[0], 200) for row in results), "")
+        return next((_opening(record.text(row.number)) for row in results), "")
     places = sorted(entry["id"] for entry in counts[-1]["entries"] if entry["winner"])
     won = [row for row in map(record.turns.at, places) if row and not row.removed]
     named = [
@@ -163,6 +163,12 @@ def _outcome(state: SessionState) -> str:
     ]
     lead = "Winner" if counts[-1]["decided_by"] == "people" else "The panel's pick"
     return f"{'Tied' if won[1:] else lead}: {' · '.join(named)}" if won else ""
+
+
+def _opening(text: str) -> str:
+    """The first line, and the next if that is only a heading."""
+    lines = text.split("\n", 2)
+    return gist("\n".join(lines[: 2 if lines[0].endswith("**") else 1]), 200)
 
 
 def ticket(state: SessionState, wait: Wait) -> str:

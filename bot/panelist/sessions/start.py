@@ -19,7 +19,7 @@ from panelist.options import CONSTRAINTS, Options, parse_options
 from panelist.output import Opened
 from panelist.persona import Persona
 from panelist.personas.roster import Roster
-from panelist.sessions.budget import CapReached
+from panelist.sessions.budget import AFRESH, CapReached
 from panelist.sessions.constraints import add_constraints, listed, read_constraints
 from panelist.sessions.finder import Finder
 from panelist.sessions.follow_ups import Subject, carry_context, carry_topic, read_post, subject_of
@@ -313,7 +313,7 @@ class Starter:
             for account in (await self._services.budget.accounts(place, host)).values():
                 account.has_room(_PROMPT_TOKENS, 0.0)  # Others' reservations only hold a call up.
         except CapReached as cap:
-            raise UsageError(f"{cap} It starts afresh at midnight UTC, unless it is raised.") from cap
+            raise UsageError(f"{cap} {AFRESH}") from cap
 
 
 def _carries_on(method: Method, panel: Sequence[Persona]) -> bool:
