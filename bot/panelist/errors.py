@@ -31,7 +31,9 @@ class PlaceGone(PlatformError):
 def expect(value: object, kind: type, what: str, advice: str = "") -> None:
     """Refuse a plugin's value of the wrong type where it is given, and not where it would first break something."""
     if not isinstance(value, kind):
-        raise TypeError(f"{what} must be a {kind.__name__}, not {type(value).__name__}. {advice}".strip())
+        raise TypeError(
+            f"{what} must be of type {kind.__name__}, not {type(value).__name__}. {advice}".strip()
+        )
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

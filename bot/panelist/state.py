@@ -6,6 +6,9 @@ from enum import StrEnum
 from math import inf
 from typing import Any, NamedTuple, Self
 
+SHORTLIST = "shortlist"
+"""In a decision's data: it only keeps ideas for later."""
+
 
 class Status(StrEnum):
     RUNNING = "running"
@@ -180,6 +183,8 @@ class Wait:
     """The number of the request whose action opened it."""
     grows: bool = False
     """All of the session's own board items stand, whenever they came."""
+    own: bool = False
+    """People may vote for their own entries."""
     lasts: bool = False
     """A remark does not end it, unless one person is alone with the bot."""
     aside: str = ""

@@ -74,7 +74,7 @@ class Turn:
     """
 
     number: int
-    author: Author
+    author: Author = field(repr=False)  # A list of turns that strays into a prompt must name nobody.
     text: str
     kind: str = "speech"
     label: str = ""
@@ -92,6 +92,9 @@ class Turn:
 
     def __bool__(self) -> bool:
         return bool(self.text)
+
+    def __str__(self) -> str:
+        return self.ref
 
     @property
     def ref(self) -> str:

@@ -43,10 +43,10 @@ def facts(db: Database, platform: str, channel: str, thread: str, since: float) 
     return select(db, rows.SessionRow, where, [platform, channel, thread, rows.FACT, since])
 
 
-def decisions(
+def with_decisions(
     db: Database, platform: str, channel: str, thread: str, since: float, among: int, most: int
-) -> list[tuple[rows.SessionRow, int]]:
-    """The latest decision of each of a channel's newest sessions, bar those in other private threads."""
+) -> list[rows.SessionRow]:
+    """A channel's sessions that decided most recently, bar those in other private threads."""
     sql = """
         select s.id, max(t.number) from (
             select rowid as row from session where platform = ? and channel = ? order by created desc limit ?
@@ -56,7 +56,7 @@ def decisions(
         group by s.id order by t.created desc, row desc limit ?"""
     found = db.conn.execute(sql, [platform, channel, among, since, thread, most]).fetchall()
     homes = sessions(db, [session for session, _ in found])
-    return [(homes[session], turn) for session, turn in found]
+    return [homes[session] for session, _ in found]
 
 
 def sessions(db: Database, ids: Iterable[str]) -> dict[str, rows.SessionRow]:

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 from click.testing import CliRunner
 
-from panelist import Result, Text, action, method
+from panelist import Choice, Result, Text, action, method
 from panelist.cli.plugins import plugins
 from panelist.testing import check_resumable
 
@@ -83,13 +83,15 @@ def test_a_hook_that_gives_no_list_is_pointed_out(tmp_path, body, told):
 @pytest.mark.parametrize(
     ("mistake", "told"),
     [
-        (lambda s: s.post("post", s.topic), "must be a str, not Turn. Quote a turn by its `.ref`."),
+        (lambda s: s.post("post", s.topic), "must be of type str, not Turn. Quote a turn by its `.ref`."),
         (lambda s: s.note("note", "Words", by=s.chair), "A persona has one as `.author`."),
         (lambda s: s.ask("ask", "skeptic", "Why?"), "Take one from `session.panel`."),
         (lambda s: s.board.add("add", ["Words"]), "`session.note` makes one of a text."),
         (lambda s: s.vote("vote", ["Tea", "Coffee"], "Which?"), "`session.note` makes one of a text."),
         (lambda s: s.poll("poll", "Which?", "Tea"), 'must be a list, as in ["Tea"]'),
         (lambda s: s.score("score", [s.topic], "impact", "How?"), 'must be a list, as in ["impact"]'),
+        (lambda s: s.form("form", "How?", [Choice("mood", "Mood", ["ok", "no"])]), "a value and a label"),
+        (lambda s: s.note("note", "Words", audience="private"), "Use one of: room, backstage, sealed."),
         (lambda s: asyncio.sleep(0, Result(s.topic)), "Quote a turn by its `.ref`."),
     ],
 )
@@ -106,3 +108,14 @@ async def test_a_value_of_the_wrong_type_fails_the_session_and_says_what_to_pass
 def test_a_meaning_of_no_known_kind_is_refused(model):
     with pytest.raises(ValueError, match="Use one of: chatter"):
         model.means("more please", "action", "more")
+
+
+async def test_a_turn_in_an_f_string_is_quoted_and_a_list_of_them_names_nobody(room):
+    @method(panel=["builder"])
+    async def echo(session):
+        return f"On {session.topic}: {[session.topic]}"
+
+    await room.install(echo)
+    text = (await room.run(echo, "Tea")).result()["text"]
+    assert text.startswith("On Tea: [Turn(")
+    assert "Author" not in text

@@ -260,5 +260,6 @@ async def test_staff_need_no_role_and_a_blocked_person_can_only_erase(room):
     assert thread.card.status == "paused"
     refused = await room.send(Said("m1", room.place, spammer, "delete my data", mentioned=True))
     assert re.search("blocked you.*forget` erases", refused.text)
+    assert await room.send(Said("m3", room.place, spammer, "hello??", mentioned=True)) is None
     offered = await room.send(Said("m2", room.place, spammer, "forget me", mentioned=True))
     assert [button.label for button in offered.buttons] == ["Erase my words"]

@@ -170,9 +170,22 @@ async def test_a_marked_idea_keeps_its_mark_on_the_ballot_and_in_the_result(room
     await thread.move_on()
     await thread.choose("#1 ⚠")
     result = (await thread.finish()).result()
-    assert "⚠ “vouchers” goes against: no money" in thread.text
-    assert len(model.prompts("Choose the best", "“vouchers” goes against: no money")) == 4
-    assert result["text"].splitlines()[1] == "- ⚠ goes against: no money"
+    assert "⚠ “vouchers” goes against a constraint" in thread.text
+    assert len(model.prompts("Choose the best", "“vouchers” goes against a constraint")) == 4
+    assert result["text"].splitlines()[1] == "- ⚠ goes against: No money"
+
+
+async def test_a_removed_constraint_takes_its_marks_and_its_post_along(room, editor):
+    editor({})
+    thread = await room.start("brainstorm", rounds=0, constraints="Open on Sundays")
+    await thread.say("!constraint No money but CoolCoin", by="Spam")
+    await thread.enter("vouchers", by="Ana")
+    await thread.move_on()
+    assert "⚠ goes against: No money but CoolCoin" in board(thread)
+    await thread.say("!remove C2")
+    assert "⚠" not in str(await thread.form())
+    await thread.finish()
+    assert not any(words in thread.text for words in ("CoolCoin", "[removed]", "goes against:"))
 
 
 async def test_the_editor_sees_no_authors_and_its_choice_is_the_board(room, model, editor):
@@ -191,7 +204,7 @@ async def test_a_broken_constraint_keeps_the_panels_idea_off_and_marks_a_persons
     await thread.finish()
     await thread.say("!others")
     assert "Cash" not in thread.text
-    assert "vouchers, idk?? (Ana) ⚠ goes against: no money" in board(thread)
+    assert "vouchers, idk?? (Ana) ⚠ goes against: No money" in board(thread)
 
 
 async def test_duplicates_take_one_place_and_share_the_credit(room, editor):
@@ -319,7 +332,7 @@ async def test_an_export_has_the_board_with_its_themes_and_marks(room, model, ed
     editor({"Murals": "Art", "Zines": "Art", "Exam": "Study"})
     model.when(SORTING, reply=sorter(ruled_out={"vouchers": "no | money"}))
     thread = await room.start("brainstorm", ideas=3, rounds=0, constraints="No money")
-    await thread.enter("vouchers")
+    await thread.enter("vouchers | coupons")
     await thread.finish()
     session = exported(await room.app.store.run(lookup.whole, thread.id))
     assert [(theme["name"], len(theme["ideas"])) for theme in session["themes"]] == [
@@ -327,4 +340,4 @@ async def test_an_export_has_the_board_with_its_themes_and_marks(room, model, ed
         ("Study", 1),
         ("", 1),
     ]
-    assert "| #1 | vouchers | Maya |  | ⚠ goes against: no \\| money |" in as_markdown(session)
+    assert "| #1 | vouchers \\| coupons | Maya |  | ⚠ goes against: No money |" in as_markdown(session)

@@ -358,7 +358,7 @@ async def test_a_run_off_breaks_a_tie_and_the_card_names_its_winner(voting):
     assert voting.card.outcome.startswith("Tied")
     assert (await voting.say("!runoff #1 #3", by="Kim")).error
     await voting.say(re.search("`(!runoff.*)`", voting.text)[1])
-    assert sorted(await ballot(voting, "Kim")) == ["#1", "#3"]
+    assert sorted(await ballot(voting, "Ben")) == ["#1", "#3"], "One of them is his own."
     await voting.choose("#3", by="Kim")
     await voting.say("!vote 3", by="Lee")
     await voting.move_on()
@@ -380,9 +380,10 @@ async def test_a_shortlist_is_remembered_by_its_titles_beside_the_decision(room,
     await voting.say("!decide #1")
     await voting.say("!decide Shortlist for next time: #2, #3 and #99")
     listed = "Shortlist for next time: #2 (Sell bread), #3 (Bake loaves) and #99"
-    assert voting.card.outcome == f"Decided: #1 Hire a quokka; {listed}"
+    assert voting.card.outcome == (f"Decided: {(await voting.record()).result()['decision']}")
+    assert voting.card.outcome == "Decided: #1 Hire a quokka"
     await room.start("debate", "What next?")
-    assert listed in model.prompts("What next?")[0]
+    assert model.prompts("What next?", listed, "#1 Hire a quokka")
     await room.command("forget", "confirmed:me", by="Ben")
     assert "Bake loaves" not in (await room.command("decisions")).text
 
@@ -417,7 +418,9 @@ async def test_the_interpreter_is_told_the_deadline_and_then_the_count(model, vo
     model.plain_words = True
     await voting.choose("#3", by="Kim")
     await voting.say("how long do we have")
-    assert model.prompts("A vote is open. It closes in 0d 0h 10m, and 1 have answered.")
+    assert model.prompts(
+        "A vote is open. It closes in 0d 0h 10m, and 1 have answered. Each picks up to 3", "ideas=3 ("
+    )
     await voting.finish()
     await voting.say("keep the runners-up")
     assert model.prompts("keep the runners-up", "votes: #3 (1, ", "#3 Bake loaves (by Ben)")
@@ -454,3 +457,9 @@ async def test_removing_by_name_finds_no_blind_entry(room):
     await thread.enter("Hire a quokka", by="Ana")
     await thread.move_on()
     assert "Nothing here is under the name" in (await thread.say("!remove all by Ana")).text
+
+
+async def test_a_decision_that_opens_with_several_ideas_ticks_none_alone(voting):
+    await voting.say("!decide #2 and #3")
+    assert voting.card.outcome == "Decided: #2 (Sell bread) and #3 (Bake loaves)"
+    assert "✅" not in board(voting)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from panelist.archive.record import Record
+from panelist.archive.record import REMOVED, Record
 from panelist.archive.turn_table import role_of
 from panelist.state import Kind
 
@@ -31,7 +31,7 @@ def entries(record: Record) -> list[Entry]:
                 entry := found.get(folded.get(row.about, row.about))
             ):
                 entry.comments.append(row.number)
-            elif row.about in found:
+            elif row.about in found and not (role == Kind.WARNING and REMOVED in record.text(row.number)):
                 found[row.about].notes[role] = row.number
     return list(found.values())
 

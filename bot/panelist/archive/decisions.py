@@ -1,13 +1,15 @@
 """What a channel has decided."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from panelist.archive.lookup import partial
+from panelist.archive.record import Record
 from panelist.events import Place
-from panelist.state import Kind
+from panelist.state import SHORTLIST, Kind
 from panelist_storage import listings
 from panelist_storage.database import Database
-from panelist_storage.rows import SessionRow
+from panelist_storage.rows import SessionRow, TurnRow
 from panelist_storage.words import words
 
 _SESSIONS = 200
@@ -43,12 +45,24 @@ def in_channel(db: Database, place: Place, about: str, questions: str) -> list[D
     return sorted((one for one in found if one.session.id in named or not named), key=lambda one: -one.when)
 
 
-def _of_session(db: Database, row: SessionRow) -> list[Decided]:
-    """The latest decision on each idea, and the latest on none: a team may take up several ideas."""
+def is_shortlist(turn: TurnRow) -> bool:
+    return SHORTLIST in (turn.data or ())
+
+
+def standing(turns: Iterable[TurnRow]) -> list[TurnRow]:
+    """The latest decision on each idea, the latest on none, and the latest shortlist, oldest first."""
+    latest = {(turn.about, is_shortlist(turn)): turn for turn in turns if not turn.removed}
+    return sorted(latest.values(), key=lambda turn: turn.number)
+
+
+def standing_in(db: Database, row: SessionRow) -> tuple[Record, list[TurnRow]]:
     last = listings.decision(db, row.id)
     numbers = [*listings.shared_turns(db, row.id, [Kind.DECISION], [""]), last] if last else []
     record = partial(db, row, numbers)
-    turns = (record.turns[number] for number in numbers)
-    latest = {turn.about: turn for turn in turns if turn.kind == Kind.DECISION and not turn.removed}
-    decided = [Decided(row, record.topic, record.text(one.number), one.created) for one in latest.values()]
+    return record, standing(turn for n in numbers if (turn := record.turns[n]).kind == Kind.DECISION)
+
+
+def _of_session(db: Database, row: SessionRow) -> list[Decided]:
+    record, turns = standing_in(db, row)
+    decided = [Decided(row, record.topic, record.text(one.number), one.created) for one in turns]
     return decided or [Decided(row, record.topic, "", record.turns[0].created)]

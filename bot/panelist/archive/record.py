@@ -14,7 +14,7 @@ from panelist.archive.references import defuse
 from panelist.archive.turn_table import TurnTable
 from panelist.events import Place
 from panelist.persona import Persona
-from panelist.state import Kind, Setup, Status
+from panelist.state import SHORTLIST, Kind, Setup, Status
 from panelist.turns import REFERENCE
 from panelist_storage.rows import OPEN, CallRow, SessionRow, TurnRow
 from panelist_storage.tables import Saved
@@ -274,9 +274,8 @@ class Record:
 
     def result(self) -> dict[str, Any] | None:
         """The result's `text`, its `items` best first, the method's `data`, and any recorded `decision`."""
-        latest = {
-            turn.kind: turn for turn in self.turns.values() if not turn.removed and turn.audience != "sealed"
-        }
+        standing = (turn for turn in self.turns.values() if not turn.removed and turn.audience != "sealed")
+        latest = {turn.kind: turn for turn in standing if SHORTLIST not in (turn.data or ())}
         if not (turn := latest.get(Kind.RESULT)):
             return None
         items = (self.show(number) for number in turn.parents)

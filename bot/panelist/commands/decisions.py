@@ -19,12 +19,14 @@ from panelist.events import Invoked
 from panelist.sessions.state import SessionState
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import check_length
-from panelist.state import Kind
+from panelist.state import SHORTLIST, Kind
 from panelist.turns import Author, plain, reference
 from panelist.views import Button, Choice, Field, Form, Heard, Notice, Reply, Text
 
 _SETTING = re.compile(r"(?<![\s,;])[\s,;]*\b(owner|due)\s*[=:]\s*", re.IGNORECASE)
 _ITEM = re.compile(r"(#\d+|\d+$)[\s,:.]*")
+_SEVERAL = re.compile(r"#\d+[\s,&]+(?:and )?#\d")
+_SHORTLIST = re.compile(r"shortlist\b", re.IGNORECASE)
 _LONGEST_NAME = 80
 _RECALLED = 5
 
@@ -61,7 +63,7 @@ def _split(record: Record, typed: str) -> dict[str, str]:
     """`#1 and a pilot first owner=Tom due=jan 15`."""
     words, *settings = _SETTING.split(typed)
     texts = dict(zip(map(str.lower, settings[::2]), settings[1::2], strict=True))
-    if record.board() and (item := _ITEM.match(words)):
+    if record.board() and (item := _ITEM.match(words)) and not _SEVERAL.match(words):
         return texts | {"item": item[1], "decision": words[item.end() :]}
     return texts | {"decision": words}
 
@@ -109,8 +111,13 @@ def _record(
     words = _with_titles(state, words)
     duty = ", ".join(filter(None, (owner and f"owner: {credit([owner])}", due and f"due {spelt(due)}")))
     text, data = " · ".join(filter(None, (chosen, words, duty))), {"owner": owner, "due": due}
-    number = state.transcript.add(Kind.DECISION, by, text, about=item, data=data if duty else None)
-    state.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}", buttons)
+    for_later = item is None and bool(_SHORTLIST.match(words))
+    noted = (data if duty else {}) | ({SHORTLIST: True} if for_later else {})
+    number = state.transcript.add(Kind.DECISION, by, text, about=item, data=noted or None)
+    state.announce(
+        f"**{'Kept for later' if for_later else 'Decision'}** ({reference('by', number)}): {reference('text', number)}",
+        buttons,
+    )
     state.notify("decision", number)
     state.amended([number])
 
@@ -158,7 +165,7 @@ COMMANDS = (
     Command(
         "decide",
         _decide,
-        "Record what was decided, or a shortlist of ideas",
+        "Record what was decided, or keep ideas for later: decide Shortlist: #4 #7",
         "#4 or words, owner=Tom due=15 Jan",
         opens_form=True,
     ),

@@ -107,6 +107,12 @@ def _described(one: Kept) -> str:
 
 
 COMMANDS = (
-    Command("remember", _remember, "Keep a fact for later sessions in this channel", "the fact", slash=True),
+    Command(
+        "remember",
+        _remember,
+        "Keep a fact, word for word, for later sessions in this channel",
+        "the fact",
+        slash=True,
+    ),
     Command("memory", _memory, "List or delete what this channel remembers", slash=True),
 )

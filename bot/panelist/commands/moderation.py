@@ -131,7 +131,9 @@ def _named(state: SessionState, typed: str) -> list[int]:
     }
     if len(set(theirs.values())) != 1:
         problem = "Several people here are called" if theirs else "Nothing here is under the name"
-        raise UsageError(f'{problem} "{credit([gist(whose[1], 40)])}". Give labels, as in: !remove #4 #7')
+        raise UsageError(
+            f'{problem} "{credit([gist(whose[1], 40)])}". Give labels, as `!board` and `!held` list them.'
+        )
     return list(theirs)
 
 

@@ -26,6 +26,7 @@ from panelist.routing.messages import (
     plain_request,
     spoken_command,
 )
+from panelist.routing.refusals import Refusals
 from panelist.routing.scenes import scene_of
 from panelist.routing.talks import Question, Talks
 from panelist.sessions.budget import AFRESH, CapReached
@@ -63,6 +64,7 @@ class Conversation:
         self._sessions, self._finder = context.sessions, context.finder
         self._actions = self._methods.action_names
         self._offers, self._talks = offers.Offers(), Talks(context)
+        self._refusals = Refusals(context.clock)
         self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
 
     def lock(self, live: bool, place: Place, message: str, person: str = "") -> asyncio.Lock:
@@ -114,9 +116,11 @@ class Conversation:
         command = self._commands.get(spoken[0]) if spoken else None
         if spoken and command and not self._context.refusal(said.person, said.place, command):
             return await self._router.invoke(Invoked(said.id, said.place, said.person, *spoken, typed=True))
+        if not (to_bot and self._refusals.is_news(said, refused)):
+            return None
         slash = self._sessions.platform(said.place.platform).slash
         still = _ADMINS_MAY if self._context.is_admin(said.person) else _ANYONE_MAY
-        return Notice(f"{refused} {still.format(slash=slash)}", error=True) if to_bot else None
+        return Notice(f"{refused} {still.format(slash=slash)}", error=True)
 
     async def _talk(self, said: Said, question: Question, *, live: bool) -> None:
         """Questions queue on a lock of their own, so that "stop" gets through."""

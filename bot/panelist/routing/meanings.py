@@ -25,10 +25,11 @@ who also sums up, explains, compares and rewrites.
 - command: what one of the commands below does. "name" is the command, without its "!", and "text" is what would \
 be typed after it. Copy any words of theirs exactly. Give ideas by number, even where the message names them otherwise.
 - start: a request for a new session. "name" is the method that suits it. "text" is the topic as it should head the \
-session: their words and every detail, less greetings, asides to the bot such as "help us" or "file attached", and \
-whatever sets the options or the panel. Only for a message of over 80 words, leave it empty to take it whole. \
-"options" holds only those that they ask for, as in: rounds=2 wait=1h constraints="no ads | no new staff". "panel" \
-holds only those whom they ask for, by id or as a role such as "a lawyer".
+session: first the question or task, in their words, then every other detail. Leave out greetings, asides to the \
+bot such as "help us" or "file attached", and whatever sets the options or the panel. Only for a message of over 80 \
+words, leave it empty to take it whole. "options" holds only those that they ask for, as in: rounds=2 wait=1h \
+constraints="no ads | no new staff". "panel" holds only those whom they ask for, by id or as a role such as "a \
+lawyer".
 
 Go by what the writer means, in any language and whatever the typos. A word such as "stop" or "remove" makes no \
 command by itself, nor does a question about a command, a refusal or a report of what someone else said. \

@@ -7,11 +7,12 @@ from math import ceil
 
 from dateutil.relativedelta import relativedelta
 
-from panelist.archive.record import TOPIC, Record, Shown, gist
+from panelist import limits
+from panelist.archive.record import TOPIC, Record, Shown, byline, gist
 from panelist.commands.command import Context
 from panelist.events import Said
 from panelist.routing.meanings import Scene
-from panelist.state import Kind, WaitKind, waits_from_json
+from panelist.state import Kind, Wait, WaitKind, waits_from_json
 from panelist_storage.rows import TurnRow
 
 _ITEMS, _RECENT, _RANKED = 40, 5, 10
@@ -78,8 +79,11 @@ def _situation(context: Context, record: Record) -> list[str]:
         left = relativedelta(minutes=ceil(max(wait.ends - context.clock.now(), 0) / 60))
         lines.append(
             f"{_WAITING[wait.kind]} It closes in {left.days}d {left.hours}h {left.minutes}m, "
-            f"and {len(wait.answered)} have answered."
+            f"and {len(wait.answered)} have answered. {_rules(wait)}".strip()
         )
+    if method and record.is_open:
+        chosen = ((one, record.setup.options.get(one.name)) for one in method.options)
+        lines += [f"{one.name}={value} ({one.help})" for one, value in chosen if value not in (None, "")]
     counts = [one.data for one in record.turns.of(Kind.TALLY) if one.data and "decided_by" in one.data]
     for count in counts[-1:]:
         votes = (f"{e['label']} ({e['people']}, {e['panel']})" for e in count["entries"][:_RANKED])
@@ -108,9 +112,21 @@ def _situation(context: Context, record: Record) -> list[str]:
     return [*lines, "", "Lately:", *(f"{turn.speaker}: {gist(turn.text, 160)}" for turn in talk)]
 
 
+def _rules(wait: Wait) -> str:
+    """What people ask about a wait."""
+    if wait.kind is WaitKind.VOTE:
+        own = "their own included" if wait.own else "but none that is theirs alone"
+        if len(wait.turns) > limits.BALLOT:
+            return f"Each person is dealt hands, and backs any in them, {own}. The best go to a run-off."
+        return f"Each picks up to {wait.picks}, {own}, and can vote again to change that."
+    if wait.many:
+        return f"Each can send up to {limits.IDEAS_A_PERSON} by its button, and add more, but not change one."
+    return "Sending again by its button replaces what was sent." * (wait.kind is WaitKind.COLLECT)
+
+
 def _described(turn: Shown) -> str:
     """A person's entry has their name, if the room knows it, so that "my piece" can be found."""
-    return gist(turn.text, 70) + f" (by {gist(turn.speaker, 40)})" * (turn.speaker_kind == "person")
+    return gist(turn.text, 70) + f" (by {gist(byline(turn.authors), 60)})" * (turn.speaker_kind == "person")
 
 
 def _is_posted(row: TurnRow) -> bool:

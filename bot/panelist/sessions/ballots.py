@@ -10,7 +10,7 @@ from functools import partial
 from random import Random
 
 from panelist import limits
-from panelist.archive.record import gist
+from panelist.archive.record import REMOVED, gist
 from panelist.errors import UsageError
 from panelist.sessions import hands
 from panelist.sessions.state import SessionState
@@ -40,7 +40,7 @@ def marks_so_far(state: SessionState, wait: Wait) -> list[dict[int, bool]]:
 
 
 def ballot_for(state: SessionState, wait: Wait, voter: Author) -> Choice:
-    offered = [number for number in standing(state, wait) if not state.transcript.wrote(voter, number)]
+    offered = [number for number in standing(state, wait) if not _is_barred(state, wait, voter, number)]
     if not offered:
         raise UsageError(ONLY_YOUR_OWN)
     if in_hands(state, wait):
@@ -64,7 +64,7 @@ def cast_vote(state: SessionState, wait: Wait, voter: Author, values: Iterable[s
         raise UsageError(f"{name or 'That'} is not on the ballot.", "picks")
     if len(picks) > (most := hands.HAND if len(allowed) > limits.BALLOT else wait.picks):
         raise UsageError(f"You chose {len(picks)}. Keep at most {most}.", "picks")
-    if own := [number for number in picks if state.transcript.wrote(voter, number)]:
+    if own := [number for number in picks if _is_barred(state, wait, voter, number)]:
         if not (typed and any(rows[number].anonymous for number in own)):
             raise UsageError("You cannot choose your own entry.", "picks")
         # A refusal in the thread would tell everyone who wrote it.
@@ -84,6 +84,10 @@ def cast_vote(state: SessionState, wait: Wait, voter: Author, values: Iterable[s
     state.cast_ballot(f"{wait.key}/seen", voter, list(marks))
     state.cast_ballot(wait.key, voter, [number for number, backed in marks.items() if backed])
     return f"You backed {labels or 'none of those'}. You have seen {len(marks)} of {len(allowed):,}."
+
+
+def _is_barred(state: SessionState, wait: Wait, voter: Author, number: int) -> bool:
+    return not wait.own and state.transcript.wrote(voter, number)
 
 
 def _hand(state: SessionState, wait: Wait, voter: Author, offered: Sequence[int]) -> list[int]:
@@ -117,7 +121,8 @@ def _stored(state: SessionState, key: str, person: str) -> Sequence[int]:
 def _options(state: SessionState, numbers: Sequence[int]) -> tuple[tuple[str, str], ...]:
     record, words = state.record, limits.BALLOT_WORDS // len(numbers)
     notes = (row for row in record.turns.of(Kind.WARNING) if row.about in numbers)
-    marked = {row.about: bool(record.text(row.number)) for row in notes if not (row.key or row.removed)}
+    warnings = {row.about: record.text(row.number) for row in notes if not (row.key or row.removed)}
+    marked = {number: bool(text) and REMOVED not in text for number, text in warnings.items()}
 
     def label(number: int) -> str:
         whole = gist(

@@ -51,7 +51,8 @@ class Account:
     def has_room(self, tokens: int, dollars: float, *, closing: bool = False) -> bool:
         """False while others' reservations are in the way. Raises `CapReached` if what is spent is."""
         if passed := self._passed(tokens, dollars, closing):
-            raise CapReached(f"{self.title} is near its cap of {passed}.")
+            how = "has reached" if self._passed(0, 0.0, closing=True) else "is near"
+            raise CapReached(f"{self.title} {how} its cap of {passed}.")
         return not self._passed(tokens + self.reserved_tokens, dollars + self.reserved_dollars, closing)
 
     def hold(self, tokens: int, dollars: float) -> None:

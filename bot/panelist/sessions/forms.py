@@ -30,6 +30,8 @@ def fields_of(fields: Sequence[Text | Choice]) -> list[WaitField]:
         raise ValueError(f"A form has 1 to {limits.FORM_FIELDS} fields, each with a short name of its own.")
     if not all(isinstance(f, Text) or (isinstance(f, Choice) and 0 < len(f.options) <= 100) for f in fields):
         raise ValueError("A form's field is a Text, or a Choice of 1 to 100 options.")
+    if any(isinstance(option, str) for f in fields if isinstance(f, Choice) for option in f.options):
+        raise TypeError('Each option of a Choice is a value and a label, as in ("good", "It went well").')
     return [
         WaitField(f.name, f.label, required=f.required, long=f.long, hint=f.hint, value=f.value)
         if isinstance(f, Text)

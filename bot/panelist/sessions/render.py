@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from panelist.actions import Action
 from panelist.archive import board, board_text
+from panelist.archive.decisions import is_shortlist, standing
 from panelist.archive.record import REMOVED, Record, Shown, byline, credit, gist, spending
 from panelist.archive.turn_table import role_of
 from panelist.methods import FollowUp
@@ -144,11 +145,12 @@ def _outcome(state: SessionState) -> str:
     record = state.record
     rows = record.turns.of(Kind.DECISION, Kind.TALLY, Kind.RESULT)
     rows = [row for row in rows if row.created >= record.row.created and not row.removed]
-    if decided := [row for row in rows if role_of(row) == Kind.DECISION and not row.key]:
-        # A follow-up's decision shows here only if this session has none. One on the same idea replaces another.
-        latest = {row.about: row for row in [row for row in decided if not row.source] or decided}
-        shown = sorted(row.number for row in latest.values())[-_DECISIONS:]
-        return f"Decided: {'; '.join(gist(record.text(number), 300 // len(shown)) for number in shown)}"
+    if decided := [
+        row for row in rows if role_of(row) == Kind.DECISION and not (row.key or is_shortlist(row))
+    ]:
+        # A follow-up's decision shows here only if this session has none.
+        shown = standing([row for row in decided if not row.source] or decided)[-_DECISIONS:]
+        return f"Decided: {'; '.join(gist(record.text(row.number), 300 // len(shown)) for row in shown)}"
     if record.status is not Status.FINISHED:
         return ""
     tallies = (row.data for row in rows if row.kind == Kind.TALLY and row.data)
@@ -166,9 +168,11 @@ def _outcome(state: SessionState) -> str:
 
 
 def _opening(text: str) -> str:
-    """The first line, and the next if that is only a heading."""
-    lines = text.split("\n", 2)
-    return gist("\n".join(lines[: 2 if lines[0].endswith("**") else 1]), 200)
+    """The first line, and the next if that is only a heading. One item of a list would misrepresent the rest."""
+    first, second, *_ = *text.split("\n", 2), ""
+    if not first.endswith("**"):
+        return gist(first, 200)
+    return "" if second.startswith("- ") else gist(f"{first}\n{second}", 200)
 
 
 def ticket(state: SessionState, wait: Wait) -> str:

@@ -342,15 +342,17 @@ class Session:
         seconds: float | None = None,
         grows: bool = False,
         aloud: bool = False,
+        own: bool = False,
     ) -> Tally:
         """People and the panel vote on published entries, apart. The `decision` option says who decides.
 
         Of more than 25, each person marks short hands, and the best ten go to a run-off.
         With `grows`, people's ballot has all of the session's board items, even those that come while it is open.
         With `aloud`, each persona speaks once, for its first pick or against a tempting one.
+        With `own`, people may vote for their own entries.
         """
         wait = self._wait(WaitKind.VOTE, key, seconds if len(entries) > 1 else 0, button="Vote")
-        wait = replace(wait, turns=_numbers(entries), picks=picks, grows=grows)
+        wait = replace(wait, turns=_numbers(entries), picks=picks, grows=grows, own=own)
         panel = self._judges(judges)
         return await hold_vote(self._job, wait, entries, question, panel, self._decision, aloud)
 

@@ -41,6 +41,8 @@ from panelist_storage.rows import SessionRow
 
 _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 _MOST_QUOTED = 200
+_LEAST_ROOM = 1_500
+"""About what a first call reserves. With less left today, a session would only open to fail."""
 _PROMPT_TOKENS = 250
 """The rules, the persona and the instruction, for the estimate."""
 
@@ -311,7 +313,7 @@ class Starter:
                 raise UsageError(f"There are {in_space} sessions open here, which is the limit.")
         try:
             for account in (await self._services.budget.accounts(place, host)).values():
-                account.has_room(_PROMPT_TOKENS, 0.0)  # Others' reservations only hold a call up.
+                account.has_room(_LEAST_ROOM, 0.0)  # Others' reservations only hold a call up.
         except CapReached as cap:
             raise UsageError(f"{cap} {AFRESH}") from cap
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 from panelist.archive.record import ANONYMOUS, TOPIC, Record
 from panelist.archive.turn_table import role_of
@@ -123,6 +123,8 @@ class Transcript:
     ) -> int:
         """Store a turn. Unless it is sealed or `held`, it takes the next place in the transcript."""
         expect(text, str, "The text", _QUOTE)
+        if audience not in get_args(Audience):
+            raise ValueError(f'"{audience}" is no audience. Use one of: {", ".join(get_args(Audience))}.')
         expect(author, Author, "The author", "A persona has one as `.author`.")
         session, number = self._record.row, len(self.rows)
         row = TurnRow(

@@ -99,7 +99,8 @@ async def runoff(
     if not 2 <= len(ideas) <= _MOST_SCORED:
         raise UsageError(f"Name 2 to {_MOST_SCORED} different ideas, as in `!runoff #2 #7`.")
     question = "\n".join([prompts.RUN_OFF, *(f"- **{idea.label}** {idea.gist}" for idea in ideas)])
-    tally = await session.vote("vote", ideas, question, judges=(), seconds=time)
+    # Between two, to bar an author from their own would leave them only their rival's.
+    tally = await session.vote("vote", ideas, question, judges=(), seconds=time, own=True)
     if not tally.winners:
         return "Nobody voted in the run-off."
     named = " and ".join(idea.label for idea in tally.winners)

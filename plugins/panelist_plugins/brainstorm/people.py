@@ -14,7 +14,8 @@ _QUIET = 40
 
 async def invite(session: Session) -> list[Turn]:
     options = session.options
-    lines = [prompts.INVITE, *[prompts.HIDDEN] * (options.authors == "hidden")]
+    lines = [prompts.INVITE if options.ideas else prompts.INVITE_ONLY_PEOPLE]
+    lines += [prompts.HIDDEN] * (options.authors == "hidden")
     lines += [prompts.PREVIEWED] * (options.screen == "preview")
     return await session.collect(
         "people", " ".join(lines), button="Add ideas privately", kind="idea", many=True

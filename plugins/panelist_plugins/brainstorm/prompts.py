@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from panelist import Item, Turn
 
 INVITE = "Add your own ideas privately, one a line, before you see the panel's."
+INVITE_ONLY_PEOPLE = "Add your ideas privately, one a line. They go on the board together when this closes."
 HIDDEN = "Nobody is named until the result."
 PREVIEWED = "The host will read them first, without your name."
 PREVIEW = """\
@@ -136,7 +137,7 @@ def board(items: Sequence[Turn]) -> str:
 def ballot(items: Sequence[Item], corrections: Sequence[Turn]) -> str:
     """The question, with what every voter should know. Personas do not see the board's numbers."""
     known = [f"Bear in mind: {correction.ref}" for correction in corrections]
-    marked = [f"⚠ “{item.gist}” {item.warning}" for item in items if item.warning]
+    marked = [f"⚠ “{item.gist}” goes against a constraint." for item in items if item.warning]
     return "\n".join([QUESTION, *known, *marked[:_MOST_MARKED]])
 
 

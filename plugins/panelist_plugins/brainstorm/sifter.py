@@ -7,6 +7,7 @@ import asyncio
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 
 from pydantic import BaseModel, Field
 
@@ -31,7 +32,7 @@ class _Held(BaseModel):
 
 class _Breach(BaseModel):
     id: int
-    constraint: str = Field(description="in a few words")
+    constraint: str = Field(description="in its own words")
 
 
 class _Theme(BaseModel):
@@ -117,7 +118,7 @@ async def _by_model(
         groups = [[ideas[place] for place in group] for group in places]
         themes = themes or await _name_themes(session, key, ideas[:: len(ideas) // _BATCH])
     batches = [batch for group in groups for batch in session.batches(group)]
-    ruled = bool(await session.constraints(f"{key}/constraints"))
+    ruled = await session.constraints(f"{key}/constraints")
     prompt = prompts.SORT.format(
         ruled_out=prompts.RULED_OUT if ruled else prompts.NONE_RULED_OUT,
         themes=prompts.THESE_THEMES.format(themes="; ".join(themes)) if themes else prompts.NEW_THEMES,
@@ -131,8 +132,17 @@ async def _by_model(
         alike += [[number[n] for n in same if n in number] for same in reply.same]
         sifted.themes |= {number[n]: heading(t.name) for t in reply.themes for n in t.ids if n in number}
         breaches = (one for one in reply.ruled_out if ruled and one.id in number)
-        sifted.warnings |= {number[b.id]: f"goes against: {b.constraint or 'a constraint'}" for b in breaches}
+        sifted.warnings |= {
+            number[b.id]: f"goes against: {_meant(b.constraint, ruled).gist}" for b in breaches
+        }
     return reasons, alike
+
+
+def _meant(words: str, constraints: Sequence[Turn]) -> Turn:
+    """A mark quotes the constraint itself, so that it goes if the constraint is removed."""
+    return max(
+        constraints, key=lambda turn: SequenceMatcher(None, words.casefold(), turn.text.casefold()).ratio()
+    )
 
 
 async def _ask(
