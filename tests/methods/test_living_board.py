@@ -11,6 +11,7 @@ import pytest
 
 from panelist.events import Deleted
 from panelist.testing import check_resumable
+from panelist.testing.model import improvise
 from panelist.views import Form, Heard
 from tests.methods.frames import SORTING, framed, sorter
 
@@ -463,3 +464,31 @@ async def test_a_decision_that_opens_with_several_ideas_ticks_none_alone(voting)
     await voting.say("!decide #2 and #3")
     assert voting.card.outcome == "Decided: #2 (Sell bread) and #3 (Bake loaves)"
     assert "✅" not in board(voting)
+
+
+async def test_a_follow_ups_decision_on_the_same_idea_replaces_the_first_everywhere(room, voting):
+    await voting.finish()
+    await voting.say("!decide #1 owner=Tom")
+    room.clock.advance(60)
+    await voting.say("!debate #1")
+    later = await voting.latest()
+    await later.finish()
+    await later.say("!decide #1 owner=Bo")
+    assert voting.card.outcome == later.card.outcome == "Decided: #1 Hire a quokka · owner: Bo"
+    for command in ("decisions", "memory"):
+        listed = (await room.command(command)).text
+        assert ("owner: Bo" in listed, "owner: Tom" in listed) == (True, False)
+    first = (await room.command("export", f"{voting.id} md")).files[0].data.decode()
+    assert "owner: Bo" in first.partition("### Decision")[2][:60]
+    assert "The brainstorm" in [button.label for button in (await later.say("!export")).buttons]
+
+
+async def test_a_vote_that_outgrows_its_ballot_says_so_and_the_panel_sees_the_finalists(model, voting):
+    await voting.choose("#1", by="Kim")
+    for n in range(21):
+        await voting.say(f"!idea {improvise(str(n))}", by=f"Person{n}")
+    assert voting.text.count("The vote now has over 25 ideas.") == 1
+    await voting.say("!vote 27", by="Lee")
+    await voting.finish()
+    late = (await voting.record()).board()[26].text
+    assert len(model.prompts("Choose the best", late)) == 4

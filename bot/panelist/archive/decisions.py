@@ -29,19 +29,25 @@ def in_channel(db: Database, place: Place, about: str, questions: str) -> list[D
 
     Sessions of the method `questions` decide nothing, and are left out.
     """
-    found = []
     with listings.snapshot(db):
-        for row in listings.in_channel(db, place.platform, place.channel, questions, _SESSIONS):
-            if row.thread == place.thread or not row.setup.get("private"):
-                found += _of_session(db, row)
+        rows = listings.in_channel(db, place.platform, place.channel, questions, _SESSIONS)
+        read = [
+            recorded_in(db, row) for row in rows if row.thread == place.thread or not row.setup.get("private")
+        ]
+    current = standing((record, turn) for record, turns in reversed(read) for turn in turns)
+    found = [
+        Decided(one.row, one.topic, one.text(turn.number), turn.created) for one, turn in reversed(current)
+    ]
+    found += [Decided(one.row, one.topic, "", one.turns[0].created) for one, turns in read if not turns]
     wanted = {word[:5] for word in words(about) if len(word) > 2 or not word.isascii()}
-    named = {
-        one.session.id for one in found if wanted & {word[:5] for word in words(f"{one.topic} {one.text}")}
+    texts = {
+        one.row.id: " ".join([one.topic, *(one.text(turn.number) for turn in turns)]) for one, turns in read
     }
+    named = {session for session, text in texts.items() if wanted & {word[:5] for word in words(text)}}
     # A follow-up may overturn a decision without naming its subject again.
-    for one in reversed(found):
-        if one.session.parent in named:
-            named.add(one.session.id)
+    for record, _ in reversed(read):
+        if record.row.parent in named:
+            named.add(record.row.id)
     return sorted((one for one in found if one.session.id in named or not named), key=lambda one: -one.when)
 
 
@@ -49,20 +55,24 @@ def is_shortlist(turn: TurnRow) -> bool:
     return SHORTLIST in (turn.data or ())
 
 
-def standing(turns: Iterable[TurnRow]) -> list[TurnRow]:
-    """The latest decision on each idea, the latest on none, and the latest shortlist, oldest first."""
-    latest = {(turn.about, is_shortlist(turn)): turn for turn in turns if not turn.removed}
-    return sorted(latest.values(), key=lambda turn: turn.number)
+def subject(record: Record, turn: TurnRow) -> tuple[object, ...]:
+    """A decision replaces any other with the same subject: one idea in a whole thread, or none in one session."""
+    if turn.about is None:
+        return turn.source or turn.session, is_shortlist(turn)
+    item = record.turns[turn.about]
+    return item.source or item.session, "idea", item.item
 
 
-def standing_in(db: Database, row: SessionRow) -> tuple[Record, list[TurnRow]]:
+def standing(decisions: Iterable[tuple[Record, TurnRow]]) -> list[tuple[Record, TurnRow]]:
+    """Those that no other has replaced, oldest first."""
+    in_order = sorted(decisions, key=lambda one: one[1].created)
+    latest = {subject(*one): one[1] for one in in_order}
+    return [one for one in in_order if latest[subject(*one)] is one[1]]
+
+
+def recorded_in(db: Database, row: SessionRow) -> tuple[Record, list[TurnRow]]:
     last = listings.decision(db, row.id)
-    numbers = [*listings.shared_turns(db, row.id, [Kind.DECISION], [""]), last] if last else []
+    numbers = sorted({*listings.shared_turns(db, row.id, [Kind.DECISION], [""]), last}) if last else []
     record = partial(db, row, numbers)
-    return record, standing(turn for n in numbers if (turn := record.turns[n]).kind == Kind.DECISION)
-
-
-def _of_session(db: Database, row: SessionRow) -> list[Decided]:
-    record, turns = standing_in(db, row)
-    decided = [Decided(row, record.topic, record.text(one.number), one.created) for one in turns]
-    return decided or [Decided(row, record.topic, "", record.turns[0].created)]
+    turns = (record.turns[number] for number in numbers)
+    return record, [turn for turn in turns if turn.kind == Kind.DECISION and not turn.removed]

@@ -6,14 +6,14 @@ it, and erasure and retention reach it as they reach any words.
 
 from dataclasses import dataclass
 
-from panelist.archive.decisions import standing_in
+from panelist.archive.decisions import recorded_in, standing
 from panelist.archive.lookup import partial
 from panelist.archive.record import TOPIC, Record
 from panelist.events import Place
 from panelist_storage import listings
 from panelist_storage.database import Database
 
-_DECISIONS, _A_SESSION = 5, 3
+_DECIDING_SESSIONS, _MOST_DECISIONS = 5, 10
 _SESSIONS = 200
 """How far back to look for decisions."""
 
@@ -32,8 +32,9 @@ def kept_in(db: Database, place: Place, since: float) -> list[Kept]:
     """Facts, then decisions, the newest first: those that all here could read, and that date from `since`."""
     where = (place.platform, place.channel, place.thread, since)
     with listings.snapshot(db):
-        kept = [Kept(partial(db, row, [TOPIC]), TOPIC) for row in listings.facts(db, *where)]
-        for row in listings.with_decisions(db, *where, _SESSIONS, _DECISIONS):
-            record, turns = standing_in(db, row)
-            kept += [Kept(record, one.number) for one in turns[::-1][:_A_SESSION]]
-        return kept
+        facts = [Kept(partial(db, row, [TOPIC]), TOPIC) for row in listings.facts(db, *where)]
+        read = [
+            recorded_in(db, row) for row in listings.with_decisions(db, *where, _SESSIONS, _DECIDING_SESSIONS)
+        ]
+    current = standing((record, turn) for record, turns in reversed(read) for turn in turns)
+    return facts + [Kept(record, turn.number) for record, turn in reversed(current)][:_MOST_DECISIONS]

@@ -102,7 +102,7 @@ def gist(text: str, length: int = 90) -> str:
     """The opening words, on one line and with no emphasis left open."""
     opening = _TITLE_LINE.sub(r"\1: ", text[: length * 4])
     line = " ".join(re.sub(r"[*`]+|^#+ ", "", opening, flags=re.MULTILINE).split())
-    return line if len(line) <= length else line[: length - 1].rsplit(" ", 1)[0].rstrip(",;:") + "…"
+    return line if len(line) <= length else line[: length - 1].rsplit(" ", 1)[0].rstrip(".,;:") + "…"
 
 
 def credit(names: Iterable[str]) -> str:
@@ -278,12 +278,19 @@ class Record:
         latest = {turn.kind: turn for turn in standing if SHORTLIST not in (turn.data or ())}
         if not (turn := latest.get(Kind.RESULT)):
             return None
+        if (decision := latest.get(Kind.DECISION)) and decision.about is not None:
+            same = (
+                one for one in self.turns.of(Kind.DECISION) if one.about == decision.about and not one.removed
+            )
+            decision = max(
+                same, key=lambda one: (one.created, one.number)
+            )  # A follow-up may have replaced it.
         items = (self.show(number) for number in turn.parents)
         return {
             "text": self.text(turn.number),
             "items": [asdict(item) for item in items if item],
             "data": self._data(turn.data) or {},
-            "decision": self.text(latest[Kind.DECISION].number) if Kind.DECISION in latest else None,
+            "decision": self.text(decision.number) if decision else None,
         }
 
     def to_json(self, *, backstage: bool = False) -> dict[str, Any]:

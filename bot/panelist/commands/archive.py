@@ -18,7 +18,7 @@ from panelist.errors import PanelistError, UsageError, nearest
 from panelist.events import Invoked
 from panelist.turns import plain
 from panelist.views import Button, File, Notice, Reply
-from panelist_storage import lookups, schedules
+from panelist_storage import listings, lookups, schedules
 from panelist_storage.database import StorageError
 from panelist_storage.index import Scope
 from panelist_storage.rows import OPEN, SessionRow
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _HITS = 6
 _ME = "me"
+_SIBLINGS = 5
 _CONFIRMED = "confirmed:"
 _SWEPT_LATER = " The last traces leave the archive's file within a day."
 
@@ -73,9 +74,13 @@ async def _export(context: Context, event: Invoked) -> Reply:
     data = await asyncio.to_thread(lambda: rendered(exporters[name], _for_the_room(saved)))
     others = [
         Button(_format_name(other), "export", f"{row.id} {other}") for other in exporters if other != name
-    ]
+    ][:10]
     file = File(exporters[name].file_name(row.id), data)
-    return Notice(f"Session `{row.id}`, as {_format_name(name)}.", tuple(others[:10]), (file,))
+    thread = await context.store.aside(listings.family, row.id)
+    rest = [one for one in thread if one.id != row.id and not context.finder.asked_about(one)][-_SIBLINGS:]
+    others += [Button(f"The {one.method}", "export", f"{one.id} {name}") for one in rest]
+    apart = " Each session of the thread has a file of its own." * bool(rest)
+    return Notice(f"The {row.method} `{row.id}`, as {_format_name(name)}.{apart}", tuple(others), (file,))
 
 
 def _format_name(name: str) -> str:

@@ -20,6 +20,10 @@ from panelist.views import Choice
 
 OPTION_CHARACTERS = 300
 ONLY_YOUR_OWN = "There is nothing here but your own work, and nobody judges their own."
+IN_HANDS = (
+    f"There are too many to read, so each of you gets a hand of {hands.HAND}, and can ask for more. "
+    f"The best {hands.RUN_OFF} go to a run-off."
+)
 
 
 def standing(state: SessionState, wait: Wait) -> list[int]:
@@ -32,6 +36,20 @@ def standing(state: SessionState, wait: Wait) -> list[int]:
 
 def in_hands(state: SessionState, wait: Wait) -> bool:
     return len(standing(state, wait)) > limits.BALLOT
+
+
+def announce_hands(state: SessionState) -> None:
+    """Say, once, that an open vote has outgrown one ballot."""
+    for wait in state.waits:
+        key = f"{wait.key}//outgrown"
+        if (
+            wait.grows
+            and len(wait.turns) <= limits.BALLOT
+            and key not in state.steps
+            and in_hands(state, wait)
+        ):
+            news = f"**The vote now has over {limits.BALLOT} ideas.** {IN_HANDS} Votes so far still count."
+            state.add_step(key, "notice", state.announce(news))
 
 
 def marks_so_far(state: SessionState, wait: Wait) -> list[dict[int, bool]]:

@@ -9,6 +9,7 @@ from panelist.actions import Action
 from panelist.archive.board import BOARD, Entry, entries
 from panelist.archive.record import ANONYMOUS
 from panelist.sessions import held, publish
+from panelist.sessions.ballots import announce_hands
 from panelist.sessions.job import Job
 from panelist.sessions.render import board_buttons
 from panelist.sessions.state import SessionState
@@ -22,6 +23,7 @@ def draw_board(state: SessionState, actions: Iterable[Action], text: str = "") -
     """Post the board, or redraw it. `text` is its heading and then its footing."""
     if text or not state.redraw_board():
         state.put_live(BOARD, text or HEADING, board_buttons(state.id, actions))
+    announce_hands(state)
 
 
 def number_items(state: SessionState, turns: Sequence[Turn], phase: str, *, anonymous: bool) -> None:

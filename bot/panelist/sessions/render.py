@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from panelist.actions import Action
 from panelist.archive import board, board_text
-from panelist.archive.decisions import is_shortlist, standing
+from panelist.archive.decisions import is_shortlist, standing, subject
 from panelist.archive.record import REMOVED, Record, Shown, byline, credit, gist, spending
 from panelist.archive.turn_table import role_of
 from panelist.methods import FollowUp
@@ -77,8 +77,8 @@ def draw_post(state: SessionState, post: PostRow) -> Post:
 
 def _headed(record: Record, number: int, turn: Shown, *, named: bool) -> str:
     row = record.turns[number]
-    subject = record.turns[row.about].label if row.about is not None else ""
-    label = turn.label or (f"On {subject}" if subject else "")
+    about = record.turns[row.about].label if row.about is not None else ""
+    label = turn.label or (f"On {about}" if about else "")
     notes = []
     if turn.speaker_kind in ("person", "persona") and not named:
         notes.append(f"by {byline(turn.authors)}")
@@ -148,8 +148,10 @@ def _outcome(state: SessionState) -> str:
     if decided := [
         row for row in rows if role_of(row) == Kind.DECISION and not (row.key or is_shortlist(row))
     ]:
-        # A follow-up's decision shows here only if this session has none.
-        shown = standing([row for row in decided if not row.source] or decided)[-_DECISIONS:]
+        # A follow-up's decision shows here if it replaces one of this session's, or if there is none.
+        own = {subject(record, row) for row in decided if not row.source}
+        current = standing((record, row) for row in decided if not own or subject(record, row) in own)
+        shown = [row for _, row in current[-_DECISIONS:]]
         return f"Decided: {'; '.join(gist(record.text(row.number), 300 // len(shown)) for row in shown)}"
     if record.status is not Status.FINISHED:
         return ""

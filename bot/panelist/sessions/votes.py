@@ -9,7 +9,7 @@ from typing import Any, cast
 from panelist import limits
 from panelist.persona import Persona
 from panelist.sessions import hands
-from panelist.sessions.ballots import OPTION_CHARACTERS, marks_so_far, standing
+from panelist.sessions.ballots import IN_HANDS, OPTION_CHARACTERS, marks_so_far, standing
 from panelist.sessions.job import Job
 from panelist.sessions.panel_votes import ask_panel
 from panelist.sessions.tally import Poll, Tally, tally
@@ -17,11 +17,6 @@ from panelist.sessions.tasks import together
 from panelist.sessions.waits import wait_for
 from panelist.state import Kind, Wait
 from panelist.turns import BOT, Author, Turn
-
-IN_HANDS = (
-    f"There are too many to read, so each of you gets a hand of {hands.HAND}, and can ask for more. "
-    f"The best {hands.RUN_OFF} go to a run-off."
-)
 
 
 async def _ask_people(job: Job, wait: Wait, question: str) -> Any:
@@ -63,7 +58,7 @@ async def hold_vote(
     decision: str,
     aloud: bool,
 ) -> Tally:
-    """The panel votes once: beside people or, if they begin with hands, beside their run-off."""
+    """The panel votes beside people or, if they mark hands, beside their run-off."""
     state, key, given = job.state, wait.key, {entry.number: entry for entry in entries}
     panel = partial(ask_panel, job, judges=judges, question=question, picks=wait.picks, aloud=aloud)
 
@@ -79,11 +74,9 @@ async def hold_vote(
     last, order = wait, await job.step(f"{key}/hands", "tally", partial(_close_hands, job, wait, question))
     if finalists := turns(order[: hands.RUN_OFF]):
         last = replace(wait, key=f"{key}/run-off", turns=order[: hands.RUN_OFF], grows=False)
-        people = _ask_people(job, last, _run_off(question, finalists))
-        if by_panel is None:
-            _, by_panel = await together(people, panel(last.key, entries=finalists))
-        else:
-            await people
+        # A panel that voted before the ballot outgrew itself has not seen every finalist, and has had its say.
+        again = panel(last.key, entries=finalists, aloud=aloud and by_panel is None)
+        _, by_panel = await together(_ask_people(job, last, _run_off(question, finalists)), again)
     elif by_panel is None:
         by_panel = await panel(key, entries=entries)
 
