@@ -32,6 +32,7 @@ async def measure(converse: Converse, sessions: int) -> None:
     # As `panelist serve` sets it, for every contender alike.
     gc.freeze()
     gc.set_threshold(2_000, 10, 100)
+    sys.setswitchinterval(0.0005)
     print("ready", flush=True)
     await asyncio.to_thread(sys.stdin.readline)
     wall, cpu = time.perf_counter(), time.process_time()
