@@ -51,7 +51,7 @@ async def in_a_stream(people: Sequence[Any], vote: Callable[[Any], Coroutine[Non
 
 async def plain_words(environ: dict[str, str], _voters: int) -> None:
     """From a message to the next post in its thread, which is its result."""
-    async with FakeSlack() as slack, running(await launch(environ | slack.environ)):
+    async with FakeSlack(speed=1) as slack, running(await launch(environ | slack.environ)):
         host = slack.person("host")
         channel = slack.channel("general", host)
         await slack.connected()

@@ -16,6 +16,7 @@ from server import SlowModel
 from workload import PERSONAS, ROUNDS, TOPIC
 
 from panelist import Config, Opened, Panelist, limits
+from panelist.config import Cap, Caps
 from panelist.events import Person, Place, Start
 from panelist.testing import ScriptedModel
 from panelist.testing.chat import MemoryChat
@@ -24,6 +25,8 @@ from panelist.testing.slack import FakeSlack, Message
 from panelist.testing.slack.workspace import BOT_USER, TEAM
 
 CHANNELS = 20
+SLACK_SPEED = 20
+"""Slack's limits would spread the load over minutes. At the fake's usual speed, each status is renewed nonstop."""
 
 
 def environment(home: Path, model: SlowModel) -> dict[str, str]:
@@ -62,7 +65,7 @@ async def probe(
 
 
 async def on_slack(home: Path, model: SlowModel, sessions: int) -> None:
-    async with FakeSlack() as slack:
+    async with FakeSlack(speed=SLACK_SPEED) as slack:
         people = [slack.person(f"p{n}") for n in range(sessions + 1)]
         channels = [slack.channel(f"c{n}", *people) for n in range(CHANNELS)]
 
@@ -117,7 +120,7 @@ async def waiting(home: Path, model: SlowModel, sessions: int) -> None:
 
         # One workspace stands for many.
         limits.OPEN_SESSIONS_A_SPACE = limits.OPEN_SESSIONS_A_PERSON = sessions
-        async with Panelist(Config(home), models=ScriptedModel()) as app:
+        async with Panelist(Config(home, caps=Caps(Cap(), Cap(), Cap())), models=ScriptedModel()) as app:
             await app.attach(Seeder())
             person, place = Person(host.id, "host", trusted=True), Place("slack", TEAM, channel.id)
             starts = [

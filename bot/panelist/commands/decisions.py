@@ -125,9 +125,11 @@ def _record(
 def _with_titles(state: SessionState, words: str) -> str:
     """A number means nothing outside its thread, and a decision is remembered by the whole channel."""
     items = {row.label: row.number for row in state.record.turns.on_board() if not row.removed}
-    return re.sub(
-        r"#\d+", lambda m: f"{m[0]} ({state.transcript.title(items[m[0]])})" if m[0] in items else m[0], words
-    )
+
+    def titled(label: re.Match[str]) -> str:
+        return f"{label[0]} ({state.transcript.title(items[label[0]])})" if label[0] in items else label[0]
+
+    return re.sub(r"#\d+", titled, words, count=limits.BALLOT)
 
 
 def _form(record: Record) -> Form:

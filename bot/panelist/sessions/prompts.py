@@ -208,7 +208,8 @@ def build(
 
 def _recalled(out: "_Writer", memory: Sequence[Turn], topic: str, tokens: int) -> list[Turn]:
     """As many as fit whole, since half a fact may be false. Those that bear on the topic have first claim."""
-    sizes = [out.size(turn) for turn in memory]
+    fitting = [(turn, size) for turn in memory if (size := out.size(turn)) <= tokens]
+    memory, sizes = [turn for turn, _ in fitting], [size for _, size in fitting]
     best = Index(map(out.words, memory)).ranked(topic[:_QUESTION]) if sum(sizes) > tokens else []
     chosen = set()
     for n in dict.fromkeys([*best, *range(len(memory))]):
