@@ -397,7 +397,7 @@ async def test_each_request_has_a_cap_of_its_own_that_a_wait_does_not_renew(room
     await thread.say("!listen")
     await meanwhile()
     await thread.finish()
-    assert "`!listen` was not done. This request is near its cap" in last(thread)
+    assert "`!listen` was not done. This request has reached its cap" in last(thread)
     await thread.say("!say tea")
     assert model.prompts("Second on tea.")
 

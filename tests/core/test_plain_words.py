@@ -295,7 +295,7 @@ async def test_a_guest_pays_for_a_question_and_cannot_end_the_hosts_session(room
     assert [await room.app.store.run(tables.spent, "2027-01-15", "person:memory:id-maya")] == spent
     await room.restart(down_for=60, caps=Caps(person_day=Cap(10_000, 0)))
     await voting.say("Chair, and?", by="Tom")
-    assert "near its cap" in voting.posts[-1].text
+    assert "its cap of 10,000" in voting.posts[-1].text
     assert voting.card.waits
 
 

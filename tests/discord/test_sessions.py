@@ -93,7 +93,8 @@ async def answer(person, prompt, text="", files=()):
 
 async def test_a_brainstorm(discord, app, model, general, maya, session):
     model.when("Frame this question", reply=framed())
-    started = await maya.slash(general, "panel brainstorm", topic=TOPIC)
+    # Seeded, since a persona that happens to doubt its own pick says nothing.
+    started = await maya.slash(general, "panel brainstorm", topic=TOPIC, options="seed=1")
     assert (started.private, str(session.thread) in started.text) == (True, True)
 
     invitation = await session.prompt()

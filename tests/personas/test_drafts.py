@@ -242,7 +242,7 @@ async def test_drafting_and_trying_stop_at_the_askers_pace_and_cap(room, invoke,
     calls = len(room.model.requests)
     assert "in a minute" in errors(await invoke("persona-draft", description="A porter"))["description"]
     await room.restart(caps=Caps(person_day=Cap(tokens=300)))
-    assert "near its cap" in errors(await use(draft, "Try it", question="Well?"))["question"]
+    assert "has reached its cap" in errors(await use(draft, "Try it", question="Well?"))["question"]
     assert len(room.model.requests) == calls
 
 
