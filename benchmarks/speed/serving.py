@@ -124,7 +124,7 @@ async def waiting(home: Path, model: SlowModel, sessions: int) -> None:
             await app.attach(Seeder())
             person, place = Person(host.id, "host", trusted=True), Place("slack", TEAM, channel.id)
             starts = [
-                Start(str(n), place, person, "brainstorm", f"Topic {n}", {"wait": "24h"})
+                Start(str(n), place, person, "brainstorm", f"Topic {n}", {"wait": "24h", "frame": "no"})
                 for n in range(sessions)
             ]
             for first in range(0, sessions, 200):
