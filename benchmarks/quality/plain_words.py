@@ -45,7 +45,7 @@ async def places(room: Room) -> dict[str, tuple[Place, Record | None]]:
     )
     found: dict[str, tuple[Place, Record | None]] = {"channel": (room.place, None)}
     found["dm"] = (replace(room.place, channel="dm", thread="dm", direct=True), None)
-    for name in ("over", "ideas", "vote"):  # Finishing one moves the clock, which would close the others.
+    for name in ("ideas", "vote", "over"):
         options = {"panel": "designer,skeptic", "constraints": "no discounts", "decision": "people", "top": 1}
         thread = await room.start("brainstorm", TOPIC, seed=1, **options)
         if name != "ideas":
