@@ -389,13 +389,18 @@ async def test_a_shortlist_is_remembered_by_its_titles_beside_the_decision(room,
     assert "Bake loaves" not in (await room.command("decisions")).text
 
 
-async def test_a_follow_ups_decision_leaves_the_first_card_alone(room, voting):
-    await voting.finish()
-    await voting.say("!decide #1")
-    room.clock.advance(60)
-    await voting.say("!debate Now or later?")
-    later = await voting.latest()
+async def debate_after(thread, decision, topic):
+    await thread.finish()
+    await thread.say(f"!decide {decision}")
+    thread.room.clock.advance(60)
+    await thread.say(f"!debate {topic}")
+    later = await thread.latest()
     await later.finish()
+    return later
+
+
+async def test_a_follow_ups_decision_leaves_the_first_card_alone(voting):
+    later = await debate_after(voting, "#1", "Now or later?")
     assert later.card.outcome == (await later.record()).result()["text"].splitlines()[0].replace("**", "")
     assert len(later.card.panel) == 2
     await later.say("!decide Wait until spring")
@@ -467,12 +472,7 @@ async def test_a_decision_that_opens_with_several_ideas_ticks_none_alone(voting)
 
 
 async def test_a_follow_ups_decision_on_the_same_idea_replaces_the_first_everywhere(room, voting):
-    await voting.finish()
-    await voting.say("!decide #1 owner=Tom")
-    room.clock.advance(60)
-    await voting.say("!debate #1")
-    later = await voting.latest()
-    await later.finish()
+    later = await debate_after(voting, "#1 owner=Tom", "#1")
     await later.say("!decide #1 owner=Bo")
     assert voting.card.outcome == later.card.outcome == "Decided: #1 Hire a quokka · owner: Bo"
     for command in ("decisions", "memory"):

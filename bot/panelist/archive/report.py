@@ -60,7 +60,6 @@ def as_html(session: Document) -> str:
         "prose": lambda text: Markup(markdown.render(text)),
         "gist": gist,
         "outcome": outcome,
-        "commitment": outline.commitment,
         "runs": runs,
         "direction": direction,
         "figure": figure,

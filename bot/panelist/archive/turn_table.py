@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
+from panelist.state import Kind
 from panelist_storage.rows import TurnRow
 
 _ON_BOARD, _LABELLED, _BLIND = object(), object(), object()
@@ -12,6 +13,11 @@ _ON_BOARD, _LABELLED, _BLIND = object(), object(), object()
 def role_of(row: TurnRow) -> str:
     """A turn's kind or, for a link, the kind of the turn that it stands for."""
     return str(row.data["kind"]) if row.source and row.data else row.kind
+
+
+def is_vote(row: TurnRow) -> bool:
+    """Whether it holds the count of a vote. A poll's count is a tally too, but nobody decides by it."""
+    return row.kind == Kind.TALLY and "decided_by" in (row.data or ())
 
 
 class TurnTable(dict[int, TurnRow]):

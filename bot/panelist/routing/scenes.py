@@ -9,6 +9,7 @@ from dateutil.relativedelta import relativedelta
 
 from panelist import limits
 from panelist.archive.record import TOPIC, Record, Shown, byline, gist
+from panelist.archive.turn_table import is_vote
 from panelist.commands.command import Context
 from panelist.events import Said
 from panelist.routing.meanings import Scene
@@ -84,7 +85,7 @@ def _situation(context: Context, record: Record) -> list[str]:
     if method and record.is_open:
         chosen = ((one, record.setup.options.get(one.name)) for one in method.options)
         lines += [f"{one.name}={value} ({one.help})" for one, value in chosen if value not in (None, "")]
-    counts = [one.data for one in record.turns.of(Kind.TALLY) if one.data and "decided_by" in one.data]
+    counts = [one.data for one in record.turns.of(Kind.TALLY) if one.data and is_vote(one)]
     for count in counts[-1:]:
         votes = (f"{e['label']} ({e['people']}, {e['panel']})" for e in count["entries"][:_RANKED])
         lines.append(f"The last vote, best first, with people's and the panel's votes: {', '.join(votes)}")

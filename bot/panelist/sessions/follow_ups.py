@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 from panelist.archive import lookup
 from panelist.archive.board import entries
 from panelist.archive.record import ANONYMOUS, TOPIC, Record, gist, name_pattern
+from panelist.archive.turn_table import is_vote
 from panelist.errors import UsageError
 from panelist.events import Place
 from panelist.sessions.links import Links
@@ -122,7 +123,7 @@ def carry_context(
 
 
 def _count(links: Links, parent: Record) -> list[str]:
-    counts = [row for row in parent.turns.of(Kind.TALLY) if _stands(row) and "decided_by" in (row.data or ())]
+    counts = [row for row in parent.turns.of(Kind.TALLY) if _stands(row) and is_vote(row)]
     return [f"Its last vote: {reference('text', links.link(parent, row.number))}" for row in counts[-1:]]
 
 

@@ -7,7 +7,7 @@ from panelist.actions import Action
 from panelist.archive import board, board_text
 from panelist.archive.decisions import is_shortlist, standing, subject
 from panelist.archive.record import REMOVED, Record, Shown, byline, credit, gist, spending
-from panelist.archive.turn_table import role_of
+from panelist.archive.turn_table import is_vote, role_of
 from panelist.methods import FollowUp
 from panelist.sessions.state import SessionState
 from panelist.state import Kind, Status, Wait, WaitKind
@@ -155,8 +155,8 @@ def _outcome(state: SessionState) -> str:
         return f"Decided: {'; '.join(gist(record.text(row.number), 300 // len(shown)) for row in shown)}"
     if record.status is not Status.FINISHED:
         return ""
-    tallies = (row.data for row in rows if row.kind == Kind.TALLY and row.data)
-    if not (counts := [data for data in tallies if data.get("decided_by", "nobody") != "nobody"]):
+    tallies = (row.data for row in rows if row.data and is_vote(row))
+    if not (counts := [data for data in tallies if data["decided_by"] != "nobody"]):
         results = (row for row in rows if row.kind == Kind.RESULT and row.audience == "room" and not row.key)
         return next((_opening(record.text(row.number)) for row in results), "")
     places = sorted(entry["id"] for entry in counts[-1]["entries"] if entry["winner"])
