@@ -10,6 +10,7 @@ from enum import Enum, auto
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from panelist.errors import called
 from panelist.options import Duration, Option
 from panelist.turns import Item, Turn
 
@@ -51,6 +52,8 @@ class Action:
     """Its button is in the board's menu, and not under the board."""
     private: bool = False
     """Its words come sealed and, unless they were typed in the open, only the asker sees its answer."""
+    after: Literal["", "constraint"] = ""
+    """It also runs, with no arguments, for whoever adds a constraint once the board has items."""
 
     @property
     def usage(self) -> str:
@@ -60,6 +63,7 @@ class Action:
         return " ".join(word if argument.required else f"[{word}]" for word, argument in words)
 
 
+@called("action")
 def action(
     *,
     button: str = "",
@@ -68,6 +72,7 @@ def action(
     help: str = "",
     menu: bool = False,
     private: bool = False,
+    after: Literal["", "constraint"] = "",
 ) -> Callable[[Perform], Action]:
     """Make an `Action` of a function. Its name and its docstring's first line are what people see."""
 
@@ -85,9 +90,11 @@ def action(
             raise TypeError(
                 f"Only the last argument of {run.__name__} can be text: it takes the rest of the line."
             )
+        if after and any(argument.required for argument in arguments):
+            raise TypeError(f"The action {run.__name__} runs after a {after}, so it can require no argument.")
         summary = (run.__doc__ or "").strip().partition("\n")[0]
         called = name or run.__name__.replace("_", "-")
-        return Action(called, run, help or summary, arguments, button, who, menu, private)
+        return Action(called, run, help or summary, arguments, button, who, menu, private, after)
 
     return declare
 

@@ -1,9 +1,13 @@
 """Errors whose message is fit to show a person: it says what, where, and what to do."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 _LINK = re.compile(r"(?<=\])(?=\()|(?<=<)(?=\w+://)")
 
 
@@ -34,6 +38,21 @@ def expect(value: object, kind: type, what: str, advice: str = "") -> None:
         raise TypeError(
             f"{what} must be of type {kind.__name__}, not {type(value).__name__}. {advice}".strip()
         )
+
+
+def called(name: str) -> Callable[[Callable[_P, _T]], Callable[_P, _T]]:
+    """For a decorator that takes settings, so that leaving out its brackets gets an error that says so."""
+
+    def checked(decorator: Callable[_P, _T]) -> Callable[_P, _T]:
+        @wraps(decorator)
+        def call(*given: _P.args, **settings: _P.kwargs) -> _T:
+            if given:
+                raise TypeError(f"Write @{name}(...) with brackets, and give its settings by name.")
+            return decorator(*given, **settings)
+
+        return call
+
+    return checked
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from panelist import limits
 from panelist.actions import Action
-from panelist.errors import UsageError, nearest
+from panelist.errors import UsageError, called, nearest
 from panelist.options import COMMON, Option, Options
 from panelist.turns import Turn
 
@@ -102,6 +102,7 @@ class Traits(TypedDict, total=False):
     check: Callable[[Options, Sequence[Turn]], None]
 
 
+@called("method")
 def method(
     *, panel: Sequence[str], options: Sequence[Option] = (), **traits: Unpack[Traits]
 ) -> Callable[[Agenda], Method]:

@@ -43,6 +43,7 @@ RESERVED = frozenset(
 """The commands' own names, which no method may take."""
 
 _CORE = tuple(f"panelist.{package}.builtin" for package in ("platforms", "commands", "archive", "evaluation"))
+_A_FOLDER = "is a folder, and only .py files are loaded from here. Install a package with pip install -e."
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
 _OPTION = re.compile(r"[a-z][a-z0-9_]{0,31}")
 
@@ -69,8 +70,11 @@ class Registry:
             self._load(module, "built in", partial(importlib.import_module, module))
         for point in sorted(importlib.metadata.entry_points(group="panelist"), key=_rank):
             self._load(point.module, _origin(point), point.load)
-        for path in sorted(folder.glob("[!_.]*.py")) if folder else ():
-            self._load(path.name, str(path), partial(_import_file, path))
+        for path in sorted(folder.glob("[!_.]*")) if folder else ():
+            if path.suffix == ".py":
+                self._load(path.name, str(path), partial(_import_file, path))
+            elif any((path / name).is_file() for name in ("pyproject.toml", "__init__.py")):
+                self._plugins[path.name] = Plugin(path.name, str(path), problems=[_A_FOLDER])
         for plugin in extra:
             name = getattr(plugin, "__name__", type(plugin).__name__)
             self._load(name, "passed in", lambda: plugin)  # noqa: B023 (it is called at once)

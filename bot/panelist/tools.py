@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from panelist.config import Config
-from panelist.errors import UsageError
+from panelist.errors import UsageError, called
 
 BUILT_IN = ("archive", "knowledge", "web")
 
@@ -39,6 +39,7 @@ class Tool:
         return self.button or self.name.replace("_", " ").replace("-", " ").capitalize()
 
 
+@called("tool")
 def tool(
     *, name: str = "", writes: bool = False, button: str = "", price: float = 0.0
 ) -> Callable[[Callable[..., Any]], Tool]:

@@ -7,6 +7,7 @@ import pytest
 
 from panelist import Command, action, method
 from panelist.config import Cap, Caps, ModelChoice, Provider
+from panelist.errors import UsageError
 from panelist.events import Deleted, Edited, Invoked, Person, Said, Upload
 from panelist.models import Outage
 from panelist.models.pool import ModelPool
@@ -229,6 +230,14 @@ async def test_without_a_sure_reading_buttons_offer_the_likely_choices(room, mod
     assert (await sessions(room), offer.buttons[0].label) == ([], "Brainstorm")
     await press(room, offer, "Brainstorm")
     assert (await newest(room)).topic == "names for a cat"
+
+
+async def test_a_session_that_the_rest_of_a_days_budget_cannot_cover_is_refused_at_its_start(room):
+    spent = (await room.run("debate", wait=0)).usage.tokens
+    await room.restart(caps=Caps(person_day=Cap(round((spent + 2500) / 0.8), 0)))
+    with pytest.raises(UsageError, match="Too little is left for this session"):
+        await room.start("brainstorm")
+    assert (await room.run("ask", panel="artist")).status == "finished"
 
 
 async def test_a_spent_budget_is_named_and_not_taken_for_doubt(room, model):

@@ -136,6 +136,14 @@ async def test_on_event(room, caplog):
             "panelist_personas already has",
         ),
         ("@hookimpl\ndef register_methods(): return [Method('serve', None, '', ())]", "a command's name"),
+        ("@action\nasync def more(session): ...", "Write @action(...) with brackets"),
+        ("@method\nasync def meet(session): ...", "Write @method(...) with brackets"),
+        ("@tool\ndef look(): ...", "Write @tool(...) with brackets"),
+        ("@action(after='constraint')\nasync def a(session, n: int): ...", "can require no argument"),
+        (
+            "@hookimpl\ndef register_methods(): return [Method('a', None, '', ('sceptic',))]",
+            'Unknown persona "sceptic"; did you mean "skeptic"?',
+        ),
         ("@hookimpl\ndef register_methods(): return [Method('My Way', None, '', ())]", "lowercase letters"),
     ],
 )
@@ -150,6 +158,15 @@ def test_a_faulty_plugin_is_reported_by_name_and_the_rest_keep_working(tmp_path,
     assert listed["good.py"]["adds"] == {"personas": ["owl"]}
     assert "artist" in listed["panelist_personas"]["adds"]["personas"]
     assert problem in " ".join(CliRunner().invoke(plugins).stdout.split())
+
+
+def test_a_package_in_the_plugins_folder_is_pointed_out(tmp_path):
+    for folder in ("mine", "data"):
+        (tmp_path / "home" / "plugins" / folder).mkdir(parents=True)
+    (tmp_path / "home" / "plugins" / "mine" / "__init__.py").touch()
+    listed = {entry["id"]: entry for entry in json.loads(CliRunner().invoke(plugins, ["--json"]).stdout)}
+    assert "only .py files are loaded" in listed["mine"]["problems"][0]
+    assert "data" not in listed
 
 
 @pytest.mark.parametrize("name", ["list", "class", "two-words"])

@@ -492,3 +492,98 @@ async def test_a_vote_that_outgrows_its_ballot_says_so_and_the_panel_sees_the_fi
     await voting.finish()
     late = (await voting.record()).board()[26].text
     assert len(model.prompts("Choose the best", late)) == 4
+
+
+async def test_a_long_board_shows_some_of_the_panels_ideas_by_name_and_cuts_no_sentence(room, model):
+    serial = iter(range(1000))
+
+    def ideas(_):
+        lines = (
+            f"{n}. **Name{(k := next(serial))}**: {f'w{k}a w{k}b w{k}c w{k}d ' * 5}END" for n in range(1, 11)
+        )
+        return "FINAL\n" + "\n".join(lines)
+
+    model.when("Other panelists are answering too", reply=ideas)
+    thread = await room.start("brainstorm", ideas=26, wait="10m")
+    await thread.enter(f"**Mine**: {'in my own words ' * 5}END", by="Ana")
+    await thread.move_on()
+    lines = [line for line in board(thread).splitlines() if line.startswith("- **#")]
+    named = [line for line in lines if "END" not in line]
+    assert len(lines) == 27
+    assert 0 < len(named) < 10
+    assert all(re.fullmatch(r"- \*\*#\d+\*\* \*\*Name\d+\*\*", line) for line in named)
+
+
+async def test_a_late_constraint_marks_the_board_and_the_ballot_until_it_is_removed(voting, model):
+    model.when("ideas on a board", reply=sorter(ruled_out={"quokka": "no animals"}))
+    await voting.say("!constraint no animals", by="Kim")
+    assert voting.posts[-1].text == "⚠ Marked on the board as going against a constraint: #1"
+    assert "Hire a quokka (Ana) ⚠ goes against: no animals" in board(voting)
+    assert "#1 ⚠ Hire a quokka" in dict((await voting.form(by="Kim")).fields[0].options).values()
+    await voting.say("!recheck")
+    assert "nothing new to mark" in voting.posts[-1].text
+    await voting.say("!remove C1")
+    assert "⚠" not in board(voting)
+    asked = [
+        turn.text for turn in (await voting.record()).transcript(backstage=True) if turn.kind == "action"
+    ]
+    assert asked == ["!recheck"]
+
+
+async def test_a_constraint_before_the_board_costs_no_call(room, model):
+    thread = await room.start("brainstorm", ideas=3, wait="10m")
+    await thread.say("!constraint no animals")
+    assert "📌" in thread.posts[-1].text
+    assert not model.prompts("ideas on a board")
+
+
+@pytest.mark.parametrize(
+    ("lines", "left"),
+    [
+        (["!undecide"], ["#1"]),
+        (["!undecide #1"], ["#2"]),
+        (["!decide #3 replaces=#1 and #2"], ["#3"]),
+        (["!debate #1", "!decide #1 owner=Bo", "!undecide 1"], ["#2"]),
+    ],
+)
+async def test_a_decision_can_be_taken_back_or_replaced(room, voting, lines, left):
+    await voting.finish()
+    for line in ("!decide #1", "!decide #2", *lines):
+        room.clock.advance(60)
+        await voting.say(line)
+    assert re.findall(r"(#\d)\*\* ✅", board(voting)) == left
+    assert re.findall(r"#\d", (await voting.say("!decisions")).text) == left
+    assert re.findall(r"#\d", voting.card.outcome) == left
+    assert "[removed]" not in "".join(post.text for post in voting.live)
+
+
+async def test_only_the_host_takes_back_a_decision_that_there_is(voting):
+    assert "No decision is recorded in this thread" in (await voting.say("!undecide")).text
+    await voting.say("!decide #1")
+    assert "No decision is recorded on that" in (await voting.say("!undecide #2")).text
+    assert "Only the host" in (await voting.say("!undecide", by="Kim")).text
+
+
+async def test_the_full_count_is_given_once_the_vote_has_closed(room, model):
+    thread = await room.start("brainstorm", ideas=0, decision="people", wait="10m")
+    await thread.enter("Hire a quokka\nSell bread\nBake loaves", by="Ana")
+    assert "no vote here" in (await thread.say("!votes")).text
+    await thread.move_on()
+    await thread.say("!vote 2 3", by="Kim")
+    await thread.say("!vote 2", by="Tom")
+    assert "private until" in (await thread.say("!votes")).text
+    await thread.finish()
+    assert (await thread.say("!votes", by="Kim")).text.splitlines() == [
+        "**The last vote.** People: 2 voted.",
+        "- **#2** Sell bread (people 2)",
+        "- **#3** Bake loaves (people 1)",
+        "Nothing else got a vote.",
+    ]
+
+
+async def test_all_that_is_held_is_removed_at_once(voting, model):
+    model.when(SORTING, reply=sorter(held={"coins": "spam"}))
+    for line in ("Free coins", "More coins"):
+        await voting.say(f"!idea {line}", by="Troll")
+    assert await voting.say("!remove all held") == Heard()
+    assert (await voting.say("!held")).text == "Nothing is held."

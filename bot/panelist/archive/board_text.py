@@ -1,16 +1,18 @@
 """A board as text: whole while it fits the reading budget, then shortened, and for a crowd a digest."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import partial
 
 from panelist.archive.board import Entry, entries, note_on, owner_of, parents_of, wordings_of
-from panelist.archive.record import ANONYMOUS, Record, byline, credit, gist
+from panelist.archive.record import ANONYMOUS, SHORT_NAME, Record, byline, credit, gist
 from panelist.state import Kind
 
 WORDS = 550
 OTHERS = "Others"
-_LENGTHS = (None, 300, 130, 80, 45)
+_LENGTHS = (300, 130, 80, 45)
 """The characters of an item to try, in turn. With any limit, personas' names and scores are left out too."""
 _MOST_LISTED = 40
 _DIGEST_ITEMS, _DIGEST_LENGTH = 12, 160
@@ -39,20 +41,45 @@ def by_theme(record: Record, found: Iterable[Entry]) -> dict[str, list[Entry]]:
 
 
 def draw(record: Record) -> str:
-    found = entries(record)
-    for length in _LENGTHS if len(found) <= _MOST_LISTED else ():
-        if reading(text := listed(record, found, length)) <= WORDS:
-            return text if length is None else f"{text}\n\nShortened to fit. `!board` has it all."
+    """A name alone reads better than half a sentence, so as few ideas as will do go by theirs before any is cut."""
+    if len(found := entries(record)) > _MOST_LISTED:
+        return _digest(record, found)
+    if reading(whole := listed(record, found)) <= WORDS:
+        return whole
+    spare = _least_missed(record, found)
+
+    def fits(length: int, named: int) -> bool:
+        return reading(listed(record, found, length, spare[:named])) <= WORDS
+
+    for length in _LENGTHS:
+        if (named := bisect_left(range(len(spare) + 1), True, key=partial(fits, length))) <= len(spare):
+            return f"{listed(record, found, length, spare[:named])}\n\nShortened to fit. `!board` has it all."
     return _digest(record, found)
 
 
-def listed(record: Record, found: Sequence[Entry], length: int | None = None) -> str:
+def listed(
+    record: Record, found: Sequence[Entry], length: int | None = None, by_name: Sequence[Entry] = ()
+) -> str:
     themes = by_theme(record, found)
     groups = []
     for theme, own in themes.items():
         heading = [f"**{credit([theme or OTHERS])}**"] if theme or len(themes) > 1 else []
-        groups.append("\n".join([*heading, *(line for one in own for line in _lines(record, one, length))]))
+        lines = (line for one in own for line in _lines(record, one, length, by_name=one in by_name))
+        groups.append("\n".join([*heading, *lines]))
     return "\n\n".join(groups)
+
+
+def _least_missed(record: Record, found: Sequence[Entry]) -> list[Entry]:
+    """The panel's ideas that have names: the ruled out, then the oldest, and last any that people have taken up."""
+    taken_up = {number for entry in found for number in record.turns[entry.turn].parents}
+
+    def worth(entry: Entry) -> tuple[bool, bool, bool]:
+        wanted = bool(entry.comments or entry.turn in taken_up)
+        return Kind.DECISION in entry.notes, Kind.WARNING not in entry.notes, wanted
+
+    # To pass over a blind idea for being a person's would show that it is one.
+    theirs = (one for one in found if (shown := record.show(one.turn)) and shown.speaker_kind != "person")
+    return sorted((one for one in theirs if SHORT_NAME.match(record.text(one.turn))), key=worth)
 
 
 def in_full(record: Record, entry: Entry) -> str:
@@ -79,7 +106,7 @@ def _digest(record: Record, found: Sequence[Entry]) -> str:
     return "\n\n".join([*groups, f"{A_FEW} {len(found):,}. `!board` has them all."])
 
 
-def _lines(record: Record, entry: Entry, length: int | None) -> Iterator[str]:
+def _lines(record: Record, entry: Entry, length: int | None, *, by_name: bool = False) -> Iterator[str]:
     row, authors = record.turns[entry.turn], record.authors(entry.turn)
     (owner, due), parents = owner_of(record, entry), parents_of(record, entry)
     same = [record.turns[number].label for number in wordings_of(record, entry)]
@@ -97,7 +124,9 @@ def _lines(record: Record, entry: Entry, length: int | None) -> Iterator[str]:
     aside = "; ".join(filter(None, remarks))
     warning = note_on(record, entry, Kind.WARNING)
     words = " ".join(record.text(entry.turn).split())
-    if length and len(words) > length:
+    if by_name and (name := SHORT_NAME.match(words)):
+        words = name[0]
+    elif length and len(words) > length:
         words = gist(words, length)
     mark = " ✅" if Kind.DECISION in entry.notes else ""
     yield f"- **{row.label}**{mark} {words}{f' ({aside})' if aside else ''}{f' ⚠ {warning}' if warning else ''}"

@@ -27,6 +27,8 @@ MASK = "█"
 TOPIC = 0
 """The number of the topic's turn."""
 _TITLE_LINE = re.compile(r"\A(#+ [^\n]*\w|\*\*[^*\n]*\w\*\*|[^\n]{0,60}\w(?=\n\n))\n\s*(?=\S)")
+SHORT_NAME = re.compile(r"\*\*([^*\n]{1,80})\*\*(?=:)")
+"""How an idea that has a name begins."""
 
 
 @dataclass(frozen=True)

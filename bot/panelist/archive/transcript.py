@@ -11,6 +11,7 @@ from panelist.state import Kind
 Turn = Mapping[str, Any]
 
 _ON_THE_BOARD = (Kind.THEME, Kind.SCORE)
+_NAMES = {"id": "entry", "ids": "entries"}
 _READ_WHOLE = 150
 """A transcript of up to this many turns has no folds."""
 
@@ -63,11 +64,11 @@ def _spelt(text: str) -> str:
 
 
 def _bullets(value: Any) -> Iterator[str]:
-    """A list or an object as a Markdown list, without its empty fields."""
+    """A list or an object as a Markdown list, without its empty fields or the model's scratch thinking."""
     if isinstance(value, dict):
         for key, inner in value.items():
-            name = " ".join(key.replace("_", " ").split())
-            if inner in (None, "", [], {}):
+            name = _NAMES.get(key) or " ".join(key.replace("_", " ").split())
+            if inner in (None, "", [], {}) or key == "thinking":
                 continue
             if _is_flat(inner):
                 yield f"- **{name[:1].upper()}{name[1:]}:** {_words(inner)}"

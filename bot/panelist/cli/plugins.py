@@ -1,5 +1,6 @@
 """`panelist plugins`: what is installed, and a package to start from."""
 
+import asyncio
 import json
 import re
 import textwrap
@@ -23,9 +24,19 @@ def plugins(context: click.Context, as_json: bool) -> None:
     if context.invoked_subcommand:
         return
     from panelist.files.settings import load_config
+    from panelist.personas.roster import Roster
     from panelist.registry import Registry
 
-    found = Registry(load_config().home / "plugins", quiet=True).plugins()
+    home = load_config().home
+    registry = Registry(home / "plugins", quiet=True)
+    found = registry.plugins()
+    catalogue = asyncio.run(Roster(home, registry.personas, registry.panels, None).catalogue(None))
+    for plugin in found:
+        for name in plugin.adds.get("methods", ()):
+            try:
+                catalogue.seat(registry.methods[name].panel)
+            except UsageError as error:
+                plugin.problems.append(f"gives the method {name} a panel that cannot be seated. {error}")
     if as_json:
         click.echo(json.dumps([{"id": plugin.name, **asdict(plugin)} for plugin in found], indent=2))
         return

@@ -1,17 +1,21 @@
-"""What people can do with any method's board: open its menu, and read all of it."""
+"""What people can do with any method's board: open its menu, and read all of it and its votes."""
 
 from collections.abc import Sequence
 
 from panelist.archive import board_text
 from panelist.archive.board import entries
 from panelist.archive.record import gist
+from panelist.archive.vote_text import last_count
 from panelist.commands.command import Command, Context, is_host, session_of
 from panelist.commands.items import named_items
 from panelist.errors import UsageError, nearest
 from panelist.events import Invoked
 from panelist.sessions import held
 from panelist.sessions.render import action_buttons, follow_button
+from panelist.sessions.waits import find_wait
+from panelist.state import WaitKind
 from panelist.views import Button, Notice, Reply
+from panelist_storage import listings
 
 _PAGE = 20
 _THEME_BUTTONS = 12
@@ -66,6 +70,17 @@ async def _read(context: Context, event: Invoked) -> Reply:
         return Notice(text or "That is all.", tuple(buttons))
 
 
+async def _votes(context: Context, event: Invoked) -> Reply:
+    async with session_of(context, event, origin=True) as (run, _):
+        if find_wait(run.state, "", WaitKind.VOTE):
+            raise UsageError("Votes are private until the vote closes.")
+        session = run.id
+    for row in reversed(await context.store.run(listings.family, session)):
+        if text := last_count(await context.finder.record(row.id)):
+            return Notice(text, public=event.typed)
+    raise UsageError("There has been no vote here.")
+
+
 def _page(wanted: str, themes: Sequence[str]) -> tuple[int | None, int]:
     place, _, start = wanted.removeprefix("@").partition("+")
     if start.isdecimal():
@@ -79,4 +94,5 @@ def _page(wanted: str, themes: Sequence[str]) -> tuple[int | None, int]:
 COMMANDS = (
     Command("menu", _menu),
     Command("board", _read, "Read the whole board, one theme, or one idea", "a theme, or #4"),
+    Command("votes", _votes, "Show the last vote's full count"),
 )

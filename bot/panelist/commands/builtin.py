@@ -12,6 +12,7 @@ def register_commands() -> list[Any]:
         actions,
         archive,
         board,
+        constraints,
         controls,
         decisions,
         entries,
@@ -32,6 +33,7 @@ def register_commands() -> list[Any]:
     modules = (
         start,
         controls,
+        constraints,
         decisions,
         entries,
         actions,

@@ -1,4 +1,4 @@
-"""The host's controls, and the thread's constraints. Each is checked on every use, and stored as an event."""
+"""The host's controls. Each is checked on every use, and stored as an event."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,13 +16,10 @@ from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.options import WAIT
 from panelist.sessions import publish
-from panelist.sessions.constraints import add_constraints, listed
 from panelist.sessions.render import CONTROLS_COMMAND, HOST_COMMANDS, draw_card
 from panelist.sessions.run import Run
 from panelist.sessions.tasks import session_log
-from panelist.sessions.transcript import author_of
 from panelist.sessions.waits import find_wait
-from panelist.state import Kind
 from panelist.views import Heard, Notice, Reply
 
 Control = Callable[[Run, Invoked, str], Notice | None]
@@ -107,23 +104,6 @@ async def _offer_controls(context: Context, event: Invoked) -> Reply:
         return Notice(f"**{card.title}** · {card.status}" if buttons else "This session is over.", buttons)
 
 
-async def _constraint(context: Context, event: Invoked) -> Reply:
-    async with session_of(context, event, origin=True) as (run, text), run.links.numbering():
-        state = run.state
-        if not text:
-            standing = state.record.resolve(listed(state.transcript.of_kind(Kind.CONSTRAINT, core=True)))
-            return Notice(
-                standing or "There are no constraints here. Add one: `!constraint no budget`", public=True
-            )
-        if not state.note_event(event.id, "constraint", event.person):
-            return None
-        if not (kept := add_constraints(state.transcript, author_of(event.person), text, event.id)):
-            return Notice("That is already a constraint here.", public=True)
-        state.announce(f"{listed(kept)}\nThe panel keeps to this from now on.")
-        await state.commit()
-        return Heard()
-
-
 COMMANDS = (
     Command(CONTROLS_COMMAND, _offer_controls, moderation=True),
     _control("pause", "pause it", _pause, "Pause the session"),
@@ -133,7 +113,4 @@ COMMANDS = (
     _control("wrapup", "wrap it up", _wrap_up, "Go straight to the result"),
     _control("stop", "stop it", _stop, "End the session now"),
     _control("reveal", "reveal the authors", _reveal, "Name the authors of blind entries", ended=True),
-    Command(
-        "constraint", _constraint, "Rule something out for the whole thread, or list what is", "the rule"
-    ),
 )

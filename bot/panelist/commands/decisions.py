@@ -8,11 +8,12 @@ from dateutil.relativedelta import relativedelta
 
 from panelist import limits
 from panelist.archive.board_text import spelt
-from panelist.archive.decisions import in_channel
+from panelist.archive.decisions import in_channel, subject
 from panelist.archive.record import Record, credit, gist
 from panelist.commands.command import Command, Context, require_host, session_of
 from panelist.commands.forms import filled, with_error
 from panelist.commands.items import named_items
+from panelist.commands.moderation import take_out_everywhere
 from panelist.commands.tools import offers
 from panelist.errors import UsageError
 from panelist.events import Invoked
@@ -22,8 +23,9 @@ from panelist.sessions.uploads import check_length
 from panelist.state import SHORTLIST, Kind
 from panelist.turns import Author, plain, reference
 from panelist.views import Button, Choice, Field, Form, Heard, Notice, Reply, Text
+from panelist_storage.rows import TurnRow
 
-_SETTING = re.compile(r"(?<![\s,;])[\s,;]*\b(owner|due)\s*[=:]\s*", re.IGNORECASE)
+_SETTING = re.compile(r"(?<![\s,;])[\s,;]*\b(owner|due|replaces)\s*[=:]\s*", re.IGNORECASE)
 _ITEM = re.compile(r"(#\d+|\d+$)[\s,:.]*")
 _SEVERAL = re.compile(r"#\d+[\s,&]+(?:and )?#\d")
 _SHORTLIST = re.compile(r"shortlist\b", re.IGNORECASE)
@@ -49,14 +51,44 @@ async def _decide(context: Context, event: Invoked) -> Reply:
                 raise
             undated = f"It has no date yet. {credit([str(error)])}"
             item, words, owner, due = _checked(run.state.record, texts | {"due": ""}, today)
+        replaced = _taken_back(run.state.record, texts["replaces"]) if texts.get("replaces") else []
         if not run.state.note_event(event.id, "decide", event.person):
             return None
+        await take_out_everywhere(context, run, replaced)
         owner = event.person.name if owner.casefold() == "me" else owner
         buttons = offers(context, run, "" if item is None else run.state.transcript.rows[item].label)
         _record(run.state, author_of(event.person), item, words, owner, due, buttons)
         if undated:
             run.state.announce(undated)
         return Heard()
+
+
+async def _undecide(context: Context, event: Invoked) -> Reply:
+    async with session_of(context, event, origin=True) as (run, typed):
+        require_host(context, run, event.person, "take a decision back")
+        await run.links.sync()
+        going = _taken_back(run.state.record, typed, must=True)
+        if not run.state.note_event(event.id, "undecide", event.person):
+            return None
+        items = dict.fromkeys(run.state.record.turns[row.about].label for row in going if row.about)
+        what = f"the decision on {', '.join(items)}" if items else "the last decision"
+        await take_out_everywhere(context, run, going)
+        run.state.announce(f"{credit([event.person.name])} took back {what}.")
+        return Heard()
+
+
+def _taken_back(record: Record, named: str, *, must: bool = False) -> list[TurnRow]:
+    """Every decision in the thread on the ideas that are named or, with none, on the subject of the latest."""
+    made = [row for row in record.turns.of(Kind.DECISION) if not (row.key or row.removed)]
+    if re.search(r"\d", named):
+        items = {record.folded().get(number, number) for number in named_items(record, named)}
+        going = [row for row in made if row.about in items]
+    else:
+        last = max(made, key=lambda row: (row.created, row.number), default=None)
+        going = [row for row in made if last and subject(record, row) == subject(record, last)]
+    if must and not going:
+        raise UsageError(f"No decision is recorded {'on that' if made else 'in this thread'}.")
+    return going
 
 
 def _split(record: Record, typed: str) -> dict[str, str]:
@@ -168,7 +200,15 @@ COMMANDS = (
         "decide",
         _decide,
         "Record what was decided, or keep ideas for later: decide Shortlist: #4 #7",
-        "#4 or words, owner=Tom due=15 Jan",
+        "#4 or words, owner=Tom due=15 Jan replaces=#2",
         opens_form=True,
+    ),
+    Command(
+        "undecide",
+        _undecide,
+        "Take a decision back",
+        "#4, or nothing for the latest",
+        final=True,
+        only_for="host",
     ),
 )

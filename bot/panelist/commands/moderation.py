@@ -14,9 +14,11 @@ from panelist.sessions import held
 from panelist.sessions.board import draw_board, number_items
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.removal import take_out
+from panelist.sessions.run import Run
 from panelist.sessions.state import SessionState
 from panelist.state import Kind
 from panelist.views import Button, Choice, File, Form, Heard, Notice, Reply
+from panelist_storage.rows import TurnRow
 
 _PAGE = 15
 _ALL_BY = re.compile(r"(?:all|everything) (?:by|from) @?(.+)", re.IGNORECASE)
@@ -108,15 +110,24 @@ async def _remove(context: Context, event: Invoked) -> Reply:
         if shown := dict.fromkeys(row.label or "messages" for row in rows if row.audience != "sealed"):
             state.announce(f"{credit([event.person.name])} removed {', '.join(shown)}.")
         rows += [record.turns[n] for n, item in record.folded().items() if record.turns[item] in rows]
-        for session in dict.fromkeys(row.source or run.id for row in rows):
-            async with context.sessions.hold(session) as home:
-                own = (row for row in rows if (row.source or run.id) == session)
-                take_out(home.state, [row.source_turn or row.number for row in own])
+        await take_out_everywhere(context, run, rows)
         return Heard()
+
+
+async def take_out_everywhere(context: Context, run: Run, rows: Sequence[TurnRow]) -> None:
+    """Remove each of a session's turns where it was written, which for a link is another session."""
+    for session in dict.fromkeys(row.source or run.id for row in rows):
+        async with context.sessions.hold(session) as home:
+            own = (row for row in rows if (row.source or run.id) == session)
+            take_out(home.state, [row.source_turn or row.number for row in own])
 
 
 def _named(state: SessionState, typed: str) -> list[int]:
     record = state.record
+    if typed.casefold() in ("held", "all held"):
+        if not (flagged := [one.turn.number for one in held.waiting(state) if one.why]):
+            raise UsageError("Nothing is held as spam or abuse.")
+        return flagged
     if not (whose := _ALL_BY.fullmatch(typed)):
         labels = [typed] if not typed or find_label(record, typed) is not None else few(_labels(typed))
         return list(dict.fromkeys(_find(state, label) for label in labels))
@@ -161,7 +172,7 @@ COMMANDS = (
         "remove",
         _remove,
         "Take out entries or constraints",
-        "their labels, or all by NAME",
+        "their labels, all by NAME, or all held",
         final=True,
         only_for="moderator",
         moderation=True,

@@ -57,7 +57,9 @@ def require_admin(context: Context, event: Invoked) -> None:
     if not event.place.space or event.place.direct:
         raise UsageError("Do this in a channel of the server or workspace.")
     if not context.is_admin(event.person):
-        raise UsageError("Only an admin can do that.")
+        raise UsageError(
+            "Only an admin can do that, so ask one. Moderators can stop sessions and remove entries."
+        )
 
 
 async def _settings(context: Context, event: Invoked) -> Reply:

@@ -6,7 +6,7 @@ from panelist.errors import UsageError
 from panelist.events import Answers, Invoked, Place, Start
 from panelist.options import split_options
 from panelist.sessions.transcript import author_of
-from panelist.views import Button, Choice, Form, Notice, Reply, Text
+from panelist.views import Button, Choice, Form, Heard, Notice, Reply, Text
 
 IN_A_THREAD = """**In a session's thread,** say what you want in your own words, or ask a persona by name: \
 "Artist, why?". Start with `//` to talk aside. After the result, `debate #4` follows it up."""
@@ -67,7 +67,8 @@ async def follow(context: Context, event: Invoked) -> Reply:
         if position and (subject is None or not record.show(subject)):
             raise UsageError("That entry has been removed.")
     start = Start(event.id, record.place, event.person, method, "", parent=run.id)
-    return await context.start(start, subject=subject)
+    started = await context.start(start, subject=subject)
+    return Heard() if event.place.thread == record.place.thread else started  # Its card shows just below.
 
 
 async def unfollow(context: Context, event: Invoked) -> Reply:

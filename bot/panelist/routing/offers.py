@@ -14,7 +14,7 @@ from panelist.views import Button, Notice
 
 COMMAND = "as-meant"
 _MOST = 2_000
-_QUESTIONS = {"command": "“{label}” cannot be undone, so press to confirm.", "start": "Shall I start it?"}
+_QUESTIONS = {"command": "Press “{label}” to confirm. It cannot be undone.", "start": "Shall I start it?"}
 _SAID_AS = {"wrapup": "wrap up", "skip": "move on"}
 
 

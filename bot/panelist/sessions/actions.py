@@ -17,9 +17,18 @@ from panelist.turns import Audience, Author, Turn, reference
 
 
 def request_action(
-    state: SessionState, action: Action, asker: Author, given: Mapping[str, Any], event: Invoked
+    state: SessionState,
+    action: Action,
+    asker: Author,
+    given: Mapping[str, Any],
+    event: Invoked,
+    *,
+    asked: bool = True,
 ) -> ActionRequest:
-    """`given` holds text as it was written, board items as the numbers of their turns, and parsed values."""
+    """`given` holds text as it was written, board items as the numbers of their turns, and parsed values.
+
+    A request that the core makes on someone's behalf is not `asked`, and is left out of the transcript.
+    """
     transcript, values, shown = state.transcript, dict(given), [f"!{action.name}"]
     waiting = sum(transcript.rows[request.turn].author_id == asker.id for request in state.requests)
     if waiting >= limits.ACTIONS_WAITING_A_PERSON:
@@ -38,7 +47,9 @@ def request_action(
         else:
             shown += [transcript.rows[number].label for number in value]
     number = 1 + sum(not (row.key or row.source) for row in transcript.rows.of(Kind.ACTION))
-    turn = transcript.add(Kind.ACTION, asker, " ".join(shown), phase=action.name, held=action.private)
+    turn = transcript.add(
+        Kind.ACTION, asker, " ".join(shown), phase=action.name, held=action.private or not asked
+    )
     private = action.private and not (event.typed or state.row.direct)
     state.queue_action(request := ActionRequest(number, action.name, turn, values, private))
     return request

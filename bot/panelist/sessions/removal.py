@@ -20,7 +20,7 @@ def take_out(state: SessionState, turns: Iterable[int]) -> None:
     for number in going:
         transcript.remove(number)
     for number in [
-        row.number for row in own if row.kind == Kind.NOTICE and _pinned_nothing(state, row.number)
+        row.number for row in own if row.kind == Kind.NOTICE and _announced_nothing(state, row.number)
     ]:
         transcript.remove(number)
         going.add(number)
@@ -32,10 +32,12 @@ def take_out(state: SessionState, turns: Iterable[int]) -> None:
     held.redraw(state)
 
 
-def _pinned_nothing(state: SessionState, notice: int) -> bool:
-    """Whether it announced constraints, all of which have been removed."""
+def _announced_nothing(state: SessionState, notice: int) -> bool:
+    """Whether it announced constraints or a decision, all of which have been removed."""
     quoted = [state.transcript.rows[int(m[2])] for m in REFERENCE.finditer(state.record.wordings[notice][-1])]
-    return bool(quoted) and all(row.kind == Kind.CONSTRAINT and row.removed for row in quoted)
+    return bool(quoted) and all(
+        row.kind in (Kind.CONSTRAINT, Kind.DECISION) and row.removed for row in quoted
+    )
 
 
 def drop_sketches(state: SessionState, links: Iterable[int]) -> None:

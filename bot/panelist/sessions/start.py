@@ -174,6 +174,7 @@ class Starter:
             stand_ins=not options["panel"] and bool(method.casts and method.casts(Options(**options))),
             estimate=_estimate(method, len(panel) or cast, options, profile, briefs),
         )
+        await self._check_budget(event, setup.estimate)
         row = SessionRow(
             new_id(),
             method.name,
@@ -311,11 +312,16 @@ class Starter:
                 raise UsageError(f"You have {hosted} sessions open, which is the limit. Stop one first.")
             if place.space and in_space >= limits.OPEN_SESSIONS_A_SPACE:
                 raise UsageError(f"There are {in_space} sessions open here, which is the limit.")
-        try:
-            for account in (await self._services.budget.accounts(place, host)).values():
-                account.has_room(_LEAST_ROOM, 0.0)  # Others' reservations only hold a call up.
-        except CapReached as cap:
-            raise UsageError(f"{cap} {AFRESH}") from cap
+
+    async def _check_budget(self, event: Start, estimate: Estimate) -> None:
+        """A day's budget that is nearly spent would end the session midway, after people had put work in."""
+        for account in (await self._services.budget.accounts(event.place, event.person.id)).values():
+            try:  # Others' reservations only hold a call up.
+                account.has_room(_LEAST_ROOM, 0.0)
+                if account.tokens:
+                    account.has_room(estimate.tokens, estimate.cost or 0.0)
+            except CapReached as cap:
+                raise UsageError(f"{cap} Too little is left for this session. {AFRESH}") from cap
 
 
 def _carries_on(method: Method, panel: Sequence[Persona]) -> bool:

@@ -1,12 +1,11 @@
 """A session's turns, sealed ones included, and the operations that change them."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
 from typing import Any, cast, get_args
 
-from panelist.archive.record import ANONYMOUS, TOPIC, Record
+from panelist.archive.record import ANONYMOUS, SHORT_NAME, TOPIC, Record
 from panelist.archive.turn_table import role_of
 from panelist.clock import Clock
 from panelist.errors import expect
@@ -69,7 +68,7 @@ class Transcript:
 
     def title(self, number: int) -> str:
         """A reference to an idea's short name or, if it has none, to its opening words."""
-        named = re.match(r"\*\*([^*\n]{1,80})\*\*:", self._record.wordings[number][-1])
+        named = SHORT_NAME.match(self._record.wordings[number][-1])
         return reference("text", number, named.span(1)) if named else reference("gist", number)
 
     def of_kind(

@@ -4,7 +4,7 @@ from typing import Any
 
 from panelist import DECISION, ROUNDS, Option, Options, Result, Session, Turn, method
 from panelist_plugins.brainstorm import people, plain, prompts
-from panelist_plugins.brainstorm.actions import combine, more, others, runoff, score
+from panelist_plugins.brainstorm.actions import combine, more, others, recheck, runoff, score
 from panelist_plugins.brainstorm.editor import edit
 from panelist_plugins.brainstorm.frame import corrections, first_frame, nudge, reframe
 from panelist_plugins.brainstorm.result import MOST_RECALLED, PICKS, at_the_board, conclude, weigh_together
@@ -47,7 +47,19 @@ def _calls(size: int, options: Options) -> int:
     ],
     calls=_calls,
     casts=lambda options: options.frame,
-    actions=[people.idea, more, combine, people.comment, score, runoff, nudge, reframe, others, sketch_idea],
+    actions=[
+        people.idea,
+        more,
+        combine,
+        people.comment,
+        score,
+        runoff,
+        nudge,
+        reframe,
+        others,
+        recheck,
+        sketch_idea,
+    ],
     role="default",
     menu="Brainstorm on this",
 )

@@ -10,6 +10,7 @@ from panelist_plugins.brainstorm.editor import edit
 from panelist_plugins.brainstorm.frame import corrections, latest_frame
 from panelist_plugins.brainstorm.pool import FEW, SET_ASIDE, is_blind, note_idea
 from panelist_plugins.brainstorm.seats import final_list, think_alone
+from panelist_plugins.brainstorm.sifter import breaches
 
 _MOST_COMBINED = 5
 _MOST_CRITERIA, _LONGEST_CRITERION = 4, 40
@@ -107,6 +108,19 @@ async def runoff(
     lines = [f"**The run-off is a tie: {named}.**" if tally.winners[1:] else f"**{named} wins the run-off.**"]
     lines += [f"- **{idea.label}** {idea.gist}: {tally.people.of(idea)}" for idea in tally.ranking]
     return "\n".join(lines)
+
+
+@action(after="constraint")
+async def recheck(session: Session) -> str:
+    """Mark the ideas that go against a constraint."""
+    items = [item for item in await session.board.items("items") if not item.warning]
+    found = await breaches(session, "check", items) if session.options.frame else {}
+    if not (marked := [item for item in items if item.number in found]):
+        return prompts.NONE_MARKED if session.options.frame else ""
+    for item in marked:
+        await session.board.warn(f"warn/{item.number}", item, found[item.number])
+    labels = ", ".join(item.label for item in marked[:_MOST_SCORED]) + "…" * bool(marked[_MOST_SCORED:])
+    return f"⚠ Marked on the board as going against a constraint: {labels}"
 
 
 async def _worth_scoring(session: Session) -> list[Item]:

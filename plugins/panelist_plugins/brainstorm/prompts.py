@@ -21,6 +21,7 @@ TIE = (
 RUN_OFF = "**Run-off.** Which one should it be?"
 NOTHING = "No ideas came of this session."
 NOTHING_NEW = "The panel found nothing that the board lacks. Say where to look, as in `!more cheaper ones`."
+NONE_MARKED = "I checked the board against the constraints, and found nothing new to mark."
 NO_BOARD = "There is no board yet. It comes once people's own ideas are in."
 NO_FRAME = (
     "This brainstorm has no frame. Say it in the thread, or use `!constraint`, and the panel will see it."
@@ -81,6 +82,7 @@ People sent these entries. Sort them, and do not judge their merit.
 back the others, and their authors would agree that it is one idea. Put the clearest first. Entries that \
 only share a subject, or that pull in opposite directions, are not the same."""
 RULED_OUT = '"ruled_out": entries that plainly break a stated constraint.'
+RECHECK = f"The entries are ideas on a board. Leave every list empty but this one.\n{RULED_OUT}"
 NONE_RULED_OUT = '"ruled_out": leave it empty.'
 NEW_THEMES = "Use a few broad themes, each a plain heading of 2 to 4 words."
 THESE_THEMES = "Use these, spelt as they are here, and add one only where none fits: {themes}."

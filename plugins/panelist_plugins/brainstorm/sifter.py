@@ -104,6 +104,15 @@ async def objection_to(session: Session, key: str, comment: Turn) -> str:
     return (await _ask(session, key, prompts.SCREEN, [comment]))[1].get(comment.number, "")
 
 
+async def breaches(session: Session, key: str, items: Sequence[Turn]) -> dict[int, str]:
+    """A warning for each of these that goes against a constraint, by the number of its turn."""
+    ruled, found = await session.constraints(f"{key}/constraints"), dict[int, str]()
+    groups = (items[start : start + _BATCH] for start in range(0, len(items) * bool(ruled), _BATCH))
+    for n, batch in enumerate(batch for group in groups for batch in session.batches(group)):
+        found |= _warnings(batch, (await _ask(session, f"{key}/{n}", prompts.RECHECK, batch))[0], ruled)
+    return found
+
+
 def _by_rule(turn: Turn) -> str:
     return "a link" if _LINK.search(turn.text) else "nonsense" if _MASHED.fullmatch(turn.text[:200]) else ""
 
@@ -131,11 +140,16 @@ async def _by_model(
         reasons |= held
         alike += [[number[n] for n in same if n in number] for same in reply.same]
         sifted.themes |= {number[n]: heading(t.name) for t in reply.themes for n in t.ids if n in number}
-        breaches = (one for one in reply.ruled_out if ruled and one.id in number)
-        sifted.warnings |= {
-            number[b.id]: f"goes against: {_meant(b.constraint, ruled).gist}" for b in breaches
-        }
+        sifted.warnings |= _warnings(batch, reply, ruled)
     return reasons, alike
+
+
+def _warnings(batch: Sequence[Turn], reply: _Sorted, constraints: Sequence[Turn]) -> dict[int, str]:
+    return {
+        batch[one.id - 1].number: f"goes against: {_meant(one.constraint, constraints).gist}"
+        for one in reply.ruled_out
+        if constraints and 0 < one.id <= len(batch)
+    }
 
 
 def _meant(words: str, constraints: Sequence[Turn]) -> Turn:
