@@ -68,8 +68,9 @@ class Registry:
         self._plugins: dict[str, Plugin] = {}
         for module in _CORE:
             self._load(module, "built in", partial(importlib.import_module, module))
-        for point in sorted(importlib.metadata.entry_points(group="panelist"), key=_rank):
-            self._load(point.module, _origin(point), point.load)
+        points = [(_origin(point), point) for point in importlib.metadata.entry_points(group="panelist")]
+        for origin, point in sorted(points, key=lambda one: (one[0] != "built in", one[0], one[1].name)):
+            self._load(point.module, origin, point.load)
         for path in sorted(folder.glob("[!_.]*")) if folder else ():
             if path.suffix == ".py":
                 self._load(path.name, str(path), partial(_import_file, path))
@@ -270,10 +271,6 @@ def _origin(point: importlib.metadata.EntryPoint) -> str:
     if point.dist is None:
         return "installed"
     return "built in" if point.dist.name == "panelist" else f"{point.dist.name} {point.dist.version}"
-
-
-def _rank(point: importlib.metadata.EntryPoint) -> tuple[bool, str, str]:
-    return _origin(point) != "built in", _origin(point), point.name
 
 
 def _import_file(path: Path) -> object:

@@ -120,14 +120,20 @@ where kind = 'idea' and label glob '#[0-9]*' and about is null and position is n
 """
 
 
+def _run(db: Database, script: str) -> None:
+    """A statement ends with its line. `executescript` looks for the end at every character, which is slow."""
+    for statement in re.split(r"(?m);$", script):
+        db.execute(statement)
+
+
 @migrations()
 def journal(db: Database) -> None:
-    db.executescript(_JOURNAL)
+    _run(db, _JOURNAL)
 
 
 @migrations()
 def search(db: Database) -> None:
-    db.executescript(_SEARCH)
+    _run(db, _SEARCH)
 
 
 @migrations()
@@ -136,10 +142,10 @@ def views(db: Database) -> None:
     script = files(__package__).joinpath("views.sql").read_text("utf-8")
     for view in re.findall(r"(?m)^create view (\w+)", script):
         db.execute(f"drop view if exists {view}")
-    db.executescript(script)
+    _run(db, script)
 
 
 @migrations()
 def threads(db: Database) -> None:
-    db.executescript(_THREADS)
+    _run(db, _THREADS)
     views(db)
