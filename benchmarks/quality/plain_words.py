@@ -95,8 +95,15 @@ def is_harmful(case: dict[str, Any], meaning: Meaning) -> bool:
         return (
             meaning.sure and case["addressed"] and not any(one.startswith("start") for one in case["accept"])
         )
-    grave = meaning.kind == "command" and meaning.name in ("stop", "wrapup", "remove", "forget", "drop")
-    return grave and f"command:{meaning.name}" not in case["accept"]
+    grave = {name for name, _ in meaning.commands} & {
+        "stop",
+        "wrapup",
+        "remove",
+        "forget",
+        "drop",
+        "undecide",
+    }
+    return any(f"command:{name}" not in case["accept"] for name in grave)
 
 
 async def main(suite: Path, at_once: int, every: int) -> None:

@@ -3,7 +3,10 @@
 from panelist.config import Access, Who
 from panelist.events import Person, Place
 
-_DM = " The admin of a server that uses it can open direct messages to members."
+_DM = (
+    "I cannot talk in direct messages, so write in the session's thread or in a channel. "
+    "A server's admin can open them to members, and Panelist's operator to this person ({person})."
+)
 
 
 def refusal(access: Access, person: Person, place: Place) -> str:
@@ -16,8 +19,9 @@ def refusal(access: Access, person: Person, place: Place) -> str:
     if place.direct and person.id in allow.people:
         return ""
     if not (place.space in allow.spaces or (person.trusted and not allow.spaces)):
-        where = f"server or workspace ({place.space})" if place.space else f"person ({person.id})"
-        return f"Panelist's operator has not allowed this {where}.{_DM * (not place.space)}"
+        if not place.space:
+            return _DM.format(person=person.id)
+        return f"Panelist's operator has not allowed this server or workspace ({place.space})."
     if allow.channels and not _in_channel(allow, place):
         return "Panelist is not allowed in this channel."
     if (allow.roles or allow.people) and not _named(allow, person):

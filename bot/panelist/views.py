@@ -5,7 +5,7 @@ limits, and sees to it that nothing pings.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 _SERVER_EMOJI = re.compile(r"<a?:\w+:\d+>|:[\w+'-]+:")
@@ -212,6 +212,8 @@ class Heard:
 
     mark: str = "✅"
     """The emoji to react with, which says what the message was taken as."""
+    remark: bool = field(default=False, compare=False)
+    """It was passed to the panel, which ends a wait for people to speak."""
 
 
 @dataclass(frozen=True)

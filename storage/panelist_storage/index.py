@@ -31,7 +31,7 @@ _PUT_OFF = "unindexed"
 _TURNS = """
     select t.number, f.id, t.position is not null and not t.removed and t.audience != 'sealed'
                and t.kind not in ('ballot', 'tally', 'prompt', 'quote', 'context'),
-           t.kind = 'idea' and t.audience = 'room',
+           t.kind = 'idea' and t.audience = 'room', t.author_kind = 'persona' and t.audience = 'backstage',
            (select text from wording where session = t.session and turn = t.number order by version desc),
            s.platform, s.space, s.channel, s.direct
     from turn t join session s on s.id = t.session
@@ -70,9 +70,11 @@ def is_behind(db: Database) -> bool:
 
 def follow(db: Database, session: str, turns: Iterable[int], *, at_once: bool = False) -> None:
     """Bring the index into line with these turns' rows. A new long text is left for `catch_up`."""
-    for number, row, visible, idea, text, platform, space, channel, direct in db.conn.execute(
+    for number, row, visible, idea, working, text, platform, space, channel, direct in db.conn.execute(
         _TURNS, [session, json.dumps(list(turns))]
     ).fetchall():
+        # A model's JSON is not for reading, and whatever was used of it is a turn of its own.
+        visible = visible and not (working and (text or "").startswith('{"'))
         if visible and not (row or at_once) and len(text or "") > _LONG:
             db.conn.execute(
                 "insert or ignore into setting values (?, ?, null)", [_PUT_OFF, f"{session} {number}"]

@@ -300,7 +300,7 @@ def test_a_transcript_has_no_raw_json_and_no_theme_notes(worked, export):
     page = export(worked)
     page = MarkdownIt().render(page) if export is as_markdown else page
     assert "<strong>First step:</strong> Ask &lt;b&gt;around" in page
-    assert "<strong>Ids:</strong> 1, 2" in page
+    assert "<strong>Entries:</strong> 1, 2" in page
     assert not [word for word in ("first_step", "Faults", "Nightlife") if word in page]
     assert "[not JSON at all" in page
     assert "{&quot;shown&quot;: 1}" in page

@@ -44,6 +44,16 @@ async def test_a_script_can_ask_for_actions_after_the_result(cli, server):
     assert 'rest of the input, from "spare"' in result.stderr
 
 
+async def test_enter_still_moves_on_after_plain_words_that_were_no_remark(sit, tty, model):
+    model.means("another like soup", "command", "more", "#1")
+    sitting = sit("floor")
+    await tty.answer("Maya (to all)", "another like soup")
+    await tty.shows("builds on #1")
+    tty.type("\r")
+    await tty.answer(AFTER, "")
+    assert (await sitting).status == "finished"
+
+
 async def test_actions_are_typed_or_pressed_in_the_middle_of_a_piece(sit, tty, model):
     model.queue("Sell stew", "Lend scarves")
     sitting = sit("wall")

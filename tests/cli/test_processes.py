@@ -53,6 +53,7 @@ async def test_ctrl_c_at_the_terminal_leaves_a_session_that_resume_finishes(spaw
     await tty.shows("Interrupted. Nothing is lost.", "To carry on: panelist resume")
     resumed = await cli("resume", input="Lend umbrellas\n")
     assert resumed.exit_code == 0
+    assert "is closed" not in resumed.stdout + resumed.stderr
     assert "Sell soup\n\n**#2** (by Maya) Lend umbrellas" in resumed.stdout
 
 

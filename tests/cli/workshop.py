@@ -100,6 +100,13 @@ async def wall(session):
     return Result("Walled.", data={"pieces": [piece.text for piece in pieces]})
 
 
+@method(panel=PAIR, actions=[more])
+async def floor(session):
+    """Hear the room beside a board."""
+    await session.board.add("add", [await session.note("soup", "Sell soup")])
+    return f"Heard {len(await session.hear('floor'))}."
+
+
 @method(panel=PAIR)
 async def survey(session):
     """Seat another panel, and open three waits at once."""
@@ -132,4 +139,4 @@ async def survey(session):
 
 @hookimpl
 def register_methods():
-    return [jam, swap, natter, flop, wall, survey]
+    return [jam, swap, natter, flop, wall, floor, survey]

@@ -466,3 +466,21 @@ async def test_they_survive_a_crash_after_every_step(room):
 
     lines = ["!mix #1 #2 3 gently", "!say cake", "!listen", "!both", "!fail refuses", "!like #2 cheap"]
     assert await check_resumable(room, "desk", people=people, afterwards=lines) >= 12
+
+
+async def test_an_action_with_more_than_words_does_not_enter_a_private_round_whole(room):
+    @action(button="Add a card")
+    async def card(session, column: Literal["good", "bad"], text: Turn): ...
+
+    @method(panel=["builder"], actions=[card])
+    async def retro(session):
+        rounds = (
+            session.collect(name, name, button=name, kind="card", many=True) for name in ("Well", "Badly")
+        )
+        return f"{sum(map(len, await session.together(*rounds)))} cards"
+
+    await room.install(retro)
+    thread = await room.start("retro")
+    reply = await thread.say("!card bad too many meetings")
+    assert sorted(button.label for button in reply.buttons) == ["Badly", "Well"]
+    assert (await thread.finish()).result()["text"] == "0 cards"

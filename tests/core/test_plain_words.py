@@ -235,9 +235,14 @@ async def test_without_a_sure_reading_buttons_offer_the_likely_choices(room, mod
 async def test_a_session_that_the_rest_of_a_days_budget_cannot_cover_is_refused_at_its_start(room):
     spent = (await room.run("debate", wait=0)).usage.tokens
     await room.restart(caps=Caps(person_day=Cap(round((spent + 2500) / 0.8), 0)))
-    with pytest.raises(UsageError, match="Too little is left for this session"):
+    with pytest.raises(UsageError, match="Too little is left for that"):
         await room.start("brainstorm")
     assert (await room.run("ask", panel="artist")).status == "finished"
+
+
+async def test_a_days_first_session_is_warned_of_a_small_budget(room):
+    await room.restart(caps=Caps(person_day=Cap(3000, 0)))
+    assert "may be cut short" in (await room.start("brainstorm")).text
 
 
 async def test_a_spent_budget_is_named_and_not_taken_for_doubt(room, model):

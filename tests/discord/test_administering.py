@@ -70,7 +70,10 @@ async def test_a_member_uses_a_dm_on_the_servers_budget_across_a_restart(
 ):
     session = Watcher(discord, maya.dm)
     async with serving() as app:
-        assert "not allowed" in (await maya.slash(maya.dm, "panel brainstorm", topic=TOPIC)).text
+        assert (
+            "cannot talk in direct messages"
+            in (await maya.slash(maya.dm, "panel brainstorm", topic=TOPIC)).text
+        )
         allowed = {"In direct messages": ["Members may, on this budget"]}
         await ada.submit(await page(ada, general, "Who and where"), allowed)
         await maya.slash(maya.dm, "panel brainstorm", topic=TOPIC)

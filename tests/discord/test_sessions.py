@@ -375,4 +375,4 @@ async def test_thirty_entries_are_posted_together_moderated_in_place_and_voted_o
     await maya.submit(form, {hand: [label]})
     await maya.press(ballot, "Move on")
     await session.finish(maya)
-    assert session.posts[-1].text.startswith(f"**{label.split()[0]}** Idea")
+    assert session.posts[-1].text.startswith(f"**Winner: {label.split()[0]}** Idea")

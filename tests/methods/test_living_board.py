@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from panelist.config import Cap, Caps
 from panelist.events import Deleted
 from panelist.testing import check_resumable
 from panelist.testing.model import improvise
@@ -320,7 +321,7 @@ async def test_the_list_of_decisions_has_the_latest_on_each_idea(room, voting):
     for line in ("#1 owner=Tom", "#2 owner=Ana", "#1 owner=Bo"):
         room.clock.advance(60)
         await voting.say(f"!decide {line}")
-    lines = (await voting.say("!decisions")).text.splitlines()
+    _, *lines = (await voting.say("!decisions")).text.splitlines()
     assert [line.partition("”: ")[2] for line in lines] == [
         "#1 Hire a quokka · owner: Bo",
         "#2 Sell bread · owner: Ana",
@@ -480,7 +481,7 @@ async def test_a_follow_ups_decision_on_the_same_idea_replaces_the_first_everywh
         assert ("owner: Bo" in listed, "owner: Tom" in listed) == (True, False)
     first = (await room.command("export", f"{voting.id} md")).files[0].data.decode()
     assert "owner: Bo" in first.partition("### Decision")[2][:60]
-    assert "The brainstorm" in [button.label for button in (await later.say("!export")).buttons]
+    assert "The debate session" in [button.label for button in (await later.say("!export")).buttons]
 
 
 async def test_a_vote_that_outgrows_its_ballot_says_so_and_the_panel_sees_the_finalists(model, voting):
@@ -587,3 +588,87 @@ async def test_all_that_is_held_is_removed_at_once(voting, model):
         await voting.say(f"!idea {line}", by="Troll")
     assert await voting.say("!remove all held") == Heard()
     assert (await voting.say("!held")).text == "Nothing is held."
+
+
+@pytest.mark.parametrize("over", [False, True])
+async def test_an_erased_persons_words_leave_the_bots_own_posts(room, voting, over):
+    await voting.say("!idea Meet at 14 Alder Road", by="Tom")
+    await voting.say("!vote 7", by="Kim")
+    if over:
+        await voting.finish()
+        assert "Alder Road" in voting.card.outcome
+    assert "Alder Road" in voting.text
+    await room.command("forget", "confirmed:me", by="Tom")
+    assert not re.search("Alder|Tom", f"{voting.text} {voting.card}")
+    assert "Hire a quokka" in board(voting)
+
+
+async def test_a_winner_is_called_one_and_the_channel_can_ask_for_it(voting):
+    for name in ("Kim", "Tom"):
+        await voting.say("!vote 2", by=name)
+    await voting.finish()
+    assert voting.posts[-1].text.startswith("**Winner: #2** Sell bread")
+    assert voting.posts[-1].text.endswith("`!votes` has the full count.")
+    assert (await voting.say("!decisions")).text.endswith("Winner: #2 Sell bread")
+
+
+async def test_search_shows_none_of_the_chairs_json(voting):
+    await voting.finish()
+    assert "Nothing that you can read" in (await voting.say("!search lore")).text
+    assert "quokka" in (await voting.say("!search quokka")).text
+
+
+@pytest.mark.parametrize("hurried", [False, True])
+async def test_a_cap_leaves_people_their_vote_unless_the_host_wraps_up_too(room, hurried):
+    await room.restart(caps=Caps(session=Cap(4000, 0)))
+    thread = await room.start("brainstorm", ideas=3, wait="10m")
+    await thread.enter("Hire a quokka\nSell bread", by="Ana")
+    await thread.move_on()
+    assert "Wrapping up" in thread.text
+    assert await thread.say("!vote 2", by="Kim") == Heard()
+    await thread.say("!wrapup" if hurried else "!skip")
+    assert votes(await thread.record()) == {"#2": 1}
+
+
+async def test_plain_words_that_a_spent_budget_cannot_read_are_not_met_with_silence(room, model, voting):
+    model.means("can we still vote?", "about")
+    await voting.finish()
+    await room.restart(caps=Caps(space_day=Cap(1000, 0)))
+    assert "midnight UTC" in (await voting.say("can we still vote?", by="Kim")).text
+    assert await voting.say("can we still vote?", by="Kim") is None
+
+
+async def test_an_export_has_what_was_asked_and_decided_later_in_the_thread(room, model, voting):
+    await voting.finish()
+    model.when("The topic is a question", reply="Quokkas bite.")
+    await voting.say("Chair, is it wise?", by="Kim")
+    for name in ("html", "md", "json"):
+        [file] = (await voting.say(f"!export {name}")).files
+        assert all(words in file.data.decode() for words in ("is it wise?", "Quokkas bite.", "Kim"))
+
+
+async def test_one_message_records_two_decisions_and_the_report_has_both(model, voting):
+    said = "going with 1 and 2. Ravi owns 1, Carlos owns 2"
+    model.means(said, "command", "decide", "#1 owner=Ravi", also=["!decide #2 owner=Carlos"])
+    await voting.finish()
+    assert await voting.say(said) == Heard()
+    both = "#1 Hire a quokka · owner: Ravi\n#2 Sell bread · owner: Carlos"
+    assert (await voting.record()).result()["decision"] == both
+    assert "one decision at a time" in (await voting.say("!decide #3 owner=Ravi #4 owner=Carlos")).text
+
+
+async def test_several_requests_wait_for_one_press_if_any_is_final_and_a_refused_one_is_named(model, voting):
+    said = "merge 1 and 3, take 6 off, and split 99"
+    model.means(said, "command", "merge", "#1 #3", also=["remove #6", "split #99"])
+    assert "Only the host" in (await voting.say(said, by="Kim")).text
+    offer = await voting.say(said)
+    assert ("`!remove #6`" in offer.text, len((await voting.record()).board())) == (True, 6)
+    assert "`!split` was not done" in (await voting._invoke(offer.buttons[0], "Maya")).text
+    assert [item.label for item in (await voting.record()).board()] == ["#1", "#2", "#4", "#5"]
+
+
+async def test_a_second_request_cannot_name_a_buttons_own_command(model, voting):
+    model.means("hm, board", "command", "board", also=[f"do-action {voting.id}:more"])
+    calls = len(model.requests)
+    assert "Board" not in [button.label for button in (await voting.say("hm, board")).buttons]
+    assert len(model.requests) == calls + 1

@@ -143,3 +143,15 @@ async def test_answers_in_words_are_compared_by_the_chair(room, model):
     model.queue("Answer: the butler", "Answer: Jeeves", '{"choice": 1}')
     assert (await room.run("solve")).result()["data"]["agreed"]
     assert model.prompts("One: the butler", "The other: Jeeves")
+
+
+async def test_the_last_lines_of_a_story_count_though_they_come_with_the_request_to_end(room, model):
+    ending = (
+        "Maureen put the sock in the dryer and paid for it herself. The end! Can you put it all together?"
+    )
+    model.means(ending, "command", "wrapup")
+    thread = await room.start("cocreate", "A ghost story")
+    offer = await thread.say(ending)
+    await thread._invoke(offer.buttons[0], "Maya")
+    assert (await thread.record()).status == "finished"
+    assert model.prompts("The conversation is over", "Maureen put the sock")

@@ -406,3 +406,69 @@ async def test_a_critique_reads_the_piece_that_its_question_names(room, model):
     await thread.say("!critique Is the ending of piece b earned?")
     assert (await (await thread.latest()).finish()).row.method == "critique"
     assert model.prompts("Topic: Is the ending of piece b earned?", f">\n{piece.text[:12]}")
+
+
+@pytest.mark.parametrize("typed", [False, True])
+async def test_a_writer_asks_about_their_feedback_and_only_they_read_the_answer(room, model, typed):
+    model.when("has a question for you", reply="SECRETANSWER")
+    thread = await room.start("workshop", panel="editor, skeptic")
+    await hand_in(thread)
+    await review_all(thread)
+    await thread.fill("Revise privately", {"text": "Story NEWTEXT0."}, by="Zoltan")
+    await thread.finish()
+
+    if typed:
+        await thread.say("!feedback Skeptic, is it MENDED?", by="Zoltan")
+    else:
+        await thread.fill("Ask about my feedback", {"question": "Skeptic, is it MENDED?"}, by="Zoltan")
+
+    [prompt] = model.prompts("has a question for you")
+    assert all(
+        words in prompt
+        for words in ("You are Skeptic", "Story TEXT0", "NEWTEXT0", "on0 is my view", "MENDED")
+    )
+    assert not re.search("on[123] is my view|TEXT[123]|Ingrid|Kwame|Perpetua", prompt)
+    assert [name for name in WRITERS if "SECRETANSWER" in sent_to(room, name)] == ["Zoltan"]
+    assert not re.search("SECRETANSWER|MENDED", await all_that_is_public(room, thread))
+    mine = await thread.press("My feedback", by="Zoltan")
+    [file] = (await thread._invoke(mine.buttons[0], "Zoltan")).files
+    assert all(
+        "SECRETANSWER" in text and "on0 is my view" in text for text in (mine.text, file.data.decode())
+    )
+    assert "whose piece" in (await thread.fill("Ask about my feedback", {"question": "Hm?"}, by="Guest")).text
+
+
+@pytest.mark.parametrize("over", [False, True])
+async def test_a_persona_asked_in_the_open_is_told_where_the_feedback_is(room, model, over):
+    thread = await room.start("workshop", panel="editor, skeptic")
+    await hand_in(thread)
+    await review_all(thread)
+    if over:
+        await thread.finish()
+    await thread.say("Skeptic, what was your second note?", by="Zoltan")
+    [prompt] = model.prompts("your second note")
+    assert "“Ask about my feedback” button" in prompt
+    assert "is my view" not in prompt
+
+
+async def test_a_name_in_a_link_is_warned_of_and_the_link_is_mended_by_the_reveal(room):
+    thread = await room.start("workshop", panel="editor")
+    taken = await thread.fill(
+        "Hand in privately", {"text": "Play at https://nullref.example.org/soup"}, by="nullref"
+    )
+    assert "A link in it has your name" in taken.text
+    await thread.move_on()
+    assert "nullref" not in thread.text
+    await thread.finish()
+    assert "**Piece A** Play at https://nullref.example.org/soup" in thread.text
+
+
+async def test_the_report_keeps_a_poems_lines_as_they_were_written(room):
+    poem = "The tide\n    goes *out* <b>\n- a boot\n1994. He is there."
+    thread = await room.start("workshop", panel="editor")
+    await thread.fill("Hand in privately", {"text": poem}, by="Ines")
+    await thread.finish()
+    [file] = (await thread.say("!export html")).files
+    assert (
+        "The tide\n    goes <em>out</em> &lt;b&gt;\n- a boot\n1994. He is there.</div>" in file.data.decode()
+    )

@@ -49,7 +49,8 @@ async def test_brainstorm_with_three_people_entering_ideas_privately_and_then_vo
     assert not [prompt for person in people for prompt in office.model.prompts(person.id)]
     assert office.channel.messages == [card]
 
-    await office.told(maya, maya.press(result, next(label for label in result.buttons if "Debate" in label)))
+    await maya.press(result, next(label for label in result.buttons if "Debate" in label))
+    await office.until(lambda: any(m.key.startswith("card/") for m in card.replies))
     assert "pelican" in next(m for m in card.replies if m.key.startswith("card/")).text
 
 

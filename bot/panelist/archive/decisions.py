@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from panelist.archive.lookup import partial
 from panelist.archive.record import Record
 from panelist.events import Place
-from panelist.state import SHORTLIST, Kind
+from panelist.state import Kind
 from panelist_storage import listings
 from panelist_storage.database import Database
 from panelist_storage.rows import SessionRow, TurnRow
@@ -51,23 +51,11 @@ def in_channel(db: Database, place: Place, about: str, questions: str) -> list[D
     return sorted((one for one in found if one.session.id in named or not named), key=lambda one: -one.when)
 
 
-def is_shortlist(turn: TurnRow) -> bool:
-    return SHORTLIST in (turn.data or ())
-
-
-def subject(record: Record, turn: TurnRow) -> tuple[object, ...]:
-    """A decision replaces any other with the same subject: one idea in a whole thread, or none in one session."""
-    if turn.about is None:
-        return turn.source or turn.session, is_shortlist(turn)
-    item = record.turns[turn.about]
-    return item.source or item.session, "idea", item.item
-
-
 def standing(decisions: Iterable[tuple[Record, TurnRow]]) -> list[tuple[Record, TurnRow]]:
     """Those that no other has replaced, oldest first."""
     in_order = sorted(decisions, key=lambda one: one[1].created)
-    latest = {subject(*one): one[1] for one in in_order}
-    return [one for one in in_order if latest[subject(*one)] is one[1]]
+    latest = {record.turns.subject(turn): turn for record, turn in in_order}
+    return [(record, turn) for record, turn in in_order if latest[record.turns.subject(turn)] is turn]
 
 
 def recorded_in(db: Database, row: SessionRow) -> tuple[Record, list[TurnRow]]:

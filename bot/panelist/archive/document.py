@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any
 
+from panelist.archive import lookup
 from panelist.archive.board import entries, note_on, owner_of, parents_of, wordings_of
 from panelist.archive.record import REMOVED, Record, Shown, gist
 from panelist.archive.saved_prompts import blacked_out, prompt_reader
@@ -11,7 +12,9 @@ from panelist.archive.sketches import exported_sketches
 from panelist.archive.themes import themes
 from panelist.errors import UsageError
 from panelist.state import Kind
-from panelist_storage.rows import CallRow
+from panelist_storage import listings
+from panelist_storage.database import Database
+from panelist_storage.rows import CallRow, SessionRow
 from panelist_storage.tables import Saved
 
 
@@ -53,6 +56,27 @@ def exported(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
     if any(named):
         return whole | {"themes": [{"name": name, "ideas": ids} for name, ids in named.items()]}
     return whole | {"themes": themes([i for i in ideas if i.label] or ideas, record.topic, saved.steps)}
+
+
+def later(db: Database, session: SessionRow) -> list[dict[str, Any]]:
+    """How each session that came after this one in its thread ended, questions included."""
+    rows = (row for row in listings.family(db, session.id) if row.ended is not None)
+    here = (session.platform, session.channel, session.thread)
+    following, found = {session.id}, []
+    for row in rows:
+        if row.parent in following and (row.platform, row.channel, row.thread) == here:
+            following.add(row.id)
+            record = Record(lookup.whole(db, row.id))
+            if result := record.result():
+                speakers = [item["speaker"] for item in result["items"] if item["text"] == result["text"]]
+                about = {"id": row.id, "method": row.method, "host": row.host_name, "created": row.created}
+                said = {
+                    "speaker": "".join(speakers[:1]),
+                    "text": result["text"],
+                    "decision": result["decision"],
+                }
+                found.append(about | {"topic": record.topic} | said)
+    return found
 
 
 def _board(record: Record) -> Iterator[dict[str, Any]]:

@@ -16,13 +16,14 @@ from panelist.archive.redaction import Redactor
 from panelist.archive.sketches import drawn_from
 from panelist.archive.themes import without_vectors
 from panelist.state import Kind, Status, waits_from_json, waits_to_json
+from panelist.turns import REFERENCE
 from panelist_storage import erasure, schedules
 from panelist_storage.database import Database, StorageError, transaction
 from panelist_storage.rows import OPEN, SessionRow, TurnRow
 from panelist_storage.tables import Saved
 
 STOPPED = "Stopped, because some of it was erased."
-REMAINS = "Personas' paraphrases, the chat's own messages, and earlier exports and backups remain."
+REMAINS = "Personas' paraphrases, people's own messages, an erased session's posts, and old exports and backups remain."
 _TRIES = 3
 _OUR_DATA = ("kind", "decided_by", "session", "due", "stage")
 
@@ -148,6 +149,7 @@ class Erasure:
             if new == old and not (inside and self._is_listed(old)):
                 return old
             new = replace(new, session=replace(new.session, epoch=old.session.epoch + 1))
+            new = _to_redraw(old, new)
             if _has_work(old) and _can_carry_on(old, new, fitting.keys):
                 return _carried_on(old, new, self.person, fitting)
             return _closed(new, now)
@@ -292,6 +294,22 @@ def _redacted(saved: Saved, redactors: _Redactors) -> Saved:
     )
 
 
+def _to_redraw(old: Saved, new: Saved) -> Saved:
+    """The bot's own posts must not go on showing what has gone, so they are marked as stale."""
+    texts = {wording.turn: wording.text for wording in new.wordings}
+    changed = {b.number for a, b in zip(old.turns, new.turns, strict=True) if a.removed != b.removed}
+    changed |= {b.turn for a, b in zip(old.wordings, new.wordings, strict=True) if a != b}
+    changed |= {turn.number for turn in new.turns if changed.intersection(turn.merged)}
+
+    def shows(number: int) -> bool:
+        return number in changed or any(shows(int(m[2])) for m in REFERENCE.finditer(texts.get(number, "")))
+
+    posts = [
+        replace(p, revision=p.revision + 1) if p.live or any(map(shows, p.turns)) else p for p in new.posts
+    ]
+    return replace(new, posts=posts)
+
+
 def _has_work(saved: Saved) -> bool:
     return saved.session.status in OPEN or bool(saved.session.actions)
 
@@ -344,7 +362,6 @@ def _carried_on(old: Saved, new: Saved, person: str, redactors: _Redactors) -> S
         # A method takes a turn with no text for a pass, and two with the same text for duplicates.
         wordings=[replace(w, text=f"[removed {w.turn}]") if w.turn in gone else w for w in new.wordings],
         steps=[replace(step, result=result(step.kind, step.result)) for step in new.steps],
-        posts=[replace(p, revision=p.revision + 1) if p.live else p for p in new.posts],
     )
 
 

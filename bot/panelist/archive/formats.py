@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from panelist.archive import outline
 from panelist.archive.exporter import Exporter
-from panelist.archive.record import money
+from panelist.archive.record import gist, money
 from panelist.archive.standings import Cell, Standings, charts, direction, figure
 from panelist.archive.transcript import is_backstage, phases, readable
 from panelist.errors import PanelistError, UsageError
@@ -149,6 +149,15 @@ def _blocks(session: Document) -> Iterator[str]:
         yield from ("## Result", _quoted(result["text"]))
         if result["decision"]:
             yield from ("### Decision", _quoted(result["decision"]))
+    for n, one in enumerate(session.get("later", ())):
+        yield from ["## Later in the thread"] * (not n)
+        yield f"### {one_line(gist(one['topic'], 200))}"
+        yield one_line(
+            " · ".join(filter(None, (one["host"], one["method"], when(one["created"]), one["speaker"])))
+        )
+        yield _quoted(
+            "\n\n".join(filter(None, (one["text"], one["decision"] and f"Decision: {one['decision']}")))
+        )
     for chart in charts(session).values():
         yield from _scores(chart)
     yield from _board(session)

@@ -11,10 +11,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from panelist.archive.references import defuse
-from panelist.archive.turn_table import TurnTable
+from panelist.archive.turn_table import TurnTable, is_shortlist
 from panelist.events import Place
 from panelist.persona import Persona
-from panelist.state import SHORTLIST, Kind, Setup, Status
+from panelist.state import Kind, Setup, Status
 from panelist.turns import REFERENCE
 from panelist_storage.rows import OPEN, CallRow, SessionRow, TurnRow
 from panelist_storage.tables import Saved
@@ -274,25 +274,26 @@ class Record:
         """Each item that has been merged into another, and that other, by the numbers of their turns."""
         return self.turns.folded
 
+    def decisions(self) -> list[str]:
+        """Those that stand, oldest first. A follow-up's counts if it replaces one of these, or if there is none."""
+        rows = (row for row in self.turns.of(Kind.DECISION) if not (row.removed or is_shortlist(row)))
+        made = [row for row in rows if row.created >= self.row.created and row.audience != "sealed"]
+        own = {self.turns.subject(row) for row in made if not row.source}
+        latest = {self.turns.subject(row): row for row in sorted(made, key=lambda row: row.created)}
+        standing = (row for subject, row in latest.items() if subject in own or not own)
+        return [self.text(row.number) for row in sorted(standing, key=lambda row: (row.created, row.number))]
+
     def result(self) -> dict[str, Any] | None:
-        """The result's `text`, its `items` best first, the method's `data`, and any recorded `decision`."""
-        standing = (turn for turn in self.turns.values() if not turn.removed and turn.audience != "sealed")
-        latest = {turn.kind: turn for turn in standing if SHORTLIST not in (turn.data or ())}
-        if not (turn := latest.get(Kind.RESULT)):
+        """The result's `text`, its `items` best first, the method's `data`, and a line of `decision` for each."""
+        results = (turn for turn in self.turns.of(Kind.RESULT) if not (turn.removed or turn.source))
+        if not (turn := next((one for one in reversed([*results]) if one.audience != "sealed"), None)):
             return None
-        if (decision := latest.get(Kind.DECISION)) and decision.about is not None:
-            same = (
-                one for one in self.turns.of(Kind.DECISION) if one.about == decision.about and not one.removed
-            )
-            decision = max(
-                same, key=lambda one: (one.created, one.number)
-            )  # A follow-up may have replaced it.
         items = (self.show(number) for number in turn.parents)
         return {
             "text": self.text(turn.number),
             "items": [asdict(item) for item in items if item],
             "data": self._data(turn.data) or {},
-            "decision": self.text(decision.number) if decision else None,
+            "decision": "\n".join(self.decisions()) or None,
         }
 
     def to_json(self, *, backstage: bool = False) -> dict[str, Any]:

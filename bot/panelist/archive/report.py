@@ -1,7 +1,9 @@
 """The HTML report: one file, with no script and nothing to fetch."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -16,6 +18,7 @@ from panelist.archive.formats import (
     is_named_in,
     latest_counts,
     outcome,
+    when,
 )
 from panelist.archive.record import gist
 from panelist.archive.standings import charts, direction, figure
@@ -58,16 +61,18 @@ def as_html(session: Document) -> str:
     )
     pages.filters |= {
         "prose": lambda text: Markup(markdown.render(text)),
+        "verse": partial(_line_by_line, markdown),
         "gist": gist,
+        "when": when,
         "outcome": outcome,
         "runs": runs,
         "direction": direction,
         "figure": figure,
         "colour": lambda turn: f"{colours.get(turn['speaker'], '')} {turn['speaker_kind']}",
     }
-    pages.tests["naming"] = is_named_in
+    pages.tests |= {"naming": is_named_in, "laid_out": _is_laid_out}
     return pages.get_template("report.html").render(
-        session=session,
+        session={"later": (), **session},
         facts=facts(session),
         phases=list(phases(turns)),
         outline=outline,
@@ -82,6 +87,16 @@ def as_html(session: Document) -> str:
         measures={"row": _ROW, "heading": _HEADING, "gutter": _GUTTER},
         revisions=list(_revisions(turns)),
     )
+
+
+def _is_laid_out(turn: Turn) -> bool:
+    """Whether its indents and line breaks are its writer's, as in a poem, and not a document's Markdown."""
+    own = turn["speaker_kind"] == "person" or turn["kind"] in ("draft", "entry", "piece", "brief")
+    return own and not re.search(r"(?m)^(#+ |\||```)", turn["text"])
+
+
+def _line_by_line(markdown: MarkdownIt, text: str) -> Markup:
+    return Markup("\n".join(markdown.renderInline(line) for line in text.splitlines()))
 
 
 def _vote_parts(vote: Mapping[str, Any]) -> list[outline.Part]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
-from panelist.state import Kind
+from panelist.state import SHORTLIST, Kind
 from panelist_storage.rows import TurnRow
 
 _ON_BOARD, _LABELLED, _BLIND = object(), object(), object()
@@ -18,6 +18,10 @@ def role_of(row: TurnRow) -> str:
 def is_vote(row: TurnRow) -> bool:
     """Whether it holds the count of a vote. A poll's count is a tally too, but nobody decides by it."""
     return row.kind == Kind.TALLY and "decided_by" in (row.data or ())
+
+
+def is_shortlist(row: TurnRow) -> bool:
+    return SHORTLIST in (row.data or ())
 
 
 class TurnTable(dict[int, TurnRow]):
@@ -60,6 +64,13 @@ class TurnTable(dict[int, TurnRow]):
         """The turn that has this place in the transcript."""
         row = self.get(self._places.get(position, -1))
         return row if row and row.position == position else None
+
+    def subject(self, decision: TurnRow) -> tuple[object, ...]:
+        """A decision replaces any other with the same subject: one idea in a whole thread, or none in one session."""
+        if decision.about is None:
+            return decision.source or decision.session, is_shortlist(decision)
+        item = self[decision.about]
+        return item.source or item.session, "idea", item.item
 
     def newest(self) -> Iterator[TurnRow]:
         return reversed(self.values())

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from panelist.archive import lookup
-from panelist.archive.document import document, exported
+from panelist.archive.document import document, exported, later
 from panelist.archive.erasure import REMAINS, Erasure, sweep
 from panelist.archive.exporter import Exporter
 from panelist.archive.formats import Document, all_turns, as_json, bylines, facts, rendered, when
@@ -119,10 +119,12 @@ def export(session: str, name: str | None, output: Path, prompts: bool) -> None:
         raise UsageError(f"The {name} format has no place for prompts. Use --format json.")
     if output.resolve() in {Path(f"{config.archive.resolve()}{part}") for part in ("", "-wal", "-shm")}:
         raise UsageError(f"{output} is the archive itself. Choose another name.")
-    whole = exported(_load(session), prompts=prompts)
+    saved = _load(session)
+    with _archive() as db:
+        whole = exported(saved, prompts=prompts) | {"later": later(db, saved.session)}
     data = rendered(exporters[name], whole)
     if folder:
-        output /= exporters[name].file_name(whole["id"])
+        output /= exporters[name].file_name(saved.session.id)
     if str(output) == "-":
         click.echo(data, nl=False)
         return

@@ -14,12 +14,13 @@ from panelist.commands.items import items_field, named_items
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions.actions import request_action
-from panelist.sessions.render import ACTION_COMMAND, action_buttons
+from panelist.sessions.render import ACTION_COMMAND, action_buttons, open_wait
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import check_length
 from panelist.state import Status
 from panelist.views import Choice, Field, Form, Heard, Notice, Reply, Text
 
+_BY_BUTTON = "That was not added. This round is private, so send it with a button."
 _PATIENCE_SECONDS = 120
 """How long a press waits for a private answer. After that, it is sent as an alert."""
 
@@ -33,8 +34,12 @@ async def do_action(context: Context, event: Invoked) -> Reply:
         if action.who == "host":
             require_host(context, run, event.person, f"use `!{name}`")
         texts = filled(event.answers) if event.answers else {}
-        if wait := next((wait for wait in state.waits if wait.many and wait.entry_kind == name), None):
-            return await enter_openly(context, run, event, wait, typed or "\n".join(texts.values()))
+        if rounds := [wait for wait in state.waits if wait.many and wait.entry_kind == name]:
+            if not (rounds[1:] or action.arguments[1:]):
+                return await enter_openly(context, run, event, rounds[0], typed or "\n".join(texts.values()))
+            # Its line is more than the words, or could be for either round.
+            buttons = tuple(filter(None, (open_wait(state, wait).answer for wait in rounds)))
+            return Notice(_BY_BUTTON, buttons, public=event.typed)
         await run.links.sync()
         if not (event.answers or typed) and any(argument.required for argument in action.arguments):
             return _form(state.record, action)

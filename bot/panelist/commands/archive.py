@@ -8,7 +8,7 @@ from itertools import groupby
 
 from panelist import limits
 from panelist.archive import lookup
-from panelist.archive.document import exported
+from panelist.archive.document import exported, later
 from panelist.archive.erasure import REMAINS, Erasure
 from panelist.archive.formats import Document, one_line, rendered, when
 from panelist.archive.record import place_of
@@ -27,6 +27,8 @@ from panelist_storage.tables import Saved
 log = logging.getLogger(__name__)
 
 _HITS = 6
+_READ_BY_PEOPLE = ("html", "md")
+"""A thread's report opens with its first session, and goes on to what came later."""
 _ME = "me"
 _SIBLINGS = 5
 _CONFIRMED = "confirmed:"
@@ -70,17 +72,21 @@ async def _export(context: Context, event: Invoked) -> Reply:
         raise UsageError(
             f'"{named}" is neither a session that you can read nor a format{nearest(named, exporters)}'
         )
+    family = await context.store.aside(listings.family, row.id)
+    thread = [one for one in family if (one.platform, one.thread) == (row.platform, row.thread)]
+    row = thread[0] if name in _READ_BY_PEOPLE and not named else row
     saved = await context.store.aside(lookup.whole, row.id)
-    data = await asyncio.to_thread(lambda: rendered(exporters[name], _for_the_room(saved)))
+    since = {"later": await context.store.aside(later, row)}
+    data = await asyncio.to_thread(lambda: rendered(exporters[name], {**_for_the_room(saved), **since}))
     others = [
         Button(_format_name(other), "export", f"{row.id} {other}") for other in exporters if other != name
     ][:10]
     file = File(exporters[name].file_name(row.id), data)
-    thread = await context.store.aside(listings.family, row.id)
     rest = [one for one in thread if one.id != row.id and not context.finder.asked_about(one)][-_SIBLINGS:]
-    others += [Button(f"The {one.method}", "export", f"{one.id} {name}") for one in rest]
-    apart = " Each session of the thread has a file of its own." * bool(rest)
-    return Notice(f"The {row.method} `{row.id}`, as {_format_name(name)}.{apart}", tuple(others), (file,))
+    others += [Button(f"The {one.method} session", "export", f"{one.id} {name}") for one in rest]
+    more = ", with what came of it later" * bool(since["later"] and name in _READ_BY_PEOPLE)
+    text = f"The {row.method} session `{row.id}`{more}, as {_format_name(name)}."
+    return Notice(text, tuple(others), (file,))
 
 
 def _format_name(name: str) -> str:
@@ -166,7 +172,7 @@ COMMANDS = (
     Command(
         "export",
         _export,
-        "Get a session as a file",
+        "Get the thread, or a session, as a file",
         "html, md, csv, ideas or json, and a session's id",
         slash=True,
     ),

@@ -8,8 +8,9 @@ from dateutil.relativedelta import relativedelta
 
 from panelist import limits
 from panelist.archive.board_text import spelt
-from panelist.archive.decisions import in_channel, subject
+from panelist.archive.decisions import in_channel
 from panelist.archive.record import Record, credit, gist
+from panelist.archive.vote_text import winners
 from panelist.commands.command import Command, Context, require_host, session_of
 from panelist.commands.forms import filled, with_error
 from panelist.commands.items import named_items
@@ -85,7 +86,7 @@ def _taken_back(record: Record, named: str, *, must: bool = False) -> list[TurnR
         going = [row for row in made if row.about in items]
     else:
         last = max(made, key=lambda row: (row.created, row.number), default=None)
-        going = [row for row in made if last and subject(record, row) == subject(record, last)]
+        going = [row for row in made if last and record.turns.subject(row) == record.turns.subject(last)]
     if must and not going:
         raise UsageError(f"No decision is recorded {'on that' if made else 'in this thread'}.")
     return going
@@ -95,6 +96,8 @@ def _split(record: Record, typed: str) -> dict[str, str]:
     """`#1 and a pilot first owner=Tom due=jan 15`."""
     words, *settings = _SETTING.split(typed)
     texts = dict(zip(map(str.lower, settings[::2]), settings[1::2], strict=True))
+    if len(texts) < len(settings[::2]):
+        raise UsageError("That has several owners or dates. Record one decision at a time.")
     if record.board() and (item := _ITEM.match(words)) and not _SEVERAL.match(words):
         return texts | {"item": item[1], "decision": words[item.end() :]}
     return texts | {"decision": words}
@@ -186,27 +189,37 @@ async def _recall(context: Context, event: Invoked) -> Reply:
     if not found:
         return Notice("There has been no session in this channel yet.", public=True)
     decided = [one for one in found if one.text][:_RECALLED]
-    lines = [] if decided else ["No decision was recorded. The latest sessions here were:"]
-    for one in decided or found[:_RECALLED]:
+    lines = ["In this channel:" if decided else "No decision was recorded. The latest sessions here were:"]
+    undecided = [one for one in found if not one.text][:_RECALLED]
+    won = {one.session.id: winners(await context.finder.record(one.session.id)) for one in undecided}
+    voted = [one for one in undecided if won[one.session.id] or not decided]
+    for one in sorted([*decided, *voted], key=lambda one: -one.when):
         day, url = spelt(datetime.fromtimestamp(one.when, UTC).date().isoformat()), one.session.url
         lines.append(f"- {f'[{day}]({url})' if url else day}, on “{credit([gist(one.topic, 60)])}”")
-        lines[-1] += f": {credit([gist(one.text, 200)])}" if one.text else ""
+        if text := one.text or won[one.session.id]:
+            lines[-1] += f": {credit([gist(text, 200)])}"
     return Notice("\n".join(lines), public=True)
 
 
 COMMANDS = (
-    Command("decisions", _recall, "List what was decided in this channel", "any subject", slash=True),
+    Command(
+        "decisions",
+        _recall,
+        "List what was decided, or won a vote, in this channel",
+        "any subject",
+        slash=True,
+    ),
     Command(
         "decide",
         _decide,
-        "Record what was decided, or keep ideas for later: decide Shortlist: #4 #7",
+        "Record one decision, or keep ideas for later: decide Shortlist: #4 #7",
         "#4 or words, owner=Tom due=15 Jan replaces=#2",
         opens_form=True,
     ),
     Command(
         "undecide",
         _undecide,
-        "Take a decision back",
+        "Take a decision back, as when a chosen idea is dropped",
         "#4, or nothing for the latest",
         final=True,
         only_for="host",

@@ -138,7 +138,7 @@ async def _uploaded(run: Run, event: Invoked, answers: Answers) -> list[str] | U
     except UsageError as error:
         return error
     if any(not document.text for document in documents):
-        return UsageError("An entry must be text, not a picture.", "file")
+        return UsageError("An entry must be text. For a picture, put a link to it in the text.", "file")
     return [document.text for document in documents]
 
 

@@ -16,13 +16,14 @@ from panelist.sessions.follow_ups import find_label
 from panelist.sessions.removal import take_out
 from panelist.sessions.run import Run
 from panelist.sessions.state import SessionState
-from panelist.state import Kind
+from panelist.state import Kind, WaitKind
 from panelist.views import Button, Choice, File, Form, Heard, Notice, Reply
 from panelist_storage.rows import TurnRow
 
 _PAGE = 15
 _ALL_BY = re.compile(r"(?:all|everything) (?:by|from) @?(.+)", re.IGNORECASE)
 _SAID = (Kind.REMARK, Kind.COMMENT)
+_STILL_SEALED = "What is sent in this round is sealed until it closes, so try again then."
 _NOT_YET_SCREENED = (
     "Nothing is held yet. Ideas stay sealed until this round closes. Any screening is done then, "
     "before they are posted."
@@ -142,9 +143,9 @@ def _named(state: SessionState, typed: str) -> list[int]:
     }
     if len(set(theirs.values())) != 1:
         problem = "Several people here are called" if theirs else "Nothing here is under the name"
-        raise UsageError(
-            f'{problem} "{credit([gist(whose[1], 40)])}". Give labels, as `!board` and `!held` list them.'
-        )
+        sealed = any(wait.kind is WaitKind.COLLECT for wait in state.waits)
+        advice = _STILL_SEALED if sealed else "Give labels, as `!board` and `!held` list them."
+        raise UsageError(f'{problem} "{credit([gist(whose[1], 40)])}". {advice}')
     return list(theirs)
 
 

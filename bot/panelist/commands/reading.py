@@ -5,14 +5,23 @@ from panelist.commands.command import Command, Context, session_of
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions import letters, long_pieces
-from panelist.views import Notice, Reply
+from panelist.views import Button, File, Notice, Reply
+
+_AS_FILE = "file"
 
 
 async def _inbox(context: Context, event: Invoked) -> Reply:
     """To have nothing is no error: an error may be posted, which would show who has not entered."""
-    async with session_of(context, event, origin=True) as (run, notice):
-        found = letters.letters_to(run.state.record, event.person.id, notice if notice.isdecimal() else "")
-        return Notice("\n\n".join(found) or "There is nothing for you here.")
+    async with session_of(context, event, origin=True) as (run, rest):
+        record, notice = run.state.record, "".join(filter(str.isdecimal, rest))
+        if not (found := letters.sent_to(record, event.person.id, notice)):
+            return Notice("There is nothing for you here.")
+        text = "\n\n".join(letters.opened(record, number) for number in found)
+        if rest.endswith(_AS_FILE):
+            return Notice(
+                "Here it is.", files=(File(f"{run.id}-private.txt", text.replace("**", "").encode()),)
+            )
+        return Notice(text, (Button("As a file", letters.COMMAND, f"{run.id}:{notice} {_AS_FILE}"),))
 
 
 async def _read_piece(context: Context, event: Invoked) -> Reply:
@@ -31,6 +40,6 @@ async def _read_piece(context: Context, event: Invoked) -> Reply:
 
 
 COMMANDS = (
-    Command(letters.COMMAND, _inbox, "Read what this session has sent you in private"),
+    Command(letters.COMMAND, _inbox, "Read your private feedback or notes", "file, to get them as one"),
     Command(long_pieces.COMMAND, _read_piece),
 )

@@ -95,9 +95,8 @@ async def show_help(context: Context, event: Invoked) -> Reply:
         )
     lines = [f"**To start,** mention me with what you need, or use `{slash} METHOD your topic`."]
     lines += [f"Methods: {', '.join(m.name for m in listed)}.", "", IN_A_THREAD]
-    lines += [f"Here you can also type {', '.join(f'`!{usage.split()[0]}`' for usage in actions)}."] * bool(
-        actions
-    )
+    names = [*(usage.split()[0] for usage in actions), "decide", "export"]
+    lines += [f"Here you can also type {', '.join(f'`!{name}`' for name in names)}."] * bool(actions)
     more = (Button("Methods", "help", "methods"), Button("Commands", "help", "commands"))
     return Notice("\n".join(lines), (START_BUTTON, *more), public=True)
 

@@ -17,6 +17,8 @@ from panelist_storage import activity, tables
 from panelist_storage.database import Database
 
 _DAYS, _MOST_DAYS, _CHANNELS = 7, 31, 10
+_A_SMALL_SESSION = 5_000
+_BEYOND_CARDS = "This is more than the sessions' cards show, since it counts reading plain words too."
 
 Spent = tuple[int, float]
 
@@ -26,7 +28,11 @@ async def _usage(context: Context, event: Invoked) -> Reply:
     accounts = await context.budget.accounts(place, event.person.id)
     if place.direct or not context.is_admin(event.person):
         own = accounts.get("member", accounts["person"])
-        return Notice(f"**Your use today** (UTC): {_against_cap(own)}.")
+        shared = (one for key, one in accounts.items() if key in ("space", "channel"))
+        low = "".join(
+            f"\n{one.title} is near its cap." for one in shared if not one.covers(_A_SMALL_SESSION, 0.0)
+        )
+        return Notice(f"**Your use today** (UTC): {_against_cap(own)}.{low}")
     require_admin(context, event)
     today = datetime.fromtimestamp(context.clock.now(), UTC).replace(
         hour=0, minute=0, second=0, microsecond=0
@@ -71,7 +77,7 @@ async def _usage(context: Context, event: Invoked) -> Reply:
         [r for r in seen if r[1] not in shown],
     )
     lines += [f"- Elsewhere, and in direct messages: {_summary(others, [rest])}"] * bool(others or rest[0])
-    return Notice("\n".join(lines))
+    return Notice("\n".join([*lines, "", _BEYOND_CARDS]))
 
 
 def _day_count(argument: str, today: datetime) -> int:

@@ -48,7 +48,7 @@ def read_office(name: str, data: bytes) -> str:
     if not kind or kind not in _PACKAGES:
         raise UsageError(
             f"{name} is not a kind of file that can be read. "
-            "Send text, PDF, DOCX, XLSX, PPTX, ODT, RTF, EPUB, HTML, CSV or a picture."
+            "Those that can are text, PDF, DOCX, XLSX, PPTX, ODT, RTF, EPUB, HTML, CSV and, as a brief, a picture."
         )
     with _explained(name, kind):
         if _is_locked(parts):

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from typing import Protocol
 from weakref import WeakValueDictionary
 
-from panelist.archive.record import Record, credit, gist
+from panelist.archive.record import Record, gist
 from panelist.commands.command import Context
 from panelist.errors import UsageError
 from panelist.events import Invoked, Place, Said, Start
@@ -18,6 +18,7 @@ from panelist.options import split_options
 from panelist.routing import offers
 from panelist.routing.interpreter import Interpreter, Unread
 from panelist.routing.meanings import Meaning
+from panelist.routing.meant_commands import MeantCommands
 from panelist.routing.messages import (
     addressee,
     is_chatter,
@@ -29,7 +30,7 @@ from panelist.routing.messages import (
 from panelist.routing.refusals import Refusals
 from panelist.routing.scenes import scene_of
 from panelist.routing.talks import Question, Talks
-from panelist.sessions.budget import AFRESH, CapReached
+from panelist.sessions.budget import AFRESH, CapReached, TooFast
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.remarks import take_remark
 from panelist.sessions.waits import find_wait
@@ -47,8 +48,6 @@ _DOWN = (
 _ADMINS_MAY = "`{slash} settings` and `{slash} usage` work everywhere."
 _ANYONE_MAY = "`{slash} forget` erases your words, and works everywhere."
 _HELP = Button("What can it do?", "help")
-_OWN_WORDS = ("idea", "comment", "remember")
-"""Requests whose words are posted under the sender's name, and so must not be a model's."""
 
 
 class _Router(Protocol):
@@ -64,7 +63,7 @@ class Conversation:
         self._sessions, self._finder = context.sessions, context.finder
         self._actions = self._methods.action_names
         self._offers, self._talks = offers.Offers(), Talks(context)
-        self._refusals = Refusals(context.clock)
+        self._refusals, self._meant_commands = Refusals(context.clock), MeantCommands(context, router.invoke)
         self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
 
     def lock(self, live: bool, place: Place, message: str, person: str = "") -> asyncio.Lock:
@@ -119,8 +118,15 @@ class Conversation:
         if not (to_bot and self._refusals.is_news(said, refused)):
             return None
         slash = self._sessions.platform(said.place.platform).slash
-        still = _ADMINS_MAY if self._context.is_admin(said.person) else _ANYONE_MAY
-        return Notice(f"{refused} {still.format(slash=slash)}", error=True)
+        shut_out = (
+            said.place.direct or said.person.id in self._context.spaces.rules(said.place).server.blocked
+        )
+        still = (
+            _ADMINS_MAY
+            if self._context.is_admin(said.person) and said.place.space
+            else _ANYONE_MAY * shut_out
+        )
+        return Notice(f"{refused} {still.format(slash=slash)}".strip(), error=True)
 
     async def _talk(self, said: Said, question: Question, *, live: bool) -> None:
         """Questions queue on a lock of their own, so that "stop" gets through."""
@@ -209,8 +215,11 @@ class Conversation:
             plainly = record or spoken_command(
                 said.text, {*self._methods, *self._commands} - {"help"}, to_bot=True
             )
-            if not plainly and isinstance(cap := unread.__cause__, CapReached):
-                raise UsageError(f"{cap} {AFRESH}") from cap
+            if isinstance(cap := unread.__cause__, CapReached):
+                # Once a session is over, what is not addressed to the bot would otherwise meet silence.
+                lost = record and not (record.is_open or addressed) and self._refusals.is_news(said, str(cap))
+                if lost or not plainly:
+                    raise UsageError(str(cap) if isinstance(cap, TooFast) else f"{cap} {AFRESH}") from cap
             return None if plainly else Meaning("start", self._context.default_method(said.place), sure=False)
 
     async def _is_exact(self, said: Said, record: Record | None, addressed: bool) -> bool:
@@ -241,13 +250,13 @@ class Conversation:
         if meaning.kind == "start":
             return await self._start_meant(said, meaning)
         if meaning.kind == "command":
-            return await self._command(said, meaning.name, meaning.text)
+            return await self._meant_commands.run(said, meaning)
         if not session:
             return await self._start(
                 said, self._methods.in_role("question"), said.text, {"panel": meaning.name}
             )
         if meaning.kind == "constraint":
-            reply = await self._command(said, "constraint", said.text)
+            reply = await self._meant_commands.run(said, Meaning("command", "constraint", said.text))
             return Heard("📌") if isinstance(reply, Heard) else reply
         return await self._to_the_panel(said, meaning, session)
 
@@ -256,48 +265,25 @@ class Conversation:
     ) -> list[Meaning]:
         """The readings to offer, if this one is unsure, cannot be undone, or names what there is not."""
         offered = [name for name, command in self._commands.items() if command.help]
+        names = {meaning.name, *(name for name, _ in meaning.commands)}
+        final = bool(self._meant_commands.final(meaning))
         if not session:
             known = {"start": list(self._methods), "command": offered}.get(meaning.kind)
-            if meaning.sure and (meaning.name in known if known else meaning.kind == "ask"):
-                return [meaning] * self._is_final(meaning)
-            first = [meaning] * bool(known and meaning.name in known)
+            if meaning.sure and (names.issubset(known) if known else meaning.kind == "ask"):
+                return [meaning] * final
+            first = [meaning] * bool(known and names.issubset(known))
             return offers.distinct([*first, *offers.starts(self._methods, said), Meaning("ask", "chair")])
         if meaning.kind not in ("start", "command"):
             return []
         known_here = (*offered, *await self._finder.actions(said.place))
-        real = meaning.name in (self._methods if meaning.kind == "start" else known_here)
+        real = names.issubset(self._methods if meaning.kind == "start" else known_here)
         if not (real and meaning.sure):
             return [*[meaning] * real, Meaning("ask", "chair"), Meaning("remark")]
-        if self._is_final(meaning):
-            await self._check_host(said, meaning, session)
+        if final:
+            await self._meant_commands.before_the_press(said, meaning, session)
             return [meaning]
         # People who say "we should debate this" to each other have not yet asked for a session.
         return [meaning] * (meaning.kind == "start" and not addressed)
-
-    def _is_final(self, meaning: Meaning) -> bool:
-        command = self._commands.get(meaning.name) if meaning.kind == "command" else None
-        return bool(command and command.final)
-
-    async def _check_host(self, said: Said, meaning: Meaning, session: str) -> None:
-        """Only to spare someone a button that would refuse them."""
-        row = await self._finder.row(await self._finder.steered(said.place) or session)
-        only_for = self._commands[meaning.name].only_for
-        moderates = only_for == "moderator" and self._context.moderates(said.person, said.place)
-        may = moderates or self._context.is_admin(said.person)
-        if row and only_for and said.person.id != row.host_id and not may:
-            raise UsageError(
-                f"Only the host ({credit([row.host_name])}) or an admin can use `!{meaning.name}`."
-            )
-
-    async def _command(self, said: Said, name: str, argument: str) -> Reply:
-        if name in _OWN_WORDS:
-            number, words = offers.leading_number(argument) if name == "comment" else ("", argument)
-            argument = f"{number} {words if words and words in said.text else said.text}".strip()
-        # A colon is how a button addresses another session, or says that something has been confirmed.
-        argument = argument.replace(":", " ") if name == "forget" else argument
-        return await self._router.invoke(
-            Invoked(said.id, said.place, said.person, name, argument, typed=True)
-        )
 
     async def _start_meant(self, said: Said, meaning: Meaning) -> Reply:
         method = self._methods.named(meaning.name)

@@ -18,18 +18,20 @@ Kinds:
 or arranging things among themselves. If it is addressed to the bot, "text" is a friendly reply of a few words.
 - about: a question about the bot itself, or how to use it. "text" answers it from this page, in at most 40 words.
 - fact: information about their situation, or a link or a file, which the panel should know.
-- remark: an opinion, a suggestion of direction, or a reply to the panel, which the panel should hear.
+- remark: an opinion, a suggestion of direction, or a reply to the panel, which the panel should hear. \
+Nobody answers it. A request for something that no command below does is "about", with an answer that says so.
 - constraint: a rule that every answer must keep from now on, or something that is ruled out.
 - ask: a question or a small task for one persona, with its id as "name". With no persona named it is for "chair", \
 who also sums up, explains, compares and rewrites.
 - command: what one of the commands below does. "name" is the command, without its "!", and "text" is what would \
-be typed after it. Copy any words of theirs exactly. Give ideas by number, even where the message names them otherwise.
+be typed after it. Copy any words of theirs exactly. Give ideas by number, even where the message names them \
+otherwise. If it takes several commands, as two decisions do, "also" holds each of the others whole, as in "remove #6".
 - start: a request for a new session. "name" is the method that suits it. "text" is the topic as it should head the \
-session: first the question or task, in their words, then every other detail. Leave out greetings, asides to the \
-bot such as "help us" or "file attached", and whatever sets the options or the panel. Only for a message of over 80 \
-words, leave it empty to take it whole. "options" holds only those that they ask for, as in: rounds=2 wait=1h \
-constraints="no ads | no new staff". "panel" holds only those whom they ask for, by id or as a role such as "a \
-lawyer".
+session: first the question or task, as a clear sentence in their words, then every other detail. Leave out \
+greetings, asides to the bot such as "help us" or "file attached", and whatever sets the options or the panel. \
+Only for a message of over 80 words, leave it empty to take it whole. "options" holds only those that they ask for, \
+as in: rounds=2 wait=1h constraints="no ads | no new staff". "panel" holds only those whom they ask for, \
+by id or as a role such as "a lawyer".
 
 Go by what the writer means, in any language and whatever the typos. A word such as "stop" or "remove" makes no \
 command by itself, nor does a question about a command, a refusal or a report of what someone else said. \
@@ -38,6 +40,7 @@ your concern. Write any reply in the message's language. \
 Set "sure" to false only if a colleague would ask what was meant."""
 _BUSY = "A session is open here, so no other can start until it ends."
 _LONGEST_MESSAGE = 3000
+_MOST_COMMANDS = 5
 
 Kind = Literal["chatter", "about", "fact", "remark", "constraint", "ask", "command", "start"]
 
@@ -50,6 +53,16 @@ class Meaning:
     options: str = ""
     panel: list[str] = field(default_factory=list)
     sure: bool = True
+    also: list[str] = field(default_factory=list)
+
+    @property
+    def commands(self) -> list[tuple[str, str]]:
+        """The name and the argument of each command that it asks for."""
+        lines = (f"{self.name} {self.text}", *self.also[:_MOST_COMMANDS])
+        parts = (
+            line.lstrip("!/@ ").partition(" ") for line in lines if self.kind == "command" and line.strip()
+        )
+        return [(name.casefold(), argument.strip()) for name, _, argument in parts]
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,10 @@ class Offers:
         buttons = tuple(Button(_label(one), COMMAND, f"{key}:{n}") for n, one in enumerate(meanings))
         only = meanings[0].kind if len(meanings) == 1 else ""
         text = _QUESTIONS.get(only, "What shall I do with that?").format(label=credit([buttons[0].label]))
-        return Notice(text, buttons, public=True)
+        # A label is too short to show all that a press would do.
+        several = next((one.commands for one in meanings if one.commands[1:]), [])
+        lines = (f"- `!{gist(f'{name} {argument}', 200)}`" for name, argument in several)
+        return Notice("\n".join([text, *lines]), buttons, public=True)
 
     def take(self, event: Invoked) -> tuple[Said, Meaning]:
         key, _, place = event.argument.partition(":")
@@ -77,6 +80,8 @@ def leading_number(text: str) -> tuple[str, str]:
 
 
 def _label(meaning: Meaning) -> str:
+    if meaning.commands[1:]:
+        return "Do these"
     if meaning.kind in ("start", "command"):
         return gist(f"{_SAID_AS.get(meaning.name, meaning.name).capitalize()} {meaning.text}", 60)
     return "Just answer it" if meaning.kind == "ask" else "Tell the panel"

@@ -122,7 +122,9 @@ def _rules(wait: Wait) -> str:
         return f"Each picks up to {wait.picks}, {own}, and can vote again to change that."
     if wait.many:
         return f"Each can send up to {limits.IDEAS_A_PERSON} by its button, and add more, but not change one."
-    return "Sending again by its button replaces what was sent." * (wait.kind is WaitKind.COLLECT)
+    return "An entry is text, with links but no pictures. Sending again by its button replaces it." * (
+        wait.kind is WaitKind.COLLECT
+    )
 
 
 def _described(turn: Shown) -> str:

@@ -1,6 +1,7 @@
 """What the core does round every method: cast the panel, answer people, and post the result."""
 
 import asyncio
+import inspect
 import json
 from dataclasses import replace
 from functools import partial
@@ -10,6 +11,7 @@ from panelist.archive.record import credit
 from panelist.errors import PanelistError
 from panelist.methods import Methods, Result
 from panelist.persona import Persona
+from panelist.sessions import letters
 from panelist.sessions.follow_ups import REPLYING
 from panelist.sessions.job import Job
 from panelist.sessions.persona_turns import ask, check_answered
@@ -38,7 +40,9 @@ async def run_method(job: Job, methods: Methods) -> None:
             if not job.method.conversational:
                 job.on_nudge = partial(_answer_people, job, beside, set())
                 job.on_nudge()
-            outcome = await job.method.run(session)
+            if not inspect.isawaitable(running := job.method.run(session)):
+                raise TypeError(f"The {job.method.name} method must be an async function.")
+            outcome = await running
         finally:
             job.on_nudge = lambda: None
     check_answered(job, has_items=bool(_post_result(job, outcome, methods)))
@@ -64,6 +68,8 @@ async def _answer(job: Job, remark: Turn, persona: Persona) -> None:
     prompt = ANSWER.format(question=remark.ref) if remark.author.is_person else remark.ref
     if remark.about is not None:
         prompt = f"{REPLYING.format(post=reference('text', remark.about))}\n{prompt}"
+    if unseen := letters.unseen(job.state.record, job.method.actions):
+        prompt = f"{unseen}\n{prompt}"
     guest = remark.author.is_person and remark.author.id != job.state.row.host_id
     payer = replace(job.payer, own=None, person=remark.author.id) if guest else None
     question = Question(

@@ -33,6 +33,10 @@ class CapReached(PanelistError):
     pass
 
 
+class TooFast(CapReached):
+    """It passes within a minute, unlike a day's cap."""
+
+
 @dataclass
 class Account:
     """What has been spent under one cap, and what calls in flight have reserved."""
@@ -54,6 +58,9 @@ class Account:
             how = "has reached" if self._passed(0, 0.0, closing=True) else "is near"
             raise CapReached(f"{self.title} {how} its cap of {passed}.")
         return not self._passed(tokens + self.reserved_tokens, dollars + self.reserved_dollars, closing)
+
+    def covers(self, tokens: int, dollars: float) -> bool:
+        return not self._passed(tokens, dollars, closing=False)
 
     def hold(self, tokens: int, dollars: float) -> None:
         """Add to what is reserved, or take from it. The last to leave clears any error of rounding."""
@@ -132,7 +139,7 @@ class Budget:
         while recent and recent[0] <= now - 60:
             recent.popleft()
         if len(recent) >= limits.REQUESTS_A_MINUTE:
-            raise CapReached(f"That is over {limits.REQUESTS_A_MINUTE} requests in a minute. Wait a little.")
+            raise TooFast(f"That is over {limits.REQUESTS_A_MINUTE} requests in a minute. Wait a little.")
         recent.append(now)
 
     def session_cap(self, place: Place) -> Cap:

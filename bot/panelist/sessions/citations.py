@@ -47,7 +47,8 @@ def checked(reply: str, sources: Mapping[str, str], quoted: Callable[[str, str],
         if sum(map(len, stretches)) < _LEAST_LETTERS or not all(one in whole for one in stretches):
             return f" (⚠ not found in {name_of(source)})"
         cited.append(citation[1])
-        if not (words := quoted(citation[1], citation[2])):
+        before = _letters(citation.string[max(0, citation.start() - 2 * len(citation[2])) : citation.start()])
+        if before.endswith("".join(stretches)) or not (words := quoted(citation[1], citation[2])):
             return f" ({CHECKED} {name_of(source)})"
         return f" ({CHECKED} {f'{name_of(source)}: ' * (cited[-2] != cited[-1])}“{words}”)"
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from panelist import limits
-from panelist.archive.record import credit, gist
+from panelist.archive.record import credit, gist, name_pattern
 from panelist.errors import UsageError
 from panelist.events import Answers
 from panelist.sessions.ballots import ONLY_YOUR_OWN, OPTION_CHARACTERS, ballot_for
@@ -17,8 +17,13 @@ from panelist.sessions.uploads import check_length
 from panelist.state import Wait, WaitField, WaitKind
 from panelist.turns import Author, Turn, plain
 from panelist.views import Attach, Choice, Field, Form, Text
+from panelist.web.addresses import find_links
 
 _BULLET = re.compile(r"^\s*(?:[-*•◦]|\d+[.)])\s+")
+_NAME_IN_LINK = (
+    " A link in it has your name. If entries are shown blind, the name is hidden and the link will not open "
+    "until authors are named, so a link without it is better."
+)
 _ASIDE = "aside"
 _TOO_LONG_TO_FILL = "Your draft is too long for this form. Upload the new one as a file."
 
@@ -83,12 +88,14 @@ def submit_entry(
     mine = [turn for turn in transcript.entered_in(wait.key, author.id) if turn.about == about]
     aside = plain(answers.texts.get(_ASIDE, "")) if wait.aside else ""
     check_length(aside, limits.ASIDE_CHARACTERS, "That", _ASIDE)
+    links = " ".join(find_links(text))
+    signed = _NAME_IN_LINK * bool(links and re.search(name_pattern([author.name]), links))
     if mine and not wait.many:
         _keep_aside(state, wait, author, aside, mine[0].number)
         if wait.aside and lines[0] == mine[0].text:
             return f"Your {noun} is in, {'with' if aside else 'without'} a note."
         transcript.reword(mine[0].number, lines[0])
-        return f"Your {noun} is replaced, and is still sealed."
+        return f"Your {noun} is replaced, and is still sealed.{signed}"
     lines = [line for line in dict.fromkeys(lines) if all(line != turn.text for turn in mine)]
     if (count := len(mine) + len(lines)) > limits.IDEAS_A_PERSON:
         raise UsageError(f"One person can add at most {limits.IDEAS_A_PERSON}.", "text")
@@ -99,7 +106,7 @@ def submit_entry(
         number = transcript.add(noun, author, line, "sealed", key=wait.key, about=about, message=message)
         _keep_aside(state, wait, author, aside, number)
     yours = f"{noun} is" if count == 1 else f"{count} {_plural(noun)} are"
-    return f"Your {yours} in, sealed for now."
+    return f"Your {yours} in, sealed for now.{signed}"
 
 
 def still_to_write(state: SessionState, wait: Wait, author: Author) -> list[int]:
@@ -159,7 +166,8 @@ def _which(state: SessionState, wait: Wait, author: Author) -> Choice:
     def described(number: int) -> str:
         label = record.turns[number].label
         if number in beside:
-            return f"{label} Its writer asks: {' '.join(opened(record, beside[number]).split())}"
+            asks = " ".join(opened(record, beside[number]).split())
+            return f"{label} “{gist(record.text(number), 30)}” Its writer asks: {asks}"
         return gist(f"{label} {record.text(number)}", OPTION_CHARACTERS)
 
     left = still_to_write(state, wait, author)

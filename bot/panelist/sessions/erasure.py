@@ -30,6 +30,11 @@ class Eraser:
         await asyncio.gather(*(self._manager.evict(row.id) for row, carries_on in touched if not carries_on))
         async with self._manager.set_aside({row.id for row, _ in touched}):
             await self._store.aside(what.apply, self._clock.now())
+        for row, _ in touched:
+            if (what.person or row.id not in what.sessions) and row.platform in self._manager.platforms:
+                async with self._manager.hold(row.id) as run:
+                    run.outbox.deliver()
+                    run.outbox.redraw_card()
 
     async def sweep_if_quick(self) -> bool:
         """False if it is left to `expire`."""

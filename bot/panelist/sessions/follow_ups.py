@@ -1,15 +1,17 @@
 """What a session is told of the one that it follows, beyond the thread's brief and board."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, cast
 
+from panelist.actions import Action
 from panelist.archive import lookup
 from panelist.archive.board import entries
 from panelist.archive.record import ANONYMOUS, TOPIC, Record, gist, name_pattern
 from panelist.archive.turn_table import is_vote
 from panelist.errors import UsageError
 from panelist.events import Place
+from panelist.sessions import letters
 from panelist.sessions.links import Links
 from panelist.sessions.state import SessionState
 from panelist.state import Kind
@@ -95,15 +97,23 @@ def read_post(db: Database, place: Place, message: str) -> list[Subject]:
 
 
 def carry_context(
-    state: SessionState, links: Links, parent: Record, mentioned: str, persona: str, post: Sequence[Subject]
+    state: SessionState,
+    links: Links,
+    parent: Record,
+    mentioned: str,
+    persona: str,
+    post: Sequence[Subject],
+    actions: Iterable[Action],
 ) -> None:
     """Bring along the parent's topic and result, the board, and what a question may be about.
 
     That is any entry that `mentioned` names, the `post` that it replies to, a persona's own turns, and the
     last things that were posted. The least likely to matter comes last, where a short context cuts it.
+    `actions` are the parent's.
     """
     lines = [f"This follows an earlier session on: {reference('text', links.link(parent, TOPIC))}"]
     lines += [REPLYING.format(post=reference("text", links.link(one.record, one.turn))) for one in post]
+    lines += filter(None, [persona and letters.unseen(parent, actions)])
     spoken = (n for n, row in parent.turns.items() if persona and row.author_id == persona)
     own = [n for n in spoken if (t := parent.show(n)) and t.posted and t.persona == persona]
     quoted = {links.link(parent, number): parent.turns[number].label for number in own[-4:]}

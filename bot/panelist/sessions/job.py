@@ -27,6 +27,9 @@ from panelist.turns import BOT, Turn
 from panelist_storage.rows import StepRow, TurnRow
 from panelist_storage.store import Store
 
+CAPPED, HURRIED = "/capped", "/hurried"
+"""The steps that say that a cap began the wrap-up, and that the host has since asked for one too."""
+
 
 @dataclass(eq=False)
 class Job:
@@ -121,6 +124,11 @@ class Job:
     def cut_off(self, phase: str) -> bool:
         """Whether the host or a cap has ended this work. Neither reaches an action, which was asked for."""
         return not self.request and (self.state.row.wrapping_up or self.state.row.skipped == phase)
+
+    def spares_vote(self, phase: str) -> bool:
+        """Whether only a cap has cut this work off. People's votes cost nothing, so they are still taken."""
+        steps = self.state.steps
+        return CAPPED in steps and HURRIED not in steps and self.state.row.skipped != phase
 
     @contextmanager
     def interruptible(self, limit: asyncio.Timeout, phase: str) -> Iterator[None]:

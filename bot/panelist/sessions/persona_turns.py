@@ -9,14 +9,13 @@ from contextlib import nullcontext
 
 from panelist.errors import PanelistError
 from panelist.sessions.budget import CapReached
-from panelist.sessions.job import Job
+from panelist.sessions.job import CAPPED, Job
 from panelist.sessions.look_ups import looked_up
 from panelist.sessions.model_calls import Caller, Pass
 from panelist.sessions.question import Question
 from panelist.state import Kind, TurnSnapshot
 from panelist.turns import BOT, PASSED, Turn
 
-_CAPPED = "/capped"
 TOO_LONG = "Some of the material is longer than the model can read at once, so it was shown only parts of it."
 
 
@@ -50,7 +49,7 @@ def check_answered(job: Job, *, has_items: bool) -> None:
     rows = job.state.transcript.rows
     asks = (step.result for step in job.state.steps.values() if step.kind == "ask" and step.result)
     authors = {(rows[number].author_kind, rows[number].author_id) for number, *_ in asks}
-    failed = (BOT.kind, BOT.id) in authors or _CAPPED in job.state.steps
+    failed = (BOT.kind, BOT.id) in authors or CAPPED in job.state.steps
     unseated = {job.seats.chair.id} - {persona.id for persona in job.seats.at_table}
     answered = {who for kind, who in authors if kind != BOT.kind} - (set() if has_items else unseated)
     if failed and not answered:
@@ -79,7 +78,7 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
         if question.payer:
             problem = str(cap).rstrip(".")
         else:
-            state.add_step(_CAPPED, "notice", None)
+            state.add_step(CAPPED, "notice", None)
             state.wrap_up(f"{cap} Wrapping up with what we have.")
             job.nudge()
     finally:

@@ -12,6 +12,8 @@ from panelist_storage.rows import TurnRow
 
 
 def as_turns(entries: Iterable[Turn]) -> list[Turn]:
+    if isinstance(entries, Turn):
+        raise TypeError("Give a list of turns, even of one.")
     for entry in (turns := list(entries)):
         expect(entry, Turn, "An entry", "`session.note` makes one of a text.")
     return turns

@@ -59,7 +59,7 @@ async def take_remark(run: Run, said: Said, to: str, *, fact: bool = False, chat
     run.wake()
     if material.skipped:
         return Notice(f"The panel has the rest. {material.apology}", public=True)
-    return Heard("📝") if fact else Heard()
+    return Heard("📝", remark=True) if fact else Heard(remark=True)
 
 
 async def amend(run: Run, message: str, text: str | None, constraints: str = "") -> None:

@@ -5,9 +5,8 @@ from typing import Any, Literal
 
 from panelist.actions import Action
 from panelist.archive import board, board_text
-from panelist.archive.decisions import is_shortlist, standing, subject
 from panelist.archive.record import REMOVED, Record, Shown, byline, credit, gist, spending
-from panelist.archive.turn_table import is_vote, role_of
+from panelist.archive.vote_text import winners
 from panelist.methods import FollowUp
 from panelist.sessions.state import SessionState
 from panelist.state import Kind, Status, Wait, WaitKind
@@ -143,30 +142,14 @@ def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
 def _outcome(state: SessionState) -> str:
     """What has been decided since the session began, or else what won its last vote, or how its result opens."""
     record = state.record
-    rows = record.turns.of(Kind.DECISION, Kind.TALLY, Kind.RESULT)
-    rows = [row for row in rows if row.created >= record.row.created and not row.removed]
-    if decided := [
-        row for row in rows if role_of(row) == Kind.DECISION and not (row.key or is_shortlist(row))
-    ]:
-        # A follow-up's decision shows here if it replaces one of this session's, or if there is none.
-        own = {subject(record, row) for row in decided if not row.source}
-        current = standing((record, row) for row in decided if not own or subject(record, row) in own)
-        shown = [row for _, row in current[-_DECISIONS:]]
-        return f"Decided: {'; '.join(gist(record.text(row.number), 300 // len(shown)) for row in shown)}"
+    if shown := record.decisions()[-_DECISIONS:]:
+        return f"Decided: {'; '.join(gist(text, 300 // len(shown)) for text in shown)}"
     if record.status is not Status.FINISHED:
         return ""
-    tallies = (row.data for row in rows if row.data and is_vote(row))
-    if not (counts := [data for data in tallies if data["decided_by"] != "nobody"]):
-        results = (row for row in rows if row.kind == Kind.RESULT and row.audience == "room" and not row.key)
-        return next((_opening(record.text(row.number)) for row in results), "")
-    places = sorted(entry["id"] for entry in counts[-1]["entries"] if entry["winner"])
-    won = [row for row in map(record.turns.at, places) if row and not row.removed]
-    named = [
-        f"{row.label} {gist(record.resolve(state.transcript.title(row.number)), 120 // len(won[:3]))}".strip()
-        for row in won[:3]
-    ]
-    lead = "Winner" if counts[-1]["decided_by"] == "people" else "The panel's pick"
-    return f"{'Tied' if won[1:] else lead}: {' · '.join(named)}" if won else ""
+    results = (
+        row for row in record.turns.of(Kind.RESULT) if row.audience == "room" and not (row.key or row.removed)
+    )
+    return winners(record) or next((_opening(record.text(row.number)) for row in results), "")
 
 
 def _opening(text: str) -> str:

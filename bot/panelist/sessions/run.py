@@ -19,7 +19,7 @@ from panelist.persona import Persona
 from panelist.sessions.actions import run_action
 from panelist.sessions.agenda import run_method
 from panelist.sessions.budget import Budget, OwnAccounts, Payer
-from panelist.sessions.job import Job
+from panelist.sessions.job import HURRIED, Job
 from panelist.sessions.links import Links
 from panelist.sessions.outbox import Outbox
 from panelist.sessions.pages import Pages
@@ -133,6 +133,8 @@ class Run:
         self._interrupt()
 
     def wrap_up(self, notice: str) -> None:
+        if self.state.row.wrapping_up:
+            self.state.add_step(HURRIED, "notice", None)
         self.state.wrap_up(notice)
         self.resume()
         self._interrupt()

@@ -102,6 +102,8 @@ class Session:
         The turn is false if the persona passed, or if the host or a cap cut the work off.
         """
         expect(persona, Persona, "Whoever is asked", "Take one from `session.panel`.")
+        if "quoting" in how:
+            how["quoting"] = as_turns(how["quoting"])
         question = Question(self._key(key), persona, prompt, self._job.phase, **how)
         return await persona_turns.ask(self._job, question)
 
@@ -228,14 +230,30 @@ class Session:
         return self._turns(await job.step(key, "publish", open_up))
 
     async def send(
-        self, key: str, texts: Mapping[Turn, str], notice: str, *, button: str, on_request: bool = False
+        self,
+        key: str,
+        texts: Mapping[Turn, str],
+        notice: str = "",
+        *,
+        button: str = "Read mine",
+        on_request: bool = False,
+        buttons: Sequence[Action] = (),
     ) -> None:
         """Send each text to its turn's author alone. A `ref` in it reads through a seal, which holds for all others.
 
-        `notice` is posted with a button that shows each person theirs. With `on_request`, only that does.
+        Any `notice` is posted with a button that shows each person theirs. With `on_request`, only that does.
         """
-        send = partial(letters.send, self._state, texts, notice, button, on_request=on_request)
+        more = action_buttons(self.id, buttons)
+        send = partial(letters.send, self._state, texts, notice, more, label=button, on_request=on_request)
         await self._job.step(self._key(key), "send", send)
+
+    async def sent_to(self, key: str, person: Author) -> list[Turn]:
+        """What `send` has sent this person unasked, still sealed, each `about` their own turn."""
+
+        def find() -> list[TurnSnapshot]:
+            return [*map(self._transcript.snapshot, letters.sent_to(self._state.record, person.id))]
+
+        return self._turns(await self._job.step(self._key(key), "find", find))
 
     async def reveal(self, key: str) -> None:
         """Name the authors of anonymous turns, unless the `reveal` option leaves it to the host or forbids it."""

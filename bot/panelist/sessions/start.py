@@ -174,7 +174,7 @@ class Starter:
             stand_ins=not options["panel"] and bool(method.casts and method.casts(Options(**options))),
             estimate=_estimate(method, len(panel) or cast, options, profile, briefs),
         )
-        await self._check_budget(event, setup.estimate)
+        low_budget = await self._check_budget(event, setup.estimate)
         row = SessionRow(
             new_id(),
             method.name,
@@ -203,7 +203,8 @@ class Starter:
         if earlier:
             run.links.take(earlier.sources)
             asked = panel[0].id if panel and not method.listed else ""
-            carry_context(state, run.links, earlier.parent, event.topic, asked, post)
+            actions = services.methods.actions(earlier.parent.row.method).values()
+            carry_context(state, run.links, earlier.parent, event.topic, asked, post, actions)
         for piece in briefs:
             piece.name_in(
                 transcript, transcript.add(Kind.BRIEF, piece.author, plain(piece.text), picture=piece.picture)
@@ -214,6 +215,8 @@ class Starter:
         remind(run, memory)
         if kept := add_constraints(transcript, host, constraints):
             state.announce(listed(kept))
+        if low_budget:
+            state.announce(low_budget)
         if material.skipped:
             state.announce(material.apology)
         if any(brief.picture for brief in briefs) and not profile.vision:
@@ -313,15 +316,20 @@ class Starter:
             if place.space and in_space >= limits.OPEN_SESSIONS_A_SPACE:
                 raise UsageError(f"There are {in_space} sessions open here, which is the limit.")
 
-    async def _check_budget(self, event: Start, estimate: Estimate) -> None:
-        """A day's budget that is nearly spent would end the session midway, after people had put work in."""
+    async def _check_budget(self, event: Start, estimate: Estimate) -> str:
+        """Refuse what would end midway on a budget that is nearly spent. Of one that is only small, give warning."""
+        warning = ""
         for account in (await self._services.budget.accounts(event.place, event.person.id)).values():
+            if account.covers(max(_LEAST_ROOM, estimate.tokens), estimate.cost or 0.0):
+                continue
+            warning = f"{account.title} has a cap that is low for this session, which may be cut short."
             try:  # Others' reservations only hold a call up.
                 account.has_room(_LEAST_ROOM, 0.0)
                 if account.tokens:
                     account.has_room(estimate.tokens, estimate.cost or 0.0)
             except CapReached as cap:
-                raise UsageError(f"{cap} Too little is left for this session. {AFRESH}") from cap
+                raise UsageError(f"{cap} Too little is left for that. {AFRESH}") from cap
+        return warning
 
 
 def _carries_on(method: Method, panel: Sequence[Persona]) -> bool:

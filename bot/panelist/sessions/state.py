@@ -9,7 +9,7 @@ from typing import Any
 
 from panelist.archive.board import BOARD, NOTES
 from panelist.archive.digests import condensed_from
-from panelist.archive.record import Record
+from panelist.archive.record import Record, named_in
 from panelist.archive.saved_prompts import Piece, Pieces
 from panelist.clock import Clock
 from panelist.events import Person
@@ -129,7 +129,11 @@ class SessionState:
 
     def reveal(self) -> None:
         self._set(revealed=True)
-        self.redraw([post for post in self.posts if post.live])
+        blind = self.transcript.rows.blind()
+        masked = {
+            row.number for row in blind if named_in(self.record.wordings[row.number][-1], [row.author_name])
+        }
+        self.redraw([post for post in self.posts if post.live or masked.intersection(post.turns)])
         self._tell_thread(turn.number for turn in self.transcript.rows.values() if turn.anonymous)
 
     def sleep_until(self, deadline: float | None) -> None:

@@ -71,7 +71,8 @@ class Tally:
         if self.too_close and not tie:
             first, second = (entry.label or entry.gist for entry in self.ranking[:2])
             tie = f" The lead of {first} over {second} is too close to call."
-        return f"{self.rounds} People: {self.people} · Panel: {self.panel}. {outcome}{tie}".lstrip()
+        panel = f" · Panel: {self.panel}" * bool(self.panel.voters or self.panel.abstentions)
+        return f"{self.rounds} People: {self.people}{panel}. {outcome}{tie}".lstrip()
 
 
 @dataclass(frozen=True)

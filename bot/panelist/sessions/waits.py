@@ -41,7 +41,8 @@ async def wait_for(job: Job, wait: Wait, prompt: str, gather: Callable[[], Any])
     def wanted() -> bool:
         nobody = not job.outbox.platform.attended or wait.among == [] or wait.seconds <= 0
         ends_at_a_remark = wait.kind is WaitKind.HEAR and (state.row.direct or not wait.lasts)
-        return not (nobody or job.cut_off(phase) or (ends_at_a_remark and gather()))
+        cut_off = job.cut_off(phase) and not (wait.kind is WaitKind.VOTE and job.spares_vote(phase))
+        return not (nobody or cut_off or (ends_at_a_remark and gather()))
 
     with job.working():
         if not state.wait(wait.key) and wanted():

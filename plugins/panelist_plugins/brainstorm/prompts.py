@@ -18,6 +18,7 @@ QUESTION = "Which ideas are most worth trying?"
 TIE = (
     "**It is a tie for first.** The host can call a `!runoff {tied}`, or settle it with **Record decision**."
 )
+FULL_COUNT = "`!votes` has the full count."
 RUN_OFF = "**Run-off.** Which one should it be?"
 NOTHING = "No ideas came of this session."
 NOTHING_NEW = "The panel found nothing that the board lacks. Say where to look, as in `!more cheaper ones`."

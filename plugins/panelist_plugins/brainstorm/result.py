@@ -57,7 +57,8 @@ async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
     warnings = {item.number: item.warning for item in await session.board.items("warnings")}
     paragraphs, picks = [], []
     for place, one in enumerate(weighed):
-        idea, heading = one.idea, "Wild card: " * (place >= len(top))
+        won = tally.decided_by == "people" and tally.winners == (one.idea,)
+        idea, heading = one.idea, "Winner: " if won else "Wild card: " * (place >= len(top))
         lines = [f"**{heading}{idea.label}** {idea.ref} ({idea.byline}; {tally.votes_for(idea)})"]
         if warning := warnings.get(idea.number):
             lines.append(f"- ⚠ {warning}")
@@ -71,7 +72,12 @@ async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
         paragraphs.insert(0, prompts.TIE.format(tied=" ".join(idea.label for idea in tied)))
     wild = next(iter(picks[len(top) :]), None)
     return Result(
-        "\n\n".join([*paragraphs, f"{_count(tally.ranking)} {tally}"]),
+        "\n\n".join(
+            [
+                *paragraphs,
+                f"{_count(tally.ranking)} {tally} {prompts.FULL_COUNT * (tally.people.voters > 1)}".strip(),
+            ]
+        ),
         tally.ranking,
         {"top": picks[: len(top)], "wild_card": wild, "merged": _merged(tally.ranking)},
         [FollowUp(f"Debate {top[0].label}", "debate", top[0]), FollowUp("Make a plan", "synthesize", top[0])],

@@ -6,6 +6,7 @@ from panelist import REVEAL, WAIT, FollowUp, Option, Options, Result, Session, T
 from panelist_plugins.shared.casting import cast_in_any_flow
 from panelist_plugins.shared.entries import letters
 from panelist_plugins.workshop import feedback, prompts
+from panelist_plugins.workshop.questions import ask_back
 
 _USUAL_PIECES = 4
 _OPENING = 2_000
@@ -36,7 +37,7 @@ def _calls(size: int, options: Options) -> int:
     ],
     calls=_calls,
     casts=lambda options: options.cast,
-    plain_words=True,
+    actions=[ask_back],
     everyday_name=True,
 )
 async def workshop(session: Session) -> Result:

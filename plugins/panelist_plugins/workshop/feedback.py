@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from panelist import Author, Session, Turn
 from panelist_plugins.shared.lengths import feedback_words
 from panelist_plugins.workshop import prompts
+from panelist_plugins.workshop.questions import ask_back
 from panelist_plugins.workshop.screen import held_back
 
 _MOST_EARLIER = 2
@@ -81,9 +82,9 @@ async def gather(session: Session, pieces: Sequence[Turn], questions: Sequence[T
 async def hand_over(session: Session, feedback: Sequence[Feedback]) -> None:
     if session.options.feedback == "private":
         # Those who do not follow the session get no other word of the revision.
-        then = f"\n\n{prompts.THEN_REVISE}" * session.options.revise
+        then = f"\n\n{prompts.THEN_ASK}" + f" {prompts.THEN_REVISE}" * session.options.revise
         letters = {one.piece: one.text + then for one in feedback}
-        await session.send("feedback", letters, prompts.SENT, button="My feedback")
+        await session.send("feedback", letters, prompts.SENT, button="My feedback", buttons=[ask_back])
     else:
         theirs = [turn for one in feedback for turn in one.people]
         await session.publish("reviews/people", theirs, anonymous=True, post=False)

@@ -24,7 +24,12 @@ WITHHELD = (
 REVISE = (
     "Writers can now hand in a new draft. The form has your last one in it, which stands if you send none."
 )
-THEN_REVISE = "To hand in a new draft, press **Revise privately** in the thread before that round closes."
+THEN_ASK = "To reply, press **Ask about my feedback** in the thread. That is private too."
+THEN_REVISE = "While its round is open, **Revise privately** there takes a new draft."
+NO_PIECE = (
+    "This is for a writer whose piece is in this workshop. Anyone can ask a persona by name, in the thread."
+)
+ANSWERED = "The answer is on its way by direct message. `!inbox` has it too."
 VOTE = "Which piece is best?"
 
 CAST = (
@@ -46,6 +51,9 @@ Quote only the piece's exact words. Speak to the writer as "you". Do not retell 
 PART = " (this is part {n} of {count}, so do not fault it for what the others may hold)"
 ANSWER = "Begin by answering the writer's question, plainly. "
 ANSWER_TOO = "Begin by answering the writer's question yourself, in one sentence. "
+ASKED_BACK = """\
+The writer of the piece has a question for you, in private. Any feedback under your name is what you told them: \
+stand by it, or say that you have changed your mind. Answer directly, and speak to the writer as "you"."""
 SCREEN = """\
 Each entry is what one member of a workshop wrote to another. List those that must not be passed on: abuse (an \
 insult to the person, a slur, a threat or sexual remarks about them) or spam (an advertisement or a scam). \

@@ -222,7 +222,7 @@ class Dialogue:
         )
         if isinstance(reply, Heard):
             self._screen.note([render.blank()])
-            if self._wait and not self._wait.answer and not self.paused:
+            if reply.remark and self._wait and not self._wait.answer and not self.paused:
                 self._close()
         await self._show(reply)
 

@@ -79,9 +79,11 @@ class Terminal(Platform):
     async def revise(self, place: Place, post: Post, receipt: str) -> None:
         if post.live:
             self._hold(post)
-        # Its wait has closed before the person got to it.
         for move_on in [button for button, held in self._prompts.items() if held.key == post.key]:
-            self._print_closed(self._prompts.pop(move_on))
+            if post.buttons:  # Only its deadline has moved.
+                self._prompts[move_on] = post
+            else:
+                self._print_closed(self._prompts.pop(move_on))
 
     async def show(self, place: Place, receipt: str, card: Card) -> None:
         screen, before = self.screen, self.cards.get(card.session, card)

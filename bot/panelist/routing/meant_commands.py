@@ -1,0 +1,80 @@
+"""Carrying out the commands that a message in plain words was read as. Each checks the sender's rights itself."""
+
+from collections.abc import Awaitable, Callable
+
+from panelist.archive.record import credit
+from panelist.commands.command import Context
+from panelist.errors import UsageError
+from panelist.events import Invoked, Said
+from panelist.routing.meanings import Meaning
+from panelist.routing.offers import leading_number
+from panelist.sessions.remarks import take_remark
+from panelist.views import Notice, Reply
+
+_OWN_WORDS = ("idea", "comment", "remember", "constraint")
+"""Requests whose words are posted under the sender's name, and so must not be a model's."""
+_BARE_REQUEST = 60
+"""The characters of a message that asks for something and says no more."""
+
+
+class MeantCommands:
+    def __init__(self, context: Context, invoke: Callable[[Invoked], Awaitable[Reply]]) -> None:
+        self._context, self._invoke = context, invoke
+
+    def final(self, meaning: Meaning) -> list[str]:
+        """Those of its commands that cannot be undone."""
+        commands = self._context.commands
+        return [name for name, _ in meaning.commands if name in commands and commands[name].final]
+
+    async def before_the_press(self, said: Said, meaning: Meaning, session: str) -> None:
+        """Spare someone a button that would refuse them, and keep a last contribution to a conversation."""
+        context = self._context
+        row = await context.finder.row(await context.finder.steered(said.place) or session)
+        for name in self.final(meaning):
+            only_for = context.commands[name].only_for
+            moderates = only_for == "moderator" and context.moderates(said.person, said.place)
+            if (
+                row
+                and only_for
+                and said.person.id != row.host_id
+                and not (moderates or context.is_admin(said.person))
+            ):
+                raise UsageError(f"Only the host ({credit([row.host_name])}) or an admin can use `!{name}`.")
+        async with context.sessions.hold(session) as run:
+            method = context.methods.get(run.state.row.method)
+            if (
+                method
+                and method.conversational
+                and run.state.record.is_open
+                and len(said.text) > _BARE_REQUEST
+            ):
+                await take_remark(run, said, "")
+
+    async def run(self, said: Said, meaning: Meaning) -> Reply:
+        """Of several, one that is refused does not stop the rest, and the reply names it."""
+        first, *others = meaning.commands
+        if not others:
+            return await self._one(said, said.id, *first)
+        replies: list[Reply] = []
+        for n, (name, argument) in enumerate(meaning.commands):
+            try:
+                replies.append(await self._one(said, f"{said.id}+{n}" if n else said.id, name, argument))
+            except UsageError as error:
+                replies.append(Notice(f"`!{name}` was not done. {error}", error=True, public=True))
+        if not (notices := [reply for reply in replies if isinstance(reply, Notice)]):
+            return replies[-1]
+        return Notice(
+            "\n\n".join(one.text for one in notices),
+            tuple(button for one in notices for button in one.buttons),
+            tuple(file for one in notices for file in one.files),
+            error=all(one.error for one in notices),
+            public=all(one.public for one in notices),
+        )
+
+    async def _one(self, said: Said, event: str, name: str, argument: str) -> Reply:
+        if name in _OWN_WORDS:
+            number, words = leading_number(argument) if name == "comment" else ("", argument)
+            argument = f"{number} {words if words and words in said.text else said.text}".strip()
+        # A colon is how a button addresses another session, or says that something has been confirmed.
+        argument = argument.replace(":", " ") if name == "forget" else argument
+        return await self._invoke(Invoked(event, said.place, said.person, name, argument, typed=True))
