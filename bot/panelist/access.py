@@ -4,8 +4,8 @@ from panelist.config import Access, Who
 from panelist.events import Person, Place
 
 _DM = (
-    "I cannot talk in direct messages, so write in the session's thread or in a channel. "
-    "A server's admin can open them to members, and Panelist's operator to this person ({person})."
+    "I cannot talk in direct messages. Write in the session's thread, or use its buttons for anything private. "
+    "A server's admin can open direct messages to members."
 )
 
 
@@ -20,7 +20,7 @@ def refusal(access: Access, person: Person, place: Place) -> str:
         return ""
     if not (place.space in allow.spaces or (person.trusted and not allow.spaces)):
         if not place.space:
-            return _DM.format(person=person.id)
+            return _DM
         return f"Panelist's operator has not allowed this server or workspace ({place.space})."
     if allow.channels and not _in_channel(allow, place):
         return "Panelist is not allowed in this channel."

@@ -57,7 +57,7 @@ class Rules:
             if server.direct == "no" or (server.channels and not server.direct):
                 return "An admin has switched Panelist off in direct messages."
         elif self.channel.off or (server.channels and place.channel and place.channel not in server.channels):
-            return "An admin has switched Panelist off in this channel. Ask one where it works."
+            return "An admin has switched Panelist off in this channel."
         if person.id in server.blocked and not person.admin:
             return "An admin has blocked you from using Panelist here."
         if not (

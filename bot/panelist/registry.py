@@ -236,7 +236,7 @@ def _method_fault(method: Method) -> str:
         if not isinstance(one, Method | Action):
             return f"its actions must each be made by @action, and one is a {type(one).__name__}"
         if fault := "that is a command's name" if one.name in RESERVED else _name_fault(one.name):
-            return fault if one is method else f'as for its action "{one.name}", {fault}'
+            return fault if one is method else f'its action "{one.name}" needs another name, since {fault}'
     for option in method.options:
         if not isinstance(option, Option):
             return f"its options must each be an Option, not a {type(option).__name__}"

@@ -8,6 +8,10 @@ from typing import Any, NamedTuple, Self
 
 SHORTLIST = "shortlist"
 """In a decision's data: it only keeps ideas for later."""
+DROPPED = "dropped"
+"""In a decision's data: it takes back the one before it."""
+SUBJECT = "subject"
+"""In a decision's data: the subject of the one that it replaces, where that is no idea."""
 
 
 class Status(StrEnum):

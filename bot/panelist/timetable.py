@@ -111,7 +111,7 @@ def read_zone(text: str) -> str:
 @cache
 def _zones() -> dict[str, list[str]]:
     """Not EST and its like, which ignore daylight saving, nor Etc/GMT+5, which is five hours behind."""
-    zones = {"utc": ["UTC"]}
+    zones = {"utc": ["UTC"], "uk": ["Europe/London"]}
     for name in sorted(available_timezones()):
         if "/" in name and not name.startswith("Etc/"):
             for key in (name, name.rpartition("/")[2]):

@@ -435,7 +435,7 @@ async def test_in_its_thread_it_comes_before_a_plugins_command_and_after_a_metho
 async def test_it_cannot_take_a_built_in_commands_name(room, caplog):
     await room.install(replace(wall, name="usurper", actions=[replace(lock, name="stop")]))
     assert "usurper" not in room.app.registry.methods
-    assert 'its action "stop", that is a command\'s name' in caplog.text
+    assert 'its action "stop" needs another name, since that is a command\'s name' in caplog.text
 
 
 async def test_a_button_works_only_where_its_session_can_be_read(room, thread):

@@ -83,6 +83,7 @@ async def test_plain_words_keep_the_persons_own_words_and_a_mere_fact_is_not_kep
 async def test_a_later_session_knows_each_latest_decision_and_its_own_threads_once(room, model):
     thread = await room.start("talk", "Which drink?", wait=0)
     await thread.say("!decide Serve coffee")
+    await thread.say("!decide Serve tea")
     await thread.say("!decide Serve tea owner=Tom")
     prompt = await known(room)
     assert "- Decided on “Which drink?”: Serve tea · owner: Tom" in prompt

@@ -138,6 +138,7 @@ async def test_on_event(room, caplog):
         ("@hookimpl\ndef register_methods(): return [Method('serve', None, '', ())]", "a command's name"),
         ("@action\nasync def more(session): ...", "Write @action(...) with brackets"),
         ("@method\nasync def meet(session): ...", "Write @method(...) with brackets"),
+        ("@hookimpl\ndef register_methods(): return [Method('a', lambda s: '', '', ())]", "needs async def"),
         ("@tool\ndef look(): ...", "Write @tool(...) with brackets"),
         ("@action(after='constraint')\nasync def a(session, n: int): ...", "can require no argument"),
         (

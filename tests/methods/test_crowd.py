@@ -241,3 +241,12 @@ async def test_the_host_is_not_told_that_all_is_well_before_anything_is_screened
     assert "until this round closes" in (await thread.say("!held")).text
     await thread.move_on()
     assert (await thread.say("!held")).text == "Nothing is held."
+
+
+def test_on_a_small_board_every_idea_gets_a_hearing_however_alike_the_voters():
+    dealer, people, random = hands.Dealer(), [], Random(1)
+    for _ in range(15):
+        hand = dealer.deal(range(29), lambda: people, random)
+        people.append({entry: entry < 6 for entry in hand})
+        dealer.note(len(hand))
+    assert min(sum(entry in marks for marks in people) for entry in range(29)) == 5

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import re
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -400,14 +401,14 @@ async def debate_after(thread, decision, topic):
     return later
 
 
-async def test_a_follow_ups_decision_leaves_the_first_card_alone(voting):
+async def test_a_follow_ups_decision_joins_the_first_cards(voting):
     later = await debate_after(voting, "#1", "Now or later?")
     assert later.card.outcome == (await later.record()).result()["text"].splitlines()[0].replace("**", "")
     assert len(later.card.panel) == 2
     await later.say("!decide Wait until spring")
     await voting.say("!comment #1 Noted")
     assert (voting.card.outcome, later.card.outcome) == (
-        "Decided: #1 Hire a quokka",
+        "Decided: #1 Hire a quokka; Wait until spring",
         "Decided: Wait until spring",
     )
 
@@ -553,15 +554,17 @@ async def test_a_decision_can_be_taken_back_or_replaced(room, voting, lines, lef
         room.clock.advance(60)
         await voting.say(line)
     assert re.findall(r"(#\d)\*\* ✅", board(voting)) == left
-    assert re.findall(r"#\d", (await voting.say("!decisions")).text) == left
+    listed = (await voting.say("!decisions")).text
+    assert re.findall(r"”: (#\d)", listed) == left
+    assert ("”: Dropped: #" in listed, "; dropped)" in board(voting)) == (True, True)
     assert re.findall(r"#\d", voting.card.outcome) == left
     assert "[removed]" not in "".join(post.text for post in voting.live)
 
 
 async def test_only_the_host_takes_back_a_decision_that_there_is(voting):
-    assert "No decision is recorded in this thread" in (await voting.say("!undecide")).text
+    assert "No decision stands in this thread" in (await voting.say("!undecide")).text
     await voting.say("!decide #1")
-    assert "No decision is recorded on that" in (await voting.say("!undecide #2")).text
+    assert "No decision on that" in (await voting.say("!undecide #2")).text
     assert "Only the host" in (await voting.say("!undecide", by="Kim")).text
 
 
@@ -634,7 +637,7 @@ async def test_plain_words_that_a_spent_budget_cannot_read_are_not_met_with_sile
     model.means("can we still vote?", "about")
     await voting.finish()
     await room.restart(caps=Caps(space_day=Cap(1000, 0)))
-    assert "midnight UTC" in (await voting.say("can we still vote?", by="Kim")).text
+    assert "could not read that" in (await voting.say("can we still vote?", by="Kim")).text
     assert await voting.say("can we still vote?", by="Kim") is None
 
 
@@ -672,3 +675,74 @@ async def test_a_second_request_cannot_name_a_buttons_own_command(model, voting)
     calls = len(model.requests)
     assert "Board" not in [button.label for button in (await voting.say("hm, board")).buttons]
     assert len(model.requests) == calls + 1
+
+
+async def test_a_change_of_mind_blacks_nothing_out_and_keeps_its_reason(room, voting):
+    await voting.finish()
+    for line in (
+        "!decide #1 owner=Ines due=29 Jan",
+        "!decide #3 owner=Ravi due=20 Jan",
+        "!debate #1",
+        "!undecide #1 it failed its test",
+        "!decide #2 owner=Ines due=29 Jan",
+        "!decide #3 due=27 Jan",
+    ):
+        room.clock.advance(60)
+        await voting.say(line)
+    assert (await voting.record()).result()["decision"].splitlines() == [
+        "#2 Sell bread · owner: Ines, due 29 January 2027",
+        "#3 Bake loaves · owner: Ravi, due 27 January 2027",
+        "Dropped: #1 Hire a quokka · it failed its test",
+    ]
+    assert re.findall(r"#\d", voting.card.outcome) == ["#2", "#3"]
+
+
+async def test_tasks_add_up_and_other_words_say_what_they_replace(room, voting):
+    await voting.finish()
+    for line in ("Ask the bank owner=Ben", "Brief sales owner=me", "Call legal owner=Kim", "Go", "Wait"):
+        room.clock.advance(60)
+        await voting.say(f"!decide {line}")
+    assert voting.posts[-1].text.endswith("Wait\nIt replaces: Go")
+    room.clock.advance(60)
+    await voting.say("!decide Ask the bank due=20 Jan")
+    await voting.say("!undecide the legal call")
+    assert (await voting.record()).decisions() == [
+        "Brief sales · owner: Maya",
+        "Wait",
+        "Ask the bank · owner: Ben, due 20 January 2027",
+        "Dropped: Call legal · owner: Kim",
+    ]
+
+
+async def test_a_report_opens_with_the_vote_that_settled_a_tie(voting):
+    await voting.say("!vote 1 2", by="Kim")
+    await voting.finish()
+    await voting.say("!runoff #1 #2")
+    await voting.say("!vote 2", by="Kim")
+    await voting.move_on()
+    page = (await voting.say("!export")).files[0].data.decode()
+    assert page.index("Winner: #2 Sell bread") < page.index("It is a tie")
+
+
+async def test_a_command_beside_a_question_is_done_too_and_what_cannot_be_is_named(model, voting):
+    await voting.finish()
+    model.means("lock in 2 and write it up", "ask", "chair", also=["decide #2"])
+    await voting.say("lock in 2 and write it up")
+    assert (await voting.record()).decisions() == ["#2 Sell bread"]
+    assert model.prompts("The topic is a question", "write it up")
+    model.means("show it, and email it", "command", "board", "#1", lacking="emailing it")
+    assert "I cannot do this part: emailing it" in (await voting.say("show it, and email it")).text
+
+
+async def test_a_plea_for_erasure_that_a_cap_keeps_unread_is_not_just_ticked(room, model, voting):
+    model.means("delete all I said", "command", "forget", "me")
+    await room.restart(caps=Caps(space_day=Cap(1000, 0)))
+    for _ in range(2):
+        reply = await room.send(replace(voting.message("delete all I said", by="Tom"), mentioned=True))
+        assert "`!forget` erases your words" in reply.text
+
+
+async def test_an_erased_constraint_leaves_no_empty_notice(room, voting):
+    await voting.say("!constraint no ferrets", by="Tom")
+    await room.command("forget", "confirmed:me", by="Tom")
+    assert "📌" not in voting.text

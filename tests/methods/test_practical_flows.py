@@ -155,3 +155,13 @@ async def test_the_last_lines_of_a_story_count_though_they_come_with_the_request
     await thread._invoke(offer.buttons[0], "Maya")
     assert (await thread.record()).status == "finished"
     assert model.prompts("The conversation is over", "Maureen put the sock")
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"), [("The ferry left at dawn.", True), ("Words that nobody said.", False)]
+)
+async def test_a_story_may_credit_people_with_what_they_really_wrote(room, model, line, kept):
+    model.when("The conversation is over", reply=f"**Partner:** It was cold.\n**Maya:** {line}")
+    thread = await room.start("cocreate", "A ghost story")
+    await thread.say("The ferry left at dawn.")
+    assert (line in (await thread.finish()).result()["text"]) == kept

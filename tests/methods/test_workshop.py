@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from panelist import Author, Turn
+from panelist import Author, Persona, Turn
 from panelist.archive import lookup
 from panelist.archive.document import exported
 from panelist.config import ModelChoice, Provider
@@ -415,9 +415,9 @@ async def test_a_writer_asks_about_their_feedback_and_only_they_read_the_answer(
     await hand_in(thread)
     await review_all(thread)
     await thread.fill("Revise privately", {"text": "Story NEWTEXT0."}, by="Zoltan")
-    await thread.finish()
 
     if typed:
+        await thread.finish()
         await thread.say("!feedback Skeptic, is it MENDED?", by="Zoltan")
     else:
         await thread.fill("Ask about my feedback", {"question": "Skeptic, is it MENDED?"}, by="Zoltan")
@@ -456,7 +456,7 @@ async def test_a_name_in_a_link_is_warned_of_and_the_link_is_mended_by_the_revea
     taken = await thread.fill(
         "Hand in privately", {"text": "Play at https://nullref.example.org/soup"}, by="nullref"
     )
-    assert "A link in it has your name" in taken.text
+    assert "Your name is in it" in taken.text
     await thread.move_on()
     assert "nullref" not in thread.text
     await thread.finish()
@@ -472,3 +472,31 @@ async def test_the_report_keeps_a_poems_lines_as_they_were_written(room):
     assert (
         "The tide\n    goes <em>out</em> &lt;b&gt;\n- a boot\n1994. He is there.</div>" in file.data.decode()
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "shown"),
+    [
+        ("beans", "beans", "beans"),
+        ("beans", "It rains beans here.\n- beans", "It rains beans here.\n- [name]"),
+        (
+            "kiwi_dev",
+            "At kiwi-dev.itch.example/a or git.example/kiwi_dev",
+            "At [name].itch.example/a or git.example/[name]",
+        ),
+    ],
+)
+async def test_a_username_is_hidden_where_it_signs_and_not_where_it_is_a_word(room, name, written, shown):
+    thread = await room.start("workshop", panel="editor")
+    assert "Your name is in it" in (await thread.fill("Hand in privately", {"text": written}, by=name)).text
+    await thread.move_on()
+    assert shown in [turn.text for turn in (await thread.record()).transcript()]
+
+
+async def test_a_groups_own_persona_that_is_not_seated_is_explained_and_later_answers(room, model):
+    await room.install(Persona("okafor", "Mrs. Okafor", "You edit."))
+    thread = await room.start("workshop", panel="editor")
+    assert "`!seat okafor`" in (await thread.say("Mrs. Okafor, would you take it?")).text
+    await thread.finish()
+    await thread.say("Mrs. Okafor, would you take it?")
+    assert model.prompts("You are Mrs. Okafor", "would you take it?")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from panelist.archive.record import REMOVED, Record
-from panelist.archive.turn_table import role_of
-from panelist.state import Kind
+from panelist.archive.turn_table import is_dropped, role_of
+from panelist.state import DROPPED, Kind
 
 BOARD = "/board"
 """The name of the live post that shows it."""
@@ -32,7 +32,10 @@ def entries(record: Record) -> list[Entry]:
             ):
                 entry.comments.append(row.number)
             elif row.about in found and not (role == Kind.WARNING and REMOVED in record.text(row.number)):
-                found[row.about].notes[role] = row.number
+                notes = found[row.about].notes
+                if role == Kind.DECISION:
+                    notes.pop(Kind.DECISION if is_dropped(row) else DROPPED, None)
+                notes[DROPPED if is_dropped(row) else role] = row.number
     return list(found.values())
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from panelist.archive.board import Entry, entries, note_on, owner_of, parents_of, wordings_of
 from panelist.archive.record import ANONYMOUS, SHORT_NAME, Record, byline, credit, gist
-from panelist.state import Kind
+from panelist.state import DROPPED, Kind
 
 WORDS = 550
 OTHERS = "Others"
@@ -118,6 +118,7 @@ def _lines(record: Record, entry: Entry, length: int | None, *, by_name: bool = 
         f"builds on {', '.join(parents)}" if parents else "",
         "" if length else note_on(record, entry, Kind.SCORE),
         f"💬 {len(entry.comments)}" if len(entry.comments) > _COMMENTS else "",
+        DROPPED * (DROPPED in entry.notes),
         f"owner: {credit([owner])}" if owner else "",
         f"due {spelt(due)}" if due else "",
     ]

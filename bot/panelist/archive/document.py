@@ -10,6 +10,8 @@ from panelist.archive.record import REMOVED, Record, Shown, gist
 from panelist.archive.saved_prompts import blacked_out, prompt_reader
 from panelist.archive.sketches import exported_sketches
 from panelist.archive.themes import themes
+from panelist.archive.turn_table import is_vote
+from panelist.archive.vote_text import winners
 from panelist.errors import UsageError
 from panelist.state import Kind
 from panelist_storage import listings
@@ -49,6 +51,9 @@ def exported(saved: Saved, *, prompts: bool = False) -> dict[str, Any]:
     whole, own = document(saved, prompts=prompts), {idea.id for idea in ideas}
     if sketches := list(exported_sketches(record, saved.pictures)):
         whole["sketches"] = sketches
+    last = max(record.turns.of(Kind.TALLY, Kind.RESULT), key=lambda row: row.number, default=None)
+    if whole["result"] and last and is_vote(last) and (won := winners(record)):
+        whole["voted_again"] = won
     named: dict[str, list[int]] = {}
     for item in sorted(whole["board"], key=lambda item: not item["theme"]):
         if item["id"] in own:

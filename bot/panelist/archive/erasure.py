@@ -15,7 +15,7 @@ from panelist.archive.record import ANONYMOUS, REMOVED, TOPIC, name_pattern
 from panelist.archive.redaction import Redactor
 from panelist.archive.sketches import drawn_from
 from panelist.archive.themes import without_vectors
-from panelist.state import Kind, Status, waits_from_json, waits_to_json
+from panelist.state import SUBJECT, Kind, Status, waits_from_json, waits_to_json
 from panelist.turns import REFERENCE
 from panelist_storage import erasure, schedules
 from panelist_storage.database import Database, StorageError, transaction
@@ -25,7 +25,7 @@ from panelist_storage.tables import Saved
 STOPPED = "Stopped, because some of it was erased."
 REMAINS = "Personas' paraphrases, people's own messages, an erased session's posts, and old exports and backups remain."
 _TRIES = 3
-_OUR_DATA = ("kind", "decided_by", "session", "due", "stage")
+_OUR_DATA = ("kind", "decided_by", "session", "due", "stage", SUBJECT)
 
 
 class Touched(NamedTuple):

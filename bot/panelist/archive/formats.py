@@ -147,6 +147,8 @@ def _blocks(session: Document) -> Iterator[str]:
         yield f"<{session['url']}>"
     if result := session["result"]:
         yield from ("## Result", _quoted(result["text"]))
+        if won := session.get("voted_again"):
+            yield from ("### A later vote", _quoted(won))
         if result["decision"]:
             yield from ("### Decision", _quoted(result["decision"]))
     for n, one in enumerate(session.get("later", ())):

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from panelist.archive.references import defuse
-from panelist.archive.turn_table import TurnTable, is_shortlist
+from panelist.archive.turn_table import TurnTable, is_dropped, is_shortlist
 from panelist.events import Place
 from panelist.persona import Persona
 from panelist.state import Kind, Setup, Status
@@ -124,20 +124,23 @@ def name_pattern(names: Iterable[str]) -> str:
 
 
 def signature_pattern(names: Collection[str]) -> str:
-    """`name_pattern`, and also a first name or a name in any case, where it signs a line.
+    """A name anywhere, and a first name or a name in any case where it signs a line or is part of an address.
 
-    Hiding those everywhere would give their owner away, as "[name] you dance?" does.
+    Hiding those everywhere would give their owner away, as "[name] you dance?" does. So would hiding a
+    username that is one word in lower case, as "it rains [name]" does.
     """
     signed = name_pattern({*names, *(name.split()[0] for name in names if name.strip())})
-    opening = r"(?m:^)|(?<=[Bb]y )|(?<=[-–—~,] )|(?<=[-–—~(])"
-    return rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|{name_pattern(names)}"
+    opening = r"\A(?=.*\n)|(?<=\n)|(?<=[Bb]y )|(?<=[-–—~,] )|(?<=[-–—~(])"
+    handle = name_pattern({*names, *(name.replace("_", "-") for name in names)})
+    anywhere = name_pattern(name for name in names if not (name.isalpha() and name.islower()))
+    return rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|(?<=[/@])(?i:{handle})|(?i:{handle})(?=\.\w+\.\w)|{anywhere}"
 
 
 def named_in(text: str, names: Iterable[str]) -> set[str]:
     """Those that `signature_pattern` could find. To compile and run it is slow, and most texts name nobody."""
 
     def folded(words: str) -> str:
-        return words.replace("İ", "i").replace("ı", "i").casefold()
+        return words.replace("İ", "i").replace("ı", "i").replace("_", "-").casefold()
 
     names = set(names)
     text = folded(text) if names else ""
@@ -236,7 +239,7 @@ class Record:
 
     def show(self, number: int) -> Shown | None:
         turn = self.turns[number]
-        if turn.position is None or turn.removed:
+        if turn.position is None or turn.removed or (turn.kind == Kind.NOTICE and self._is_moot(number)):
             return None
         nameless = self._nameless(turn)
         return Shown(
@@ -274,14 +277,14 @@ class Record:
         """Each item that has been merged into another, and that other, by the numbers of their turns."""
         return self.turns.folded
 
-    def decisions(self) -> list[str]:
-        """Those that stand, oldest first. A follow-up's counts if it replaces one of these, or if there is none."""
-        rows = (row for row in self.turns.of(Kind.DECISION) if not (row.removed or is_shortlist(row)))
-        made = [row for row in rows if row.created >= self.row.created and row.audience != "sealed"]
-        own = {self.turns.subject(row) for row in made if not row.source}
-        latest = {self.turns.subject(row): row for row in sorted(made, key=lambda row: row.created)}
-        standing = (row for subject, row in latest.items() if subject in own or not own)
-        return [self.text(row.number) for row in sorted(standing, key=lambda row: (row.created, row.number))]
+    def decisions(self, *, dropped: bool = True) -> list[str]:
+        """What has been decided in the thread since the session began, oldest first, and then what was taken back."""
+        rows = [
+            row for row in self.turns.decisions() if row.created >= self.row.created and not is_shortlist(row)
+        ]
+        return [
+            self.text(row.number) for row in sorted(rows, key=is_dropped) if dropped or not is_dropped(row)
+        ]
 
     def result(self) -> dict[str, Any] | None:
         """The result's `text`, its `items` best first, the method's `data`, and a line of `decision` for each."""
@@ -315,6 +318,14 @@ class Record:
             "result": self.result(),
             "usage": self.usage.to_json(),
         }
+
+    def _is_moot(self, notice: int) -> bool:
+        """Whether it announced constraints or a decision, all of which have been removed or erased."""
+        quoted = [
+            self.turns.get(int(m[2])) for m in REFERENCE.finditer(self.wordings[notice][-1]) if m[1] == "text"
+        ]
+        kinds = (Kind.CONSTRAINT, Kind.DECISION)
+        return bool(quoted) and all(row and row.kind in kinds and row.removed for row in quoted)
 
     def _nameless(self, turn: TurnRow) -> bool:
         # A turn carried over from another session under no name is not this session's to reveal.

@@ -72,7 +72,7 @@ def as_html(session: Document) -> str:
     }
     pages.tests |= {"naming": is_named_in, "laid_out": _is_laid_out}
     return pages.get_template("report.html").render(
-        session={"later": (), **session},
+        session={"later": (), "voted_again": "", **session},
         facts=facts(session),
         phases=list(phases(turns)),
         outline=outline,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
-from panelist.state import SHORTLIST, Kind
+from panelist.state import DROPPED, SHORTLIST, SUBJECT, Kind
 from panelist_storage.rows import TurnRow
 
 _ON_BOARD, _LABELLED, _BLIND = object(), object(), object()
@@ -22,6 +22,10 @@ def is_vote(row: TurnRow) -> bool:
 
 def is_shortlist(row: TurnRow) -> bool:
     return SHORTLIST in (row.data or ())
+
+
+def is_dropped(row: TurnRow) -> bool:
+    return DROPPED in (row.data or ())
 
 
 class TurnTable(dict[int, TurnRow]):
@@ -66,11 +70,29 @@ class TurnTable(dict[int, TurnRow]):
         return row if row and row.position == position else None
 
     def subject(self, decision: TurnRow) -> tuple[object, ...]:
-        """A decision replaces any other with the same subject: one idea in a whole thread, or none in one session."""
-        if decision.about is None:
-            return decision.source or decision.session, is_shortlist(decision)
-        item = self[decision.about]
-        return item.source or item.session, "idea", item.item
+        """A decision replaces any other with the same subject.
+
+        That is one idea in a whole thread. A task, which has an owner or a date, is a subject of its own.
+        All the other words of a session share one, and so do its shortlists.
+        """
+        data, home = decision.data or {}, decision.source or decision.session
+        if decision.about is not None:
+            item = self[decision.about]
+            return item.source or item.session, "idea", item.item
+        if SUBJECT in data:
+            return tuple(data[SUBJECT])
+        is_task = (data.get("owner") or data.get("due")) and not is_shortlist(decision)
+        return (
+            (home, "task", decision.source_turn or decision.number)
+            if is_task
+            else (home, is_shortlist(decision))
+        )
+
+    def decisions(self) -> list[TurnRow]:
+        """The latest on each subject in the thread, oldest first."""
+        made = (row for row in self.of(Kind.DECISION) if not (row.removed or row.audience == "sealed"))
+        latest = {self.subject(row): row for row in sorted(made, key=lambda row: row.created)}
+        return sorted(latest.values(), key=lambda row: (row.created, row.number))
 
     def newest(self) -> Iterator[TurnRow]:
         return reversed(self.values())

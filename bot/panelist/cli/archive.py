@@ -177,6 +177,8 @@ def backup(target: str) -> None:
     with opened(source) as db:
         copy_to(db, path)
     click.echo(path)
+    if not path.suffix:
+        click.echo(f"There is no folder {path}, so the backup is a file of that name.", err=True)
 
 
 def _format_of(file: Path, exporters: Mapping[str, Exporter]) -> str:
@@ -196,7 +198,7 @@ def _load(session: str) -> Saved:
 
 
 def _person(db: Database, word: str) -> tuple[str, str, str]:
-    found = erasure.people_called(db, word)
+    found = erasure.people_called(db, word) or erasure.people_called(db, word.removeprefix("@"))
     if not found:
         raise UsageError(f'Nobody in the archive has the id or name "{word}".')
     if found[1:]:

@@ -1,6 +1,7 @@
 """`panelist plugins`: what is installed, and a package to start from."""
 
 import asyncio
+import inspect
 import json
 import re
 import textwrap
@@ -33,6 +34,10 @@ def plugins(context: click.Context, as_json: bool) -> None:
     catalogue = asyncio.run(Roster(home, registry.personas, registry.panels, None).catalogue(None))
     for plugin in found:
         for name in plugin.adds.get("methods", ()):
+            if inspect.isfunction(
+                run := inspect.unwrap(registry.methods[name].run)
+            ) and not inspect.iscoroutinefunction(run):
+                plugin.problems.append(f"defines the method {name} with def, where it needs async def.")
             try:
                 catalogue.seat(registry.methods[name].panel)
             except UsageError as error:

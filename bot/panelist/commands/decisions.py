@@ -10,26 +10,26 @@ from panelist import limits
 from panelist.archive.board_text import spelt
 from panelist.archive.decisions import in_channel
 from panelist.archive.record import Record, credit, gist
+from panelist.archive.turn_table import is_dropped
 from panelist.archive.vote_text import winners
 from panelist.commands.command import Command, Context, require_host, session_of
 from panelist.commands.forms import filled, with_error
 from panelist.commands.items import named_items
-from panelist.commands.moderation import take_out_everywhere
 from panelist.commands.tools import offers
 from panelist.errors import UsageError
 from panelist.events import Invoked
-from panelist.sessions.state import SessionState
+from panelist.sessions.decisions import record_decision, take_back
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import check_length
-from panelist.state import SHORTLIST, Kind
-from panelist.turns import Author, plain, reference
-from panelist.views import Button, Choice, Field, Form, Heard, Notice, Reply, Text
+from panelist.turns import plain
+from panelist.views import Choice, Field, Form, Heard, Notice, Reply, Text
 from panelist_storage.rows import TurnRow
+from panelist_storage.words import words as words_in
 
 _SETTING = re.compile(r"(?<![\s,;])[\s,;]*\b(owner|due|replaces)\s*[=:]\s*", re.IGNORECASE)
 _ITEM = re.compile(r"(#\d+|\d+$)[\s,:.]*")
 _SEVERAL = re.compile(r"#\d+[\s,&]+(?:and )?#\d")
-_SHORTLIST = re.compile(r"shortlist\b", re.IGNORECASE)
+_ITEMS = re.compile(r"(?:(?:#\d+|\d+(?=[\s,&]*(?:and |#|\d|$)))(?:[\s,&:.]|and\b)*)+")
 _LONGEST_NAME = 80
 _RECALLED = 5
 
@@ -52,44 +52,47 @@ async def _decide(context: Context, event: Invoked) -> Reply:
                 raise
             undated = f"It has no date yet. {credit([str(error)])}"
             item, words, owner, due = _checked(run.state.record, texts | {"due": ""}, today)
-        replaced = _taken_back(run.state.record, texts["replaces"]) if texts.get("replaces") else []
+        record, by = run.state.record, author_of(event.person)
+        replaced = _named(record, texts["replaces"]) if texts.get("replaces") else []
         if not run.state.note_event(event.id, "decide", event.person):
             return None
-        await take_out_everywhere(context, run, replaced)
+        for row in (row for row in replaced if item is None or row.about != item):
+            take_back(run.state, by, row, "")
         owner = event.person.name if owner.casefold() == "me" else owner
-        buttons = offers(context, run, "" if item is None else run.state.transcript.rows[item].label)
-        _record(run.state, author_of(event.person), item, words, owner, due, buttons)
+        buttons = offers(context, run, "" if item is None else record.turns[item].label)
+        record_decision(run.state, by, item, words, owner, due, buttons)
         if undated:
             run.state.announce(undated)
         return Heard()
 
 
 async def _undecide(context: Context, event: Invoked) -> Reply:
+    """`#4 it failed its test`, some of a decision's words, or nothing for the latest."""
     async with session_of(context, event, origin=True) as (run, typed):
         require_host(context, run, event.person, "take a decision back")
+        check_length(typed, limits.MESSAGE_CHARACTERS, "That", "decision")
         await run.links.sync()
-        going = _taken_back(run.state.record, typed, must=True)
+        items = _ITEMS.match(typed)
+        if not (going := _named(run.state.record, items[0] if items else typed)):
+            raise UsageError(f"No decision {'on that ' * bool(typed)}stands in this thread.")
         if not run.state.note_event(event.id, "undecide", event.person):
             return None
-        items = dict.fromkeys(run.state.record.turns[row.about].label for row in going if row.about)
-        what = f"the decision on {', '.join(items)}" if items else "the last decision"
-        await take_out_everywhere(context, run, going)
-        run.state.announce(f"{credit([event.person.name])} took back {what}.")
+        for row in going:
+            take_back(run.state, author_of(event.person), row, plain(typed[items.end() :]) if items else "")
         return Heard()
 
 
-def _taken_back(record: Record, named: str, *, must: bool = False) -> list[TurnRow]:
-    """Every decision in the thread on the ideas that are named or, with none, on the subject of the latest."""
-    made = [row for row in record.turns.of(Kind.DECISION) if not (row.key or row.removed)]
-    if re.search(r"\d", named):
+def _named(record: Record, named: str) -> list[TurnRow]:
+    """The standing decisions on these ideas, or else the latest of those that have most of these words."""
+    made = [row for row in record.turns.decisions() if not (row.key or is_dropped(row))]
+    if _ITEMS.fullmatch(named):
         items = {record.folded().get(number, number) for number in named_items(record, named)}
-        going = [row for row in made if row.about in items]
-    else:
-        last = max(made, key=lambda row: (row.created, row.number), default=None)
-        going = [row for row in made if last and record.turns.subject(row) == record.turns.subject(last)]
-    if must and not going:
-        raise UsageError(f"No decision is recorded {'on that' if made else 'in this thread'}.")
-    return going
+        return [row for row in made if row.about in items]
+    wanted = set(words_in(named))
+    shared = {row.number: len(wanted.intersection(words_in(record.text(row.number)))) for row in made}
+    return sorted(
+        (row for row in made if 2 * shared[row.number] >= len(wanted)), key=lambda r: shared[r.number]
+    )[-1:]
 
 
 def _split(record: Record, typed: str) -> dict[str, str]:
@@ -139,34 +142,6 @@ def _date(text: str, today: date) -> date:
     raise UsageError(f'"{gist(text, 40)}" is in the past.', "due")
 
 
-def _record(
-    state: SessionState, by: Author, item: int | None, words: str, owner: str, due: str, buttons: list[Button]
-) -> None:
-    chosen = "" if item is None else f"{state.transcript.rows[item].label} {state.transcript.title(item)}"
-    words = _with_titles(state, words)
-    duty = ", ".join(filter(None, (owner and f"owner: {credit([owner])}", due and f"due {spelt(due)}")))
-    text, data = " · ".join(filter(None, (chosen, words, duty))), {"owner": owner, "due": due}
-    for_later = item is None and bool(_SHORTLIST.match(words))
-    noted = (data if duty else {}) | ({SHORTLIST: True} if for_later else {})
-    number = state.transcript.add(Kind.DECISION, by, text, about=item, data=noted or None)
-    state.announce(
-        f"**{'Kept for later' if for_later else 'Decision'}** ({reference('by', number)}): {reference('text', number)}",
-        buttons,
-    )
-    state.notify("decision", number)
-    state.amended([number])
-
-
-def _with_titles(state: SessionState, words: str) -> str:
-    """A number means nothing outside its thread, and a decision is remembered by the whole channel."""
-    items = {row.label: row.number for row in state.record.turns.on_board() if not row.removed}
-
-    def titled(label: re.Match[str]) -> str:
-        return f"{label[0]} ({state.transcript.title(items[label[0]])})" if label[0] in items else label[0]
-
-    return re.sub(r"#\d+", titled, words, count=limits.BALLOT)
-
-
 def _form(record: Record) -> Form:
     """The board's best are offered first."""
     board = {item.id: item for item in record.board()}
@@ -212,16 +187,15 @@ COMMANDS = (
     Command(
         "decide",
         _decide,
-        "Record one decision, or keep ideas for later: decide Shortlist: #4 #7",
+        "Record one decision or task, or keep ideas for later: decide Shortlist: #4 #7",
         "#4 or words, owner=Tom due=15 Jan replaces=#2",
         opens_form=True,
     ),
     Command(
         "undecide",
         _undecide,
-        "Take a decision back, as when a chosen idea is dropped",
-        "#4, or nothing for the latest",
-        final=True,
+        "Take back a decision or a task, as when a chosen idea is dropped",
+        "#4 and why, or words of the decision",
         only_for="host",
     ),
 )

@@ -14,16 +14,17 @@ from panelist.sessions import held
 from panelist.sessions.board import draw_board, number_items
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.removal import take_out
-from panelist.sessions.run import Run
 from panelist.sessions.state import SessionState
 from panelist.state import Kind, WaitKind
 from panelist.views import Button, Choice, File, Form, Heard, Notice, Reply
-from panelist_storage.rows import TurnRow
 
 _PAGE = 15
 _ALL_BY = re.compile(r"(?:all|everything) (?:by|from) @?(.+)", re.IGNORECASE)
 _SAID = (Kind.REMARK, Kind.COMMENT)
 _STILL_SEALED = "What is sent in this round is sealed until it closes, so try again then."
+_ALL_HELD = "What is held has no name on it, and `!remove all held` drops that."
+_BY_LABEL = "Give labels, as `!board` lists them."
+_THE_REST = "I cannot kick anyone or delete their own messages. An admin can block them in `settings`."
 _NOT_YET_SCREENED = (
     "Nothing is held yet. Ideas stay sealed until this round closes. Any screening is done then, "
     "before they are posted."
@@ -54,6 +55,7 @@ async def _held(context: Context, event: Invoked) -> Reply:
             return Notice("\n".join(["These of yours wait for the host:", *lines]))
         lines.append(
             f"`!admit {page[0].label}` puts one on the board, and `!remove {page[0].label}` drops it."
+            + " `!remove all held` drops all that are flagged." * (sum(bool(one.why) for one in waiting) > 1)
         )
         buttons = [Button("Admit some", "admit", run.id, opens_form=True)]
         if start + _PAGE < len(waiting):
@@ -111,16 +113,11 @@ async def _remove(context: Context, event: Invoked) -> Reply:
         if shown := dict.fromkeys(row.label or "messages" for row in rows if row.audience != "sealed"):
             state.announce(f"{credit([event.person.name])} removed {', '.join(shown)}.")
         rows += [record.turns[n] for n, item in record.folded().items() if record.turns[item] in rows]
-        await take_out_everywhere(context, run, rows)
+        for session in dict.fromkeys(row.source or run.id for row in rows):
+            async with context.sessions.hold(session) as home:
+                own = (row for row in rows if (row.source or run.id) == session)
+                take_out(home.state, [row.source_turn or row.number for row in own])
         return Heard()
-
-
-async def take_out_everywhere(context: Context, run: Run, rows: Sequence[TurnRow]) -> None:
-    """Remove each of a session's turns where it was written, which for a link is another session."""
-    for session in dict.fromkeys(row.source or run.id for row in rows):
-        async with context.sessions.hold(session) as home:
-            own = (row for row in rows if (row.source or run.id) == session)
-            take_out(home.state, [row.source_turn or row.number for row in own])
 
 
 def _named(state: SessionState, typed: str) -> list[int]:
@@ -144,8 +141,8 @@ def _named(state: SessionState, typed: str) -> list[int]:
     if len(set(theirs.values())) != 1:
         problem = "Several people here are called" if theirs else "Nothing here is under the name"
         sealed = any(wait.kind is WaitKind.COLLECT for wait in state.waits)
-        advice = _STILL_SEALED if sealed else "Give labels, as `!board` and `!held` list them."
-        raise UsageError(f'{problem} "{credit([gist(whose[1], 40)])}". {advice}')
+        advice = _STILL_SEALED if sealed else _ALL_HELD if held.waiting(state) else _BY_LABEL
+        raise UsageError(f'{problem} "{credit([gist(whose[1], 40)])}". {advice} {_THE_REST}')
     return list(theirs)
 
 

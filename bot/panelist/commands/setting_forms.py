@@ -58,7 +58,7 @@ _UNSET = "-"
 _LONGEST = 300
 _AMOUNT = re.compile(
     r"(?P<sign>\$|usd)? ?(?P<figure>\d{1,3}(?:,\d{3})+|\d*\.?\d+) ?(?P<scale>k|m|million)? ?"
-    r"(?P<unit>tokens?|dollars?|usd|\$)?"
+    r"(?P<unit>tokens?|dollars?|bucks?|usd|\$)?"
 )
 _A_DAY = re.compile(r"( a | per | ?/ ?)day\b")
 _SCALES = {None: 1, "k": 1_000, "m": 1_000_000, "million": 1_000_000}
@@ -133,9 +133,9 @@ def _cap(text: str, most: Cap) -> Cap:
         raise UsageError("There is no budget for longer than a day. Give a day's share, as in $5.")
     for part in filter(None, re.split(r", | and | or |;", _A_DAY.sub("", text))):
         found = _AMOUNT.fullmatch(part.strip())
-        if not (found and (found["sign"] or found["unit"])):
+        if not (found and (found["sign"] or found["unit"] or found["scale"])):
             raise UsageError("Write dollars or tokens, as in $5, or 2M tokens, or $5 and 2M tokens.")
-        in_tokens = (found["unit"] or "").startswith("token")
+        in_tokens = (found["unit"] or found["sign"] or "token").startswith("token")
         amounts[in_tokens] = amount = float(found["figure"].replace(",", "")) * _SCALES[found["scale"]]
         if amount < (1_000 if in_tokens else 0.01):
             raise UsageError("That would allow nothing. Leave it empty for no budget of your own.")

@@ -17,6 +17,7 @@ from panelist_storage import activity, tables
 from panelist_storage.database import Database
 
 _DAYS, _MOST_DAYS, _CHANNELS = 7, 31, 10
+_SHARED = "\nEveryone here also shares a budget, which may be lower."
 _A_SMALL_SESSION = 5_000
 _BEYOND_CARDS = "This is more than the sessions' cards show, since it counts reading plain words too."
 
@@ -32,7 +33,9 @@ async def _usage(context: Context, event: Invoked) -> Reply:
         low = "".join(
             f"\n{one.title} is near its cap." for one in shared if not one.covers(_A_SMALL_SESSION, 0.0)
         )
-        return Notice(f"**Your use today** (UTC): {_against_cap(own)}.{low}")
+        return Notice(
+            f"**Your use today** (UTC): {_against_cap(own)}.{low or _SHARED * ('space' in accounts)}"
+        )
     require_admin(context, event)
     today = datetime.fromtimestamp(context.clock.now(), UTC).replace(
         hour=0, minute=0, second=0, microsecond=0

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -12,6 +12,7 @@ from panelist.turns import cleaned, plain
 T = TypeVar("T")
 
 _SENTENCE_END = re.compile(r"(?<![0-9])[.!?…][\"'”’)*]*(?=\s|$)|[。！？]|\n")
+_OPENING = 30
 _ECHOED_TAG = re.compile(
     r"^[ \t]*<(?:entry|background)(?: id=[^>\n]*)?>\s*|(?<!\s)\s*</(?:entry|background)>[ \t]*$", re.MULTILINE
 )
@@ -27,14 +28,20 @@ def _speaker_label(names: tuple[str, ...]) -> re.Pattern[str]:
     )
 
 
-def own_words(text: str, speaker: str, others: Iterable[str]) -> str:
+def own_words(
+    text: str, speaker: str, others: Iterable[str], was_said: Callable[[str], bool] = lambda _: False
+) -> str:
     """Drop the speaker's name from the front, and all that follows a line put in another's mouth.
 
-    A quotation survives, whether it is inline, in quotation marks or after `>`.
+    A quotation survives, whether it is inline, in quotation marks or after `>`. So does a whole text whose lines
+    are credited to others, if they really said them.
     """
     text = plain(text)
     text = text if "```" in text else _ECHOED_TAG.sub("", text)
     mine, theirs = _speaker_label((speaker,)), _speaker_label(tuple(others))
+    credited = [text[label.end() :].partition("\n")[0][:_OPENING] for label in theirs.finditer(text)]
+    if credited and all(words and was_said(words) for words in credited):
+        return text.strip()
     if theirs.match(text) and (own := mine.search(text)):
         text = text[own.start() :]
     # A small model may run on into its prompt.

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from typing import Protocol
 from weakref import WeakValueDictionary
 
-from panelist.archive.record import Record, gist
+from panelist.archive.record import Record, credit, gist
 from panelist.commands.command import Context
 from panelist.errors import UsageError
 from panelist.events import Invoked, Place, Said, Start
@@ -18,7 +18,7 @@ from panelist.options import split_options
 from panelist.routing import offers
 from panelist.routing.interpreter import Interpreter, Unread
 from panelist.routing.meanings import Meaning
-from panelist.routing.meant_commands import MeantCommands
+from panelist.routing.meant_commands import MeantCommands, joined
 from panelist.routing.messages import (
     addressee,
     is_chatter,
@@ -45,8 +45,9 @@ HELLO = (
 _DOWN = (
     "The model is not answering, so for now plain words are only kept as remarks. Commands and buttons work."
 )
-_ADMINS_MAY = "`{slash} settings` and `{slash} usage` work everywhere."
-_ANYONE_MAY = "`{slash} forget` erases your words, and works everywhere."
+_LACKING = "I cannot do this part: {what}"
+_STILL = "Commands and buttons work, and `!forget` erases your words."
+_CAPPED = "{cap} So I could not read that{kept}. " + _STILL
 _HELP = Button("What can it do?", "help")
 
 
@@ -63,7 +64,7 @@ class Conversation:
         self._sessions, self._finder = context.sessions, context.finder
         self._actions = self._methods.action_names
         self._offers, self._talks = offers.Offers(), Talks(context)
-        self._refusals, self._meant_commands = Refusals(context.clock), MeantCommands(context, router.invoke)
+        self._refusals, self._meant_commands = Refusals(context), MeantCommands(context, router.invoke)
         self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
 
     def lock(self, live: bool, place: Place, message: str, person: str = "") -> asyncio.Lock:
@@ -99,15 +100,22 @@ class Conversation:
             question = await self._talks.question(said, session)
             if not (question or session or said.mentioned or said.place.direct):
                 return None
-            meaning = None if question else await self._meaning(said)
+            meaning, cap = (None, "") if question else await self._meaning(said)
         if question:
             await self._talk(said, question, live=live)
             return None  # The answer is the acknowledgement.
         reply = await self._in_turn(said, meaning, live=live)
+        kept = isinstance(reply, Heard) and reply.remark
+        if cap and (kept or not reply) and (said.mentioned or self._refusals.is_news(said, cap)):
+            return Notice(
+                _CAPPED.format(cap=cap, kept=", and passed it to the panel as it is" * kept), public=True
+            )
         unread = not meaning and isinstance(reply, Heard) and not spoken_command(said.text, (), to_bot=False)
-        return (
-            Notice(_DOWN, (_HELP,), public=True) if unread and self.interpreter.is_news(said.place) else reply
-        )
+        if unread and (
+            self.interpreter.is_news(said.place) or (kept and said.mentioned and self.interpreter.is_down)
+        ):
+            return Notice(_DOWN, (_HELP,), public=True)
+        return reply
 
     async def _despite(self, refused: str, said: Said, to_bot: bool) -> Reply:
         """No model reads the message of someone who may not use the bot here, but some exact commands still work."""
@@ -117,16 +125,7 @@ class Conversation:
             return await self._router.invoke(Invoked(said.id, said.place, said.person, *spoken, typed=True))
         if not (to_bot and self._refusals.is_news(said, refused)):
             return None
-        slash = self._sessions.platform(said.place.platform).slash
-        shut_out = (
-            said.place.direct or said.person.id in self._context.spaces.rules(said.place).server.blocked
-        )
-        still = (
-            _ADMINS_MAY
-            if self._context.is_admin(said.person) and said.place.space
-            else _ANYONE_MAY * shut_out
-        )
-        return Notice(f"{refused} {still.format(slash=slash)}".strip(), error=True)
+        return await self._refusals.told(said, refused)
 
     async def _talk(self, said: Said, question: Question, *, live: bool) -> None:
         """Questions queue on a lock of their own, so that "stop" gets through."""
@@ -185,10 +184,10 @@ class Conversation:
 
     # What it means
 
-    async def _meaning(self, said: Said) -> Meaning | None:
-        """None if the message is to be taken as it stands."""
+    async def _meaning(self, said: Said) -> tuple[Meaning | None, str]:
+        """None if the message is to be taken as it stands, and then any cap that kept it from being read."""
         if not (said.text and self.interpreter.is_on):
-            return None
+            return None, ""
         if origin := await self._finder.origin(said.place):
             async with self._sessions.hold(origin) as run:
                 await run.links.sync()
@@ -198,29 +197,30 @@ class Conversation:
         addressed = said.mentioned or (said.place.direct and not (record and record.is_open))
         method = self._methods.get(record.row.method) if record else None
         if record and not (method and method.is_interpreted) and (record.is_open or not addressed):
-            return None
+            return None, ""
         if is_chatter(said.text) and not (said.uploads or said.quoted):
-            return Meaning("chatter", text=HELLO if is_greeting(said.text) else "👍")
+            return Meaning("chatter", text=HELLO if is_greeting(said.text) else "👍"), ""
         if await self._is_exact(said, record, addressed):
-            return None
+            return None, ""
         try:
             if not await self.interpreter.can_read():
                 raise Unread
             self._offers.meet(said)
-            return await self.interpreter.read(
-                said, await scene_of(self._context, said, record, addressed=addressed)
-            )
+            scene = await scene_of(self._context, said, record, addressed=addressed)
+            return await self.interpreter.read(said, scene), ""
         except Unread as unread:
             # In a thread, to take it as it stands starts no more than one answer.
             plainly = record or spoken_command(
                 said.text, {*self._methods, *self._commands} - {"help"}, to_bot=True
             )
-            if isinstance(cap := unread.__cause__, CapReached):
-                # Once a session is over, what is not addressed to the bot would otherwise meet silence.
-                lost = record and not (record.is_open or addressed) and self._refusals.is_news(said, str(cap))
-                if lost or not plainly:
-                    raise UsageError(str(cap) if isinstance(cap, TooFast) else f"{cap} {AFRESH}") from cap
-            return None if plainly else Meaning("start", self._context.default_method(said.place), sure=False)
+            cap = unread.__cause__ if isinstance(unread.__cause__, CapReached) else None
+            if cap and not plainly:
+                raise UsageError(
+                    str(cap) if isinstance(cap, TooFast) else f"{cap} {AFRESH} {_STILL}"
+                ) from cap
+            if plainly:
+                return None, str(cap or "")
+            return Meaning("start", self._context.default_method(said.place), sure=False), ""
 
     async def _is_exact(self, said: Said, record: Record | None, addressed: bool) -> bool:
         if spoken_command(said.text, (), to_bot=False):
@@ -238,6 +238,21 @@ class Conversation:
         return addressed and word.casefold() in (*self._commands, *actions) and is_labels(rest)
 
     async def _meant(self, said: Said, meaning: Meaning, session: str | None, confirmed: bool) -> Reply:
+        replies: list[Reply] = []
+        if besides := meaning.besides:
+            try:
+                replies.append(
+                    await self._one_meant(replace(said, id=f"{said.id}+"), besides, session, False)
+                )
+            except UsageError as error:
+                replies.append(Notice(f"`!{besides.name}` was not done. {error}", error=True, public=True))
+        if meaning.lacking and meaning.kind in ("start", "command") and not confirmed:
+            replies.append(Notice(_LACKING.format(what=credit([gist(meaning.lacking, 150)])), public=True))
+        main = meaning if meaning.kind == "command" else replace(meaning, also=[])
+        reply = await self._one_meant(said, main, session, confirmed)
+        return joined([*replies, reply]) if replies else reply
+
+    async def _one_meant(self, said: Said, meaning: Meaning, session: str | None, confirmed: bool) -> Reply:
         addressed = said.mentioned or said.place.direct
         meaning = replace(meaning, name=meaning.name.strip("!/@ ").casefold())
         if meaning.kind in ("chatter", "about") and not (session and (said.uploads or said.quoted)):

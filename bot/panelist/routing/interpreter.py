@@ -40,16 +40,20 @@ class Interpreter:
         """A test's scripted model takes no part unless the test asks it to."""
         return self._services.config.plain_words and getattr(self._services.models, "plain_words", True)
 
+    @property
+    def is_down(self) -> bool:
+        return time.monotonic() < self._rest_until
+
     def is_news(self, place: Place) -> bool:
         """Whether the model is down, and this is the first time that it has been asked of this place since."""
-        if time.monotonic() >= self._rest_until or place in self._told:
+        if not self.is_down or place in self._told:
             return False
         self._told.add(place)
         return True
 
     async def can_read(self) -> bool:
         """A small model misreads too much, and takes too long about it."""
-        if time.monotonic() < self._rest_until:
+        if self.is_down:
             return False
         try:
             async with asyncio.timeout(self.patience):

@@ -25,7 +25,7 @@ Nobody answers it. A request for something that no command below does is "about"
 who also sums up, explains, compares and rewrites.
 - command: what one of the commands below does. "name" is the command, without its "!", and "text" is what would \
 be typed after it. Copy any words of theirs exactly. Give ideas by number, even where the message names them \
-otherwise. If it takes several commands, as two decisions do, "also" holds each of the others whole, as in "remove #6".
+otherwise.
 - start: a request for a new session. "name" is the method that suits it. "text" is the topic as it should head the \
 session: first the question or task, as a clear sentence in their words, then every other detail. Leave out \
 greetings, asides to the bot such as "help us" or "file attached", and whatever sets the options or the panel. \
@@ -33,6 +33,8 @@ Only for a message of over 80 words, leave it empty to take it whole. "options" 
 as in: rounds=2 wait=1h constraints="no ads | no new staff". "panel" holds only those whom they ask for, \
 by id or as a role such as "a lawyer".
 
+If the message asks for more than that one thing, "also" holds each further command whole, as in "remove #6". \
+Two decisions are two commands. "lacking" names, in a few words, anything that it asks for which nothing here does.
 Go by what the writer means, in any language and whatever the typos. A word such as "stop" or "remove" makes no \
 command by itself, nor does a question about a command, a refusal or a report of what someone else said. \
 A message that is not addressed to the bot may be meant for other people. Whether the writer has the right is not \
@@ -54,6 +56,17 @@ class Meaning:
     panel: list[str] = field(default_factory=list)
     sure: bool = True
     also: list[str] = field(default_factory=list)
+    lacking: str = ""
+
+    @property
+    def besides(self) -> "Meaning | None":
+        """The commands that go with a request of another kind."""
+        if self.kind == "command" or not (
+            lines := [line.lstrip("!/@ ") for line in self.also if line.strip("!/@ ")]
+        ):
+            return None
+        name, _, text = lines[0].partition(" ")
+        return Meaning("command", name, text, sure=self.sure, also=lines[1:])
 
     @property
     def commands(self) -> list[tuple[str, str]]:

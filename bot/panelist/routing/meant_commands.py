@@ -1,6 +1,6 @@
 """Carrying out the commands that a message in plain words was read as. Each checks the sender's rights itself."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from panelist.archive.record import credit
 from panelist.commands.command import Context
@@ -15,6 +15,19 @@ _OWN_WORDS = ("idea", "comment", "remember", "constraint")
 """Requests whose words are posted under the sender's name, and so must not be a model's."""
 _BARE_REQUEST = 60
 """The characters of a message that asks for something and says no more."""
+
+
+def joined(replies: Sequence[Reply]) -> Reply:
+    """One reply to a message that asked for several things. It is private if any part is."""
+    if not (notices := list(dict.fromkeys(reply for reply in replies if isinstance(reply, Notice)))):
+        return next(filter(None, reversed(replies)), None)
+    return Notice(
+        "\n\n".join(one.text for one in notices),
+        tuple(button for one in notices for button in one.buttons),
+        tuple(file for one in notices for file in one.files),
+        error=all(one.error for one in notices),
+        public=all(one.public for one in notices),
+    )
 
 
 class MeantCommands:
@@ -61,15 +74,7 @@ class MeantCommands:
                 replies.append(await self._one(said, f"{said.id}+{n}" if n else said.id, name, argument))
             except UsageError as error:
                 replies.append(Notice(f"`!{name}` was not done. {error}", error=True, public=True))
-        if not (notices := [reply for reply in replies if isinstance(reply, Notice)]):
-            return replies[-1]
-        return Notice(
-            "\n\n".join(one.text for one in notices),
-            tuple(button for one in notices for button in one.buttons),
-            tuple(file for one in notices for file in one.files),
-            error=all(one.error for one in notices),
-            public=all(one.public for one in notices),
-        )
+        return joined(replies)
 
     async def _one(self, said: Said, event: str, name: str, argument: str) -> Reply:
         if name in _OWN_WORDS:

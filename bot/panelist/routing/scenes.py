@@ -97,6 +97,10 @@ def _situation(context: Context, record: Record) -> list[str]:
         lines.append(
             "Once it is over, a new session can follow it up. Its topic can be empty, or name an entry's label."
         )
+    lines += ["There is no board here, so a question about an entry is for the chair."] * (
+        not record.turns.on_board()
+    )
+    lines += [f"Decided: {gist(record.text(one.number), 160)}" for one in record.turns.decisions()[-_RANKED:]]
     rows, folded = record.turns.labelled(), record.folded()
     items = sorted(
         (row for row in rows if row.item and row.number not in folded), key=lambda row: row.item or 0
@@ -120,6 +124,8 @@ def _rules(wait: Wait) -> str:
         if len(wait.turns) > limits.BALLOT:
             return f"Each person is dealt hands, and backs any in them, {own}. The best go to a run-off."
         return f"Each picks up to {wait.picks}, {own}, and can vote again to change that."
+    if wait.kind is WaitKind.HEAR:
+        return "An answer to what it last asked is a remark, even one that only says that they are ready."
     if wait.many:
         return f"Each can send up to {limits.IDEAS_A_PERSON} by its button, and add more, but not change one."
     return "An entry is text, with links but no pictures. Sending again by its button replaces it." * (

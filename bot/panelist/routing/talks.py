@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from panelist.archive.record import Record
 from panelist.commands.command import Context
+from panelist.errors import UsageError
 from panelist.events import Said
 from panelist.routing.messages import addressee, is_chatter, spoken_command
 from panelist.state import Status
@@ -15,6 +16,9 @@ from panelist_storage.rows import SessionRow
 
 _FRESH_SECONDS = 86400
 """A DM never ends, so naming a persona there carries on only a recent talk."""
+_NOT_SEATED = (
+    "That persona is not on this panel. The host can `!seat {persona}`, or you can ask once it is over."
+)
 
 
 class Question(NamedTuple):
@@ -45,11 +49,15 @@ class Talks:
             return None
         row = await self._finder.row(latest) if latest else None
         addressed = said.mentioned or said.place.direct or said.replying_to
-        if row and not is_talk(row) and (row.ended is None or not addressed):
-            return None
-        named = addressee(said, (await self._context.roster.catalogue(said.place)).personas.values())
+        personas = (await self._context.roster.catalogue(said.place)).personas.values()
         if row and not is_talk(row):
-            return await self._guest(named, said)
+            # "Customer, ..." may open any sentence, but a persona that the group made is surely meant.
+            meant = (one for one in personas if not one.bundled or (addressed and row.ended is not None))
+            guest = await self._guest(addressee(said, meant), said)
+            if guest and row.ended is None:
+                raise UsageError(_NOT_SEATED.format(persona=guest.persona))
+            return guest
+        named = addressee(said, personas)
         if answer := await self._replied_to(said):
             return Question(named or answer.at_table[0].id, _first(answer.row))
         if not row:

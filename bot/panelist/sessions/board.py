@@ -159,6 +159,7 @@ class Board:
 
     async def comment(self, key: str, item: Turn, comment: Turn) -> None:
         """Show a turn under an item. It must not be sealed."""
+        publish.as_turns([item, comment])
         row = self._transcript.rows[comment.number] if comment else None
         if row and row.audience == "sealed":
             raise ValueError("A sealed turn cannot be a comment. Publish it first, with post=False.")

@@ -17,12 +17,11 @@ from panelist.sessions.uploads import check_length
 from panelist.state import Wait, WaitField, WaitKind
 from panelist.turns import Author, Turn, plain
 from panelist.views import Attach, Choice, Field, Form, Text
-from panelist.web.addresses import find_links
 
 _BULLET = re.compile(r"^\s*(?:[-*•◦]|\d+[.)])\s+")
-_NAME_IN_LINK = (
-    " A link in it has your name. If entries are shown blind, the name is hidden and the link will not open "
-    "until authors are named, so a link without it is better."
+_NAMED = (
+    " Your name is in it. If this is shown blind, that may give you away or be hidden as [name], even in a link, "
+    "so it is best left out."
 )
 _ASIDE = "aside"
 _TOO_LONG_TO_FILL = "Your draft is too long for this form. Upload the new one as a file."
@@ -47,7 +46,8 @@ def form_for(state: SessionState, wait: Wait, author: Author) -> Form:
         if wait.many:
             fields.append(Text("text", f"{_plural(noun)}, one a line", hint=topic, long=True))
         else:
-            fields += _entry_fields(state, wait, author, Text("text", noun, "", topic, False, long=True))
+            hint = "" if wait.turns or wait.aside or wait.drafts else topic
+            fields += _entry_fields(state, wait, author, Text("text", noun, "", hint, False, long=True))
     submit = "Vote" if wait.kind is WaitKind.VOTE else "Send"
     return Form(wait.button, "answer", f"{state.id}:{ticket(state, wait)}", tuple(fields), submit)
 
@@ -88,8 +88,8 @@ def submit_entry(
     mine = [turn for turn in transcript.entered_in(wait.key, author.id) if turn.about == about]
     aside = plain(answers.texts.get(_ASIDE, "")) if wait.aside else ""
     check_length(aside, limits.ASIDE_CHARACTERS, "That", _ASIDE)
-    links = " ".join(find_links(text))
-    signed = _NAME_IN_LINK * bool(links and re.search(name_pattern([author.name]), links))
+    own_name = name_pattern({author.name, author.name.replace("_", "-")})
+    signed = _NAMED * bool(not wait.many and re.search(own_name, text, re.IGNORECASE))
     if mine and not wait.many:
         _keep_aside(state, wait, author, aside, mine[0].number)
         if wait.aside and lines[0] == mine[0].text:

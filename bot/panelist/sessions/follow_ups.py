@@ -23,6 +23,7 @@ from panelist_storage.rows import TurnRow
 REPLYING = "They are replying to this post:\n{post}"
 _LONGEST_TOPIC = 400
 _POSTS, _TURNS_A_POST = 3, 4
+_ENTRIES = 8
 _WHOLE_ITEMS, _MOST_ITEMS = 30, 60
 _LABEL = re.compile(r"(?:idea\s+)?(#\s?\d+)", re.IGNORECASE)
 
@@ -129,6 +130,7 @@ def carry_context(
     if not state.setup.small:
         lines += [*_count(links, parent), *_lately(links, parent)] if persona else []
         lines += _board(state, credited=bool(persona))
+        lines += _entries(links, parent, set(quoted)) if persona else []
     state.transcript.add(Kind.CONTEXT, BOT, "\n".join(lines))
 
 
@@ -145,6 +147,14 @@ def _lately(links: Links, parent: Record) -> Iterator[str]:
     for place, row in enumerate(talk[-_POSTS:]):
         heading, number = "" if place else "The last things posted were:\n", links.link(parent, row.number)
         yield f"{heading}{row.label} {reference('by', number)}: {reference('text', number)}"
+
+
+def _entries(links: Links, parent: Record, given: set[int]) -> Iterator[str]:
+    """What the result ranked, in full, if that is not the board. The result itself has only their openings."""
+    ranked = [parent.turns[n] for row in parent.turns.of(Kind.RESULT) if not row.key for n in row.parents]
+    for row in [row for row in ranked if row.label and not row.item and _stands(row)][:_ENTRIES]:
+        if (number := links.link(parent, row.number)) not in given:
+            yield f"{row.label} in full, by {reference('by', number)}: {reference('text', number)}"
 
 
 def _board(state: SessionState, *, credited: bool) -> Iterator[str]:

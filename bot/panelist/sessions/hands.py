@@ -17,6 +17,8 @@ _SHARPNESS = 4
 """Plain Thompson sampling explores as if the vote would never end. This counts the evidence several times."""
 _STALE = 1.05
 """The estimate is made again once the marks have grown by this much."""
+_SMALL_BOARD, _FAIR_HEARING = 50, 5
+"""On a small board the least seen go first, until each has had this many marks. A small group makes few."""
 _UNSEEN = -1
 
 Marks = Mapping[int, bool]
@@ -66,5 +68,6 @@ class Dealer:
             weight = _SHARPNESS * (self._shown[entry] + _PRIOR)
             return random.betavariate(share * weight, (1 - share) * weight)
 
-        hand = sorted(among, key=draw, reverse=True)[:HAND]
+        fair = _FAIR_HEARING * (len(self._shown.keys() | among) <= _SMALL_BOARD)
+        hand = sorted(among, key=lambda entry: (min(self._shown[entry], fair), -draw(entry)))[:HAND]
         return random.sample(hand, len(hand))

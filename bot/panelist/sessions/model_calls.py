@@ -195,7 +195,15 @@ class Caller:
         name = self.question.persona.name
         if self.question.schema:
             return plain(text)
-        return own_words(text, name, (other for other in self.job.seats.names if other != name))
+        return own_words(
+            text, name, (other for other in self.job.seats.names if other != name), self._was_said
+        )
+
+    def _was_said(self, words: str) -> bool:
+        """In the open. A small model that repeats the conversation has only lost its way."""
+        record = self.job.state.record
+        posted = (number for number, row in record.turns.items() if row.audience == "room")
+        return not record.setup.small and any(words in record.wordings[number][-1] for number in posted)
 
     @retry(
         retry=retry_if_exception_type((TooLong, CannotSee)), stop=stop_after_attempt(_FITTINGS), reraise=True

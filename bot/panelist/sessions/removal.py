@@ -6,8 +6,6 @@ from panelist.archive.copies import Edit
 from panelist.archive.sketches import drawn_from, is_sketch
 from panelist.sessions import held
 from panelist.sessions.state import SessionState
-from panelist.state import Kind
-from panelist.turns import REFERENCE
 
 
 def take_out(state: SessionState, turns: Iterable[int]) -> None:
@@ -19,25 +17,12 @@ def take_out(state: SessionState, turns: Iterable[int]) -> None:
     going |= drawn_from(own, going)
     for number in going:
         transcript.remove(number)
-    for number in [
-        row.number for row in own if row.kind == Kind.NOTICE and _announced_nothing(state, row.number)
-    ]:
-        transcript.remove(number)
-        going.add(number)
     # The author of a removed duplicate no longer shares the credit.
     losing = [row for row in own if row.number not in going and going.intersection(row.merged)]
     for row in losing:
         transcript.merge(row.number, (number for number in row.merged if number not in going))
     state.amended([*going, *(row.number for row in losing)])
     held.redraw(state)
-
-
-def _announced_nothing(state: SessionState, notice: int) -> bool:
-    """Whether it announced constraints or a decision, all of which have been removed."""
-    quoted = [state.transcript.rows[int(m[2])] for m in REFERENCE.finditer(state.record.wordings[notice][-1])]
-    return bool(quoted) and all(
-        row.kind in (Kind.CONSTRAINT, Kind.DECISION) and row.removed for row in quoted
-    )
 
 
 def drop_sketches(state: SessionState, links: Iterable[int]) -> None:

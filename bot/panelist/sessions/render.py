@@ -142,7 +142,7 @@ def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
 def _outcome(state: SessionState) -> str:
     """What has been decided since the session began, or else what won its last vote, or how its result opens."""
     record = state.record
-    if shown := record.decisions()[-_DECISIONS:]:
+    if shown := (record.decisions(dropped=False) or record.decisions())[-_DECISIONS:]:
         return f"Decided: {'; '.join(gist(text, 300 // len(shown)) for text in shown)}"
     if record.status is not Status.FINISHED:
         return ""

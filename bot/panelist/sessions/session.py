@@ -255,6 +255,15 @@ class Session:
 
         return self._turns(await self._job.step(self._key(key), "find", find))
 
+    async def written_by(self, key: str, person: Author, kind: str) -> list[Turn]:
+        """One person's turns of this kind, even those still sealed: only for an answer to that person alone."""
+
+        def find() -> list[TurnSnapshot]:
+            rows = (row for row in self._transcript.rows.of(kind) if not (row.removed or row.source))
+            return [self._transcript.snapshot(row.number) for row in rows if row.author_id == person.id]
+
+        return self._turns(await self._job.step(self._key(key), "find", find))
+
     async def reveal(self, key: str) -> None:
         """Name the authors of anonymous turns, unless the `reveal` option leaves it to the host or forbids it."""
         now = getattr(self.options, "reveal", "end") == "end"

@@ -318,9 +318,9 @@ class Starter:
 
     async def _check_budget(self, event: Start, estimate: Estimate) -> str:
         """Refuse what would end midway on a budget that is nearly spent. Of one that is only small, give warning."""
-        warning = ""
+        warning, needed = "", max(_LEAST_ROOM, estimate.tokens)
         for account in (await self._services.budget.accounts(event.place, event.person.id)).values():
-            if account.covers(max(_LEAST_ROOM, estimate.tokens), estimate.cost or 0.0):
+            if account.covers(needed, estimate.cost or 0.0):
                 continue
             warning = f"{account.title} has a cap that is low for this session, which may be cut short."
             try:  # Others' reservations only hold a call up.
@@ -328,7 +328,9 @@ class Starter:
                 if account.tokens:
                     account.has_room(estimate.tokens, estimate.cost or 0.0)
             except CapReached as cap:
-                raise UsageError(f"{cap} Too little is left for that. {AFRESH}") from cap
+                raise UsageError(
+                    f"{cap} Too little is left for that, which needs at least {needed:,} tokens. {AFRESH}"
+                ) from cap
         return warning
 
 

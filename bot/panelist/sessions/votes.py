@@ -142,7 +142,8 @@ def _run_off(question: str, finalists: Sequence[Turn]) -> str:
         f"- **{turn.label}** {turn.gist if len(turn.text) > OPTION_CHARACTERS else turn.ref}"
         for turn in listed
     )
-    return "\n".join([f"**Run-off.** {question}", *lines])
+    asked, _, _ = question.partition("\n")  # Its notes may be on entries that are out.
+    return "\n".join([f"**Run-off.** {asked}", *lines])
 
 
 def _picks(job: Job, key: str, kind: str) -> list[list[int]]:

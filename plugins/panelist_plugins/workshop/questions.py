@@ -1,8 +1,10 @@
 """A writer's private question about their own piece and the feedback on it."""
 
+import re
+from itertools import chain
 from typing import Annotated
 
-from panelist import Session, Turn, action
+from panelist import Persona, Session, Turn, action
 from panelist_plugins.workshop import prompts
 
 
@@ -11,13 +13,13 @@ async def ask_back(
     session: Session, question: Annotated[Turn, "Your question, to the panel or one of it"]
 ) -> str:
     """Ask about your own piece or the feedback on it, and get the answer in private."""
-    drafts = [turn for turn in await session.find("drafts", "draft") if turn.author.id == session.asker.id]
+    written = await session.written_by("drafts", session.asker, "draft")
+    drafts = [turn for turn in written if turn.about is None]
     if not drafts:
         return prompts.NO_PIECE
     notes = await session.sent_to("sent", session.asker)
     notes += [turn for turn in await session.find("open", "review") if turn.about == drafts[0].number]
-    named = (one for one in session.panel if one.name.casefold() in question.text.casefold())
-    persona = next(named, session.chair)
+    persona = _addressed(session, question.text.casefold())
     answer = await session.ask(
         "answer",
         persona,
@@ -38,3 +40,11 @@ async def ask_back(
         "send", {drafts[0]: f"**You asked:** {question.ref}\n\n**{persona.name}**\n{answer.ref}"}
     )
     return prompts.ANSWERED
+
+
+def _addressed(session: Session, question: str) -> Persona:
+    """By a whole name, or else by its last word, as "poet" is for the Performing poet."""
+    words = re.findall(r"\w+", question)
+    whole = (one for one in session.panel if one.name.casefold() in question)
+    in_part = (one for one in session.panel if one.name.casefold().split()[-1] in words)
+    return next(chain(whole, in_part), session.chair)

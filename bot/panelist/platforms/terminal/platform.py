@@ -94,7 +94,7 @@ class Terminal(Platform):
             screen.note(render.panel(card, screen.palette, screen.width, replaced=bool(before.panel)))
         if card.outcome != self._outcomes.get(card.session, ""):
             self._outcomes[card.session] = card.outcome
-            if card.outcome:
+            if card.outcome and card.status == before.status:  # As it ends, its result says the same.
                 self.flush()
                 screen.note(render.outcome(card))
         if card.status not in ("running", before.status):
