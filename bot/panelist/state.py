@@ -10,6 +10,8 @@ SHORTLIST = "shortlist"
 """In a decision's data: it only keeps ideas for later."""
 DROPPED = "dropped"
 """In a decision's data: it takes back the one before it."""
+DONE = "done"
+"""In a decision's data: the one before it has been carried out."""
 SUBJECT = "subject"
 """In a decision's data: the subject of the one that it replaces, where that is no idea."""
 

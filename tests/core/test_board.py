@@ -140,6 +140,18 @@ async def test_notes_from_a_later_session_show_on_every_board_and_reach_a_method
     assert {board[0] for board in boards(thread)} == {"- **#1** Quiz night (Bo; impact 4.5; owner: Di)"}
 
 
+async def test_a_question_is_told_an_items_owner_and_theme(room, model):
+    @method(panel=["builder"])
+    async def risks(session):
+        [item] = await session.board.add("add", [await session.note("note", "Rain")], theme="Weather")
+        await session.board.assign("assign", item, session.host)
+        return "Listed."
+
+    await room.install(risks)
+    await (await room.start("risks")).say("Chair, who owns what?")
+    assert model.prompts("#1 Rain [Weather] [owner: Maya]")
+
+
 async def test_an_anonymous_author_is_hidden_in_the_whole_thread_until_the_reveal(room, model, meanwhile):
     thread = await walled(room, "Quiz night - Wilhelmina", name="masked", author="Wilhelmina", reveal="host")
     sessions = [thread, await follow(thread, "!tidy"), await follow(thread, "!recap")]

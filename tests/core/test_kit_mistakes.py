@@ -88,6 +88,8 @@ def test_a_hook_that_gives_no_list_is_pointed_out(tmp_path, body, told):
         (lambda s: s.ask("ask", "skeptic", "Why?"), "Take one from `session.panel`."),
         (lambda s: s.board.add("add", ["Words"]), "`session.note` makes one of a text."),
         (lambda s: s.board.comment("c", s.topic, "Nice"), "`session.note` makes one of a text."),
+        (lambda s: s.ask("ask", s.chair, "Why?", seeing=s.topic), "Give a list of turns"),
+        (lambda s: s.ask("ask", s.chair, "Why?", word=5), 'did you mean "words"?'),
         (lambda s: s.board.add("add", s.topic), "Give a list of turns"),
         (lambda s: s.ask("ask", s.chair, "Why?", quoting=["Words"]), "`session.note` makes one of a text."),
         (lambda s: s.vote("vote", ["Tea", "Coffee"], "Which?"), "`session.note` makes one of a text."),

@@ -213,7 +213,7 @@ async def test_a_session_that_people_only_talk_of_waits_for_a_press(room, model,
     model.means("we should debate 2", "start", "debate", "#2")
     offer = await voting.say("we should debate 2", by="Tom")
     assert len(await sessions(room)) == 1
-    await press(room, offer, "Debate #2", voting.place, by="Tom")
+    await press(room, offer, "Debate: #2", voting.place, by="Tom")
     assert (await newest(room)).topic == (await voting.record()).board()[1].text
 
 
@@ -240,9 +240,10 @@ async def test_a_session_that_the_rest_of_a_days_budget_cannot_cover_is_refused_
     assert (await room.run("ask", panel="artist")).status == "finished"
 
 
-async def test_a_days_first_session_is_warned_of_a_small_budget(room):
-    await room.restart(caps=Caps(person_day=Cap(3000, 0)))
-    assert "may be cut short" in (await room.start("brainstorm")).text
+async def test_a_session_is_warned_of_a_budget_that_is_too_small(room):
+    for caps in (Caps(person_day=Cap(3000, 0)), Caps(session=Cap(3000, 0))):
+        await room.restart(caps=caps)
+        assert "may be cut short" in (await room.start("brainstorm")).text
 
 
 async def test_a_spent_budget_is_named_and_not_taken_for_doubt(room, model):

@@ -139,6 +139,10 @@ async def test_on_event(room, caplog):
         ("@action\nasync def more(session): ...", "Write @action(...) with brackets"),
         ("@method\nasync def meet(session): ...", "Write @method(...) with brackets"),
         ("@hookimpl\ndef register_methods(): return [Method('a', lambda s: '', '', ())]", "needs async def"),
+        (
+            "@hookimpl\ndef register_methods(): return [Method('a', None, '', (), (Option('model', '', ''),))]",
+            "whose flag is taken",
+        ),
         ("@tool\ndef look(): ...", "Write @tool(...) with brackets"),
         ("@action(after='constraint')\nasync def a(session, n: int): ...", "can require no argument"),
         (

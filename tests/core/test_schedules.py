@@ -105,7 +105,7 @@ async def test_a_typed_line_may_come_from_plain_words_and_may_leave_out_a_known_
     assert "In Asia/Tokyo" in reply.text
     assert model.prompts("!schedule WHEN; TIME ZONE; METHOD TOPIC")
     second = await command(room, "daily at 9; talk Cats; dogs rounds=1")
-    assert "Cats; dogs\n" in second.text
+    assert "Cats; dogs (rounds=1)\n" in second.text
     assert "In Asia/Tokyo" in second.text
 
 

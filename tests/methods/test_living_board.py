@@ -746,3 +746,35 @@ async def test_an_erased_constraint_leaves_no_empty_notice(room, voting):
     await voting.say("!constraint no ferrets", by="Tom")
     await room.command("forget", "confirmed:me", by="Tom")
     assert "📌" not in voting.text
+
+
+async def test_what_is_done_is_not_called_dropped_and_the_report_lists_the_chosen_idea_first(room, voting):
+    await voting.finish()
+    for line in (
+        "decide Recruit firms owner=Ben",
+        "decide #1",
+        "debate Or else?",
+        "decide #2 replaces=#1",
+        "done recruit",
+    ):
+        room.clock.advance(60)
+        await voting.say(f"!{line}")
+    page = (await voting.say("!export")).files[0].data.decode()
+    assert re.findall("<li>(.*)</li>", page)[:3] == [
+        "#2 Sell bread",
+        "Done: Recruit firms · owner: Ben",
+        "Dropped: #1 Hire a quokka",
+    ]
+    assert "Dropped: #1" in page.partition('id="board"')[2].partition('id="votes"')[0]
+    _, first, *_ = (await voting.say("!decisions quokka")).text.splitlines()
+    assert first.endswith("bring in teenagers?”: Dropped: #1 Hire a quokka")
+
+
+async def test_the_latest_answer_is_exported_alone(model, voting):
+    assert "no finished answer" in (await voting.say("!export answer")).text
+    await voting.finish()
+    model.when("The topic is a question", reply="**Update** <b>All</b> is well.")
+    await voting.say("Chair, write my boss a note")
+    page = (await voting.say("!export answer")).files[0].data.decode()
+    assert "<strong>Update</strong> &lt;b&gt;All" in page
+    assert not re.search("boss|quokka", page)

@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+from panelist.events import Said
 from panelist.testing import check_resumable
+from panelist.views import Heard
 
 ROLES = json.dumps(
     {"panel": [{"role": role, "knows": "stories"} for role in ("Crime editor", "Librarian", "Poet")]}
@@ -165,3 +167,18 @@ async def test_a_story_may_credit_people_with_what_they_really_wrote(room, model
     thread = await room.start("cocreate", "A ghost story")
     await thread.say("The ferry left at dawn.")
     assert (line in (await thread.finish()).result()["text"]) == kept
+
+
+async def test_a_guest_who_ends_the_story_is_heard_and_not_refused(room, model):
+    model.means("She left. THE END", "remark", also=["wrapup"])
+    model.when("They just said", reply="DONE")
+    thread = await room.start("cocreate", "A ghost story")
+    assert await thread.say("She left. THE END", by="Ines") == Heard()
+    assert model.prompts("The conversation is over", "She left.")
+
+
+async def test_more_personas_than_a_method_seats_start_it_with_the_first(room, model):
+    model.means("write with both", "start", "cocreate", "A ghost story", panel=["artist", "skeptic"])
+    reply = await room.send(Said("1", room.place, room.person("Colm"), "write with both", mentioned=True))
+    assert "started without skeptic" in reply.text
+    assert model.prompts("You are Artist", "A ghost story")

@@ -451,16 +451,29 @@ async def test_a_persona_asked_in_the_open_is_told_where_the_feedback_is(room, m
     assert "is my view" not in prompt
 
 
-async def test_a_name_in_a_link_is_warned_of_and_the_link_is_mended_by_the_reveal(room):
+async def test_a_link_stays_whole_but_no_persona_sees_its_name_and_a_signature_shows_at_the_reveal(
+    room, model
+):
     thread = await room.start("workshop", panel="editor")
-    taken = await thread.fill(
-        "Hand in privately", {"text": "Play at https://nullref.example.org/soup"}, by="nullref"
+    entry = "Play at https://nullref.example.org/soup, made by nullref and a friend"
+    assert (
+        "Your name is in it" in (await thread.fill("Hand in privately", {"text": entry}, by="nullref")).text
     )
-    assert "Your name is in it" in taken.text
     await thread.move_on()
-    assert "nullref" not in thread.text
+    assert entry.replace("by nullref", "by [name]") in thread.text
     await thread.finish()
-    assert "**Piece A** Play at https://nullref.example.org/soup" in thread.text
+    assert f"**Piece A** {entry}" in thread.text
+    assert (len(model.prompts(REVIEWING)), model.prompts("nullref")) == (1, [])
+
+
+async def test_pieces_are_voted_for_and_removed_by_the_names_that_they_are_shown_under(room):
+    thread = await room.start("workshop", panel="editor", vote="yes", revise="no")
+    await hand_in(thread)
+    await review_all(thread)
+    await thread.say("!remove piece A and Piece B")
+    assert not getattr(await thread.say("!vote Piece C", by="Guest"), "error", False)
+    result = (await thread.finish()).result()
+    assert (result["data"]["winners"], len(result["items"])) == (["Piece C"], 2)
 
 
 async def test_the_report_keeps_a_poems_lines_as_they_were_written(room):

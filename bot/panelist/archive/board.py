@@ -39,7 +39,7 @@ def entries(record: Record) -> list[Entry]:
     return list(found.values())
 
 
-def note_on(record: Record, entry: Entry, kind: Kind) -> str:
+def note_on(record: Record, entry: Entry, kind: str) -> str:
     return " ".join(record.text(entry.notes[kind]).split()) if kind in entry.notes else ""
 
 

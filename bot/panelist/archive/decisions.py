@@ -22,6 +22,8 @@ class Decided:
     text: str
     """Empty if none was recorded."""
     when: float
+    fit: int = 0
+    """How many of the words asked about it has."""
 
 
 def in_channel(db: Database, place: Place, about: str, questions: str) -> list[Decided]:
@@ -35,11 +37,18 @@ def in_channel(db: Database, place: Place, about: str, questions: str) -> list[D
             recorded_in(db, row) for row in rows if row.thread == place.thread or not row.setup.get("private")
         ]
     current = standing((record, turn) for record, turns in reversed(read) for turn in turns)
-    found = [
-        Decided(one.row, one.topic, one.text(turn.number), turn.created) for one, turn in reversed(current)
-    ]
-    found += [Decided(one.row, one.topic, "", one.turns[0].created) for one, turns in read if not turns]
     wanted = {word[:5] for word in words(about) if len(word) > 2 or not word.isascii()}
+    topics: dict[str, str] = {}  # A follow-up goes by the topic that its thread began with.
+    for record, _ in reversed(read):
+        topics[record.row.id] = topics.get(record.row.parent or "", record.topic)
+
+    def decided(record: Record, text: str, when: float) -> Decided:
+        return Decided(
+            record.row, topics[record.row.id], text, when, len(wanted & {w[:5] for w in words(text)})
+        )
+
+    found = [decided(one, one.text(turn.number), turn.created) for one, turn in reversed(current)]
+    found += [decided(one, "", one.turns[0].created) for one, turns in read if not turns]
     texts = {
         one.row.id: " ".join([one.topic, *(one.text(turn.number) for turn in turns)]) for one, turns in read
     }
@@ -48,7 +57,9 @@ def in_channel(db: Database, place: Place, about: str, questions: str) -> list[D
     for record, _ in reversed(read):
         if record.row.parent in named:
             named.add(record.row.id)
-    return sorted((one for one in found if one.session.id in named or not named), key=lambda one: -one.when)
+    return sorted(
+        (one for one in found if one.session.id in named or not named), key=lambda one: (-one.fit, -one.when)
+    )
 
 
 def standing(decisions: Iterable[tuple[Record, TurnRow]]) -> list[tuple[Record, TurnRow]]:

@@ -13,7 +13,7 @@ from panelist.archive.themes import themes
 from panelist.archive.turn_table import is_vote
 from panelist.archive.vote_text import winners
 from panelist.errors import UsageError
-from panelist.state import Kind
+from panelist.state import DROPPED, Kind
 from panelist_storage import listings
 from panelist_storage.database import Database
 from panelist_storage.rows import CallRow, SessionRow
@@ -78,7 +78,6 @@ def later(db: Database, session: SessionRow) -> list[dict[str, Any]]:
                 said = {
                     "speaker": "".join(speakers[:1]),
                     "text": result["text"],
-                    "decision": result["decision"],
                 }
                 found.append(about | {"topic": record.topic} | said)
     return found
@@ -91,6 +90,7 @@ def _board(record: Record) -> Iterator[dict[str, Any]]:
             yield {
                 **_item(item),
                 **{kind.value: note_on(record, entry, kind) for kind in notes},
+                **({"decision": note_on(record, entry, DROPPED)} if DROPPED in entry.notes else {}),
                 **dict(zip(("owner", "due"), owner_of(record, entry), strict=True)),
                 "comments": [{"authors": record.authors(n), "text": record.text(n)} for n in entry.comments],
                 "parents": parents_of(record, entry),

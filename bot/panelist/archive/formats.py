@@ -150,16 +150,14 @@ def _blocks(session: Document) -> Iterator[str]:
         if won := session.get("voted_again"):
             yield from ("### A later vote", _quoted(won))
         if result["decision"]:
-            yield from ("### Decision", _quoted(result["decision"]))
+            yield from ("### Decision", _quoted(outline.listed(result["decision"])))
     for n, one in enumerate(session.get("later", ())):
         yield from ["## Later in the thread"] * (not n)
         yield f"### {one_line(gist(one['topic'], 200))}"
         yield one_line(
             " · ".join(filter(None, (one["host"], one["method"], when(one["created"]), one["speaker"])))
         )
-        yield _quoted(
-            "\n\n".join(filter(None, (one["text"], one["decision"] and f"Decision: {one['decision']}")))
-        )
+        yield _quoted(one["text"])
     for chart in charts(session).values():
         yield from _scores(chart)
     yield from _board(session)

@@ -100,3 +100,9 @@ def few(names: Sequence[str]) -> str:
 
 def many(names: Sequence[str]) -> bool:
     return len(names) > _MANY_NAMES
+
+
+def listed(decisions: str) -> str:
+    """Several, which come one a line, as a Markdown list."""
+    lines = [line for line in decisions.splitlines() if line.strip()]
+    return "\n".join(f"- {line.removeprefix('- ')}" for line in lines) if lines[1:] else decisions

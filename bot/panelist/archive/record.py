@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from panelist.archive.references import defuse
-from panelist.archive.turn_table import TurnTable, is_dropped, is_shortlist
+from panelist.archive.turn_table import TurnTable, is_closed, is_dropped, is_shortlist
 from panelist.events import Place
 from panelist.persona import Persona
 from panelist.state import Kind, Setup, Status
@@ -133,7 +133,15 @@ def signature_pattern(names: Collection[str]) -> str:
     opening = r"\A(?=.*\n)|(?<=\n)|(?<=[Bb]y )|(?<=[-–—~,] )|(?<=[-–—~(])"
     handle = name_pattern({*names, *(name.replace("_", "-") for name in names)})
     anywhere = name_pattern(name for name in names if not (name.isalpha() and name.islower()))
-    return rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|(?<=[/@])(?i:{handle})|(?i:{handle})(?=\.\w+\.\w)|{anywhere}"
+    signs = rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|(?<=[Bb]y )(?i:{handle})"
+    return rf"{signs}|(?<=[/@])(?i:{handle})|(?i:{handle})(?=\.\w+\.\w)|{anywhere}"
+
+
+def unsigned(text: str, name: str) -> str:
+    """For people to read. A link is left whole, since it would otherwise not open, and its sender is warned."""
+    if not named_in(text, [name]):
+        return text
+    return re.sub(rf"(https?://\S+)|{signature_pattern([name])}", lambda found: found[1] or HIDDEN_NAME, text)
 
 
 def named_in(text: str, names: Iterable[str]) -> set[str]:
@@ -213,9 +221,7 @@ class Record:
             return "[sealed]"
         text = self.wordings[number][-1]
         text = self.resolve(text[slice(*span)] if span else text)
-        if self._nameless(turn) and named_in(text, [turn.author_name]):
-            return re.sub(signature_pattern([turn.author_name]), HIDDEN_NAME, text)
-        return text
+        return unsigned(text, turn.author_name) if self._nameless(turn) else text
 
     def authors(self, number: int) -> tuple[str, ...]:
         turn = self.turns[number]
@@ -277,14 +283,13 @@ class Record:
         """Each item that has been merged into another, and that other, by the numbers of their turns."""
         return self.turns.folded
 
-    def decisions(self, *, dropped: bool = True) -> list[str]:
-        """What has been decided in the thread since the session began, oldest first, and then what was taken back."""
+    def decisions(self, *, closed: bool = True) -> list[str]:
+        """The thread's since the session began: on ideas, then in words, and last those that are done or dropped."""
         rows = [
             row for row in self.turns.decisions() if row.created >= self.row.created and not is_shortlist(row)
         ]
-        return [
-            self.text(row.number) for row in sorted(rows, key=is_dropped) if dropped or not is_dropped(row)
-        ]
+        rows.sort(key=lambda row: (is_closed(row), is_dropped(row), row.about is None))
+        return [self.text(row.number) for row in rows if closed or not is_closed(row)]
 
     def result(self) -> dict[str, Any] | None:
         """The result's `text`, its `items` best first, the method's `data`, and a line of `decision` for each."""
@@ -300,7 +305,7 @@ class Record:
         }
 
     def to_json(self, *, backstage: bool = False) -> dict[str, Any]:
-        row = self.row
+        row, sat = self.row, {persona.id: persona for persona in (*self.panel, *self.at_table)}
         return {
             "id": row.id,
             "method": row.method,
@@ -313,7 +318,7 @@ class Record:
             "host": row.host_name,
             "created": row.created,
             "model": self.setup.model,
-            "panel": [{"id": p.id, "name": p.name, "generated": p.generated} for p in self.panel],
+            "panel": [{"id": p.id, "name": p.name, "generated": p.generated} for p in sat.values()],
             "turns": [asdict(turn) for turn in self.transcript(backstage=backstage)],
             "result": self.result(),
             "usage": self.usage.to_json(),

@@ -50,19 +50,8 @@ def as_html(session: Document) -> str:
         turn["speaker"] for turn in turns if turn["speaker_kind"] in ("persona", "person")
     )
     colours = {name: f"c{number % 8}" for number, name in enumerate(speakers)}
-    # A link or a picture that a model wrote is shown as it was typed, and never followed.
-    markdown = MarkdownIt("js-default", {"breaks": True}).disable(["link", "image", "autolink", "reference"])
-    pages = Environment(
-        loader=PackageLoader("panelist.archive"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    pages = _pages()
     pages.filters |= {
-        "prose": lambda text: Markup(markdown.render(text)),
-        "verse": partial(_line_by_line, markdown),
-        "gist": gist,
         "when": when,
         "outcome": outcome,
         "runs": runs,
@@ -87,6 +76,29 @@ def as_html(session: Document) -> str:
         measures={"row": _ROW, "heading": _HEADING, "gutter": _GUTTER},
         revisions=list(_revisions(turns)),
     )
+
+
+def text_as_html(text: str) -> str:
+    """A page with nothing on it but this Markdown."""
+    return _pages().get_template("answer.html").render(text=text)
+
+
+def _pages() -> Environment:
+    # A link or a picture that a model wrote is shown as it was typed, and never followed.
+    markdown = MarkdownIt("js-default", {"breaks": True}).disable(["link", "image", "autolink", "reference"])
+    pages = Environment(
+        loader=PackageLoader("panelist.archive"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters |= {
+        "prose": lambda text: Markup(markdown.render(text)),
+        "verse": partial(_line_by_line, markdown),
+        "gist": gist,
+    }
+    return pages
 
 
 def _is_laid_out(turn: Turn) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 
-from panelist.state import DROPPED, SHORTLIST, SUBJECT, Kind
+from panelist.state import DONE, DROPPED, SHORTLIST, SUBJECT, Kind
 from panelist_storage.rows import TurnRow
 
 _ON_BOARD, _LABELLED, _BLIND = object(), object(), object()
@@ -26,6 +26,10 @@ def is_shortlist(row: TurnRow) -> bool:
 
 def is_dropped(row: TurnRow) -> bool:
     return DROPPED in (row.data or ())
+
+
+def is_closed(row: TurnRow) -> bool:
+    return is_dropped(row) or DONE in (row.data or ())
 
 
 class TurnTable(dict[int, TurnRow]):

@@ -19,7 +19,7 @@ _METAVARS = {Duration: "TIME", int: "N", str: "TEXT"}
 
 
 def command_for(method: Method, config: Config, registry: Registry) -> click.Command:
-    flagged = {f"flag_{n}": o for n, o in enumerate(method.all_options) if _dashed(o) not in _TAKEN}
+    flagged = {f"flag_{n}": o for n, o in enumerate(method.all_options) if has_flag(o)}
     panel = ", ".join(method.panel)
     if method.casts:
         panel = f"cast for the topic (or else is {panel})"
@@ -52,6 +52,10 @@ def command_for(method: Method, config: Config, registry: Registry) -> click.Com
         start(config, registry, method.name, " ".join(topic), options, **given)
 
     return run
+
+
+def has_flag(option: Option) -> bool:
+    return _dashed(option) not in _TAKEN
 
 
 def _dashed(option: Option) -> str:

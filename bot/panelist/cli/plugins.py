@@ -24,6 +24,7 @@ def plugins(context: click.Context, as_json: bool) -> None:
     """List plugins, or start one of your own."""
     if context.invoked_subcommand:
         return
+    from panelist.cli.methods import has_flag
     from panelist.files.settings import load_config
     from panelist.personas.roster import Roster
     from panelist.registry import Registry
@@ -38,6 +39,11 @@ def plugins(context: click.Context, as_json: bool) -> None:
                 run := inspect.unwrap(registry.methods[name].run)
             ) and not inspect.iscoroutinefunction(run):
                 plugin.problems.append(f"defines the method {name} with def, where it needs async def.")
+            plugin.problems += [
+                f'gives {name} the option "{one.name}", whose flag is taken. Set it with --option {one.name}=VALUE.'
+                for one in registry.methods[name].options
+                if not has_flag(one)
+            ]
             try:
                 catalogue.seat(registry.methods[name].panel)
             except UsageError as error:

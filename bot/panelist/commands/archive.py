@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 _HITS = 6
 _READ_BY_PEOPLE = ("html", "md")
 """A thread's report opens with its first session, and goes on to what came later."""
+_ANSWER = "answer"
 _ME = "me"
 _SIBLINGS = 5
 _CONFIRMED = "confirmed:"
@@ -59,6 +60,8 @@ def _listed(hits: list[Hit]) -> str:
 async def _export(context: Context, event: Invoked) -> Reply:
     exporters = context.exporters
     words = plain(event.argument).lower().split()
+    if _ANSWER in words and _ANSWER not in exporters:
+        return await _export_answer(context, event)
     name = next((word for word in words if word in exporters), "html")
     named = next((word for word in words if word not in exporters), "")
     row = await _session(context, event, named)
@@ -87,6 +90,18 @@ async def _export(context: Context, event: Invoked) -> Reply:
     more = ", with what came of it later" * bool(since["later"] and name in _READ_BY_PEOPLE)
     text = f"The {row.method} session `{row.id}`{more}, as {_format_name(name)}."
     return Notice(text, tuple(others), (file,))
+
+
+async def _export_answer(context: Context, event: Invoked) -> Reply:
+    from panelist.archive.report import text_as_html  # Jinja is slow to import.
+
+    latest = await context.finder.latest(event.place)
+    if not (result := (await context.finder.record(latest)).result() if latest else None):
+        raise UsageError("There is no finished answer here. `!export` gives the session so far.")
+    page = await asyncio.to_thread(text_as_html, result["text"])
+    return Notice(
+        "The latest answer, on a page of its own.", files=(File(f"panelist-{latest}.html", page.encode()),)
+    )
 
 
 def _format_name(name: str) -> str:
@@ -173,7 +188,7 @@ COMMANDS = (
         "export",
         _export,
         "Get the thread, or a session, as a file",
-        "html, md, csv, ideas or json, and a session's id",
+        "html, md, csv, ideas or json, and a session's id; or answer, for the last alone",
         slash=True,
     ),
     Command(

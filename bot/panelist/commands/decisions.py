@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
@@ -18,9 +19,10 @@ from panelist.commands.items import named_items
 from panelist.commands.tools import offers
 from panelist.errors import UsageError
 from panelist.events import Invoked
-from panelist.sessions.decisions import record_decision, take_back
+from panelist.sessions.decisions import close_decision, record_decision
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import check_length
+from panelist.state import DONE, DROPPED
 from panelist.turns import plain
 from panelist.views import Choice, Field, Form, Heard, Notice, Reply, Text
 from panelist_storage.rows import TurnRow
@@ -57,7 +59,7 @@ async def _decide(context: Context, event: Invoked) -> Reply:
         if not run.state.note_event(event.id, "decide", event.person):
             return None
         for row in (row for row in replaced if item is None or row.about != item):
-            take_back(run.state, by, row, "")
+            close_decision(run.state, by, row, DROPPED, "")
         owner = event.person.name if owner.casefold() == "me" else owner
         buttons = offers(context, run, "" if item is None else record.turns[item].label)
         record_decision(run.state, by, item, words, owner, due, buttons)
@@ -66,19 +68,21 @@ async def _decide(context: Context, event: Invoked) -> Reply:
         return Heard()
 
 
-async def _undecide(context: Context, event: Invoked) -> Reply:
+async def _close(how: str, context: Context, event: Invoked) -> Reply:
     """`#4 it failed its test`, some of a decision's words, or nothing for the latest."""
     async with session_of(context, event, origin=True) as (run, typed):
-        require_host(context, run, event.person, "take a decision back")
+        require_host(context, run, event.person, f"mark a decision as {how}")
         check_length(typed, limits.MESSAGE_CHARACTERS, "That", "decision")
         await run.links.sync()
         items = _ITEMS.match(typed)
         if not (going := _named(run.state.record, items[0] if items else typed)):
             raise UsageError(f"No decision {'on that ' * bool(typed)}stands in this thread.")
-        if not run.state.note_event(event.id, "undecide", event.person):
+        if not run.state.note_event(event.id, how, event.person):
             return None
         for row in going:
-            take_back(run.state, author_of(event.person), row, plain(typed[items.end() :]) if items else "")
+            close_decision(
+                run.state, author_of(event.person), row, how, plain(typed[items.end() :]) if items else ""
+            )
         return Heard()
 
 
@@ -168,7 +172,7 @@ async def _recall(context: Context, event: Invoked) -> Reply:
     undecided = [one for one in found if not one.text][:_RECALLED]
     won = {one.session.id: winners(await context.finder.record(one.session.id)) for one in undecided}
     voted = [one for one in undecided if won[one.session.id] or not decided]
-    for one in sorted([*decided, *voted], key=lambda one: -one.when):
+    for one in sorted([*decided, *voted], key=lambda one: (-one.fit, -one.when)):
         day, url = spelt(datetime.fromtimestamp(one.when, UTC).date().isoformat()), one.session.url
         lines.append(f"- {f'[{day}]({url})' if url else day}, on “{credit([gist(one.topic, 60)])}”")
         if text := one.text or won[one.session.id]:
@@ -193,9 +197,16 @@ COMMANDS = (
     ),
     Command(
         "undecide",
-        _undecide,
+        partial(_close, DROPPED),
         "Take back a decision or a task, as when a chosen idea is dropped",
         "#4 and why, or words of the decision",
+        only_for="host",
+    ),
+    Command(
+        "done",
+        partial(_close, DONE),
+        "Mark a decision or a task as done",
+        "#4, or its words",
         only_for="host",
     ),
 )

@@ -1,6 +1,5 @@
 """Opening a wait's form, sending it, and voting by typing."""
 
-import re
 from dataclasses import replace
 
 from panelist.archive.record import credit
@@ -18,7 +17,7 @@ from panelist.sessions.entries import (
     submit_entry,
     submit_form,
 )
-from panelist.sessions.follow_ups import find_label
+from panelist.sessions.follow_ups import find_label, split_labels
 from panelist.sessions.render import open_wait, ticket
 from panelist.sessions.run import Run
 from panelist.sessions.state import SessionState
@@ -49,7 +48,7 @@ async def vote(context: Context, event: Invoked) -> Reply:
         if not (wait := find_wait(run.state, "", WaitKind.VOTE)):
             raise UsageError("No vote is open.")
         picks = []
-        for label in few(re.split(r"[,&\s]+(?:and\s+)?", labels)):
+        for label in few(split_labels(record, labels)):
             if (number := find_label(record, label)) is None:
                 raise UsageError(f'There is no entry "{label}".')
             picks.append(str(record.turns[number].position))

@@ -39,7 +39,10 @@ def _split(record: Record, named: Sequence[int]) -> _Plan:
     """A duplicate leaves the item that it joined. An item that has duplicates loses them all."""
     folded, rows = record.folded(), record.turns
     if whole := [number for number in named if number not in folded and number not in folded.values()]:
-        raise UsageError(f"{rows[whole[0]].label} is not merged with anything.")
+        raise UsageError(
+            f"{rows[whole[0]].label} is not merged with anything. If it holds several ideas, "
+            "its author can add each with `!idea`, and the host can then `!remove` it."
+        )
     changes = {}
     for row in (row for row in rows.values() if row.item):
         leaving = {n for one in named if one in row.merged for n in (one, *rows[one].merged)}

@@ -12,7 +12,7 @@ from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions import held
 from panelist.sessions.board import draw_board, number_items
-from panelist.sessions.follow_ups import find_label
+from panelist.sessions.follow_ups import find_label, split_labels
 from panelist.sessions.removal import take_out
 from panelist.sessions.state import SessionState
 from panelist.state import Kind, WaitKind
@@ -80,7 +80,9 @@ async def _admit(context: Context, event: Invoked) -> Reply:
             )
         labels = filled(event.answers).get("held", "") if event.answers else typed
         chosen = (
-            waiting if labels.casefold() == "all" else [_one_held(waiting, one) for one in _labels(labels)]
+            waiting
+            if labels.casefold() == "all"
+            else [_one_held(waiting, one) for one in split_labels(state.record, labels)]
         )
         if not state.note_event(event.id, "admit", event.person):
             return None
@@ -127,7 +129,11 @@ def _named(state: SessionState, typed: str) -> list[int]:
             raise UsageError("Nothing is held as spam or abuse.")
         return flagged
     if not (whose := _ALL_BY.fullmatch(typed)):
-        labels = [typed] if not typed or find_label(record, typed) is not None else few(_labels(typed))
+        labels = (
+            [typed]
+            if not typed or find_label(record, typed) is not None
+            else few(split_labels(record, typed))
+        )
         return list(dict.fromkeys(_find(state, label) for label in labels))
     # Only by a name that the room can see, or this would show who wrote a blind entry.
     shown = ((n, record.show(n)) for n, row in record.turns.items() if row.label or role_of(row) in _SAID)
@@ -144,10 +150,6 @@ def _named(state: SessionState, typed: str) -> list[int]:
         advice = _STILL_SEALED if sealed else _ALL_HELD if held.waiting(state) else _BY_LABEL
         raise UsageError(f'{problem} "{credit([gist(whose[1], 40)])}". {advice} {_THE_REST}')
     return list(theirs)
-
-
-def _labels(text: str) -> list[str]:
-    return re.findall(r"[^\s,&#]+", re.sub(r"\band\b", " ", text))
 
 
 def _one_held(waiting: Sequence[held.Held], label: str) -> held.Held:

@@ -176,8 +176,11 @@ async def _list(context: Context, event: Invoked, page: int) -> Notice:
 
 
 def _title(one: Schedule) -> str:
-    panel = credit([f", with {gist(one.options['panel'], 60)}"]) if one.options.get("panel") else ""
-    return f"`{one.id}` **{one.method}**: {credit([gist(one.topic)])}{panel}"
+    panel = f", with {gist(one.options['panel'], 60)}" if one.options.get("panel") else ""
+    rest = " ".join(f"{name}={text}" for name, text in one.options.items() if name != "panel")
+    return (
+        f"`{one.id}` **{one.method}**: {credit([gist(one.topic) + panel + f' ({gist(rest)})' * bool(rest)])}"
+    )
 
 
 def _line(one: Schedule) -> str:
@@ -193,7 +196,8 @@ def _whose(one: Schedule, names: Mapping[str, str]) -> str:
 
 
 def _buttons(one: Schedule) -> list[Button]:
-    verbs = ("pause" if one.status == "on" else "resume", "remove")
+    missed = one.status == "stopped" and not one.timetable.repeats
+    verbs = ["pause" if one.status == "on" else "resume"] * (not missed) + ["remove"]
     return [Button(f"{verb.capitalize()} {one.id}", "schedule", f"{verb} {one.id}") for verb in verbs]
 
 

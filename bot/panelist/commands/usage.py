@@ -11,7 +11,7 @@ from panelist.commands.setting_forms import spelt
 from panelist.commands.settings import require_admin
 from panelist.errors import UsageError
 from panelist.events import Invoked, Place
-from panelist.sessions.budget import Account, scope_of
+from panelist.sessions.budget import Account, covers, scope_of
 from panelist.views import Notice, Reply
 from panelist_storage import activity, tables
 from panelist_storage.database import Database
@@ -31,7 +31,9 @@ async def _usage(context: Context, event: Invoked) -> Reply:
         own = accounts.get("member", accounts["person"])
         shared = (one for key, one in accounts.items() if key in ("space", "channel"))
         low = "".join(
-            f"\n{one.title} is near its cap." for one in shared if not one.covers(_A_SMALL_SESSION, 0.0)
+            f"\n{one.title} is near its cap."
+            for one in shared
+            if not covers(one.cap, one.tokens + _A_SMALL_SESSION, one.dollars)
         )
         return Notice(
             f"**Your use today** (UTC): {_against_cap(own)}.{low or _SHARED * ('space' in accounts)}"

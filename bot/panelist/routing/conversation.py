@@ -45,8 +45,10 @@ HELLO = (
 _DOWN = (
     "The model is not answering, so for now plain words are only kept as remarks. Commands and buttons work."
 )
-_LACKING = "I cannot do this part: {what}"
-_STILL = "Commands and buttons work, and `!forget` erases your words."
+_NO_SEAT = "This kind of session seats only {most}, so it has started without {who}."
+_MOST_NAMED = 5
+_LACKING = "I cannot do this part: {what}. If words would do, mention me and ask for it separately."
+_STILL = "Commands that need no model work, and `!forget` erases your words."
 _CAPPED = "{cap} So I could not read that{kept}. " + _STILL
 _HELP = Button("What can it do?", "help")
 
@@ -214,7 +216,7 @@ class Conversation:
                 said.text, {*self._methods, *self._commands} - {"help"}, to_bot=True
             )
             cap = unread.__cause__ if isinstance(unread.__cause__, CapReached) else None
-            if cap and not plainly:
+            if cap and (not plainly or (record and addressed and not record.is_open)):
                 raise UsageError(
                     str(cap) if isinstance(cap, TooFast) else f"{cap} {AFRESH} {_STILL}"
                 ) from cap
@@ -239,6 +241,8 @@ class Conversation:
 
     async def _meant(self, said: Said, meaning: Meaning, session: str | None, confirmed: bool) -> Reply:
         replies: list[Reply] = []
+        if session and await self._meant_commands.is_a_guests_goodbye(said, meaning, session):
+            meaning = Meaning("remark")
         if besides := meaning.besides:
             try:
                 replies.append(
@@ -247,7 +251,9 @@ class Conversation:
             except UsageError as error:
                 replies.append(Notice(f"`!{besides.name}` was not done. {error}", error=True, public=True))
         if meaning.lacking and meaning.kind in ("start", "command") and not confirmed:
-            replies.append(Notice(_LACKING.format(what=credit([gist(meaning.lacking, 150)])), public=True))
+            replies.append(
+                Notice(_LACKING.format(what=credit([gist(meaning.lacking, 150).rstrip(".")])), public=True)
+            )
         main = meaning if meaning.kind == "command" else replace(meaning, also=[])
         reply = await self._one_meant(said, main, session, confirmed)
         return joined([*replies, reply]) if replies else reply
@@ -304,16 +310,16 @@ class Conversation:
         method = self._methods.named(meaning.name)
         typed, options = split_options(said.text, method.all_options)
         options = split_options(meaning.options, method.all_options)[1] | options
-        if meaning.panel:
+        if seats := meaning.panel[: method.max_panel]:
             catalogue = await self._context.roster.catalogue(said.place)
             here: set[str] = set()
             if origin := await self._finder.origin(said.place):
                 async with self._sessions.hold(origin) as run:
                     here = {persona.id for persona in run.seats.at_table}
-            options["panel"] = ", ".join(
-                one if one in here else catalogue.as_seat(one) for one in meaning.panel
-            )
-        return await self._start(said, method.name, meaning.text or typed, options)
+            options["panel"] = ", ".join(one if one in here else catalogue.as_seat(one) for one in seats)
+        started = await self._start(said, method.name, meaning.text or typed, options)
+        left_out = credit(gist(one, 40) for one in meaning.panel[len(seats) :][:_MOST_NAMED])
+        return Notice(_NO_SEAT.format(most=len(seats), who=left_out), public=True) if left_out else started
 
     async def _to_the_panel(self, said: Said, meaning: Meaning, session: str) -> Reply:
         async with self._sessions.hold(session) as run:

@@ -3,12 +3,13 @@
 from collections.abc import Awaitable, Callable, Sequence
 
 from panelist.archive.record import credit
-from panelist.commands.command import Context
+from panelist.commands.command import Context, is_host
 from panelist.errors import UsageError
 from panelist.events import Invoked, Said
 from panelist.routing.meanings import Meaning
 from panelist.routing.offers import leading_number
 from panelist.sessions.remarks import take_remark
+from panelist.sessions.run import Run
 from panelist.views import Notice, Reply
 
 _OWN_WORDS = ("idea", "comment", "remember", "constraint")
@@ -54,14 +55,16 @@ class MeantCommands:
             ):
                 raise UsageError(f"Only the host ({credit([row.host_name])}) or an admin can use `!{name}`.")
         async with context.sessions.hold(session) as run:
-            method = context.methods.get(run.state.row.method)
-            if (
-                method
-                and method.conversational
-                and run.state.record.is_open
-                and len(said.text) > _BARE_REQUEST
-            ):
+            if self._is_conversation(run) and len(said.text) > _BARE_REQUEST:
                 await take_remark(run, said, "")
+
+    async def is_a_guests_goodbye(self, said: Said, meaning: Meaning, session: str) -> bool:
+        """A guest who ends their turn in a conversation with "we are done" has asked for no control of the host's."""
+        if "wrapup" not in dict((meaning.besides or meaning).commands):
+            return False
+        async with self._context.sessions.hold(session) as run:
+            says_more = meaning.kind == "remark" or len(said.text) > _BARE_REQUEST
+            return says_more and self._is_conversation(run) and not is_host(self._context, run, said.person)
 
     async def run(self, said: Said, meaning: Meaning) -> Reply:
         """Of several, one that is refused does not stop the rest, and the reply names it."""
@@ -75,6 +78,10 @@ class MeantCommands:
             except UsageError as error:
                 replies.append(Notice(f"`!{name}` was not done. {error}", error=True, public=True))
         return joined(replies)
+
+    def _is_conversation(self, run: Run) -> bool:
+        method = self._context.methods.get(run.state.row.method)
+        return bool(method and method.conversational and run.state.record.is_open)
 
     async def _one(self, said: Said, event: str, name: str, argument: str) -> Reply:
         if name in _OWN_WORDS:

@@ -83,5 +83,6 @@ def _label(meaning: Meaning) -> str:
     if meaning.commands[1:]:
         return "Do these"
     if meaning.kind in ("start", "command"):
-        return gist(f"{_SAID_AS.get(meaning.name, meaning.name).capitalize()} {meaning.text}", 60)
+        colon = ":" * bool(meaning.kind == "start" and meaning.text)
+        return gist(f"{_SAID_AS.get(meaning.name, meaning.name).capitalize()}{colon} {meaning.text}", 60)
     return "Just answer it" if meaning.kind == "ask" else "Tell the panel"

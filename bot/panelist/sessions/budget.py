@@ -59,9 +59,6 @@ class Account:
             raise CapReached(f"{self.title} {how} its cap of {passed}.")
         return not self._passed(tokens + self.reserved_tokens, dollars + self.reserved_dollars, closing)
 
-    def covers(self, tokens: int, dollars: float) -> bool:
-        return not self._passed(tokens, dollars, closing=False)
-
     def hold(self, tokens: int, dollars: float) -> None:
         """Add to what is reserved, or take from it. The last to leave clears any error of rounding."""
         self.reserved_tokens += tokens
@@ -79,6 +76,13 @@ class Account:
         if self.cap.dollars and self.dollars + dollars > self.cap.dollars * share:
             return f"${self.cap.dollars:.2f}"
         return ""
+
+
+def covers(cap: Cap, tokens: int, dollars: float) -> bool:
+    """Whether ordinary calls may spend this much in all under it."""
+    return not any(
+        0 < most * ORDINARY_SHARE < spent for most, spent in ((cap.tokens, tokens), (cap.dollars, dollars))
+    )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Recording a decision, and taking one back. Neither removes anything: the later turn stands."""
+"""Recording a decision, and marking one as dropped or done. Nothing is removed: the later turn stands."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from panelist.archive.board_text import spelt
 from panelist.archive.record import credit
 from panelist.archive.turn_table import is_dropped
 from panelist.sessions.state import SessionState
-from panelist.state import DROPPED, SHORTLIST, SUBJECT, Kind
+from panelist.state import SHORTLIST, SUBJECT, Kind
 from panelist.turns import Author, reference
 from panelist.views import Button
 from panelist_storage.rows import TurnRow
@@ -57,11 +57,13 @@ def record_decision(
     state.amended([number])
 
 
-def take_back(state: SessionState, by: Author, decision: TurnRow, why: str) -> None:
+def close_decision(state: SessionState, by: Author, decision: TurnRow, how: str, why: str) -> None:
+    """`how` is `DROPPED` or `DONE`."""
     what = reference("gist", decision.number) if decision.about is None else _titled(state, decision.about)
-    text, data = " · ".join(filter(None, (f"Dropped: {what}", why))), _replacing(state, decision)
-    number = state.transcript.add(Kind.DECISION, by, text, about=decision.about, data=data | {DROPPED: True})
-    state.announce(f"**Decision** ({reference('by', number)}): {reference('text', number)}")
+    text = " · ".join(filter(None, (f"{how.capitalize()}: {what}", why)))
+    data = {"owner": (decision.data or {}).get("owner", ""), **_replacing(state, decision), how: True}
+    number = state.transcript.add(Kind.DECISION, by, text, about=decision.about, data=data)
+    state.announce(f"{reference('text', number)} ({reference('by', number)})")
     state.amended([number])
 
 

@@ -19,10 +19,8 @@ from panelist.turns import Author, Turn, plain
 from panelist.views import Attach, Choice, Field, Form, Text
 
 _BULLET = re.compile(r"^\s*(?:[-*•◦]|\d+[.)])\s+")
-_NAMED = (
-    " Your name is in it. If this is shown blind, that may give you away or be hidden as [name], even in a link, "
-    "so it is best left out."
-)
+_NAMED = " Your name is in it. Shown blind, a signature is hidden, but a link or a mention may give you away."
+_OPENING = 60
 _ASIDE = "aside"
 _TOO_LONG_TO_FILL = "Your draft is too long for this form. Upload the new one as a file."
 
@@ -168,7 +166,7 @@ def _which(state: SessionState, wait: Wait, author: Author) -> Choice:
         if number in beside:
             asks = " ".join(opened(record, beside[number]).split())
             return f"{label} “{gist(record.text(number), 30)}” Its writer asks: {asks}"
-        return gist(f"{label} {record.text(number)}", OPTION_CHARACTERS)
+        return gist(f"{label} {record.text(number)}", _OPENING if wait.beside else OPTION_CHARACTERS)
 
     left = still_to_write(state, wait, author)
     options = tuple((value, described(number)) for value, number in subjects.items())

@@ -61,6 +61,13 @@ def labels_in(record: Record, text: str) -> list[str]:
     return list(dict.fromkeys([*_LABEL.findall(text), *named]))
 
 
+def split_labels(record: Record, text: str) -> list[str]:
+    """A typed list, such as "4, #9 and Piece B", as its labels."""
+    spaced = name_pattern({row.label for row in record.turns.labelled() if " " in row.label})
+    found = re.findall(rf"{spaced}|[^\s,&#]+", text, re.IGNORECASE)
+    return [label for label in found if label.casefold() != "and"]
+
+
 def subject_of(records: Sequence[Record], topic: str, *, needs_piece: bool) -> Subject | None:
     """The turn that a follow-up's topic names, if it is only a label or if the method has nothing else to read."""
     for record in records if topic else ():
@@ -163,10 +170,11 @@ def _board(state: SessionState, *, credited: bool) -> Iterator[str]:
     for place, entry in enumerate(found[-_MOST_ITEMS:]):
         words = reference("text" if len(found) <= _WHOLE_ITEMS else "gist", entry.turn)
         noted = [
-            *(entry.notes[kind] for kind in (Kind.WARNING, Kind.SCORE) if kind in entry.notes),
+            *(entry.notes[kind] for kind in (Kind.THEME, Kind.WARNING, Kind.SCORE) if kind in entry.notes),
             *entry.comments,
         ]
         notes = "".join(f" [{reference('text', number)}]" for number in noted)
+        notes += f" [owner: {reference('by', entry.notes[Kind.OWNER])}]" if Kind.OWNER in entry.notes else ""
         notes += f" (by {reference('by', entry.turn)})" * credited
         heading = "" if place else "The board:\n"
         yield f"{heading}{state.transcript.rows[entry.turn].label} {words}{notes}"

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from panelist.actions import Action
-from panelist.archive.record import HIDDEN_NAME, Record, signature_pattern
+from panelist.archive.record import Record, unsigned
 from panelist.sessions.state import SessionState
 from panelist.state import Alert, Kind
 from panelist.turns import BOT, REFERENCE, Turn
@@ -91,5 +91,5 @@ def opened(record: Record, number: int) -> str:
 
     text = record.wordings[number][-1]
     if row.author_kind == "person":
-        text = re.sub(signature_pattern([row.author_name]), HIDDEN_NAME, text)
+        text = unsigned(text, row.author_name)
     return REFERENCE.sub(words, text)

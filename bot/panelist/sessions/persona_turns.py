@@ -80,6 +80,9 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
         else:
             state.add_step(CAPPED, "notice", None)
             state.wrap_up(f"{cap} Wrapping up with what we have.")
+            problem = (
+                str(cap).rstrip(".") * question.closing
+            )  # Or the result would lack it for no known reason.
             job.nudge()
     finally:
         caller.preview(state.record.resolve(text), done=True)

@@ -142,8 +142,10 @@ def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
 def _outcome(state: SessionState) -> str:
     """What has been decided since the session began, or else what won its last vote, or how its result opens."""
     record = state.record
-    if shown := (record.decisions(dropped=False) or record.decisions())[-_DECISIONS:]:
-        return f"Decided: {'; '.join(gist(text, 300 // len(shown)) for text in shown)}"
+    if decided := record.decisions(closed=False) or record.decisions():
+        shown, more = decided[:_DECISIONS], decided[_DECISIONS:]
+        named = "; ".join(gist(text, 300 // len(shown)) for text in shown)
+        return f"Decided: {named}{f'; and {len(more)} more' * bool(more)}"
     if record.status is not Status.FINISHED:
         return ""
     results = (

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from typing import Any, TypeVar, Unpack
 
 from panelist.actions import Action
-from panelist.errors import expect
+from panelist.errors import expect, nearest
 from panelist.models import Embeddings
 from panelist.models.context import spans
 from panelist.models.replies import Shape
@@ -102,8 +102,9 @@ class Session:
         The turn is false if the persona passed, or if the host or a cap cut the work off.
         """
         expect(persona, Persona, "Whoever is asked", "Take one from `session.panel`.")
-        if "quoting" in how:
-            how["quoting"] = as_turns(how["quoting"])
+        if unknown := how.keys() - How.__annotations__:
+            raise TypeError(f'`ask` takes no "{min(unknown)}"{nearest(min(unknown), How.__annotations__)}')
+        how["seeing"], how["quoting"] = as_turns(how.get("seeing", ())), as_turns(how.get("quoting", ()))
         question = Question(self._key(key), persona, prompt, self._job.phase, **how)
         return await persona_turns.ask(self._job, question)
 

@@ -19,7 +19,7 @@ from panelist.options import CONSTRAINTS, Options, parse_options
 from panelist.output import Opened
 from panelist.persona import Persona
 from panelist.personas.roster import Roster
-from panelist.sessions.budget import AFRESH, CapReached
+from panelist.sessions.budget import AFRESH, CapReached, covers
 from panelist.sessions.constraints import add_constraints, listed, read_constraints
 from panelist.sessions.finder import Finder
 from panelist.sessions.follow_ups import Subject, carry_context, carry_topic, read_post, subject_of
@@ -43,6 +43,7 @@ _ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 _MOST_QUOTED = 200
 _LEAST_ROOM = 1_500
 """About what a first call reserves. With less left today, a session would only open to fail."""
+_SMALL_BUDGET = "The budget here is small for this session, which may be cut short. An admin can raise it."
 _PROMPT_TOKENS = 250
 """The rules, the persona and the instruction, for the estimate."""
 
@@ -318,20 +319,19 @@ class Starter:
 
     async def _check_budget(self, event: Start, estimate: Estimate) -> str:
         """Refuse what would end midway on a budget that is nearly spent. Of one that is only small, give warning."""
-        warning, needed = "", max(_LEAST_ROOM, estimate.tokens)
-        for account in (await self._services.budget.accounts(event.place, event.person.id)).values():
-            if account.covers(needed, estimate.cost or 0.0):
-                continue
-            warning = f"{account.title} has a cap that is low for this session, which may be cut short."
+        budget, needs = self._services.budget, (max(_LEAST_ROOM, estimate.tokens), estimate.cost or 0.0)
+        daily = (await budget.accounts(event.place, event.person.id)).values()
+        small = [
+            cap
+            for cap in (budget.session_cap(event.place), *(one.cap for one in daily))
+            if not covers(cap, *needs)
+        ]
+        for account in daily:
             try:  # Others' reservations only hold a call up.
-                account.has_room(_LEAST_ROOM, 0.0)
-                if account.tokens:
-                    account.has_room(estimate.tokens, estimate.cost or 0.0)
+                account.has_room(*((_LEAST_ROOM, 0.0) if account.cap in small else needs))
             except CapReached as cap:
-                raise UsageError(
-                    f"{cap} Too little is left for that, which needs at least {needed:,} tokens. {AFRESH}"
-                ) from cap
-        return warning
+                raise UsageError(f"{cap} Too little is left for that. {AFRESH}") from cap
+        return _SMALL_BUDGET * bool(small)
 
 
 def _carries_on(method: Method, panel: Sequence[Persona]) -> bool:

@@ -13,7 +13,7 @@ from panelist.sessions.ballots import IN_HANDS, OPTION_CHARACTERS, marks_so_far,
 from panelist.sessions.job import Job
 from panelist.sessions.panel_votes import ask_panel
 from panelist.sessions.tally import Poll, Tally, tally
-from panelist.sessions.tasks import together
+from panelist.sessions.tasks import session_log, together
 from panelist.sessions.waits import wait_for
 from panelist.state import Kind, Wait
 from panelist.turns import BOT, Author, Turn
@@ -60,6 +60,11 @@ async def hold_vote(
 ) -> Tally:
     """The panel votes beside people or, if they mark hands, beside their run-off."""
     state, key, given = job.state, wait.key, {entry.number: entry for entry in entries}
+    sealed = (row for row in map(state.transcript.rows.get, given) if row and row.audience == "sealed")
+    if wait.seconds > 0 and any(not row.removed for row in sealed):
+        session_log(state.id).warning(
+            "People cannot vote on a sealed turn. Give `vote` what `publish` returns."
+        )
     panel = partial(ask_panel, job, judges=judges, question=question, picks=wait.picks, aloud=aloud)
 
     def turns(numbers: Sequence[int]) -> list[Turn]:
