@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from panelist.archive.copies import Chosen, Circle
 from panelist.archive.digests import condensed_from
-from panelist.archive.record import ANONYMOUS, REMOVED, TOPIC, name_pattern
+from panelist.archive.names import name_pattern
+from panelist.archive.record import ANONYMOUS, REMOVED, TOPIC
 from panelist.archive.redaction import Redactor
 from panelist.archive.sketches import drawn_from
 from panelist.archive.themes import without_vectors

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from typing import Any, Self
 
-from panelist.archive.record import MASK, name_pattern
+from panelist.archive.names import name_pattern
+from panelist.archive.record import MASK
 from panelist.turns import REFERENCE
 from panelist_storage.words import located, words
 

@@ -31,7 +31,7 @@ from panelist_storage.words import words as words_in
 _SETTING = re.compile(r"(?<![\s,;])[\s,;]*\b(owner|due|replaces)\s*[=:]\s*", re.IGNORECASE)
 _ITEM = re.compile(r"(#\d+|\d+$)[\s,:.]*")
 _SEVERAL = re.compile(r"#\d+[\s,&]+(?:and )?#\d")
-_ITEMS = re.compile(r"(?:(?:#\d+|\d+(?=[\s,&]*(?:and |#|\d|$)))(?:[\s,&:.]|and\b)*)+")
+_ITEMS = re.compile(r"(?:(?:#\d++|\d++(?=[\s,&]*+(?:and |#|\d|$)))(?:[\s,&:.]|and\b)*+)++")
 _LONGEST_NAME = 80
 _RECALLED = 5
 
@@ -63,6 +63,8 @@ async def _decide(context: Context, event: Invoked) -> Reply:
         owner = event.person.name if owner.casefold() == "me" else owner
         buttons = offers(context, run, "" if item is None else record.turns[item].label)
         record_decision(run.state, by, item, words, owner, due, buttons)
+        if texts.get("replaces") and not replaced:
+            run.state.announce("It replaces nothing, since no decision stands on that.")
         if undated:
             run.state.announce(undated)
         return Heard()

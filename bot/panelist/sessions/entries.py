@@ -5,7 +5,8 @@ from dataclasses import replace
 from random import Random
 
 from panelist import limits
-from panelist.archive.record import credit, gist, name_pattern
+from panelist.archive.names import name_pattern
+from panelist.archive.record import credit, gist
 from panelist.errors import UsageError
 from panelist.events import Answers
 from panelist.sessions.ballots import ONLY_YOUR_OWN, OPTION_CHARACTERS, ballot_for

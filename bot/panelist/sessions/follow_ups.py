@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, cast
 from panelist.actions import Action
 from panelist.archive import lookup
 from panelist.archive.board import entries
-from panelist.archive.record import ANONYMOUS, TOPIC, Record, gist, name_pattern
+from panelist.archive.names import name_pattern
+from panelist.archive.record import ANONYMOUS, TOPIC, Record, gist
 from panelist.archive.turn_table import is_vote
 from panelist.errors import UsageError
 from panelist.events import Place

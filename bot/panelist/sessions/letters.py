@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from panelist.actions import Action
-from panelist.archive.record import Record, unsigned
+from panelist.archive.names import unsigned
+from panelist.archive.record import Record
 from panelist.sessions.state import SessionState
 from panelist.state import Alert, Kind
 from panelist.turns import BOT, REFERENCE, Turn

@@ -8,15 +8,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from panelist.archive.record import (
-    ANONYMOUS,
-    HIDDEN_NAME,
-    REMOVED,
-    TOPIC,
-    Record,
-    named_in,
-    signature_pattern,
-)
+from panelist.archive.names import HIDDEN_NAME, named_in, signature_pattern
+from panelist.archive.record import ANONYMOUS, REMOVED, TOPIC, Record
 from panelist.archive.saved_prompts import Piece
 from panelist.models import count_tokens
 from panelist.models.context import QUOTING_TOKENS, condense, fair_cap

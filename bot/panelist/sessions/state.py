@@ -9,7 +9,8 @@ from typing import Any
 
 from panelist.archive.board import BOARD, NOTES
 from panelist.archive.digests import condensed_from
-from panelist.archive.record import Record, named_in
+from panelist.archive.names import named_in
+from panelist.archive.record import Record
 from panelist.archive.saved_prompts import Piece, Pieces
 from panelist.clock import Clock
 from panelist.events import Person
