@@ -10,9 +10,6 @@ from typing import Any
 from panelist import limits
 from panelist.errors import UsageError, nearest
 
-Options = SimpleNamespace
-"""Parsed options, as attributes."""
-
 _TRUTH = dict.fromkeys(("yes", "true", "on", "1"), True) | dict.fromkeys(("no", "false", "off", "0"), False)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _SPAN = r"(\d+(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?)\s*"
@@ -30,6 +27,13 @@ class Duration(float):
     def __str__(self) -> str:
         unit = next((u for u in "dhm" if self and self % _SECONDS[u] == 0), "s")
         return f"{self / _SECONDS[unit]:g}{unit}"
+
+
+class Options(SimpleNamespace):
+    """Parsed options, as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f'The method declares no Option "{name}"{nearest(name, vars(self))}')
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,7 @@ def test_a_hook_that_gives_no_list_is_pointed_out(tmp_path, body, told):
         (lambda s: s.board.comment("c", s.topic, "Nice"), "`session.note` makes one of a text."),
         (lambda s: s.ask("ask", s.chair, "Why?", seeing=s.topic), "Give a list of turns"),
         (lambda s: s.ask("ask", s.chair, "Why?", word=5), 'did you mean "words"?'),
+        (lambda s: s.options.lenght, 'declares no Option "lenght"; did you mean "length"?'),
         (lambda s: s.board.add("add", s.topic), "Give a list of turns"),
         (lambda s: s.ask("ask", s.chair, "Why?", quoting=["Words"]), "`session.note` makes one of a text."),
         (lambda s: s.vote("vote", ["Tea", "Coffee"], "Which?"), "`session.note` makes one of a text."),

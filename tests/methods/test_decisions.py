@@ -9,6 +9,7 @@ import pytest
 
 from panelist.views import Heard
 from tests.methods import test_living_board as living
+from tests.methods.frames import SORTING, sorter
 from tests.methods.test_living_board import board, debate_after, from_the_menu
 
 scripted, voting = living.scripted, living.voting
@@ -230,3 +231,28 @@ async def test_the_latest_answer_is_exported_alone(model, voting):
 async def test_a_long_number_or_a_decision_that_was_never_made_replaces_nothing(voting):
     await voting.say(f"!decide #1 replaces={'1' * 200}x")
     assert "It replaces nothing" in voting.posts[-1].text
+
+
+async def test_an_export_asked_for_with_its_answer_is_not_of_the_one_before(model, voting):
+    await voting.finish()
+    model.when("The topic is a question", reply="A note for the boss.")
+    model.means("a page to forward", "ask", "chair", also=["export answer"])
+    offer = await voting.say("a page to forward")
+    assert not offer.files
+    assert b"A note for the boss." in (await voting._invoke(offer.buttons[0], "Maya")).files[0].data
+
+
+async def test_a_report_has_no_warning_on_a_removed_idea_and_a_card_keeps_its_owners(room, model):
+    model.when(SORTING, reply=sorter(ruled_out={"quokka": "no animals"}))
+    thread = await room.start("brainstorm", ideas=3, constraints="no animals", wait="10m")
+    await thread.enter(f"Hire a quokka\n{'Sell bread ' * 20}\n{'Bake loaves ' * 20}", by="Ana")
+    await thread.move_on()
+    assert "goes against a constraint" in thread.text
+    await thread.say("!remove #1")
+    await thread.finish()
+    for line in ("#2 a pilot first owner=Ravi due=20 Jan", "#3 a pilot first owner=Kim due=21 Jan"):
+        await thread.say(f"!decide {line}")
+    assert b"[removed]" not in (await thread.say("!export")).files[0].data
+    assert re.search(
+        "owner: Ravi, due 20 January 2027; .*owner: Kim, due 21 January 2027$", thread.card.outcome
+    )

@@ -555,10 +555,20 @@ async def test_a_plea_for_erasure_that_a_cap_keeps_unread_is_not_just_ticked(roo
     await room.restart(caps=Caps(space_day=Cap(1000, 0)))
     for _ in range(2):
         reply = await room.send(replace(voting.message("delete all I said", by="Tom"), mentioned=True))
-        assert "`!forget` erases your words" in reply.text
+        assert "`/panel forget` erases your words" in reply.text
 
 
 async def test_an_erased_constraint_leaves_no_empty_notice(room, voting):
     await voting.say("!constraint no ferrets", by="Tom")
     await room.command("forget", "confirmed:me", by="Tom")
     assert "📌" not in voting.text
+
+
+@pytest.mark.parametrize(
+    ("first", "line", "after"), [(12, "a couple for phones", 14), (12, "3 cheap ones", 15), (18, "", 25)]
+)
+async def test_more_adds_as_many_as_were_asked_for_and_keeps_to_one_ballot(room, first, line, after):
+    thread = await room.start("brainstorm", ideas=first, wait="10m")
+    await thread.move_on()
+    await thread.say(f"!more {line}")
+    assert len((await thread.record()).board()) == after

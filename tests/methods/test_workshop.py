@@ -513,3 +513,15 @@ async def test_a_groups_own_persona_that_is_not_seated_is_explained_and_later_an
     await thread.finish()
     await thread.say("Mrs. Okafor, would you take it?")
     assert model.prompts("You are Mrs. Okafor", "would you take it?")
+
+
+async def test_a_writers_notes_are_still_found_after_a_follow_up(room):
+    thread = await room.start("workshop", panel="editor")
+    await hand_in(thread)
+    await review_all(thread)
+    await thread.finish()
+    await thread.say("!critique Piece A")
+    await (await thread.latest()).finish()
+    [file] = (await thread.say("!inbox file", by="Zoltan")).files
+    assert re.match(r"Feedback on Piece .\n.*on0 is my view", file.data.decode(), re.DOTALL)
+    assert "nothing for you" in (await thread.say("!inbox", by="Guest")).text

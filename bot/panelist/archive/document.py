@@ -6,7 +6,7 @@ from typing import Any
 
 from panelist.archive import lookup
 from panelist.archive.board import entries, note_on, owner_of, parents_of, wordings_of
-from panelist.archive.record import REMOVED, Record, Shown, gist
+from panelist.archive.record import REMOVED, Record, Shown, gist, without_removed_notes
 from panelist.archive.saved_prompts import blacked_out, prompt_reader
 from panelist.archive.sketches import exported_sketches
 from panelist.archive.themes import themes
@@ -125,7 +125,7 @@ def _votes(record: Record, saved: Saved) -> Iterator[dict[str, Any]]:
         ]
         if options:
             yield {
-                "question": tally.data["question"],
+                "question": without_removed_notes(tally.data["question"]),
                 "decided_by": tally.data.get("decided_by", "people"),
                 "turnout": {side: tally.data[side] for side in ("people", "panel") if side in tally.data},
                 "options": options,

@@ -107,6 +107,12 @@ def gist(text: str, length: int = 90) -> str:
     return line if len(line) <= length else line[: length - 1].rsplit(" ", 1)[0].rstrip(".,;:") + "…"
 
 
+def without_removed_notes(question: str) -> str:
+    """The lines under a question are notes, and one on something that has been removed goes with it."""
+    asked, *notes = question.split("\n")
+    return "\n".join([asked, *(line for line in notes if REMOVED not in line)])
+
+
 def credit(names: Iterable[str]) -> str:
     """Names as Markdown, with nothing in them taken as markup."""
     return re.sub(r"[\\`*\[\]|~<]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", ", ".join(names))

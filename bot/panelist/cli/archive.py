@@ -158,6 +158,8 @@ def forget(session: str | None, person: str | None, yes: bool) -> None:
         what.apply(db, time.time())
         sweep(db, time.time())
     click.echo(f"Erased {plain(title)}.", err=True)
+    if person:
+        click.echo("The bot's own posts in chat follow, at the latest when it next starts.", err=True)
 
 
 @click.command()

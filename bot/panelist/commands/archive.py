@@ -11,7 +11,7 @@ from panelist.archive import lookup
 from panelist.archive.document import exported, later
 from panelist.archive.erasure import REMAINS, Erasure
 from panelist.archive.formats import Document, one_line, rendered, when
-from panelist.archive.record import place_of
+from panelist.archive.record import credit, gist, place_of
 from panelist.archive.search import Hit, search_within
 from panelist.commands.command import Command, Context
 from panelist.errors import PanelistError, UsageError, nearest
@@ -100,7 +100,8 @@ async def _export_answer(context: Context, event: Invoked) -> Reply:
         raise UsageError("There is no finished answer here. `!export` gives the session so far.")
     page = await asyncio.to_thread(text_as_html, result["text"])
     return Notice(
-        "The latest answer, on a page of its own.", files=(File(f"panelist-{latest}.html", page.encode()),)
+        f"The latest answer, on a page of its own: “{credit([gist(result['text'], 60)])}”",
+        files=(File(f"panelist-{latest}.html", page.encode()),),
     )
 
 

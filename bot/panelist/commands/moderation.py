@@ -21,7 +21,9 @@ from panelist.views import Button, Choice, File, Form, Heard, Notice, Reply
 _PAGE = 15
 _ALL_BY = re.compile(r"(?:all|everything) (?:by|from) @?(.+)", re.IGNORECASE)
 _SAID = (Kind.REMARK, Kind.COMMENT)
-_STILL_SEALED = "What is sent in this round is sealed until it closes, so try again then."
+_STILL_SEALED = (
+    "What is sent in this round is sealed until it closes, so try again then, or `!remove all held`."
+)
 _ALL_HELD = "What is held has no name on it, and `!remove all held` drops that."
 _BY_LABEL = "Give labels, as `!board` lists them."
 _THE_REST = "I cannot kick anyone or delete their own messages. An admin can block them in `settings`."

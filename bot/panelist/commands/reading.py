@@ -1,11 +1,13 @@
 """Reading in private: what a session has sent to one person, and the whole of a long piece."""
 
 from panelist import limits
+from panelist.archive.unmarking import unmarked
 from panelist.commands.command import Command, Context, session_of
 from panelist.errors import UsageError
 from panelist.events import Invoked
 from panelist.sessions import letters, long_pieces
 from panelist.views import Button, File, Notice, Reply
+from panelist_storage import listings
 
 _AS_FILE = "file"
 
@@ -14,14 +16,20 @@ async def _inbox(context: Context, event: Invoked) -> Reply:
     """To have nothing is no error: an error may be posted, which would show who has not entered."""
     async with session_of(context, event, origin=True) as (run, rest):
         record, notice = run.state.record, "".join(filter(str.isdecimal, rest))
-        if not (found := letters.sent_to(record, event.person.id, notice)):
-            return Notice("There is nothing for you here.")
-        text = "\n\n".join(letters.opened(record, number) for number in found)
-        if rest.endswith(_AS_FILE):
-            return Notice(
-                "Here it is.", files=(File(f"{run.id}-private.txt", text.replace("**", "").encode()),)
-            )
-        return Notice(text, (Button("As a file", letters.COMMAND, f"{run.id}:{notice} {_AS_FILE}"),))
+    found = letters.sent_to(record, event.person.id, notice)
+    # The session that sent them may have been followed up since.
+    earlier = [] if found or notice else await context.store.run(listings.family, record.row.id)
+    while earlier and not found:
+        record = await context.finder.record(earlier.pop().id)
+        found = letters.sent_to(record, event.person.id)
+    if not found:
+        return Notice("There is nothing for you here.")
+    text, session = "\n\n".join(letters.opened(record, number) for number in found), record.row.id
+    if rest.endswith(_AS_FILE):
+        return Notice(
+            "Here it is.", files=(File(f"panelist-{session}-for-you.txt", unmarked(text).encode()),)
+        )
+    return Notice(text, (Button("As a file", letters.COMMAND, f"{session}:{notice} {_AS_FILE}"),))
 
 
 async def _read_piece(context: Context, event: Invoked) -> Reply:

@@ -29,6 +29,7 @@ async def _usage(context: Context, event: Invoked) -> Reply:
     accounts = await context.budget.accounts(place, event.person.id)
     if place.direct or not context.is_admin(event.person):
         own = accounts.get("member", accounts["person"])
+        since = ", since your budget here was set" * ("member" in accounts)
         shared = (one for key, one in accounts.items() if key in ("space", "channel"))
         low = "".join(
             f"\n{one.title} is near its cap."
@@ -36,7 +37,7 @@ async def _usage(context: Context, event: Invoked) -> Reply:
             if not covers(one.cap, one.tokens + _A_SMALL_SESSION, one.dollars)
         )
         return Notice(
-            f"**Your use today** (UTC): {_against_cap(own)}.{low or _SHARED * ('space' in accounts)}"
+            f"**Your use today** (UTC{since}): {_against_cap(own)}.{low or _SHARED * ('space' in accounts)}"
         )
     require_admin(context, event)
     today = datetime.fromtimestamp(context.clock.now(), UTC).replace(

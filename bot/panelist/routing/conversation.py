@@ -46,10 +46,12 @@ _DOWN = (
     "The model is not answering, so for now plain words are only kept as remarks. Commands and buttons work."
 )
 _NO_SEAT = "This kind of session seats only {most}, so it has started without {who}."
+_EXPORT_LATER = "Once it is written, press this for a page to forward."
 _MOST_NAMED = 5
 _LACKING = "I cannot do this part: {what}. If words would do, mention me and ask for it separately."
-_STILL = "Commands that need no model work, and `!forget` erases your words."
-_CAPPED = "{cap} So I could not read that{kept}. " + _STILL
+_STILL = "Commands that need no model work, and `{slash} forget` erases your words."
+_CAPPED = "{cap} So I could not read that{kept}."
+_KEPT = ", and passed it to the panel as it is"
 _HELP = Button("What can it do?", "help")
 
 
@@ -109,15 +111,16 @@ class Conversation:
         reply = await self._in_turn(said, meaning, live=live)
         kept = isinstance(reply, Heard) and reply.remark
         if cap and (kept or not reply) and (said.mentioned or self._refusals.is_news(said, cap)):
-            return Notice(
-                _CAPPED.format(cap=cap, kept=", and passed it to the panel as it is" * kept), public=True
-            )
+            return Notice(f"{_CAPPED.format(cap=cap, kept=_KEPT * kept)} {self._still(said)}", public=True)
         unread = not meaning and isinstance(reply, Heard) and not spoken_command(said.text, (), to_bot=False)
         if unread and (
             self.interpreter.is_news(said.place) or (kept and said.mentioned and self.interpreter.is_down)
         ):
             return Notice(_DOWN, (_HELP,), public=True)
         return reply
+
+    def _still(self, said: Said) -> str:
+        return _STILL.format(slash=self._sessions.platform(said.place.platform).slash)
 
     async def _despite(self, refused: str, said: Said, to_bot: bool) -> Reply:
         """No model reads the message of someone who may not use the bot here, but some exact commands still work."""
@@ -218,7 +221,7 @@ class Conversation:
             cap = unread.__cause__ if isinstance(unread.__cause__, CapReached) else None
             if cap and (not plainly or (record and addressed and not record.is_open)):
                 raise UsageError(
-                    str(cap) if isinstance(cap, TooFast) else f"{cap} {AFRESH} {_STILL}"
+                    str(cap) if isinstance(cap, TooFast) else f"{cap} {AFRESH} {self._still(said)}"
                 ) from cap
             if plainly:
                 return None, str(cap or "")
@@ -243,6 +246,13 @@ class Conversation:
         replies: list[Reply] = []
         if session and await self._meant_commands.is_a_guests_goodbye(said, meaning, session):
             meaning = Meaning("remark")
+        if meaning.kind in ("ask", "start") and (
+            later := [one for one in meaning.also if one.lstrip("!/ ").startswith("export")]
+        ):
+            meaning = replace(meaning, also=[one for one in meaning.also if one not in later])
+            replies.append(
+                Notice(_EXPORT_LATER, (Button("Export the answer", "export", "answer"),), public=True)
+            )
         if besides := meaning.besides:
             try:
                 replies.append(

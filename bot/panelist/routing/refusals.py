@@ -1,5 +1,6 @@
 """Telling someone that they may not use the bot, and only now and then, lest they flood a channel."""
 
+import re
 from dataclasses import replace
 
 from panelist.archive.record import credit
@@ -9,6 +10,7 @@ from panelist.views import Notice
 
 _QUIET_SECONDS = 600
 _NAMED = 5
+_ERASING = re.compile(r"delet|eras|forget|remov|my data", re.IGNORECASE)
 _ADMINS_MAY = "`{slash} settings` and `{slash} usage` work everywhere."
 _ANYONE_MAY = "`{slash} forget` erases your words, and works everywhere."
 
@@ -40,7 +42,11 @@ class Refusals:
             lines.append(
                 f"{'It works in' if usable else 'It is for'} {credit(names.get(one, one) for one in ids)}."
             )
-        still = _ADMINS_MAY if context.is_admin(person) and place.space else _ANYONE_MAY * shut_out
+        still = (
+            _ADMINS_MAY
+            if context.is_admin(person) and place.space
+            else _ANYONE_MAY * bool(shut_out or _ERASING.search(said.text))
+        )
         return Notice(" ".join([*lines, still.format(slash=platform.slash)]).strip(), error=True)
 
     def is_news(self, said: Said, reason: str) -> bool:

@@ -47,7 +47,9 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
         [] if record and record.is_open else list(context.methods.values()),
         commands,
         personas,
-        _situation(context, record) if record else [_outside(said), *_usual(context, said)],
+        _situation(context, record)
+        if record
+        else [_outside(said), _typed_as(context, said), *_usual(context, said)],
         gist(said.person.name, 40),
         said.text,
         addressed,
@@ -61,6 +63,11 @@ def _outside(said: Said) -> str:
     return "There is no session here." + " This is a thread, whose messages a new session would read." * bool(
         discussion
     )
+
+
+def _typed_as(context: Context, said: Said) -> str:
+    slash = context.sessions.platform(said.place.platform).slash
+    return f"Outside a thread, people type a command as `{slash} NAME`, since `!NAME` is not heard."
 
 
 def _usual(context: Context, said: Said) -> list[str]:

@@ -48,7 +48,9 @@ def announce_hands(state: SessionState) -> None:
             and key not in state.steps
             and in_hands(state, wait)
         ):
-            news = f"**The vote now has over {limits.BALLOT} ideas.** {IN_HANDS} Votes so far still count."
+            news = (
+                f"**The vote now has over {limits.BALLOT} ideas.** {IN_HANDS} Votes so far count towards it."
+            )
             state.add_step(key, "notice", state.announce(news))
 
 

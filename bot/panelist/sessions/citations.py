@@ -10,7 +10,7 @@ from panelist.archive.record import credit, gist
 from panelist.turns import reference
 
 CITE = (
-    "Right after a claim that comes from a background with an id, cite it with a few of its exact words, "
+    "At the end of a sentence that takes a claim from a background with an id, cite a few of its exact words, "
     'as in [S1 "a few exact words"].'
 )
 CHECKED = "📎"

@@ -5,7 +5,15 @@ from typing import Any, Literal
 
 from panelist.actions import Action
 from panelist.archive import board, board_text
-from panelist.archive.record import REMOVED, Record, Shown, byline, credit, gist, spending
+from panelist.archive.record import (
+    Record,
+    Shown,
+    byline,
+    credit,
+    gist,
+    spending,
+    without_removed_notes,
+)
 from panelist.archive.vote_text import winners
 from panelist.methods import FollowUp
 from panelist.sessions.state import SessionState
@@ -57,9 +65,8 @@ def draw_post(state: SessionState, post: PostRow) -> Post:
         parts = [heading, board_text.draw(record), footing.strip()]
     closed = first.kind == Kind.PROMPT and all(wait.prompt != first.number for wait in state.waits)
     if first.kind == Kind.PROMPT and parts:
-        question, *notes = parts[0].split("\n")
         over = [CLOSED] * bool(closed and post.receipt and any(button.opens_form for button in buttons))
-        parts = ["\n".join([question, *(line for line in notes if REMOVED not in line), *over])]
+        parts = ["\n".join([without_removed_notes(parts[0]), *over])]
     return Post(
         f"{post.session}-{post.number}",
         "\n\n".join(filter(None, parts)),
@@ -144,7 +151,7 @@ def _outcome(state: SessionState) -> str:
     record = state.record
     if decided := record.decisions(closed=False) or record.decisions():
         shown, more = decided[:_DECISIONS], decided[_DECISIONS:]
-        named = "; ".join(gist(text, 300 // len(shown)) for text in shown)
+        named = "; ".join(_shortened(text, 300 // len(shown)) for text in shown)
         return f"Decided: {named}{f'; and {len(more)} more' * bool(more)}"
     if record.status is not Status.FINISHED:
         return ""
@@ -152,6 +159,14 @@ def _outcome(state: SessionState) -> str:
         row for row in record.turns.of(Kind.RESULT) if row.audience == "room" and not (row.key or row.removed)
     )
     return winners(record) or next((_opening(record.text(row.number)) for row in results), "")
+
+
+def _shortened(decision: str, length: int) -> str:
+    """Its owner and date stay whole."""
+    words, _, duty = decision.rpartition(" · ")
+    if not (words and duty.startswith(("owner: ", "due "))):
+        return gist(decision, length)
+    return f"{gist(words, max(length - len(duty), length // 2))} · {gist(duty, 120)}"
 
 
 def _opening(text: str) -> str:

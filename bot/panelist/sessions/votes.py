@@ -148,7 +148,7 @@ def _run_off(question: str, finalists: Sequence[Turn]) -> str:
         for turn in listed
     )
     asked, _, _ = question.partition("\n")  # Its notes may be on entries that are out.
-    return "\n".join([f"**Run-off.** {asked}", *lines])
+    return "\n".join([f"**Run-off.** {asked} Everyone votes afresh.", *lines])
 
 
 def _picks(job: Job, key: str, kind: str) -> list[list[int]]:

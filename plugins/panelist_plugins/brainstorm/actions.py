@@ -12,6 +12,9 @@ from panelist_plugins.brainstorm.pool import FEW, SET_ASIDE, is_blind, note_idea
 from panelist_plugins.brainstorm.seats import final_list, think_alone
 from panelist_plugins.brainstorm.sifter import breaches
 
+_COUNTS = {"a couple": 2, "two": 2, "a few": 3, "three": 3, "four": 4, "five": 5}
+_COUNT = re.compile(rf"({'|'.join(_COUNTS)}|[1-9]|1[0-2])(?= |$)")
+_ONE_BALLOT = 25
 _MOST_COMBINED = 5
 _MOST_CRITERIA, _LONGEST_CRITERION = 4, 40
 _MOST_SCORED, _LEADERS = 20, 5
@@ -23,7 +26,7 @@ _SCORING_SECONDS = 600
 async def more(
     session: Session, like: Item | None = None, wish: Annotated[Turn | None, "What kind?"] = None
 ) -> str:
-    """Add ideas of kinds that the board lacks, or more like one of its own."""
+    """Add ideas of kinds that the board lacks, or more like one of its own. A wish may open with how many."""
     if not (items := await session.board.items("items")):
         return prompts.NO_BOARD
     added = await (_add_more if session.options.frame else plain.add_more)(session, items, like, wish)
@@ -145,8 +148,18 @@ async def others(session: Session) -> str:
     return "All that missed the board is posted above." if lists else "No idea has missed the board yet."
 
 
+def _how_many(wish: Turn | None) -> int:
+    """If the wish opens with a number, as in "3 cheap ones" or "a couple for phones"."""
+    found = _COUNT.match(wish.text.casefold()) if wish else None
+    return _COUNTS.get(found[1]) or int(found[1]) if found else 0
+
+
 async def _add_more(session: Session, items: list[Item], like: Item | None, wish: Turn | None) -> list[Turn]:
     asked = prompts.wished(wish) + (prompts.LIKE.format(idea=like.ref) if like else "")
-    places = FEW if like else session.options.ideas or FEW
+    places = _how_many(wish) or (FEW if like else session.options.ideas or FEW)
+    if (
+        room := _ONE_BALLOT - len(items)
+    ) >= FEW:  # So that one request does not turn a team's vote into a crowd's.
+        places = min(places, room)
     pool = await think_alone(session, items, asked, places, like)
     return await edit(session, "board", pool, places, asked=asked, post=True)

@@ -28,7 +28,10 @@ class Report:
         return " · ".join(filter(None, (self._heading, self._rated, self._gaps)))
 
     def in_full(self) -> str:
-        lines = [self._heading, f"{self.letter.ref}\n" if self.letter else ""]
+        lines = [
+            self._heading,
+            f"{self.letter.ref}\n\n*Letter by {self.letter.byline}*" if self.letter else "",
+        ]
         if self.changes:
             lines.append(f"**What to change**\n{self.changes.ref}")
         if self.disagreement:
