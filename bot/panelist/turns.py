@@ -104,7 +104,7 @@ class Turn:
     @property
     def gist(self) -> str:
         """Stands for the opening words, on one line."""
-        return reference("gist", self.number)
+        return reference("gist", self.number, self.span)
 
     @property
     def byline(self) -> str:

@@ -252,7 +252,7 @@ async def test_a_report_has_no_warning_on_a_removed_idea_and_a_card_keeps_its_ow
     await thread.finish()
     for line in ("#2 a pilot first owner=Ravi due=20 Jan", "#3 a pilot first owner=Kim due=21 Jan"):
         await thread.say(f"!decide {line}")
-    assert b"[removed]" not in (await thread.say("!export")).files[0].data
+    assert "“[removed]”" not in (await thread.say("!export")).files[0].data.decode()
     assert re.search(
         "owner: Ravi, due 20 January 2027; .*owner: Kim, due 21 January 2027$", thread.card.outcome
     )

@@ -572,3 +572,16 @@ async def test_more_adds_as_many_as_were_asked_for_and_keeps_to_one_ballot(room,
     await thread.move_on()
     await thread.say(f"!more {line}")
     assert len((await thread.record()).board()) == after
+
+
+async def test_a_vote_for_ones_own_hidden_idea_is_no_ballot_and_a_removed_parent_is_not_named(room):
+    thread = await room.start("brainstorm", ideas=3, authors="hidden", wait="10m")
+    await thread.enter("Hire a quokka", by="Ana")
+    await thread.move_on()
+    own = next(item.label for item in (await thread.record()).board() if "quokka" in item.text)
+    await thread.say(f"!vote {own}", by="Ana")
+    others = [f"#{n}" for n in (1, 2, 3) if f"#{n}" != own][:2]
+    await thread.say(f"!combine {' '.join(others)}")
+    await thread.say(f"!remove {others[0]}")
+    assert f"builds on {others[1]})" in board(thread)
+    assert "People: none voted ·" in (await thread.finish()).result()["text"]

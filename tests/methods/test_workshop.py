@@ -463,7 +463,7 @@ async def test_a_link_stays_whole_but_no_persona_sees_its_name_and_a_signature_s
     assert entry.replace("by nullref", "by [name]") in thread.text
     await thread.finish()
     assert f"**Piece A** {entry}" in thread.text
-    assert (len(model.prompts(REVIEWING)), model.prompts("nullref")) == (1, [])
+    assert (len(model.prompts(REVIEWING, "Play at [a link, which")), model.prompts("nullref")) == (1, [])
 
 
 async def test_pieces_are_voted_for_and_removed_by_the_names_that_they_are_shown_under(room):
@@ -525,3 +525,14 @@ async def test_a_writers_notes_are_still_found_after_a_follow_up(room):
     [file] = (await thread.say("!inbox file", by="Zoltan")).files
     assert re.match(r"Feedback on Piece .\n.*on0 is my view", file.data.decode(), re.DOTALL)
     assert "nothing for you" in (await thread.say("!inbox", by="Guest")).text
+
+
+async def test_the_result_and_the_card_name_a_piece_by_its_first_line(room):
+    thread = await room.start("workshop", panel="editor", vote="yes", revise="no", reviewers=0)
+    for name in ("Zoltan", "Ingrid"):
+        await thread.fill("Hand in privately", {"text": "Atlas\nYou are a pillar."}, by=name)
+    await thread.move_on()
+    await thread.move_on()
+    await thread.say("!vote Piece A", by="Guest")
+    assert "pillar" not in (await thread.finish()).result()["text"]
+    assert thread.card.outcome == "Winner: Piece A Atlas"

@@ -51,7 +51,8 @@ def owner_of(record: Record, entry: Entry) -> tuple[str, str]:
 
 
 def parents_of(record: Record, entry: Entry) -> list[str]:
-    return [record.turns[n].label for n in record.turns[entry.turn].parents if record.turns[n].item]
+    parents = (record.turns[number] for number in record.turns[entry.turn].parents)
+    return [row.label for row in parents if row.item and not row.removed]
 
 
 def wordings_of(record: Record, entry: Entry) -> list[int]:

@@ -20,10 +20,19 @@ def signature_pattern(names: Collection[str]) -> str:
     """
     signed = name_pattern({*names, *(name.split()[0] for name in names if name.strip())})
     opening = r"\A(?=.*\n)|(?<=\n)|(?<=[Bb]y )|(?<=[-–—~,] )|(?<=[-–—~(])"
-    handle = name_pattern({*names, *(name.replace("_", "-") for name in names)})
+    handle = _handles(names)
     anywhere = name_pattern(name for name in names if not (name.isalpha() and name.islower()))
     signs = rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|(?<=[Bb]y )(?i:{handle})"
     return rf"{signs}|(?<=[/@])(?i:{handle})|(?i:{handle})(?=\.\w+\.\w)|{anywhere}"
+
+
+def link_pattern(names: Collection[str]) -> str:
+    """A whole link that has one of these names in it."""
+    return rf"https?://\S{{0,200}}?(?i:{_handles(names)})\S*"
+
+
+def _handles(names: Collection[str]) -> str:
+    return name_pattern({*names, *(name.replace("_", "-") for name in names)})
 
 
 def unsigned(text: str, name: str) -> str:

@@ -225,7 +225,7 @@ class Record:
             persona=turn.author_id if turn.author_kind == "persona" and not nameless else None,
             authors=self.authors(number),
             label=turn.label,
-            text=self.text(number),
+            text=without_removed_notes(self.text(number)) if turn.kind == Kind.PROMPT else self.text(number),
             posted=turn.audience == "room",
             about=None if turn.about is None else self.turns[turn.about].position,
             parents=tuple(p for n in turn.parents if (p := self.turns[n].position) is not None),

@@ -17,7 +17,9 @@ def winners(record: Record) -> str:
     places = sorted(entry["id"] for entry in counts[-1]["entries"] if entry["winner"])
     won = [row for row in map(record.turns.at, places) if row and not row.removed]
     texts = [(row.label, record.text(row.number)) for row in won[:_NAMED]]
-    titles = ((label, name[1] if (name := SHORT_NAME.match(text)) else text) for label, text in texts)
+    titles = (
+        (label, name[1] if (name := SHORT_NAME.match(text)) else _first_line(text)) for label, text in texts
+    )
     named = [f"{label} {gist(title, min(90, 120 // len(texts)))}".strip() for label, title in titles]
     lead = "Winner" if counts[-1]["decided_by"] == "people" else "The panel's pick"
     return f"{'Tied' if won[1:] else lead}: {' · '.join(named)}" if won else ""
@@ -45,3 +47,7 @@ def last_count(record: Record) -> str:
 
 def _counts(record: Record) -> list[dict[str, Any]]:
     return [row.data for row in record.turns.of(Kind.TALLY) if row.data and is_vote(row) and not row.removed]
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]

@@ -53,6 +53,7 @@ async def _held(context: Context, event: Invoked) -> Reply:
             for one in page
         ]
         lines += [held.CAN_ERR] if any(one.why for one in page) else []
+        lines += ["Senders are not named, since what they sent is sealed."] * host
         if not host:
             return Notice("\n".join(["These of yours wait for the host:", *lines]))
         lines.append(

@@ -89,7 +89,8 @@ def cast_vote(state: SessionState, wait: Wait, voter: Author, values: Iterable[s
             raise UsageError("You cannot choose your own entry.", "picks")
         # A refusal in the thread would tell everyone who wrote it.
         state.tell([voter.id], "Your vote for your own entry was not counted. You can vote again.")
-        picks = [number for number in picks if number not in own]
+        if not (picks := [number for number in picks if number not in own]):
+            return "Your choice is in."  # What anyone would be told.
     labels = ", ".join(filter(None, (rows[number].label for number in picks)))
     if len(allowed) <= limits.BALLOT:
         state.cast_ballot(wait.key, voter, picks)

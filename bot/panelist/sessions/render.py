@@ -12,7 +12,6 @@ from panelist.archive.record import (
     credit,
     gist,
     spending,
-    without_removed_notes,
 )
 from panelist.archive.vote_text import winners
 from panelist.methods import FollowUp
@@ -66,7 +65,7 @@ def draw_post(state: SessionState, post: PostRow) -> Post:
     closed = first.kind == Kind.PROMPT and all(wait.prompt != first.number for wait in state.waits)
     if first.kind == Kind.PROMPT and parts:
         over = [CLOSED] * bool(closed and post.receipt and any(button.opens_form for button in buttons))
-        parts = ["\n".join([without_removed_notes(parts[0]), *over])]
+        parts = ["\n".join([parts[0], *over])]
     return Post(
         f"{post.session}-{post.number}",
         "\n\n".join(filter(None, parts)),

@@ -110,9 +110,8 @@ def _result(pieces: Sequence[Turn], revised: set[str], tally: Tally | None) -> R
 
     def line(piece: Turn) -> str:
         notes = (piece.byline, "revised" * (piece.label in revised), tally.votes_for(piece) if tally else "")
-        return (
-            f"- {'🏆 ' * (piece in winners)}**{piece.label}** ({'; '.join(filter(None, notes))}) {piece.gist}"
-        )
+        title = piece.excerpt(0, len(piece.text.partition("\n")[0])).gist
+        return f"- {'🏆 ' * (piece in winners)}**{piece.label}** ({'; '.join(filter(None, notes))}) {title}"
 
     lines = ["**The workshop's pieces**" if pieces else "No piece is left.", *map(line, pieces[:_LISTED])]
     if pieces[_LISTED:]:
