@@ -95,7 +95,7 @@ class Timetable:
 
 def read_zone(text: str) -> str:
     """A zone's name, from that or from its city. The first call reads the disk."""
-    zones, wanted = _zones(), "_".join(text[:_LONGEST].casefold().split())
+    zones, wanted = _zones(), "_".join(text[:_LONGEST].casefold().split()).removesuffix("_time")
     found = zones.get(wanted, [])
     # A city may be listed under two names, and two places may have one name.
     offsets = {ZoneInfo(name).utcoffset(datetime(2025, 1, 1)) for name in found}

@@ -258,6 +258,7 @@ async def test_staff_need_no_role_and_a_blocked_person_can_only_erase(room):
     spammer = Person("id-spam", "Spam", trusted=True, roles=frozenset({"regulars"}))
     await thread.say("!stop", by=spammer)
     assert thread.card.status == "paused"
+    assert (await room.send(Said("m0", room.place, spammer, "can I use this?", mentioned=True))).error
     refused = await room.send(Said("m1", room.place, spammer, "delete my data", mentioned=True))
     assert re.search("blocked you.*forget` erases", refused.text)
     assert await room.send(Said("m3", room.place, spammer, "hello??", mentioned=True)) is None

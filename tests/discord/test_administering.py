@@ -140,3 +140,13 @@ async def test_the_host_files_a_decided_idea_through_a_tools_form(discord, servi
         assert "Only the host" in (await discord.person("tom").press(offer, "Open the form")).text
         await maya.submit(await maya.press(offer, "Open the form"), {"Points": "3"})
         await session.shows("maya used “File it” for #1. Filed OPEN LATE at 4")
+
+
+async def test_an_erased_hosts_topic_leaves_the_threads_name(discord, serving, general, maya):
+    async with serving():
+        await maya.slash(general, "panel debate", topic=TOPIC)
+        session = Watcher(discord, general)
+        await discord.until(lambda: discord.threads(general) and session.posts)
+        assert discord.backend.channels[session.thread].name in TOPIC
+        await maya.press((await maya.slash(general, "panel forget")).messages[0], "Erase my words")
+        await discord.until(lambda: discord.backend.channels[session.thread].name == "Debate")

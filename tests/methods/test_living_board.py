@@ -584,4 +584,7 @@ async def test_a_vote_for_ones_own_hidden_idea_is_no_ballot_and_a_removed_parent
     await thread.say(f"!combine {' '.join(others)}")
     await thread.say(f"!remove {others[0]}")
     assert f"builds on {others[1]})" in board(thread)
-    assert "People: none voted ·" in (await thread.finish()).result()["text"]
+    await thread.say(f"!remove {others[1]}")
+    await thread.finish()
+    assert "builds on" not in (await thread.say("!export")).files[0].data.decode().partition("<main>")[2]
+    assert re.search("People: none voted[ .](?!, )", (await thread.record()).result()["text"])

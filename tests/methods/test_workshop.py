@@ -523,7 +523,7 @@ async def test_a_writers_notes_are_still_found_after_a_follow_up(room):
     await thread.say("!critique Piece A")
     await (await thread.latest()).finish()
     [file] = (await thread.say("!inbox file", by="Zoltan")).files
-    assert re.match(r"Feedback on Piece .\n.*on0 is my view", file.data.decode(), re.DOTALL)
+    assert re.match(r"Feedback on Piece .\n\nReader 1\n.*on0 is my view", file.data.decode(), re.DOTALL)
     assert "nothing for you" in (await thread.say("!inbox", by="Guest")).text
 
 

@@ -26,9 +26,8 @@ async def _inbox(context: Context, event: Invoked) -> Reply:
         return Notice("There is nothing for you here.")
     text, session = "\n\n".join(letters.opened(record, number) for number in found), record.row.id
     if rest.endswith(_AS_FILE):
-        return Notice(
-            "Here it is.", files=(File(f"panelist-{session}-for-you.txt", unmarked(text).encode()),)
-        )
+        page = "\n\n".join(map(unmarked, text.split("\n\n")))
+        return Notice("Here it is.", files=(File(f"panelist-{session}-for-you.txt", page.encode()),))
     return Notice(text, (Button("As a file", letters.COMMAND, f"{session}:{notice} {_AS_FILE}"),))
 
 

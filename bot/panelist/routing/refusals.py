@@ -50,7 +50,9 @@ class Refusals:
         return Notice(" ".join([*lines, still.format(slash=platform.slash)]).strip(), error=True)
 
     def is_news(self, said: Said, reason: str) -> bool:
-        now, key = self._clock.now(), (said.place.platform, said.place.channel, said.person.id, reason)
+        """A plea for erasure is answered even if they have just been refused something else."""
+        plea = "erase" * bool(_ERASING.search(said.text))
+        now, key = self._clock.now(), (said.place.platform, said.place.channel, said.person.id, reason, plea)
         if self._told.get(key, 0.0) > now:
             return False
         self._told = {other: until for other, until in self._told.items() if until > now}

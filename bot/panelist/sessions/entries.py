@@ -21,7 +21,7 @@ from panelist.views import Attach, Choice, Field, Form, Text
 
 _BULLET = re.compile(r"^\s*(?:[-*•◦]|\d+[.)])\s+")
 _NAMED = " Your name is in it. Shown blind, a signature is hidden, but a link or a mention may give you away."
-_OPENING = 60
+_OPENING = 30
 _ASIDE = "aside"
 _TOO_LONG_TO_FILL = "Your draft is too long for this form. Upload the new one as a file."
 
@@ -164,10 +164,11 @@ def _which(state: SessionState, wait: Wait, author: Author) -> Choice:
 
     def described(number: int) -> str:
         label = record.turns[number].label
+        opening = f"{label} “{gist(record.text(number), _OPENING)}”"
         if number in beside:
             asks = " ".join(opened(record, beside[number]).split())
-            return f"{label} “{gist(record.text(number), 30)}” Its writer asks: {asks}"
-        return gist(f"{label} {record.text(number)}", _OPENING if wait.beside else OPTION_CHARACTERS)
+            return f"{opening} Its writer asks: {asks}"
+        return opening if wait.beside else gist(f"{label} {record.text(number)}", OPTION_CHARACTERS)
 
     left = still_to_write(state, wait, author)
     options = tuple((value, described(number)) for value, number in subjects.items())

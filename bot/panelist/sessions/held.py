@@ -30,7 +30,10 @@ def hold(state: SessionState, reasons: Mapping[Turn, str]) -> None:
     if flagged:
         state.tell(flagged, f"Something that you sent is held for the host to check. {CAN_ERR}")
     if any(reasons.values()) and not any(post.live == _POST for post in state.posts):
-        state.tell(state.followers & {state.row.host_id}, "Entries are held for you to check, with `!held`.")
+        state.tell(
+            state.followers & {state.row.host_id},
+            "Entries are held for you to check. Type `!held` in the thread.",
+        )
     redraw(state, post=bool(reasons))
 
 

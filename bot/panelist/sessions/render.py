@@ -171,6 +171,8 @@ def _shortened(decision: str, length: int) -> str:
 def _opening(text: str) -> str:
     """The first line, and the next if that is only a heading. One item of a list would misrepresent the rest."""
     first, second, *_ = *text.split("\n", 2), ""
+    if first.startswith("- "):
+        return "" if second.startswith("- ") else gist(first[2:], 200)
     if not first.endswith("**"):
         return gist(first, 200)
     return "" if second.startswith("- ") else gist(f"{first}\n{second}", 200)

@@ -124,7 +124,12 @@ class Transcript:
         expect(text, str, "The text", _QUOTE)
         if audience not in get_args(Audience):
             raise ValueError(f'"{audience}" is no audience. Use one of: {", ".join(get_args(Audience))}.')
-        expect(author, Author, "The author", "A persona has one as `.author`.")
+        expect(
+            author,
+            Author,
+            "The author",
+            'A persona has one as `.author`. For a name, use Author(name, name, "person").',
+        )
         session, number = self._record.row, len(self.rows)
         row = TurnRow(
             session.id,

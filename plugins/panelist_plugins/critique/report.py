@@ -30,7 +30,7 @@ class Report:
     def in_full(self) -> str:
         lines = [
             self._heading,
-            f"{self.letter.ref}\n\n*Letter by {self.letter.byline}*" if self.letter else "",
+            f"{self.letter.ref}\n\n*Letter by {self.letter.byline}*\n" if self.letter else "",
         ]
         if self.changes:
             lines.append(f"**What to change**\n{self.changes.ref}")

@@ -11,6 +11,7 @@ from typing import Any
 
 import discord
 
+from panelist.archive.record import REMOVED
 from panelist.errors import PlaceGone, PlatformError
 from panelist.events import Place, Said
 from panelist.platforms import Opened
@@ -118,6 +119,13 @@ class Poster:
             if error.code != Code.UNKNOWN_MESSAGE and not is_content_refused(error):
                 self._stale_cards[channel] = (receipt, card)
                 raise
+        if card.topic == REMOVED:
+            # Any thread that began from the card has its id, and the erased topic as its name.
+            rename = partial(self._client.http.edit_channel, message_id, name=card.title)
+            try:
+                await with_thread_unarchived(self._client, message_id, rename)
+            except discord.HTTPException as error:
+                log.info("Thread %s could not be renamed: %s", message_id, error.text)
 
     async def on_raw_thread_update(self, event: discord.RawThreadUpdateEvent) -> None:
         """Once a thread is unlocked, its card has to say that the session paused, and offer Resume."""

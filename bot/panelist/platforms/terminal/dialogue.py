@@ -343,13 +343,15 @@ class Dialogue:
         self._screen.note([Line(render.prompt(mode).append(text))])
 
     async def _help(self) -> None:
+        actions = await self._router.actions(self._place)
+        taken = {"help", "start", *(usage.split()[0] for usage in actions)}
         commands = {
             f"**/{c.name}**{f' *{c.argument}*' if c.argument else ''}": c.help
             for c in self._router.commands.values()
-            if c.help and c.name not in ("help", "start")
+            if c.help and c.name not in taken
         }
         rows = [f"- {usage}: {text}" for usage, text in (_OWN | commands).items()]
-        if actions := await self._router.actions(self._place):
+        if actions:
             rows += ["", "In this thread, at any time:"]
             for usage, text in actions.items():
                 name, _, arguments = usage.partition(" ")

@@ -142,6 +142,16 @@ class Corrected:
         return emoji
 
     def _edit_channel(self, call: RequestContext, channel_id: int) -> Any:
+        thread = call.require_channel_permissions(channel_id)
+        state = thread.thread_metadata
+        # Discord's guide to threads: whoever created one may rename it, without Manage Threads.
+        if set(call.body()) == {"name"} and state and thread.owner_id == self.backend.bot_user.id:
+            if state.archived or state.locked:
+                raise BackendError(400, 50083, "Thread is archived")
+            _require(0 < len(call.body()["name"]) <= 100, "name is 1 to 100 characters")
+            return serializers.channel_payload(
+                self.backend, self.backend.edit_channel(channel_id, call.body())
+            )
         if call.body() != {"archived": False}:
             return self._simcord(call)
         thread = call.require_channel_permissions(channel_id, "send_messages")
