@@ -256,3 +256,14 @@ async def test_a_report_has_no_warning_on_a_removed_idea_and_a_card_keeps_its_ow
     assert re.search(
         "owner: Ravi, due 20 January 2027; .*owner: Kim, due 21 January 2027$", thread.card.outcome
     )
+
+
+async def test_the_reasons_that_come_with_a_decision_reach_later_answers(model, voting):
+    said = (
+        f"4 of 5 admins say that bread is the real pain, {'and they were quite clear, ' * 3}so we go with 2"
+    )
+    model.means(said, "command", "decide", "#2")
+    await voting.finish()
+    await voting.say(said)
+    await voting.say("Chair, what changed?")
+    assert model.prompts("what changed?", "4 of 5 admins", "Decided so far")

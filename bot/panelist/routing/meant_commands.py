@@ -1,6 +1,7 @@
 """Carrying out the commands that a message in plain words was read as. Each checks the sender's rights itself."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 
 from panelist.archive.record import credit
 from panelist.commands.command import Context, is_host
@@ -14,6 +15,8 @@ from panelist.views import Notice, Reply
 
 _OWN_WORDS = ("idea", "comment", "remember", "constraint")
 """Requests whose words are posted under the sender's name, and so must not be a model's."""
+_DECIDING = {"decide", "undecide", "done"}
+_WITH_REASONS = 120
 _BARE_REQUEST = 60
 """The characters of a message that asks for something and says no more."""
 
@@ -69,6 +72,8 @@ class MeantCommands:
     async def run(self, said: Said, meaning: Meaning) -> Reply:
         """Of several, one that is refused does not stop the rest, and the reply names it."""
         first, *others = meaning.commands
+        if await self._keep_the_reasons(said, meaning):
+            said = replace(said, id=f"{said.id}/")
         if not others:
             return await self._one(said, said.id, *first)
         replies: list[Reply] = []
@@ -78,6 +83,15 @@ class MeantCommands:
             except UsageError as error:
                 replies.append(Notice(f"`!{name}` was not done. {error}", error=True, public=True))
         return joined(replies)
+
+    async def _keep_the_reasons(self, said: Said, meaning: Meaning) -> bool:
+        """A long message that decides something says why, which its commands leave out. So it is a fact too."""
+        if len(said.text) <= _WITH_REASONS or not dict(meaning.commands).keys() & _DECIDING:
+            return False
+        if not (session := await self._context.finder.origin(said.place)):
+            return False
+        async with self._context.sessions.hold(session) as run:
+            return await take_remark(run, said, "", fact=True) is not None
 
     def _is_conversation(self, run: Run) -> bool:
         method = self._context.methods.get(run.state.row.method)
