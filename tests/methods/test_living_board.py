@@ -588,3 +588,14 @@ async def test_a_vote_for_ones_own_hidden_idea_is_no_ballot_and_a_removed_parent
     await thread.finish()
     assert "builds on" not in (await thread.say("!export")).files[0].data.decode().partition("<main>")[2]
     assert re.search("People: none voted[ .](?!, )", (await thread.record()).result()["text"])
+
+
+async def test_a_tie_of_four_is_counted_on_the_card_and_names_each_idea_once(voting, model):
+    notes = [{"id": n, "objection": "Dear", "test": "Ask"} for n in (1, 2, 3, 4)]
+    model.when("The vote chose these entries", reply=json.dumps({"notes": notes}))
+    await voting.say("!vote 1 2", by="Kim")
+    await voting.say("!vote 3 4", by="Tom")
+    text = (await voting.finish()).result()["text"]
+    assert voting.card.outcome.endswith("and 1 more")
+    assert sorted(re.findall(r"\*\*(?:Wild card: )?(#\d)\*\*", text)) == ["#1", "#2", "#3", "#4"]
+    assert "Wild card" not in text

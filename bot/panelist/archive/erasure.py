@@ -24,7 +24,10 @@ from panelist_storage.rows import OPEN, SessionRow, TurnRow
 from panelist_storage.tables import Saved
 
 STOPPED = "Stopped, because some of it was erased."
-REMAINS = "Personas' paraphrases, people's own messages, an erased session's posts, and old exports and backups remain."
+REMAINS = (
+    "Personas' paraphrases, people's own messages, direct messages, an erased session's posts, "
+    "and old exports and backups remain."
+)
 _TRIES = 3
 _OUR_DATA = ("kind", "decided_by", "session", "due", "stage", SUBJECT)
 

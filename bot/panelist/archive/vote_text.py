@@ -21,6 +21,7 @@ def winners(record: Record) -> str:
         (label, name[1] if (name := SHORT_NAME.match(text)) else _first_line(text)) for label, text in texts
     )
     named = [f"{label} {gist(title, min(90, 120 // len(texts)))}".strip() for label, title in titles]
+    named += [f"and {len(won) - _NAMED:,} more"] * (len(won) > _NAMED)
     lead = "Winner" if counts[-1]["decided_by"] == "people" else "The panel's pick"
     return f"{'Tied' if won[1:] else lead}: {' · '.join(named)}" if won else ""
 

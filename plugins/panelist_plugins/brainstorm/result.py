@@ -58,14 +58,18 @@ async def conclude(session: Session, tally: Tally, weigh: Weigh) -> Result:
     paragraphs, picks = [], []
     for place, one in enumerate(weighed):
         won = tally.decided_by == "people" and tally.winners == (one.idea,)
-        idea, heading = one.idea, "Winner: " if won else "Wild card: " * (place >= len(top))
+        idea, heading = (
+            one.idea,
+            "Winner: " if won else "Wild card: " * (place >= len(top) and one.idea not in tied),
+        )
         lines = [f"**{heading}{idea.label}** {idea.ref} ({idea.byline}; {tally.votes_for(idea)})"]
         if warning := warnings.get(idea.number):
             lines.append(f"- ⚠ {warning}")
         lines += [f"- {name.capitalize()}: {turn.ref}" for name, turn in one.notes.items()]
         paragraphs.append("\n".join(lines))
         picks.append({"label": idea.label, "idea": idea.ref} | {name: t.ref for name, t in one.notes.items()})
-    if level := tally.level_with(top[-1]):
+    written_up = {one.idea.number for one in weighed}
+    if level := [idea for idea in tally.level_with(top[-1]) if idea.number not in written_up]:
         named = [f"**{idea.label}** {idea.gist}" for idea in level[:3]] + [idea.label for idea in level[3:]]
         paragraphs.insert(len(top), f"Tied with {top[-1].label}: {' · '.join(named)}")
     if tied and tally.decided_by == "people":
