@@ -20,7 +20,7 @@ def signature_pattern(names: Collection[str]) -> str:
     """
     signed = name_pattern({*names, *(name.split()[0] for name in names if name.strip())})
     opening = r"\A(?=.*\n)|(?<=\n)|(?<=[Bb]y )|(?<=[-–—~,] )|(?<=[-–—~(])"
-    handle = _handles(names)
+    handle = handle_pattern(names)
     anywhere = name_pattern(name for name in names if not (name.isalpha() and name.islower()))
     signs = rf"(?:{opening})(?i:{signed})(?=[^\w\n]*(?m:$))|(?<=[Bb]y )(?i:{handle})"
     return rf"{signs}|(?<=[/@])(?i:{handle})|(?i:{handle})(?=\.\w+\.\w)|{anywhere}"
@@ -28,10 +28,11 @@ def signature_pattern(names: Collection[str]) -> str:
 
 def link_pattern(names: Collection[str]) -> str:
     """A whole link that has one of these names in it."""
-    return rf"https?://\S{{0,200}}?(?i:{_handles(names)})\S*"
+    return rf"https?://\S{{0,200}}?(?i:{handle_pattern(names)})\S*"
 
 
-def _handles(names: Collection[str]) -> str:
+def handle_pattern(names: Collection[str]) -> str:
+    """`name_pattern`, and each name as an address spells it."""
     return name_pattern({*names, *(name.replace("_", "-") for name in names)})
 
 

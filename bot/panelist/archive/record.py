@@ -261,8 +261,8 @@ class Record:
 
     def result(self) -> dict[str, Any] | None:
         """The result's `text`, its `items` best first, the method's `data`, and a line of `decision` for each."""
-        results = (turn for turn in self.turns.of(Kind.RESULT) if not (turn.removed or turn.source))
-        if not (turn := next((one for one in reversed([*results]) if one.audience != "sealed"), None)):
+        results = (one for one in reversed(self.turns.of(Kind.RESULT)) if one.audience != "sealed")
+        if not (turn := next((one for one in results if not (one.removed or one.source)), None)):
             return None
         items = (self.show(number) for number in turn.parents)
         return {

@@ -98,6 +98,10 @@ class TurnTable(dict[int, TurnRow]):
         latest = {self.subject(row): row for row in sorted(made, key=lambda row: row.created)}
         return sorted(latest.values(), key=lambda row: (row.created, row.number))
 
+    def undropped_decisions(self) -> list[TurnRow]:
+        """Those that people recorded and have not taken back, which a later one can change or close."""
+        return [row for row in self.decisions() if not (row.key or is_dropped(row))]
+
     def newest(self) -> Iterator[TurnRow]:
         return reversed(self.values())
 

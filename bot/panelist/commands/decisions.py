@@ -11,7 +11,6 @@ from panelist import limits
 from panelist.archive.board_text import spelt
 from panelist.archive.decisions import in_channel
 from panelist.archive.record import Record, credit, gist
-from panelist.archive.turn_table import is_dropped
 from panelist.archive.vote_text import winners
 from panelist.commands.command import Command, Context, require_host, session_of
 from panelist.commands.forms import filled, with_error
@@ -90,7 +89,7 @@ async def _close(how: str, context: Context, event: Invoked) -> Reply:
 
 def _named(record: Record, named: str) -> list[TurnRow]:
     """The standing decisions on these ideas, or else the latest of those that have most of these words."""
-    made = [row for row in record.turns.decisions() if not (row.key or is_dropped(row))]
+    made = record.turns.undropped_decisions()
     if _ITEMS.fullmatch(named):
         items = {record.folded().get(number, number) for number in named_items(record, named)}
         return [row for row in made if row.about in items]

@@ -18,7 +18,7 @@ from panelist.options import split_options
 from panelist.routing import offers
 from panelist.routing.interpreter import Interpreter, Unread
 from panelist.routing.meanings import Meaning
-from panelist.routing.meant_commands import MeantCommands, joined
+from panelist.routing.meant_commands import MeantCommands, joined, not_done
 from panelist.routing.messages import (
     addressee,
     is_chatter,
@@ -259,7 +259,7 @@ class Conversation:
                     await self._one_meant(replace(said, id=f"{said.id}+"), besides, session, False)
                 )
             except UsageError as error:
-                replies.append(Notice(f"`!{besides.name}` was not done. {error}", error=True, public=True))
+                replies.append(not_done(besides.name, error))
         if meaning.lacking and meaning.kind in ("start", "command") and not confirmed:
             replies.append(
                 Notice(_LACKING.format(what=credit([gist(meaning.lacking, 150).rstrip(".")])), public=True)

@@ -21,6 +21,10 @@ _BARE_REQUEST = 60
 """The characters of a message that asks for something and says no more."""
 
 
+def not_done(command: str, error: UsageError) -> Notice:
+    return Notice(f"`!{command}` was not done. {error}", error=True, public=True)
+
+
 def joined(replies: Sequence[Reply]) -> Reply:
     """One reply to a message that asked for several things. It is private if any part is."""
     if not (notices := list(dict.fromkeys(reply for reply in replies if isinstance(reply, Notice)))):
@@ -81,7 +85,7 @@ class MeantCommands:
             try:
                 replies.append(await self._one(said, f"{said.id}+{n}" if n else said.id, name, argument))
             except UsageError as error:
-                replies.append(Notice(f"`!{name}` was not done. {error}", error=True, public=True))
+                replies.append(not_done(name, error))
         return joined(replies)
 
     async def _keep_the_reasons(self, said: Said, meaning: Meaning) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 from panelist import limits
 from panelist.archive.board_text import spelt
 from panelist.archive.record import credit
-from panelist.archive.turn_table import is_dropped
 from panelist.sessions.state import SessionState
 from panelist.state import SHORTLIST, SUBJECT, Kind
 from panelist.turns import Author, reference
@@ -28,7 +27,7 @@ def record_decision(
 ) -> None:
     """One that only changes an owner or a date keeps the other."""
     turns, words = state.record.turns, _with_titles(state, words)
-    standing = [row for row in turns.decisions() if not (row.key or is_dropped(row))]
+    standing = turns.undropped_decisions()
 
     def is_same(row: TurnRow) -> bool:
         return row.about == item and (

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from panelist import limits
-from panelist.archive.names import name_pattern
+from panelist.archive.names import handle_pattern
 from panelist.archive.record import credit, gist
 from panelist.errors import UsageError
 from panelist.events import Answers
@@ -87,8 +87,7 @@ def submit_entry(
     mine = [turn for turn in transcript.entered_in(wait.key, author.id) if turn.about == about]
     aside = plain(answers.texts.get(_ASIDE, "")) if wait.aside else ""
     check_length(aside, limits.ASIDE_CHARACTERS, "That", _ASIDE)
-    own_name = name_pattern({author.name, author.name.replace("_", "-")})
-    signed = _NAMED * bool(not wait.many and re.search(own_name, text, re.IGNORECASE))
+    signed = _NAMED * bool(not wait.many and re.search(handle_pattern([author.name]), text, re.IGNORECASE))
     if mine and not wait.many:
         _keep_aside(state, wait, author, aside, mine[0].number)
         if wait.aside and lines[0] == mine[0].text:

@@ -148,7 +148,8 @@ def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
 def _outcome(state: SessionState) -> str:
     """What has been decided since the session began, or else what won its last vote, or how its result opens."""
     record = state.record
-    if decided := record.decisions(closed=False) or record.decisions():
+    if every := record.decisions():
+        decided = record.decisions(closed=False) or every
         shown, more = decided[:_DECISIONS], decided[_DECISIONS:]
         named = "; ".join(_shortened(text, 300 // len(shown)) for text in shown)
         return f"Decided: {named}{f'; and {len(more)} more' * bool(more)}"
