@@ -154,16 +154,34 @@ async def test_after_the_result_a_question_starts_a_linked_session(room, model):
     assert "Artist" not in model.prompts("are you sure")[0]
 
 
-async def test_questions_asked_during_an_answer_are_each_answered_in_turn(room, model):
+@pytest.mark.parametrize("being_posted", [False, True])
+async def test_questions_asked_during_an_answer_are_each_answered_in_turn(room, model, being_posted):
     thread = await room.start("contest")
     await thread.finish()
-    release = model.hang("are you sure")
+    written, posting, posted = model.hang("are you sure"), asyncio.Event(), asyncio.Event()
     await thread.say("Skeptic, are you sure?")
-    queued = asyncio.gather(thread.say("Builder, and you?"), thread.say("Artist, you too?", by="Ola"))
-    await room.settle()
-    release.set()
+    handle, send = room.app.router.handle, room.chat.send
 
-    assert await queued == [Heard(), Heard()]
+    async def slowly(*post, again):
+        posting.set()
+        await posted.wait()
+        return await send(*post, again=again)
+
+    room.chat.send = slowly
+    first = asyncio.create_task(handle(thread.message("Builder, and you?")))
+    while not (room.app.manager._watchers or first.done()):  # Until it is waiting for that answer.
+        await room.app.store.run(lambda _: None)
+    if being_posted:
+        written.set()
+        await posting.wait()
+    second = asyncio.create_task(handle(thread.message("Artist, you too?", by="Ola")))
+    for _ in range(100):
+        await room.app.store.run(lambda _: None)
+    written.set()
+    posted.set()
+
+    assert [await first, await second] == [Heard(), Heard()]
+    await room.settle()
     assert [post.speaker.name for post in thread.posts[-3:]] == ["Skeptic", "Builder", "Artist"]
 
 
