@@ -3,6 +3,7 @@ import logging
 import os
 import sys
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
 
@@ -46,8 +47,9 @@ def _logging():
 
 @pytest.fixture(autouse=True)
 def _repeatable(monkeypatch):
-    """Sessions get different seeds, but the same ones on every run."""
+    """Sessions get different seeds, but the same ones on every run. Listed prices change with the date."""
     monkeypatch.setattr("secrets.randbits", Random(0).getrandbits)
+    monkeypatch.setattr("panelist.models.prices._now", lambda: datetime(2026, 12, 15, 12, tzinfo=UTC))
 
 
 @pytest.fixture
