@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 from PIL import Image
 
-from panelist import UsageError
+from panelist import UsageError, method
 from panelist.archive import lookup
 from panelist.archive.document import exported
 from panelist.archive.report import as_html
@@ -17,6 +17,7 @@ from panelist.models.pool import ModelPool
 from panelist.testing import check_resumable
 from panelist.testing.model import improvise_for
 from panelist.testing.model_server import Fail, ModelServer
+from panelist.views import Heard
 
 IMAGES = ImageModel(model="gpt-image-2.6-flare", price=0.25)
 BOARD = {"frame": "no", "top": 0, "ideas": 3, "rounds": 0, "panel": "artist,builder"}
@@ -278,3 +279,20 @@ def test_the_operator_names_the_image_model(tmp_path):
 def test_a_wrong_image_setting_is_named(tmp_path, text, error):
     with pytest.raises(UsageError, match=error):
         settings(tmp_path, f"[images]\n{text}")
+
+
+async def test_a_cap_that_a_methods_own_picture_meets_leaves_people_their_vote(room, model):
+    @method(name="poster", help="Draw, then vote.", panel=("artist",))
+    async def poster(session):
+        notes = [await session.note(words, words, kind="idea") for words in ("Red", "Blue")]
+        ideas = await session.publish("ideas", notes, label=lambda n: f"#{n + 1}")
+        await session.draw("draw", "A poster", "The poster")
+        await session.vote("vote", ideas, "Which?", judges=())
+        return "Voted."
+
+    await room.install(poster)
+    await room.restart(caps=Caps(session=Cap(dollars=0.2)))
+    thread = await room.start("poster", wait="10m")
+    assert ("Wrapping up" in thread.text, model.drawn) == (True, [])
+    assert await thread.say("!vote 2", by="Kim") == Heard()
+    assert (await thread.finish()).row.status == "finished"

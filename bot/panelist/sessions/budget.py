@@ -70,19 +70,19 @@ class Account:
         return not (self._passed(tokens, dollars, closing) or self._passed(*in_all, closing=True))
 
     def _passed(self, tokens: int, dollars: float, closing: bool) -> str:
-        share = 1.0 if closing else ORDINARY_SHARE
-        if self.cap.tokens and self.tokens + tokens > self.cap.tokens * share:
-            return f"{self.cap.tokens:,} tokens"
-        if self.cap.dollars and self.dollars + dollars > self.cap.dollars * share:
-            return f"${self.cap.dollars:.2f}"
-        return ""
+        return _limit_passed(self.cap, self.tokens + tokens, self.dollars + dollars, closing)
 
 
 def covers(cap: Cap, tokens: int, dollars: float) -> bool:
     """Whether ordinary calls may spend this much in all under it."""
-    return not any(
-        0 < most * ORDINARY_SHARE < spent for most, spent in ((cap.tokens, tokens), (cap.dollars, dollars))
-    )
+    return not _limit_passed(cap, tokens, dollars, closing=False)
+
+
+def _limit_passed(cap: Cap, tokens: int, dollars: float, closing: bool) -> str:
+    share = 1.0 if closing else ORDINARY_SHARE
+    if cap.tokens and tokens > cap.tokens * share:
+        return f"{cap.tokens:,} tokens"
+    return f"${cap.dollars:.2f}" if cap.dollars and dollars > cap.dollars * share else ""
 
 
 @dataclass(frozen=True)

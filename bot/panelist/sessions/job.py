@@ -15,7 +15,7 @@ from panelist.clock import Clock, Timer
 from panelist.errors import PanelistError
 from panelist.methods import Method
 from panelist.models import Models
-from panelist.sessions.budget import Payer
+from panelist.sessions.budget import CapReached, Payer
 from panelist.sessions.links import Links
 from panelist.sessions.outbox import Outbox
 from panelist.sessions.pages import Pages
@@ -124,6 +124,11 @@ class Job:
     def cut_off(self, phase: str) -> bool:
         """Whether the host or a cap has ended this work. Neither reaches an action, which was asked for."""
         return not self.request and (self.state.row.wrapping_up or self.state.row.skipped == phase)
+
+    def wrap_up_at(self, cap: CapReached) -> None:
+        self.state.add_step(CAPPED, "notice", None)
+        self.state.wrap_up(f"{cap} Wrapping up with what we have.")
+        self.nudge()
 
     def spares_vote(self, phase: str) -> bool:
         """Whether only a cap has cut this work off. People's votes cost nothing, so they are still taken."""

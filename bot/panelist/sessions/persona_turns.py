@@ -47,9 +47,9 @@ def check_answered(job: Job, *, has_items: bool) -> None:
     Nor is one that came to nothing because only the chair could answer.
     """
     rows = job.state.transcript.rows
-    asks = (step.result for step in job.state.steps.values() if step.kind == "ask" and step.result)
-    authors = {(rows[number].author_kind, rows[number].author_id) for number, *_ in asks}
-    failed = (BOT.kind, BOT.id) in authors or CAPPED in job.state.steps
+    asks = [step.result for step in job.state.steps.values() if step.kind == "ask"]
+    authors = {(rows[number].author_kind, rows[number].author_id) for number, *_ in filter(None, asks)}
+    failed = (BOT.kind, BOT.id) in authors or (asks and CAPPED in job.state.steps)
     unseated = {job.seats.chair.id} - {persona.id for persona in job.seats.at_table}
     answered = {who for kind, who in authors if kind != BOT.kind} - (set() if has_items else unseated)
     if failed and not answered:
@@ -78,12 +78,9 @@ async def _answer(job: Job, question: Question) -> TurnSnapshot | None:
         if question.payer:
             problem = str(cap).rstrip(".")
         else:
-            state.add_step(CAPPED, "notice", None)
-            state.wrap_up(f"{cap} Wrapping up with what we have.")
-            problem = (
-                str(cap).rstrip(".") * question.closing
-            )  # Or the result would lack it for no known reason.
-            job.nudge()
+            job.wrap_up_at(cap)
+            # Or the result would lack it for no known reason.
+            problem = str(cap).rstrip(".") * question.closing
     finally:
         caller.preview(state.record.resolve(text), done=True)
 

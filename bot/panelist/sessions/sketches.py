@@ -45,8 +45,7 @@ async def draw(
     except CapReached as cap:
         if job.request:
             raise
-        state.wrap_up(f"{cap} Wrapping up with what we have.")
-        job.nudge()
+        job.wrap_up_at(cap)
         return None
     await job.links.sync()
     if is_moot():
