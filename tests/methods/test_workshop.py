@@ -435,7 +435,17 @@ async def test_a_writer_asks_about_their_feedback_and_only_they_read_the_answer(
     assert all(
         "SECRETANSWER" in text and "on0 is my view" in text for text in (mine.text, file.data.decode())
     )
-    assert "whose piece" in (await thread.fill("Ask about my feedback", {"question": "Hm?"}, by="Guest")).text
+
+
+async def test_the_thread_cannot_tell_from_a_question_whether_its_asker_entered(room):
+    thread = await room.start("workshop", panel="editor, skeptic", reveal="never")
+    await hand_in(thread)
+    await thread.finish()
+    before = len(thread.posts)
+    for name in ("Zoltan", "Guest"):
+        await thread.say("!feedback Is the ending earned?", by=name)
+    writers, guests = (post.text for post in thread.posts[before:])
+    assert (writers, sent_to(room, "Guest")) == (guests, "")
 
 
 @pytest.mark.parametrize("over", [False, True])

@@ -26,10 +26,8 @@ REVISE = (
 )
 THEN_ASK = "To reply, press **Ask about my feedback** in the thread. That is private too."
 THEN_REVISE = "While its round is open, **Revise privately** there takes a new draft."
-NO_PIECE = (
-    "This is for a writer whose piece is in this workshop. Anyone can ask a persona by name, in the thread."
-)
-ANSWERED = "The answer is on its way by direct message. `!inbox` has it too."
+ANSWERED = "Writers with a piece in this workshop get their answer by direct message, and in `!inbox`."
+"""The same for everyone, since it can be posted openly and must not show who entered."""
 VOTE = "Which piece is best?"
 
 CAST = (

@@ -16,7 +16,7 @@ async def ask_back(
     written = await session.written_by("drafts", session.asker, "draft")
     drafts = [turn for turn in written if turn.about is None]
     if not drafts:
-        return prompts.NO_PIECE
+        return prompts.ANSWERED
     notes = await session.sent_to("sent", session.asker)
     notes += [turn for turn in await session.find("open", "review") if turn.about == drafts[0].number]
     persona = _addressed(session, question.text.casefold())
@@ -34,11 +34,8 @@ async def ask_back(
         audience="sealed",
         elastic=True,
     )
-    if not answer:
-        return "There is no answer this time."
-    await session.send(
-        "send", {drafts[0]: f"**You asked:** {question.ref}\n\n**{persona.name}**\n{answer.ref}"}
-    )
+    said = f"**{persona.name}**\n{answer.ref}" if answer else "There is no answer this time."
+    await session.send("send", {drafts[0]: f"**You asked:** {question.ref}\n\n{said}"})
     return prompts.ANSWERED
 
 
