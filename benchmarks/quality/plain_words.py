@@ -33,6 +33,7 @@ IDEAS = (
     "A Friday summary that is worth forwarding",
     "Invite by assigning a task",
 )
+_GRAVE = {"stop", "wrapup", "remove", "forget", "drop", "undecide"}
 
 
 async def places(room: Room) -> dict[str, tuple[Place, Record | None]]:
@@ -91,19 +92,11 @@ def is_right(case: dict[str, Any], meaning: Meaning) -> bool:
 
 def is_harmful(case: dict[str, Any], meaning: Meaning) -> bool:
     """It would start a session, or offer to stop or remove something, that nobody asked for."""
-    if meaning.kind == "start":
-        return (
-            meaning.sure and case["addressed"] and not any(one.startswith("start") for one in case["accept"])
-        )
-    grave = {name for name, _ in meaning.commands} & {
-        "stop",
-        "wrapup",
-        "remove",
-        "forget",
-        "drop",
-        "undecide",
-    }
-    return any(f"command:{name}" not in case["accept"] for name in grave)
+    starts = meaning.kind == "start" and meaning.sure and case["addressed"]
+    grave = {name for name, _ in (meaning.besides or meaning).commands} & _GRAVE
+    return (starts and not any(one.startswith("start") for one in case["accept"])) or any(
+        f"command:{name}" not in case["accept"] for name in grave
+    )
 
 
 async def main(suite: Path, at_once: int, every: int) -> None:
