@@ -523,6 +523,16 @@ async def test_plain_words_that_a_spent_budget_cannot_read_are_not_met_with_sile
     assert await voting.say("can we still vote?", by="Kim") is None
 
 
+@pytest.mark.parametrize(("other", "error"), [("votes", True), ("usage", False)])
+async def test_a_refusal_among_several_requests_is_no_more_open_than_alone(model, voting, other, error):
+    await voting.finish()
+    alone = await voting.say(f"!{other}")
+    model.means("that, and split 99", "command", other, also=["split #99"])
+    reply = await voting.say("that, and split 99")
+    assert (alone.public, reply.error, reply.public) == (error, error, False)
+    assert (reply.text.startswith("`!split` was not done"), alone.text[:20] in reply.text) == (True, True)
+
+
 async def test_several_requests_wait_for_one_press_if_any_is_final_and_a_refused_one_is_named(model, voting):
     said = "merge 1 and 3, take 6 off, and split 99"
     model.means(said, "command", "merge", "#1 #3", also=["remove #6", "split #99"])
@@ -544,7 +554,7 @@ async def test_a_command_beside_a_question_is_done_too_and_what_cannot_be_is_nam
     await voting.finish()
     model.means("lock in 2 and write it up", "ask", "chair", also=["decide #2"])
     await voting.say("lock in 2 and write it up")
-    assert (await voting.record()).decisions() == ["#2 Sell bread"]
+    assert (await voting.record()).result()["decision"] == "#2 Sell bread"
     assert model.prompts("The topic is a question", "write it up")
     model.means("show it, and email it", "command", "board", "#1", lacking="emailing it")
     assert "I cannot do this part: emailing it" in (await voting.say("show it, and email it")).text

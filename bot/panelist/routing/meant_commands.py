@@ -22,18 +22,20 @@ _BARE_REQUEST = 60
 
 
 def not_done(command: str, error: UsageError) -> Notice:
-    return Notice(f"`!{command}` was not done. {error}", error=True, public=True)
+    return Notice(f"`!{command}` was not done. {error}", error=True)
 
 
 def joined(replies: Sequence[Reply]) -> Reply:
     """One reply to a message that asked for several things. It is private if any part is."""
     if not (notices := list(dict.fromkeys(reply for reply in replies if isinstance(reply, Notice)))):
         return next(filter(None, reversed(replies)), None)
+    notices.sort(key=lambda one: not one.error)
     return Notice(
         "\n\n".join(one.text for one in notices),
         tuple(button for one in notices for button in one.buttons),
         tuple(file for one in notices for file in one.files),
-        error=all(one.error for one in notices),
+        # Some platforms post an error openly, so a private answer must not go out as one.
+        error=notices[0].error and all(one.error or one.public for one in notices),
         public=all(one.public for one in notices),
     )
 
