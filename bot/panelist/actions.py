@@ -93,8 +93,8 @@ def action(
         if after and any(argument.required for argument in arguments):
             raise TypeError(f"The action {run.__name__} runs after a {after}, so it can require no argument.")
         summary = (run.__doc__ or "").strip().partition("\n")[0]
-        called = name or run.__name__.replace("_", "-")
-        return Action(called, run, help or summary, arguments, button, who, menu, private, after)
+        typed_as = name or run.__name__.replace("_", "-")
+        return Action(typed_as, run, help or summary, arguments, button, who, menu, private, after)
 
     return declare
 

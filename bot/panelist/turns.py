@@ -7,7 +7,7 @@ person nor a model can forge one.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Literal
 
@@ -19,6 +19,12 @@ PASSED = -1
 
 REFERENCE = re.compile("\ufdd0(text|gist|by):([0-9]{1,9})(?::([0-9]{1,9}):([0-9]{1,9}))?\ufdd1")
 _UNSAFE = re.compile("[\ufdd0-\ufdef\ud800-\udfff\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def shows(number: int, turns: Container[int], text_of: Callable[[int], str], *, names: bool = False) -> bool:
+    """Whether a turn is one of these, or quotes one however indirectly. With `names`, naming its author counts."""
+    quoted = (int(match[2]) for match in REFERENCE.finditer(text_of(number)) if names or match[1] != "by")
+    return number in turns or any(shows(one, turns, text_of, names=names) for one in quoted)
 
 
 def inert(text: str) -> str:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from panelist import method
 from panelist.views import Heard
 from tests.methods import test_living_board as living
 from tests.methods.frames import SORTING, sorter
@@ -178,7 +179,7 @@ async def test_tasks_add_up_and_other_words_say_what_they_replace(room, voting):
     room.clock.advance(60)
     await voting.say("!decide Ask the bank due=20 Jan")
     await voting.say("!undecide the legal call")
-    assert (await voting.record()).decisions() == [
+    assert (await voting.record()).result()["decision"].splitlines() == [
         "Brief sales · owner: Maya",
         "Wait",
         "Ask the bank · owner: Ben, due 20 January 2027",
@@ -267,3 +268,14 @@ async def test_the_reasons_that_come_with_a_decision_reach_later_answers(model, 
     await voting.say(said)
     await voting.say("Chair, what changed?")
     assert model.prompts("what changed?", "4 of 5 admins", "Decided so far")
+
+
+async def test_a_methods_own_turn_of_the_kind_decision_is_not_on_the_card(room):
+    @method(name="oracle", help="Pronounce.", panel=("artist",))
+    async def oracle(session):
+        await session.note("verdict", "Rain", kind="decision")
+        return "It is said."
+
+    await room.install(oracle)
+    thread = await room.start("oracle")
+    assert (thread.card.status, thread.card.outcome) == ("finished", "It is said.")

@@ -91,6 +91,7 @@ def _board(record: Record) -> Iterator[dict[str, Any]]:
                 **_item(item),
                 **{kind.value: note_on(record, entry, kind) for kind in notes},
                 **({"decision": note_on(record, entry, DROPPED)} if DROPPED in entry.notes else {}),
+                "dropped": DROPPED in entry.notes,
                 **dict(zip(("owner", "due"), owner_of(record, entry), strict=True)),
                 "comments": [{"authors": record.authors(n), "text": record.text(n)} for n in entry.comments],
                 "parents": parents_of(record, entry),

@@ -17,7 +17,7 @@ from panelist.archive.redaction import Redactor
 from panelist.archive.sketches import drawn_from
 from panelist.archive.themes import without_vectors
 from panelist.state import SUBJECT, Kind, Status, waits_from_json, waits_to_json
-from panelist.turns import REFERENCE
+from panelist.turns import shows
 from panelist_storage import erasure, schedules
 from panelist_storage.database import Database, StorageError, transaction
 from panelist_storage.rows import OPEN, SessionRow, TurnRow
@@ -305,11 +305,11 @@ def _to_redraw(old: Saved, new: Saved) -> Saved:
     changed |= {b.turn for a, b in zip(old.wordings, new.wordings, strict=True) if a != b}
     changed |= {turn.number for turn in new.turns if changed.intersection(turn.merged)}
 
-    def shows(number: int) -> bool:
-        return number in changed or any(shows(int(m[2])) for m in REFERENCE.finditer(texts.get(number, "")))
+    def is_stale(number: int) -> bool:
+        return shows(number, changed, lambda one: texts.get(one, ""), names=True)
 
     posts = [
-        replace(p, revision=p.revision + 1) if p.live or any(map(shows, p.turns)) else p for p in new.posts
+        replace(p, revision=p.revision + 1) if p.live or any(map(is_stale, p.turns)) else p for p in new.posts
     ]
     return replace(new, posts=posts)
 

@@ -251,13 +251,12 @@ class Record:
         """Each item that has been merged into another, and that other, by the numbers of their turns."""
         return self.turns.folded
 
-    def decisions(self, *, closed: bool = True) -> list[str]:
+    def decisions(self) -> list[TurnRow]:
         """The thread's since the session began: on ideas, then in words, and last those that are done or dropped."""
         rows = [
             row for row in self.turns.decisions() if row.created >= self.row.created and not is_shortlist(row)
         ]
-        rows.sort(key=lambda row: (is_closed(row), is_dropped(row), row.about is None))
-        return [self.text(row.number) for row in rows if closed or not is_closed(row)]
+        return sorted(rows, key=lambda row: (is_closed(row), is_dropped(row), row.about is None))
 
     def result(self) -> dict[str, Any] | None:
         """The result's `text`, its `items` best first, the method's `data`, and a line of `decision` for each."""
@@ -269,7 +268,7 @@ class Record:
             "text": self.text(turn.number),
             "items": [asdict(item) for item in items if item],
             "data": self._data(turn.data) or {},
-            "decision": "\n".join(self.decisions()) or None,
+            "decision": "\n".join(self.text(row.number) for row in self.decisions()) or None,
         }
 
     def to_json(self, *, backstage: bool = False) -> dict[str, Any]:

@@ -28,6 +28,11 @@ def is_dropped(row: TurnRow) -> bool:
     return DROPPED in (row.data or ())
 
 
+def has_duty(row: TurnRow) -> bool:
+    """Whether a decision has an owner or a date."""
+    return any((row.data or {}).get(name) for name in ("owner", "due"))
+
+
 def is_closed(row: TurnRow) -> bool:
     return is_dropped(row) or DONE in (row.data or ())
 
@@ -85,7 +90,7 @@ class TurnTable(dict[int, TurnRow]):
             return item.source or item.session, "idea", item.item
         if SUBJECT in data:
             return tuple(data[SUBJECT])
-        is_task = (data.get("owner") or data.get("due")) and not is_shortlist(decision)
+        is_task = has_duty(decision) and not is_shortlist(decision)
         return (
             (home, "task", decision.source_turn or decision.number)
             if is_task

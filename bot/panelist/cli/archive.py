@@ -23,7 +23,6 @@ from panelist.turns import plain
 from panelist_storage import erasure, listings
 from panelist_storage.backup import backup as copy_to
 from panelist_storage.database import Database, opened
-from panelist_storage.tables import Saved
 
 _JSON = click.option("--json", "json", is_flag=True, help="Print JSON.")
 _PROMPTS = click.option("--prompts", is_flag=True, help="Add every model call, with its exact prompt.")
@@ -61,7 +60,8 @@ def sessions(limit: int | None, json: bool) -> None:
 @_JSON
 def show(session: str, backstage: bool, prompts: bool, json: bool) -> None:
     """Print a session. The first letters of its ID will do."""
-    whole = document(_load(session), prompts=prompts)
+    with _archive() as db:
+        whole = document(lookup.whole(db, lookup.identify(db, session)), prompts=prompts)
     if json:
         _write(as_json(whole))
     else:
@@ -119,8 +119,8 @@ def export(session: str, name: str | None, output: Path, prompts: bool) -> None:
         raise UsageError(f"The {name} format has no place for prompts. Use --format json.")
     if output.resolve() in {Path(f"{config.archive.resolve()}{part}") for part in ("", "-wal", "-shm")}:
         raise UsageError(f"{output} is the archive itself. Choose another name.")
-    saved = _load(session)
     with _archive() as db:
+        saved = lookup.whole(db, lookup.identify(db, session))
         whole = exported(saved, prompts=prompts) | {"later": later(db, saved.session)}
     data = rendered(exporters[name], whole)
     if folder:
@@ -192,11 +192,6 @@ def _format_of(file: Path, exporters: Mapping[str, Exporter]) -> str:
 
 def _archive() -> AbstractContextManager[Database]:
     return opened(load_config().archive)
-
-
-def _load(session: str) -> Saved:
-    with _archive() as db:
-        return lookup.whole(db, lookup.identify(db, session))
 
 
 def _person(db: Database, word: str) -> tuple[str, str, str]:

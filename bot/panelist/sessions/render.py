@@ -13,12 +13,13 @@ from panelist.archive.record import (
     gist,
     spending,
 )
+from panelist.archive.turn_table import has_duty, is_closed
 from panelist.archive.vote_text import winners
 from panelist.methods import FollowUp
 from panelist.sessions.state import SessionState
 from panelist.state import Kind, Status, Wait, WaitKind
 from panelist.views import Button, Card, Listing, OpenWait, Post, Speaker
-from panelist_storage.rows import PostRow
+from panelist_storage.rows import PostRow, TurnRow
 
 ACTION_COMMAND = "do-action"
 CONTROLS_COMMAND = "host-controls"
@@ -148,10 +149,10 @@ def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
 def _outcome(state: SessionState) -> str:
     """What has been decided since the session began, or else what won its last vote, or how its result opens."""
     record = state.record
-    if every := record.decisions():
-        decided = record.decisions(closed=False) or every
+    if every := [row for row in record.decisions() if not row.key]:
+        decided = [row for row in every if not is_closed(row)] or every
         shown, more = decided[:_DECISIONS], decided[_DECISIONS:]
-        named = "; ".join(_shortened(text, 300 // len(shown)) for text in shown)
+        named = "; ".join(_shortened(record, row, 300 // len(shown)) for row in shown)
         return f"Decided: {named}{f'; and {len(more)} more' * bool(more)}"
     if record.status is not Status.FINISHED:
         return ""
@@ -161,11 +162,11 @@ def _outcome(state: SessionState) -> str:
     return winners(record) or next((_opening(record.text(row.number)) for row in results), "")
 
 
-def _shortened(decision: str, length: int) -> str:
+def _shortened(record: Record, decision: TurnRow, length: int) -> str:
     """Its owner and date stay whole."""
-    words, _, duty = decision.rpartition(" · ")
-    if not (words and duty.startswith(("owner: ", "due "))):
-        return gist(decision, length)
+    words, _, duty = (text := record.text(decision.number)).rpartition(" · ")
+    if is_closed(decision) or not (words and has_duty(decision)):
+        return gist(text, length)
     return f"{gist(words, max(length - len(duty), length // 2))} · {gist(duty, 120)}"
 
 

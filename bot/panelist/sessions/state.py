@@ -24,7 +24,7 @@ from panelist.sessions.spent_steps import lightened
 from panelist.sessions.transcript import Transcript
 from panelist.sessions.writer import Writer
 from panelist.state import ActionRequest, Alert, Kind, Setup, Status, Wait, waits_from_json, waits_to_json
-from panelist.turns import BOT, REFERENCE, Author
+from panelist.turns import BOT, Author, shows
 from panelist.views import Button
 from panelist_storage import rows
 from panelist_storage.store import Store
@@ -245,16 +245,15 @@ class SessionState:
         self._tell_thread(turns)
 
     def redraw_showing(self, turns: Collection[int], *, board: bool = False) -> None:
-        def shows(number: int) -> bool:
-            quoted = REFERENCE.finditer(self.record.wordings.get(number, [""])[-1])
-            return number in turns or any(shows(int(match[2])) for match in quoted if match[1] != "by")
+        def is_stale(number: int) -> bool:
+            return shows(number, turns, lambda one: self.record.wordings.get(one, [""])[-1])
 
         if not (turns or board):
             return
         on_board = (*self.transcript.rows.on_board(), *self.transcript.rows.of(*NOTES))
-        board = board or any(shows(row.number) for row in on_board)
+        board = board or any(is_stale(row.number) for row in on_board)
         self.redraw(
-            [p for p in self.posts if (board and p.live == BOARD) or (turns and any(map(shows, p.turns)))]
+            [p for p in self.posts if (board and p.live == BOARD) or (turns and any(map(is_stale, p.turns)))]
         )
 
     def mark_drawn(self, number: int, receipt: str, revision: int) -> None:
