@@ -110,9 +110,7 @@ def showing(db: Database, sessions: Iterable[str], live: str) -> list[str]:
     return [row[0] for row in db.conn.execute(sql, [json.dumps(list(sessions)), live])]
 
 
-def decision(db: Database, session: str) -> int | None:
-    """The number of the turn that holds the latest decision."""
-    sql = """select max(number) from turn
-             where session = ? and kind = 'decision' and not removed and audience != 'sealed'"""
-    number: int | None = db.conn.execute(sql, [session]).fetchone()[0]
-    return number
+def decisions(db: Database, session: str) -> list[int]:
+    """The numbers of the turns that hold people's decisions, oldest first."""
+    sql = "select number from turn where session = ? and kind = 'decision' and key = '' and not removed order by 1"
+    return [row[0] for row in db.conn.execute(sql, [session])]

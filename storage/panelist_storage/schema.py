@@ -149,3 +149,8 @@ def views(db: Database) -> None:
 def threads(db: Database) -> None:
     _run(db, _THREADS)
     views(db)
+
+
+@migrations()
+def peoples_decisions(db: Database) -> None:
+    views(db)

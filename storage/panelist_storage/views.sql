@@ -75,7 +75,7 @@ select s.id, s.method,
        s.host_name as host, s.platform, s.space, s.channel, s.url, s.parent, json_extract(s.setup, '$.model') as model,
        (select text from _readable where session = s.id and kind = 'result' and not removed and audience != 'sealed'
         order by number desc) as result,
-       (select text from _readable where session = s.id and kind = 'decision' and not removed and audience != 'sealed'
+       (select text from _readable where session = s.id and kind = 'decision' and key = '' and not removed
         order by number desc) as decision,
        (select count(*) from call where session = s.id) as calls,
        (select cast(total(input_tokens + output_tokens) as integer) from call where session = s.id) as tokens,

@@ -270,12 +270,22 @@ async def test_the_reasons_that_come_with_a_decision_reach_later_answers(model, 
     assert model.prompts("what changed?", "4 of 5 admins", "Decided so far")
 
 
-async def test_a_methods_own_turn_of_the_kind_decision_is_not_on_the_card(room):
+async def test_a_methods_own_turn_of_the_kind_decision_is_not_taken_for_peoples(room):
     @method(name="oracle", help="Pronounce.", panel=("artist",))
     async def oracle(session):
-        await session.note("verdict", "Rain", kind="decision")
-        return "It is said."
+        [item] = await session.board.add("add", [await session.note("idea", "Picnic", kind="decision")])
+        await session.note("verdict", "Rain", kind="decision", about=item)
+        return f"It is said, {len(await session.find('own', 'decision'))} times."
+
+    async def everywhere():
+        in_sql = await room.app.store.run(
+            lambda db: db.execute("select decision from sessions").fetchone()[0]
+        )
+        listed = (await room.command("decisions")).text.partition("”")[2]
+        return [thread.card.outcome, (await thread.record()).result()["decision"], in_sql, listed]
 
     await room.install(oracle)
     thread = await room.start("oracle")
-    assert (thread.card.status, thread.card.outcome) == ("finished", "It is said.")
+    assert await everywhere() == ["It is said, 2 times.", None, None, ""]
+    await thread.say("!decide Go")
+    assert await everywhere() == ["Decided: Go", "Go", "Go", ": Go"]

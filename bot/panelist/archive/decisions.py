@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from panelist.archive.lookup import partial
 from panelist.archive.record import Record
 from panelist.events import Place
-from panelist.state import Kind
 from panelist_storage import listings
 from panelist_storage.database import Database
 from panelist_storage.rows import SessionRow, TurnRow
@@ -70,8 +69,6 @@ def standing(decisions: Iterable[tuple[Record, TurnRow]]) -> list[tuple[Record, 
 
 
 def recorded_in(db: Database, row: SessionRow) -> tuple[Record, list[TurnRow]]:
-    last = listings.decision(db, row.id)
-    numbers = sorted({*listings.shared_turns(db, row.id, [Kind.DECISION], [""]), last}) if last else []
+    numbers = listings.decisions(db, row.id)
     record = partial(db, row, numbers)
-    turns = (record.turns[number] for number in numbers)
-    return record, [turn for turn in turns if turn.kind == Kind.DECISION and not turn.removed]
+    return record, [record.turns[number] for number in numbers]

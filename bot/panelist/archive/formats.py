@@ -59,7 +59,8 @@ def facts(session: Document) -> list[str]:
     """What a heading says of a session."""
     status = f"{session['status']}: {session['reason']}" if session["reason"] else session["status"]
     usage = session["usage"]
-    spent = f"{usage['calls']} calls, {usage['input_tokens'] + usage['output_tokens']:,} tokens"
+    calls, tokens = usage["calls"], usage["input_tokens"] + usage["output_tokens"]
+    spent = f"{calls} call{'s' * (calls != 1)}, {tokens:,} tokens"
     cost = f", {money(usage['cost'])}" if usage["cost"] else ""
     return [session["method"], status, when(session["created"]), session["model"], spent + cost]
 
@@ -187,7 +188,7 @@ def _board(session: Document) -> Iterator[str]:
         yield from _items(board)
         return
     leaders = outline.leaders(session)
-    yield f"{len(board):,} ideas.{' These lead:' * bool(leaders)}"
+    yield f"{len(board):,} idea{'s' * (len(board) != 1)}.{' These lead:' * bool(leaders)}"
     if leaders:
         yield _item_table(leaders)
     for part in outline.board_parts(session):

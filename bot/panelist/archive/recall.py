@@ -40,9 +40,9 @@ def _earlier(db: Database, place: Place, session: str, texts: Sequence[str]) -> 
             if row.setup.get("private") and row.thread != place.thread:
                 continue
             numbers = [number for source, number in wanted if source == row.id]
-            decided = listings.decision(db, row.id)
-            record = partial(db, row, numbers if decided is None else [*numbers, decided])
-            decision = "" if decided is None else record.text(decided)
+            latest = listings.decisions(db, row.id)[-1:]
+            record = partial(db, row, [*numbers, *latest])
+            decision = "".join(map(record.text, latest))
             for number in numbers:
                 if shown := record.show(number):
                     idea = Earlier(row.id, number, shown.text, shown.label, row.created, row.url, decision)

@@ -20,6 +20,11 @@ def is_vote(row: TurnRow) -> bool:
     return row.kind == Kind.TALLY and "decided_by" in (row.data or ())
 
 
+def is_recorded(row: TurnRow) -> bool:
+    """Whether it is a decision of people's. A method may file a turn under that kind too, but its turns have keys."""
+    return role_of(row) == Kind.DECISION and not (row.key or row.removed)
+
+
 def is_shortlist(row: TurnRow) -> bool:
     return SHORTLIST in (row.data or ())
 
@@ -99,13 +104,13 @@ class TurnTable(dict[int, TurnRow]):
 
     def decisions(self) -> list[TurnRow]:
         """The latest on each subject in the thread, oldest first."""
-        made = (row for row in self.of(Kind.DECISION) if not (row.removed or row.audience == "sealed"))
+        made = filter(is_recorded, self.of(Kind.DECISION))
         latest = {self.subject(row): row for row in sorted(made, key=lambda row: row.created)}
         return sorted(latest.values(), key=lambda row: (row.created, row.number))
 
     def undropped_decisions(self) -> list[TurnRow]:
-        """Those that people recorded and have not taken back, which a later one can change or close."""
-        return [row for row in self.decisions() if not (row.key or is_dropped(row))]
+        """Those that people have not taken back, which a later one can change or close."""
+        return [row for row in self.decisions() if not is_dropped(row)]
 
     def newest(self) -> Iterator[TurnRow]:
         return reversed(self.values())

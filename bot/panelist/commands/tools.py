@@ -16,7 +16,6 @@ from panelist.sessions.budget import Payer
 from panelist.sessions.citations import headed, name_of
 from panelist.sessions.look_ups import paid_tool_call
 from panelist.sessions.run import Run
-from panelist.state import Kind
 from panelist.tools import Tool
 from panelist.views import Button, Form, Heard, Notice, Reply
 
@@ -100,8 +99,8 @@ async def _run(
 
 def _subject(run: Run, item: int | None) -> str:
     """The item, or else the latest decision or the result, and then where it came from."""
-    record, transcript = run.state.record, run.state.transcript
-    decided = [turn for turn in transcript.of_kind(Kind.DECISION) if item in (None, turn.about)][-1:]
+    record = run.state.record
+    decided = [turn for turn in record.turns.undropped_decisions() if item in (None, turn.about)][-1:]
     lines = [] if item is None else [record.text(item)]
     lines += [f"{'Decided: ' * bool(lines)}{record.text(turn.number)}" for turn in decided]
     lines = lines or [(record.result() or {}).get("text", "")]

@@ -149,7 +149,7 @@ def _invitation(record: Record, waits: Sequence[OpenWait]) -> str:
 def _outcome(state: SessionState) -> str:
     """What has been decided since the session began, or else what won its last vote, or how its result opens."""
     record = state.record
-    if every := [row for row in record.decisions() if not row.key]:
+    if every := record.decisions():
         decided = [row for row in every if not is_closed(row)] or every
         shown, more = decided[:_DECISIONS], decided[_DECISIONS:]
         named = "; ".join(_shortened(record, row, 300 // len(shown)) for row in shown)
