@@ -198,7 +198,7 @@ async def test_usage_is_by_day_and_channel_and_only_this_servers(room):
     assert "$5.00" not in elsewhere.text
 
 
-@pytest.mark.parametrize("typed", ["$5/day", "5 dollars per day", "$5 a day"])
+@pytest.mark.parametrize("typed", ["$5/day", "5 dollars per day", "$5 a day", "500 cents"])
 async def test_a_days_budget_may_say_that_it_is_for_a_day(room, typed):
     assert "Budget a day: $5.00" in (await submit(room, "budgets", day=typed)).text
 

@@ -58,7 +58,7 @@ _UNSET = "-"
 _LONGEST = 300
 _AMOUNT = re.compile(
     r"(?P<sign>\$|usd)? ?(?P<figure>\d{1,3}(?:,\d{3})+|\d*\.?\d+) ?(?P<scale>k|m|million)? ?"
-    r"(?P<unit>tokens?|dollars?|bucks?|usd|\$)?"
+    r"(?P<unit>tokens?|dollars?|bucks?|cents?|usd|\$)?"
 )
 _A_DAY = re.compile(r"( a | per | ?/ ?)day\b")
 _SCALES = {None: 1, "k": 1_000, "m": 1_000_000, "million": 1_000_000}
@@ -136,7 +136,8 @@ def _cap(text: str, most: Cap) -> Cap:
         if not (found and (found["sign"] or found["unit"] or found["scale"])):
             raise UsageError("Write dollars or tokens, as in $5, or 2M tokens, or $5 and 2M tokens.")
         in_tokens = (found["unit"] or found["sign"] or "token").startswith("token")
-        amounts[in_tokens] = amount = float(found["figure"].replace(",", "")) * _SCALES[found["scale"]]
+        amount = float(found["figure"].replace(",", "")) * _SCALES[found["scale"]]
+        amounts[in_tokens] = amount = amount / 100 if found["unit"] in ("cent", "cents") else amount
         if amount < (1_000 if in_tokens else 0.01):
             raise UsageError("That would allow nothing. Leave it empty for no budget of your own.")
     cap = Cap(int(min(amounts.get(True, 0), 1e15)), min(amounts.get(False, 0.0), 1e12))
