@@ -289,3 +289,26 @@ async def test_a_methods_own_turn_of_the_kind_decision_is_not_taken_for_peoples(
     assert await everywhere() == ["It is said, 2 times.", None, None, ""]
     await thread.say("!decide Go")
     assert await everywhere() == ["Decided: Go", "Go", "Go", ": Go"]
+
+
+async def test_an_earlier_answer_is_exported_by_its_words_or_its_button(model, voting):
+    await voting.finish()
+    model.when("Topic: Chair, write my boss", reply="BOSSNOTE")
+    await voting.say("Chair, write my boss a note")
+    await voting.say("Chair, what of audits?")
+    assert b"BOSSNOTE" in (await voting.say("!export answer the note for my boss")).files[0].data
+    latest = await voting.say("!export answer")
+    assert (b"BOSSNOTE" in latest.files[0].data, "audits" in latest.text) == (False, True)
+    assert b"BOSSNOTE" in (await voting._invoke(latest.buttons[0], "Maya")).files[0].data
+
+    written = model.hang("Topic: Chair, and taxes?")
+    await voting.say("Chair, and taxes?")
+    assert "still being written" in (await voting.say("!export answer")).text
+    written.set()
+
+
+async def test_the_ideas_spreadsheet_keeps_its_votes_after_a_follow_up(voting):
+    await voting.say("!vote 2", by="Kim")
+    await voting.finish()
+    await voting.say("!debate #1 wait=0")
+    assert (await voting.say("!export ideas")).text.startswith(f"The brainstorm session `{voting.id}`")

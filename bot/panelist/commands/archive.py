@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -23,6 +24,7 @@ from panelist_storage.database import StorageError
 from panelist_storage.index import Scope
 from panelist_storage.rows import OPEN, SessionRow
 from panelist_storage.tables import Saved
+from panelist_storage.words import words as words_in
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +63,9 @@ async def _export(context: Context, event: Invoked) -> Reply:
     exporters = context.exporters
     words = plain(event.argument).lower().split()
     if _ANSWER in words and _ANSWER not in exporters:
-        return await _export_answer(context, event)
+        return await _export_answer(
+            context, event, " ".join(w for w in words if w not in (_ANSWER, *exporters))
+        )
     name = next((word for word in words if word in exporters), "html")
     named = next((word for word in words if word not in exporters), "")
     row = await _session(context, event, named)
@@ -78,6 +82,9 @@ async def _export(context: Context, event: Invoked) -> Reply:
     family = await context.store.aside(listings.family, row.id)
     thread = [one for one in family if (one.platform, one.thread) == (row.platform, row.thread)]
     row = thread[0] if name in _READ_BY_PEOPLE and not named else row
+    if name == "ideas" and not named:  # The votes are with the session that the ideas came from.
+        boards = [one for one in thread if await context.store.run(listings.shared_turns, one.id, (), ())]
+        row = boards[-1] if boards else row
     saved = await context.store.aside(lookup.whole, row.id)
     since = {"later": await context.store.aside(later, row)}
     data = await asyncio.to_thread(lambda: rendered(exporters[name], {**_for_the_room(saved), **since}))
@@ -92,17 +99,41 @@ async def _export(context: Context, event: Invoked) -> Reply:
     return Notice(text, tuple(others), (file,))
 
 
-async def _export_answer(context: Context, event: Invoked) -> Reply:
+async def _export_answer(context: Context, event: Invoked, about: str) -> Reply:
+    """`about` is an answer's id, or words of it or of its question. Of those that fit equally, the latest is meant."""
     from panelist.archive.report import text_as_html  # Jinja is slow to import.
 
-    latest = await context.finder.latest(event.place)
-    if not (result := (await context.finder.record(latest)).result() if latest else None):
+    latest = await context.finder.row(await context.finder.latest(event.place) or "")
+    answers, wanted = await _answers(context, latest) if latest else (), set(words_in(about))
+
+    def fit(answer: Document) -> tuple[bool, int, int]:
+        shared = (len(wanted.intersection(words_in(answer[part]))) for part in ("topic", "text"))
+        return answer["id"] == about, next(shared), next(shared)
+
+    if not (chosen := max(answers, key=fit, default=None)):
         raise UsageError("There is no finished answer here. `!export` gives the session so far.")
-    page = await asyncio.to_thread(text_as_html, result["text"])
+    page = await asyncio.to_thread(text_as_html, chosen["text"])
+    others = [one for one in answers if one is not chosen][:_SIBLINGS]
     return Notice(
-        f"The latest answer, on a page of its own: “{credit([gist(result['text'], 60)])}”",
-        files=(File(f"panelist-{latest}.html", page.encode()),),
+        f"The answer to “{credit([gist(chosen['topic'], 80)])}”, on a page of its own."
+        + " A newer one is still being written." * bool(latest and latest.ended is None)
+        + " For another, press its question." * bool(others),
+        tuple(Button(gist(one["topic"], 60), "export", f"{_ANSWER} {one['id']}") for one in others),
+        (File(f"panelist-{chosen['id']}.html", page.encode()),),
     )
+
+
+async def _answers(context: Context, latest: SessionRow) -> Sequence[Document]:
+    """How each of the thread's sessions ended, the newest first."""
+    family = await context.store.aside(listings.family, latest.id)
+    first = next(one for one in family if (one.platform, one.thread) == (latest.platform, latest.thread))
+    record = await context.finder.record(first.id)
+    own = [
+        {"id": first.id, "topic": record.topic, "text": result["text"]}
+        for result in [record.result()]
+        if result
+    ]
+    return [*own, *await context.store.aside(later, first)][::-1]
 
 
 def _format_name(name: str) -> str:
@@ -189,7 +220,7 @@ COMMANDS = (
         "export",
         _export,
         "Get the thread, or a session, as a file",
-        "html, md, csv, ideas or json, and a session's id; or answer, for the last alone",
+        "html, md, csv, ideas or json, and a session's id; or answer, and words of its question, for one alone",
         slash=True,
     ),
     Command(
