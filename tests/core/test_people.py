@@ -94,7 +94,8 @@ async def test_a_pause_stops_the_clock(room):
 async def test_only_the_host_or_an_admin_steers(room, command):
     thread = await room.start("contest")
     reply = await room.send(Invoked("click", thread.place, room.person("Ola"), command, thread.id))
-    assert "Only the host (Maya) or an admin" in reply.text
+    moderated = command in ("stop", "pause", "resume", "remove")
+    assert f"Only the host (Maya){', a moderator' * moderated} or an admin" in reply.text
     assert (thread.card.status, thread.card.phase) == ("running", "Entries")
     await thread.say("stop", by=Person("root", "Kim", admin=True, trusted=True))
     assert thread.card.status == "stopped"

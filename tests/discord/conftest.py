@@ -85,6 +85,9 @@ class Seam:
 
     seatable = Router.seatable
 
+    def foresee(self, change):
+        """No message waits here."""
+
     def refusal(self, person, place):
         return refusal(self.config.access, person, place)
 

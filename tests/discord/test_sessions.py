@@ -3,6 +3,7 @@
 import re
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -169,6 +170,27 @@ async def test_edits_deletions_and_files_reach_later_prompts(discord, app, model
     await session.prompt()
     assert model.prompts("We have nothing", "A long paste")
     assert not model.prompts("plenty") + model.prompts("Regrettable")
+
+
+@pytest.mark.parametrize("now", ["Chair, what of JENGA?", None])
+async def test_a_question_that_waits_follows_its_edit_or_deletion(
+    discord, app, model, general, maya, session, now
+):
+    await maya.slash(general, "panel brainstorm", topic=TOPIC)
+    await session.finish(maya)
+    written = model.hang("are you sure")
+    maya.say(session.thread, "Chair, are you sure?")
+    await discord.until(lambda: model.waiting)
+    waiting = maya.say(session.thread, "Chair, what of ATLAS?")
+    with patch.object(app.router, "foresee", wraps=app.router.foresee) as foresee:
+        maya.edit(session.thread, waiting, now) if now else maya.delete(session.thread, waiting)
+        await discord.until(lambda: foresee.called)
+    written.set()
+    maya.say(session.thread, "Chair, is that all?")
+    await discord.until(
+        lambda: model.prompts("Topic: Chair, is that all?") and (model.prompts("JENGA") or not now)
+    )
+    assert model.prompts("ATLAS") == []
 
 
 async def test_a_day_long_wait_hears_what_was_said_while_the_bot_was_down(

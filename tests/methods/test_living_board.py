@@ -533,6 +533,27 @@ async def test_a_refusal_among_several_requests_is_no_more_open_than_alone(model
     assert (reply.text.startswith("`!split` was not done"), alone.text[:20] in reply.text) == (True, True)
 
 
+@pytest.mark.parametrize("meant", [("vote", "#2", "remove #6"), ("remove", "#6", "vote #2")])
+async def test_a_vote_counts_beside_a_removal_that_is_not_the_senders_to_make(model, voting, meant):
+    model.means("2 for me, and take 6 off", "command", *meant[:2], also=[meant[2]])
+    reply = await voting.say("2 for me, and take 6 off", by="Kim")
+    assert reply.text.startswith("`!remove` was not done. Only the host (Maya), a moderator or an admin")
+    assert (reply.text.endswith("The rest is done."), reply.buttons) == (True, ())
+    record = await voting.finish()
+    assert (votes(record), len(record.board())) == ({"#2": 1}, 6)
+
+
+async def test_only_the_rule_in_a_message_is_pinned(model, voting):
+    model.means("no ads, and 2 for me", "constraint", text="no ads", also=["vote #2"])
+    assert await voting.say("no ads, and 2 for me", by="Kim") == Heard("📌")
+    assert (await voting.say("!constraint")).text.endswith(" no ads")
+
+
+async def test_a_vote_in_words_is_refused_aloud_once_the_vote_is_over(voting):
+    await voting.finish()
+    assert "No vote is open" in (await voting.say("I vote 2", by="Kim")).text
+
+
 async def test_several_requests_wait_for_one_press_if_any_is_final_and_a_refused_one_is_named(model, voting):
     said = "merge 1 and 3, take 6 off, and split 99"
     model.means(said, "command", "merge", "#1 #3", also=["remove #6", "split #99"])

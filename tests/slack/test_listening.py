@@ -1,5 +1,7 @@
 """What is heard in a session's thread, and what is not."""
 
+from unittest.mock import patch
+
 import pytest
 
 from panelist.events import Person, Place
@@ -31,6 +33,25 @@ async def test_edits_and_deletions_reach_later_prompts(office):
     await office.finish(card)
     assert office.model.prompts("The budget is twenty.")
     assert not office.model.prompts("The budget is ten.") + office.model.prompts("hunter2")
+
+
+@pytest.mark.parametrize("now", ["Chair, what of JENGA?", None])
+async def test_a_question_that_waits_follows_its_edit_or_deletion(office, now):
+    card, noor, model, router = await office.waiting(), office.noor, office.model, office.app.router
+    await office.finish(card)
+    written = model.hang("are you sure")
+    await noor.say(card, "Chair, are you sure?")
+    await office.until(lambda: model.waiting)
+    waiting = await noor.say(card, "Chair, what of ATLAS?")
+    with patch.object(router, "foresee", wraps=router.foresee) as foresee:
+        await (noor.edit(waiting, now) if now else noor.delete(waiting))
+        await office.until(lambda: foresee.called)
+    written.set()
+    await noor.say(card, "Chair, is that all?")
+    await office.until(
+        lambda: model.prompts("Topic: Chair, is that all?") and (model.prompts("JENGA") or not now)
+    )
+    assert model.prompts("ATLAS") == []
 
 
 async def test_other_bots_and_channel_chatter_make_no_turns(office):

@@ -25,8 +25,8 @@ from panelist_storage.tables import Saved
 
 STOPPED = "Stopped, because some of it was erased."
 REMAINS = (
-    "Personas' paraphrases, people's own messages, direct messages, an erased session's posts, "
-    "and old exports and backups remain."
+    "Personas' paraphrases, people's own messages, direct messages, the bot's replies to commands, "
+    "an erased session's posts, and old exports and backups remain."
 )
 _TRIES = 3
 _OUR_DATA = ("kind", "decided_by", "session", "due", "stage", SUBJECT)

@@ -14,7 +14,7 @@ def winners(record: Record) -> str:
     """What won the last vote that anyone voted in. Empty if there was none."""
     if not (counts := [count for count in _counts(record) if count["decided_by"] != "nobody"]):
         return ""
-    places = sorted(entry["id"] for entry in counts[-1]["entries"] if entry["winner"])
+    places = [entry["id"] for entry in counts[-1]["entries"] if entry["winner"]]
     won = [row for row in map(record.turns.at, places) if row and not row.removed]
     texts = [(row.label, record.text(row.number)) for row in won[:_NAMED]]
     titles = (

@@ -29,6 +29,7 @@ from panelist.spaces import Spaces
 from panelist.toolbox.box import Toolbox
 from panelist.views import Notice, Reply
 from panelist_storage import lookups
+from panelist_storage.rows import SessionRow
 from panelist_storage.store import Store
 
 
@@ -138,11 +139,17 @@ def is_host(context: Context, run: Run, person: Person) -> bool:
     return person.id == run.state.row.host_id or context.is_admin(person)
 
 
+def only_the_host(row: SessionRow, doing: str, *, moderators: bool = False) -> UsageError:
+    return UsageError(
+        f"Only the host ({credit([row.host_name])}){', a moderator' * moderators} or an admin can {doing}."
+    )
+
+
 def require_host(context: Context, run: Run, person: Person, doing: str) -> None:
     if not is_host(context, run, person):
-        raise UsageError(f"Only the host ({credit([run.state.row.host_name])}) or an admin can {doing}.")
+        raise only_the_host(run.state.row, doing)
 
 
 def require_moderator(context: Context, run: Run, person: Person, doing: str) -> None:
-    if not context.moderates(person, run.state.record.place):
-        require_host(context, run, person, doing)
+    if not (context.moderates(person, run.state.record.place) or is_host(context, run, person)):
+        raise only_the_host(run.state.row, doing, moderators=True)

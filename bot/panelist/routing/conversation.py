@@ -23,6 +23,7 @@ from panelist.routing.messages import (
     is_greeting,
     spoken_command,
 )
+from panelist.routing.pending import Changed, Pending
 from panelist.routing.refusals import Refusals
 from panelist.routing.scenes import scene_of
 from panelist.routing.talks import Question, Talks
@@ -50,6 +51,7 @@ class Conversation:
         self._sessions, self._finder = context.sessions, context.finder
         self._actions = self._methods.action_names
         self._offers, self._talks, self._refusals = offers.Offers(), Talks(context), Refusals(context)
+        self.pending = Pending()
         self._exact = ExactRequests(context, router)
         self._meant = MeantRequests(context, router, self._exact, self._offers)
         self._locks: WeakValueDictionary[tuple[object, ...], asyncio.Lock] = WeakValueDictionary()
@@ -60,11 +62,16 @@ class Conversation:
         return self._locks.setdefault((live, person, *thread), asyncio.Lock())
 
     async def hear(self, said: Said, *, live: bool) -> Reply:
-        try:
-            return await self._hear(said, live=live)
-        except StorageError:
-            self._offers.forget(said)  # It was not saved, so to be given it again is no repeat.
-            raise
+        latest = self.pending.follow(said)
+        while latest.text is not None:
+            try:
+                return await self._hear(replace(said, text=latest.text), live=live)
+            except Changed:
+                self._offers.forget(said)
+            except StorageError:
+                self._offers.forget(said)  # It was not saved, so to be given it again is no repeat.
+                raise
+        return None
 
     async def _hear(self, said: Said, *, live: bool) -> Reply:
         said = replace(said, text=said.text.strip())
@@ -119,6 +126,7 @@ class Conversation:
         """Questions queue on a lock of their own, so that "stop" gets through."""
         async with self.lock(live, said.place, said.id, "/talk"):
             await self._talks.earlier_answers(said, question)
+            self.pending.check(said)
             method = self._methods.in_role("question")
             await self._exact.start(said, method, said.text, {"panel": question.persona}, question.parent)
 
@@ -143,6 +151,7 @@ class Conversation:
                     session = await self._finder.latest(said.place, acting=True)
                     behind = line.locked() and not queued
                     if not (session and can_wait and (behind or await self._is_answering(session))):
+                        self.pending.check(said)
                         return await self._handle(said, meaning, session, confirmed)
                 # Outside the thread's lock, so that "stop" gets through.
                 if queued:

@@ -58,9 +58,9 @@ class ExactRequests:
             actions = await self._finder.actions(said.place) if to_bot or meant else {}
             known = {*self._commands, *actions, *(self._methods if ended else ())}
             spoken = spoken_command(said.text, known, to_bot=to_bot)
-            if meant and (
-                meant[0] in actions or (meant[0] == "vote" and find_wait(state, "", WaitKind.VOTE))
-            ):
+            # In the middle of a discussion with nothing on the board, "I vote B" is only an opinion.
+            votes = ended or state.record.turns.on_board() or find_wait(state, "", WaitKind.VOTE)
+            if meant and (meant[0] in actions or (meant[0] == "vote" and votes)):
                 spoken = meant
             if spoken and not (to_bot or said.place.direct or self._is_ours(spoken[0])):
                 return None

@@ -1,7 +1,7 @@
 """What a message in plain words can mean, and the question that a model is asked about it. No I/O."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from panelist.archive.record import gist
@@ -20,7 +20,8 @@ or arranging things among themselves. If it is addressed to the bot, "text" is a
 - fact: information about their situation, or a link or a file, which the panel should know.
 - remark: an opinion, a suggestion of direction, or a reply to the panel, which the panel should hear. \
 Nobody answers it. A request for something that no command below does is "about", with an answer that says so.
-- constraint: a rule that every answer must keep from now on, or something that is ruled out.
+- constraint: a rule that every answer must keep from now on, or something that is ruled out. \
+If the message also asks for something else, "text" is the rule alone, copied exactly.
 - ask: a question or a small task for one persona, with its id as "name". With no persona named it is for "chair", \
 who also sums up, explains, compares and rewrites.
 - command: what one of the commands below does. "name" is the command, without its "!", and "text" is what would \
@@ -34,6 +35,7 @@ as in: rounds=2 wait=1h constraints="no ads | no new staff". "panel" holds only 
 by id or as a role such as "a lawyer".
 
 If the message asks for more than that one thing, "also" holds each further command whole, as in "remove #6". \
+A rule goes there as "constraint" and its exact words, and a question as "ask" and the persona's id. \
 Two decisions are two commands. "lacking" names, in a few words, anything that it asks for which nothing here does.
 Go by what the writer means, in any language and whatever the typos. A word such as "stop" or "remove" makes no \
 command by itself, nor does a question about a command, a refusal or a report of what someone else said. \
@@ -61,12 +63,26 @@ class Meaning:
     @property
     def besides(self) -> "Meaning | None":
         """The commands that go with a request of another kind."""
-        if self.kind == "command" or not (
-            lines := [line.lstrip("!/@ ") for line in self.also if line.strip("!/@ ")]
-        ):
+        return None if self.kind == "command" else self.as_commands(self.also)
+
+    def as_commands(self, lines: Iterable[str]) -> "Meaning | None":
+        if not (typed := [line.lstrip("!/@ ") for line in lines if line.strip("!/@ ")]):
             return None
-        name, _, text = lines[0].partition(" ")
-        return Meaning("command", name, text, sure=self.sure, also=lines[1:])
+        name, _, text = typed[0].partition(" ")
+        return Meaning("command", name, text, sure=self.sure, also=typed[1:])
+
+    def question_first(self) -> "Meaning":
+        """Only commands can go beside another request, so a question among them takes the lead."""
+        asks = {
+            line: words[1]
+            for line in self.also
+            if (words := f"{line.lstrip('!/@ ')} chair".split())[0] == "ask"
+        }
+        if not (asks and self.kind in ("command", "constraint")):
+            return self
+        own = f"{self.name if self.kind == 'command' else self.kind} {self.text}"
+        also = [own, *(line for line in self.also if line not in asks)]
+        return replace(self, kind="ask", name=next(iter(asks.values())), text="", also=also)
 
     @property
     def commands(self) -> list[tuple[str, str]]:

@@ -34,6 +34,7 @@ class MeantRequests:
 
     async def carry_out(self, said: Said, meaning: Meaning, session: str | None, confirmed: bool) -> Reply:
         replies: list[Reply] = []
+        meaning = meaning.question_first()
         if session and await self._meant_commands.is_a_guests_goodbye(said, meaning, session):
             meaning = Meaning("remark")
         if meaning.kind in ("ask", "start") and (
@@ -53,7 +54,12 @@ class MeantRequests:
                 Notice(_LACKING.format(what=credit([gist(meaning.lacking, 150).rstrip(".")])), public=True)
             )
         main = meaning if meaning.kind == "command" else replace(meaning, also=[])
-        reply = await self._one(said, main, session, confirmed)
+        try:
+            reply = await self._one(said, main, session, confirmed)
+        except UsageError as error:
+            if not replies:
+                raise
+            reply = Notice(str(error), error=True)
         return joined([*replies, reply]) if replies else reply
 
     async def _one(self, said: Said, meaning: Meaning, session: str | None, confirmed: bool) -> Reply:
@@ -62,6 +68,18 @@ class MeantRequests:
         if meaning.kind in ("chatter", "about") and not (session and (said.uploads or said.quoted)):
             answer = Notice(gist(meaning.text, 400) or "👍", (HELP,) * (meaning.kind == "about"), public=True)
             return answer if addressed or meaning.kind == "about" else None
+        if (
+            session
+            and meaning.sure
+            and (refused := await self._meant_commands.refused(said, meaning, session))
+        ):
+            if not meaning.commands[1:]:
+                raise refused.popitem()[1]
+            rest = meaning.as_commands(
+                f"{name} {text}" for name, text in meaning.commands if name not in refused
+            )
+            done = await self._one(said, rest, session, confirmed) if rest else None
+            return joined([*(not_done(name, error) for name, error in refused.items()), done])
         if not confirmed and (choices := await self._to_confirm(said, meaning, session, addressed)):
             return self._offers.make(said, choices) if addressed or meaning.sure else None
         if meaning.kind == "start":
@@ -73,7 +91,7 @@ class MeantRequests:
                 said, self._methods.in_role("question"), said.text, {"panel": meaning.name}
             )
         if meaning.kind == "constraint":
-            reply = await self._meant_commands.run(said, Meaning("command", "constraint", said.text))
+            reply = await self._meant_commands.run(said, Meaning("command", "constraint", meaning.text))
             return Heard("📌") if isinstance(reply, Heard) else reply
         return await self._to_the_panel(said, meaning, session)
 
@@ -97,7 +115,7 @@ class MeantRequests:
         if not (real and meaning.sure):
             return [*[meaning] * real, Meaning("ask", "chair"), Meaning("remark")]
         if final:
-            await self._meant_commands.before_the_press(said, meaning, session)
+            await self._meant_commands.before_the_press(said, session)
             return [meaning]
         # People who say "we should debate this" to each other have not yet asked for a session.
         return [meaning] * (meaning.kind == "start" and not addressed)

@@ -3,18 +3,18 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from panelist.archive.record import credit
-from panelist.commands.command import Context, is_host
+from panelist.commands.command import Context, is_host, only_the_host
 from panelist.errors import UsageError
 from panelist.events import Invoked, Said
 from panelist.routing.meanings import Meaning
 from panelist.routing.offers import leading_number
 from panelist.sessions.remarks import take_remark
 from panelist.sessions.run import Run
-from panelist.views import Notice, Reply
+from panelist.views import Heard, Notice, Reply
 
 _OWN_WORDS = ("idea", "comment", "remember", "constraint")
 """Requests whose words are posted under the sender's name, and so must not be a model's."""
+_THE_REST = Notice("The rest is done.", public=True)
 _DECIDING = {"decide", "undecide", "done"}
 _WITH_REASONS = 120
 _BARE_REQUEST = 60
@@ -30,6 +30,8 @@ def joined(replies: Sequence[Reply]) -> Reply:
     if not (notices := list(dict.fromkeys(reply for reply in replies if isinstance(reply, Notice)))):
         return next(filter(None, reversed(replies)), None)
     notices.sort(key=lambda one: not one.error)
+    if notices[0].error and any(isinstance(reply, Heard) for reply in replies):
+        notices.append(_THE_REST)
     return Notice(
         "\n\n".join(one.text for one in notices),
         tuple(button for one in notices for button in one.buttons),
@@ -49,21 +51,22 @@ class MeantCommands:
         commands = self._context.commands
         return [name for name, _ in meaning.commands if name in commands and commands[name].final]
 
-    async def before_the_press(self, said: Said, meaning: Meaning, session: str) -> None:
-        """Spare someone a button that would refuse them, and keep a last contribution to a conversation."""
-        context = self._context
-        row = await context.finder.row(await context.finder.steered(said.place) or session)
-        for name in self.final(meaning):
-            only_for = context.commands[name].only_for
-            moderates = only_for == "moderator" and context.moderates(said.person, said.place)
-            if (
-                row
-                and only_for
-                and said.person.id != row.host_id
-                and not (moderates or context.is_admin(said.person))
-            ):
-                raise UsageError(f"Only the host ({credit([row.host_name])}) or an admin can use `!{name}`.")
-        async with context.sessions.hold(session) as run:
+    async def refused(self, said: Said, meaning: Meaning, session: str) -> dict[str, UsageError]:
+        """Its final commands that are not the sender's to use, so that they are spared a button that would refuse."""
+        context, names = self._context, self.final(meaning)
+        row = names and await context.finder.row(await context.finder.steered(said.place) or session)
+        if not row or said.person.id == row.host_id or context.is_admin(said.person):
+            return {}
+        barred = ("host",) if context.moderates(said.person, said.place) else ("host", "moderator")
+        return {
+            name: only_the_host(row, f"use `!{name}`", moderators=only_for == "moderator")
+            for name in names
+            if (only_for := context.commands[name].only_for) in barred
+        }
+
+    async def before_the_press(self, said: Said, session: str) -> None:
+        """Keep a last contribution to a conversation."""
+        async with self._context.sessions.hold(session) as run:
             if self._is_conversation(run) and len(said.text) > _BARE_REQUEST:
                 await take_remark(run, said, "")
 
@@ -104,6 +107,8 @@ class MeantCommands:
         return bool(method and method.conversational and run.state.record.is_open)
 
     async def _one(self, said: Said, event: str, name: str, argument: str) -> Reply:
+        if name == "constraint" and argument and argument in said.text and argument != said.text:
+            event += "/"  # Or an edit would make a rule of the whole message.
         if name in _OWN_WORDS:
             number, words = leading_number(argument) if name == "comment" else ("", argument)
             argument = f"{number} {words if words and words in said.text else said.text}".strip()

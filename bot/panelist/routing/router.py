@@ -16,8 +16,8 @@ from panelist.options import split_options
 from panelist.routing import offers
 from panelist.routing.conversation import Conversation
 from panelist.routing.interpreter import Interpreter
-from panelist.routing.messages import spoken_command
-from panelist.sessions.remarks import amend
+from panelist.routing.messages import plain_request, spoken_command
+from panelist.sessions.edits import amend
 from panelist.sessions.removal import withdraw_post
 from panelist.sessions.render import ACTION_COMMAND, listing, title
 from panelist.sessions.start import Starter
@@ -56,6 +56,10 @@ class Router:
         except Exception:
             log.exception("An event could not be handled.")
             return Notice(f"Something went wrong in Panelist. {_IN_THE_LOG}", error=True)
+
+    def foresee(self, change: Edited | Deleted) -> None:
+        """Tell of a change at once, where `handle` must wait for the message's own turn to end."""
+        self.conversation.pending.note(cleaned(change))
 
     async def start(self, event: Start, *, subject: int | None = None) -> str:
         """Start a session and give its id, or raise a `PanelistError`. A repeat gives the same id."""
@@ -117,21 +121,28 @@ class Router:
             case Invoked():
                 return await self.invoke(event)
             case Edited() | Deleted():
-                text = event.text.strip() if isinstance(event, Edited) else None
-                text = None if text and is_aside(text) else text
-                name, rules = spoken_command(text or "", self.commands, to_bot=True) or ("", "")
-                async with self.conversation.lock(True, event.place, event.id):
-                    if session := await self._finder.seen(event.place, event.id):
-                        async with self._sessions.hold(session) as run:
-                            await amend(run, event.id, text, rules if name == "constraint" else text or "")
-                    elif isinstance(event, Deleted) and event.place.thread:
-                        await self._withdraw(event)
+                await self._changed(event)
             case Gone(place, reason):
                 where = (place.platform, place.channel, place.thread)
                 for session in await self._context.store.run(tables.open_in, *where):
                     async with self._sessions.hold(session) as run:
                         run.stop(reason)
         return None
+
+    async def _changed(self, event: Edited | Deleted) -> None:
+        self.foresee(event)
+        text = event.text.strip() if isinstance(event, Edited) and not is_aside(event.text.strip()) else None
+        _, argument = (
+            plain_request(text or "") or spoken_command(text or "", self.commands, to_bot=True) or ("", None)
+        )
+        async with self.conversation.lock(True, event.place, event.id):
+            if session := await self._finder.seen(event.place, event.id):
+                # A question has a session of its own, and what came with it went to the one before.
+                for one in dict.fromkeys(filter(None, (session, await self._finder.origin(event.place)))):
+                    async with self._sessions.hold(one) as run:
+                        await amend(run, event.id, text, argument)
+            elif isinstance(event, Deleted) and event.place.thread:
+                await self._withdraw(event)
 
     async def _withdraw(self, event: Deleted) -> None:
         where = (event.place.platform, event.place.channel, event.place.thread)

@@ -34,10 +34,17 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
     if record:
         personas = {"chair": "Chair"} | {persona.id: persona.name for persona in record.at_table}
         commands = await context.actions(said.place) | commands
+        saved = (await context.roster.own(said.place)).personas
+        unseated = [f"{key} ({gist(one.name, 40)})" for key, one in saved.items() if key not in personas]
+        situation = [f"The group's own personas, who are not seated: {', '.join(unseated[:_ITEMS])}"] * bool(
+            unseated
+        )
+        situation += _situation(context, record)
     else:
         personas = {
             key: one.name for key, one in (await context.roster.catalogue(said.place)).personas.items()
         }
+        situation = [_outside(said), _typed_as(context, said), *_usual(context, said)]
     attached = [
         *(upload.name for upload in said.uploads),
         *said.unread,
@@ -47,9 +54,7 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
         [] if record and record.is_open else list(context.methods.values()),
         commands,
         personas,
-        _situation(context, record)
-        if record
-        else [_outside(said), _typed_as(context, said), *_usual(context, said)],
+        situation,
         gist(said.person.name, 40),
         said.text,
         addressed,

@@ -10,6 +10,7 @@ from panelist.events import Place, Said
 from panelist.output import Output
 from panelist.sessions.outbox import with_retries
 from panelist.sessions.tasks import Tasks, session_log
+from panelist.state import Kind
 from panelist_storage import listings, lookups
 from panelist_storage.codec import select
 from panelist_storage.database import Database, StorageError
@@ -101,8 +102,8 @@ def _known(db: Database, row: SessionRow) -> dict[str, str]:
     known: dict[str, str] = {}
     for session in (one.id for one in listings.family(db, row.id) if one.thread == row.thread):
         turns = select(db, TurnRow, "session = ? and not removed order by number", [session])
-        # An action's words carry the id of their request, which for a press or a form is no message.
-        for turn in (turn for turn in turns if turn.message_id and turn.key != "/words"):
+        # An action's words and a question carry the id of their request, which for a press or a form is no message.
+        for turn in (t for t in turns if t.message_id and t.key != "/words" and t.kind != Kind.TOPIC):
             wordings = select(
                 db, WordingRow, "session = ? and turn = ? order by version", [session, turn.number]
             )

@@ -1,16 +1,14 @@
-"""Taking a person's message as input to a session, and following its edits."""
+"""Taking a person's message as input to a session."""
 
-import re
 from functools import partial
 
 from panelist import limits
 from panelist.errors import UsageError
 from panelist.events import Said
-from panelist.sessions.constraints import read_constraints
 from panelist.sessions.follow_ups import read_post
 from panelist.sessions.links import FACT_KEY, FILE_KEY
 from panelist.sessions.material import Material
-from panelist.sessions.pages import add_pages, is_page, unread, urls_of
+from panelist.sessions.pages import add_pages, unread
 from panelist.sessions.run import Run
 from panelist.sessions.transcript import author_of
 from panelist.sessions.uploads import CANNOT_SEE, check_length
@@ -18,7 +16,7 @@ from panelist.state import Kind
 from panelist.views import Heard, Notice, Reply
 from panelist.web.addresses import find_links
 
-_TYPED = "/remark"
+TYPED_KEY = "/remark"
 
 
 async def take_remark(run: Run, said: Said, to: str, *, fact: bool = False, chatter: bool = False) -> Reply:
@@ -47,7 +45,7 @@ async def take_remark(run: Run, said: Said, to: str, *, fact: bool = False, chat
     if said.text:
         about, key = (
             run.links.link(post[0].record, post[0].turn) if post else None,
-            FACT_KEY if fact else _TYPED,
+            FACT_KEY if fact else TYPED_KEY,
         )
         state.notify("turn", add(author_of(said.person), said.text, key=key, to=to, about=about))
     for piece in material.pieces:  # Turns of their own, which an edit of the message leaves alone.
@@ -60,49 +58,3 @@ async def take_remark(run: Run, said: Said, to: str, *, fact: bool = False, chat
     if material.skipped:
         return Notice(f"The panel has the rest. {material.apology}", public=True)
     return Heard("📝", remark=True) if fact else Heard(remark=True)
-
-
-async def amend(run: Run, message: str, text: str | None, constraints: str = "") -> None:
-    """Follow an edit of a message or, with no text, its deletion. `constraints` are those that it now sets."""
-    if urls := find_links(text or ""):
-        await run.links.sync()
-    state, transcript, changed = run.state, run.state.transcript, []
-    made = {n: transcript.current(n).text for n, row in transcript.rows.items() if row.message_id == message}
-    ruling = any(transcript.rows[number].kind == Kind.CONSTRAINT for number in made)
-    rules = read_constraints(constraints) if ruling else []
-    unused = (rule for rule in rules if rule not in made.values())
-    for number, before in made.items():
-        row, now = transcript.rows[number], None if text is None else before
-        if row.removed:
-            continue
-        if row.kind == Kind.CONSTRAINT and before not in rules:
-            now = next(unused, None)
-        elif is_page(row):
-            now = before if set(urls_of(row)) <= set(urls) else None
-        elif text and row.kind == Kind.MEMORY and not row.key:
-            now = _fact_in(text, before)
-        elif text and row.key in (_TYPED, FACT_KEY):
-            now = text[: limits.MESSAGE_CHARACTERS]
-        if now == before:
-            continue
-        if now is None:
-            transcript.remove(number)
-        else:
-            transcript.reword(number, now)
-        changed.append(number)
-    state.amended(changed)
-    rows = [transcript.rows[number] for number in made]
-    if heard := [row for row in rows if is_page(row) or (row.key in (_TYPED, FACT_KEY) and not row.removed)]:
-        # A platform reports its own preview of a link as an edit, so only an address that is new is read.
-        tried = {url for row in rows if is_page(row) for url in urls_of(row)}
-        if new := unread(state, [url for url in urls if url not in tried]):
-            add_pages(state, transcript.current(heard[0].number).author, new, message)
-            run.wake()
-
-
-def _fact_in(text: str, before: str) -> str | None:
-    """What is kept of a message that asked for a fact to be remembered, once it has been edited."""
-    words = " ".join(text.split())
-    asked = re.match(r"(?i)[!/]?remember\b[:,]? ?", words)
-    fact = words[asked.end() :] if asked else words
-    return (before if not asked and before in words else fact[: limits.FACT_CHARACTERS]) or None

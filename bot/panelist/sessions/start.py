@@ -198,7 +198,10 @@ class Starter:
         state.note_event(event.id, "start", event.person)
         carried = earlier and (earlier.subject or (None if event.topic else Subject(earlier.parent, TOPIC)))
         if not carried or carried.asked:
-            transcript.add(Kind.TOPIC, host, event.topic or "The attached material")
+            # A question follows its message, as a remark does. Any other topic is the work of all who joined in.
+            asked_in = event.message if method.role == "question" else None
+            message = asked_in.id if asked_in and plain(asked_in.text) == event.topic else None
+            transcript.add(Kind.TOPIC, host, event.topic or "The attached material", message=message)
         if carried:
             carry_topic(state, carried)
         if earlier:

@@ -153,9 +153,11 @@ class Listener(discord.AutoShardedClient):
 
     async def _edited(self, known_as: int, message: discord.Message) -> None:
         self.handlers.adopt_current()
+        async with self._in_order(message.channel.id):
+            edited = Edited(str(known_as), await self._locate(message), await self.reader.text(message))
+        if known_as == message.id:  # A proxy's copy says the same, and is not worth a second reading.
+            self._app.router.foresee(edited)
         async with self._handling[known_as]:
-            async with self._in_order(message.channel.id):
-                edited = Edited(str(known_as), await self._locate(message), await self.reader.text(message))
             await self._app.router.handle(edited)
 
     async def _deleted(self, messages: Iterable[int], channel: int, guild: int | None) -> None:
@@ -164,10 +166,11 @@ class Listener(discord.AutoShardedClient):
             if str(message) in self.taken_down:
                 continue
             known_as = self.proxies.original_of(message)
+            async with self._in_order(channel):
+                deleted = Deleted(str(known_as), await self.directory.locate(channel, guild))
+            self._app.router.foresee(deleted)
             async with self._handling[known_as]:
-                async with self._in_order(channel):
-                    place = await self.directory.locate(channel, guild)
-                await self._app.router.handle(Deleted(str(known_as), place))
+                await self._app.router.handle(deleted)
 
     async def _gone(self, place: Place, reason: str) -> None:
         async with self._in_order(int(place.thread or place.channel)):

@@ -148,6 +148,15 @@ class Messages:
             return
         ts = message["ts"]
         place = self._reader.place(channel, message.get("thread_ts") or ts)
+        # An unfurling link is an edit too.
+        changed = deleted or "text" not in before or wording.of_message(message) != wording.of_message(before)
+
+        async def change() -> Edited | Deleted:
+            return Deleted(ts, place) if deleted else Edited(ts, place, await self._reader.words(message))
+
+        async with self._thread_lock(channel, message):
+            if changed and self._message_lock(channel, message).locked():
+                self._app.router.foresee(await change())
         async with self._message_lock(channel, message), self._thread_lock(channel, message):
             if not await self._app.router.latest(place):
                 return
@@ -155,13 +164,8 @@ class Messages:
                 if deleted and (channel, ts) not in self._api.taken_down:
                     gone = Gone(place, "The session's card was deleted.")
                     await self._app.router.handle(gone if place.thread == ts else Deleted(ts, place))
-            elif not await self._reader.is_from_person(message):
-                return
-            elif deleted:
-                await self._app.router.handle(Deleted(ts, place))
-            # An unfurling link is an edit too.
-            elif "text" not in before or wording.of_message(message) != wording.of_message(before):
-                await self._app.router.handle(Edited(ts, place, await self._reader.words(message)))
+            elif changed and await self._reader.is_from_person(message):
+                await self._app.router.handle(await change())
 
     def _is_request(self, message: Json) -> bool:
         return message["channel"].startswith("D") or self._reader.mentions_us(message)
