@@ -95,6 +95,14 @@ def family(db: Database, session: str) -> list[rows.SessionRow]:
     return select(db, rows.SessionRow, f"id in ({ids}) order by created, rowid", [session])
 
 
+def made_from(db: Database, session: str, message: str) -> list[str]:
+    """Those of this session's family that have turns of a message, or of a part of one, whose id has a suffix."""
+    sql = f"""select distinct session from turn where session {_AMONG}
+              and substr(message_id, 1, length(?2) + 1) in (?2, ?2 || '+', ?2 || '/')"""
+    sessions = json.dumps([row.id for row in family(db, session)])
+    return [row[0] for row in db.conn.execute(sql, [sessions, message])]
+
+
 def shared_turns(db: Database, session: str, kinds: Iterable[str], keys: Iterable[str]) -> list[int]:
     """The numbers of a session's own board items, and of its turns that have one of these kinds and keys."""
     sql = f"""select number from turn where session = ? and source is null

@@ -98,6 +98,28 @@ async def test_deleting_a_message_withdraws_every_request_in_it(room, model):
     await room.send(change(said, f"well, {words}"))
     assert (await thread.say("!constraint")).text.endswith(" no walruses")
 
+    await thread.say("!debate #1 wait=0")
     await room.send(change(said, None))
     assert "Chess" not in await board(thread)
     assert "no constraints" in (await thread.say("!constraint")).text
+
+
+async def test_a_first_word_that_names_a_command_survives_an_edit(room, model):
+    thread = await room.start("brainstorm", ideas=3, wait="10m")
+    model.means("Forget anything outdoors", "constraint")
+    await room.send(change(await sent(room, thread, "Forget anything outdoors"), "Forget anything outdoors!"))
+    assert (await thread.say("!constraint")).text.endswith(" Forget anything outdoors!")
+
+
+async def test_a_line_that_an_edit_adds_is_another_idea(room):
+    thread = await room.start("brainstorm", ideas=3, wait="10m")
+    await room.send(change(await sent(room, thread, "!idea Chess"), "!idea Chess\nKaraoke"))
+    await thread.move_on()
+    assert {"Chess", "Karaoke"} <= set(await board(thread))
+
+
+async def test_an_edit_to_the_figure_in_a_rule_is_not_passed_over(room, model):
+    thread = await room.start("brainstorm", ideas=3, wait="10m")
+    model.means("please, under $50", "constraint", text="under $50")
+    await room.send(change(await sent(room, thread, "please, under $50"), "please, under $50,000"))
+    assert ["did not change your constraint" in text for text in told(room)] == [True]

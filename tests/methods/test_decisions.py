@@ -297,6 +297,7 @@ async def test_an_earlier_answer_is_exported_by_its_words_or_its_button(model, v
     await voting.say("Chair, write my boss a note")
     await voting.say("Chair, what of audits?")
     assert b"BOSSNOTE" in (await voting.say("!export answer the note for my boss")).files[0].data
+    assert (await voting.say("!export answer walrus")).text.startswith("No answer here has those words.")
     latest = await voting.say("!export answer")
     assert (b"BOSSNOTE" in latest.files[0].data, "audits" in latest.text) == (False, True)
     assert b"BOSSNOTE" in (await voting._invoke(latest.buttons[0], "Maya")).files[0].data
@@ -312,3 +313,10 @@ async def test_the_ideas_spreadsheet_keeps_its_votes_after_a_follow_up(voting):
     await voting.finish()
     await voting.say("!debate #1 wait=0")
     assert (await voting.say("!export ideas")).text.startswith(f"The brainstorm session `{voting.id}`")
+
+
+async def test_a_follow_up_stays_in_the_report_when_whoever_began_it_is_erased(room, model, voting):
+    await voting.finish()
+    await voting.say("!debate Is bread worth the bother? wait=0", by="Kim")
+    await voting._invoke((await room.command("forget", "me", by="Kim")).buttons[0], "Kim")
+    assert "with what came of it later" in (await voting.say("!export")).text

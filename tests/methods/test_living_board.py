@@ -543,6 +543,22 @@ async def test_a_vote_counts_beside_a_removal_that_is_not_the_senders_to_make(mo
     assert (votes(record), len(record.board())) == ({"#2": 1}, 6)
 
 
+@pytest.mark.parametrize("over", [False, True])
+@pytest.mark.parametrize("kind", ["fact", "remark", "ask"])
+async def test_a_question_and_a_command_beside_anything_are_both_done(model, voting, kind, over):
+    if over:
+        await voting.finish()
+    model.when("We are TINY", "Chair", reply="AN ANSWER")
+    model.means("We are TINY. Add Chess. Chair?", kind, also=["idea Chess", "ask chair"])
+    await voting.say("We are TINY. Add Chess. Chair?", by="Kim")
+    record = await voting.record()
+    assert ("Chess" in [item.text for item in record.board()], "Chair: AN ANSWER" in voting.text) == (
+        True,
+        True,
+    )
+    assert sum(row.key == "/fact" for row in record.turns.values()) == (kind == "fact")
+
+
 async def test_only_the_rule_in_a_message_is_pinned(model, voting):
     model.means("no ads, and 2 for me", "constraint", text="no ads", also=["vote #2"])
     assert await voting.say("no ads, and 2 for me", by="Kim") == Heard("📌")

@@ -72,7 +72,8 @@ def later(db: Database, session: SessionRow) -> list[dict[str, Any]]:
         if row.parent in following and (row.platform, row.channel, row.thread) == here:
             following.add(row.id)
             record = Record(lookup.whole(db, row.id))
-            if (result := record.result()) and not record.turns[TOPIC].removed:
+            taken_back = record.turns[TOPIC].removed and record.turns[TOPIC].message_id
+            if (result := record.result()) and not taken_back:
                 speakers = [item["speaker"] for item in result["items"] if item["text"] == result["text"]]
                 about = {"id": row.id, "method": row.method, "host": row.host_name, "created": row.created}
                 said = {

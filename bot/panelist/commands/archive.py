@@ -115,7 +115,8 @@ async def _export_answer(context: Context, event: Invoked, about: str) -> Reply:
     page = await asyncio.to_thread(text_as_html, chosen["text"])
     others = [one for one in answers if one is not chosen][:_SIBLINGS]
     return Notice(
-        f"The answer to “{credit([gist(chosen['topic'], 80)])}”, on a page of its own."
+        "No answer here has those words. " * bool(about and not any(fit(chosen)))
+        + f"The answer to “{credit([gist(chosen['topic'], 80)])}”, on a page of its own."
         + " A newer one is still being written." * bool(latest and latest.ended is None)
         + " For another, press its question." * bool(others),
         tuple(Button(gist(one["topic"], 60), "export", f"{_ANSWER} {one['id']}") for one in others),

@@ -72,17 +72,19 @@ class Meaning:
         return Meaning("command", name, text, sure=self.sure, also=typed[1:])
 
     def question_first(self) -> "Meaning":
-        """Only commands can go beside another request, so a question among them takes the lead."""
+        """Only commands can go beside another request, so a question takes the lead. A fact only names whom it asks."""
         asks = {
             line: words[1]
             for line in self.also
             if (words := f"{line.lstrip('!/@ ')} chair".split())[0] == "ask"
         }
-        if not (asks and self.kind in ("command", "constraint")):
-            return self
-        own = f"{self.name if self.kind == 'command' else self.kind} {self.text}"
-        also = [own, *(line for line in self.also if line not in asks)]
-        return replace(self, kind="ask", name=next(iter(asks.values())), text="", also=also)
+        persona, also = next(iter(asks.values()), ""), [line for line in self.also if line not in asks]
+        if self.kind == "fact":
+            return replace(self, name=persona, also=also)
+        if not persona or self.kind in ("ask", "start"):
+            return replace(self, also=also)
+        own = {"command": [f"{self.name} {self.text}"], "constraint": [f"constraint {self.text}"]}
+        return replace(self, kind="ask", name=persona, text="", also=[*own.get(self.kind, ()), *also])
 
     @property
     def commands(self) -> list[tuple[str, str]]:

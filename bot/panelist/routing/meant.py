@@ -141,7 +141,10 @@ class MeantRequests:
             listening = state.record.is_open or find_wait(state, "", WaitKind.HEAR)
         origin = await self._finder.record(await self._finder.origin(said.place) or session)
         seated = [persona.id for persona in origin.at_table]
-        to = (meaning.name if meaning.name in seated else "chair") if meaning.kind == "ask" else ""
+        asks = meaning.kind == "ask" or (meaning.kind == "fact" and meaning.name)
+        to = (meaning.name if meaning.name in seated else "chair") if asks else ""
+        if to and meaning.kind == "fact" and not listening:
+            await self._to_the_panel(replace(said, id=f"{said.id}/"), Meaning("fact"), session)
         if not listening and (to or (meaning.kind == "remark" and said.mentioned)):
             return await self._exact.ask(said, to or "chair", origin)
         if not listening and meaning.kind == "remark":

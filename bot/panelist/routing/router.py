@@ -24,7 +24,7 @@ from panelist.sessions.start import Starter
 from panelist.sessions.tasks import log
 from panelist.turns import cleaned, is_aside
 from panelist.views import Heard, Home, Notice, Reply
-from panelist_storage import lookups, tables
+from panelist_storage import listings, lookups, tables
 from panelist_storage.database import StorageError
 
 _E = TypeVar("_E", bound=Said | Start | Invoked)
@@ -132,15 +132,13 @@ class Router:
     async def _changed(self, event: Edited | Deleted) -> None:
         self.foresee(event)
         text = event.text.strip() if isinstance(event, Edited) and not is_aside(event.text.strip()) else None
-        _, argument = (
-            plain_request(text or "") or spoken_command(text or "", self.commands, to_bot=True) or ("", None)
-        )
+        # Any other command needs its "!", since its name may be the first word of an idea or a rule.
+        request = plain_request(text or "") or spoken_command(text or "", ("constraint",), to_bot=True)
         async with self.conversation.lock(True, event.place, event.id):
             if session := await self._finder.seen(event.place, event.id):
-                # A question has a session of its own, and what came with it went to the one before.
-                for one in dict.fromkeys(filter(None, (session, await self._finder.origin(event.place)))):
+                for one in await self._context.store.run(listings.made_from, session, event.id):
                     async with self._sessions.hold(one) as run:
-                        await amend(run, event.id, text, argument)
+                        await amend(run, event.id, text, request)
             elif isinstance(event, Deleted) and event.place.thread:
                 await self._withdraw(event)
 

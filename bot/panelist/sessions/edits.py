@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from panelist import limits
+from panelist.errors import UsageError
+from panelist.events import Answers
 from panelist.sessions.constraints import read_constraints
-from panelist.sessions.entries import split_entries
+from panelist.sessions.entries import split_entries, submit_entry
 from panelist.sessions.links import FACT_KEY
 from panelist.sessions.pages import add_pages, is_page, unread, urls_of
 from panelist.sessions.remarks import TYPED_KEY
@@ -18,12 +20,13 @@ from panelist_storage.rows import TurnRow
 _STANDS = "Your edit did not change your {noun}, which is already in. To correct it, delete the message and resend it."
 
 
-async def amend(run: Run, message: str, text: str | None, argument: str | None = None) -> None:
-    """No `text` is a deletion. `argument` is what follows the command, if the message is now an exact one."""
+async def amend(run: Run, message: str, text: str | None, request: tuple[str, str] | None = None) -> None:
+    """No `text` is a deletion. `request` is the command and its argument, if the message is now an exact one."""
     if urls := find_links(text or ""):
         await run.links.sync()
     state, transcript, changed = run.state, run.state.transcript, []
     made = {n: transcript.current(n).text for n, row in transcript.rows.items() if _is_from(row, message)}
+    argument = request[1] if request and request[0] in {transcript.rows[n].kind for n in made} else None
     ruling = {
         n for n in made if (row := transcript.rows[n]).kind == Kind.CONSTRAINT and row.message_id == message
     }
@@ -61,6 +64,11 @@ async def amend(run: Run, message: str, text: str | None, argument: str | None =
             run.stop("")
     state.amended(changed)
     rows = [transcript.rows[number] for number in made]
+    if rows and (wait := state.wait(rows[0].key)) and wait.many and (added := "\n".join(new_lines)):
+        try:
+            submit_entry(state, wait, transcript.current(rows[0].number).author, Answers(), added, message)
+        except UsageError as error:
+            state.tell([rows[0].author_id], f"What your edit added was not taken. {error}")
     if heard := [
         row for row in rows if is_page(row) or (row.key in (TYPED_KEY, FACT_KEY) and not row.removed)
     ]:
@@ -83,7 +91,9 @@ def _is_entry(row: TurnRow) -> bool:
 
 def _holds(text: str, argument: str | None, words: str) -> bool:
     return (
-        argument.endswith(words) if argument else bool(re.search(rf"(?<!\w){re.escape(words)}(?!\w)", text))
+        argument.endswith(words)
+        if argument
+        else bool(re.search(rf"(?<!\w){re.escape(words)}(?![.,]?\w)", text))
     )
 
 
