@@ -51,7 +51,7 @@ async def test_the_report_follows_a_question_that_has_been_answered(room, model,
 
     page = (await thread.say("!export")).files[0].data.decode()
     assert ("ATLAS" in page, "JENGA" in page, page.count("MYANSWER")) == (False, bool(now), 1 + bool(now))
-    assert "ATLAS" not in model.prompts("anything?")[0]
+    assert ("JENGA? (edited since" in page, "ATLAS" in model.prompts("anything?")[0]) == (bool(now), False)
 
 
 async def test_deleting_a_question_stops_its_answer(room, model):

@@ -238,7 +238,7 @@ async def test_a_form_that_was_open_during_another_change_undoes_nothing(room):
 async def test_a_budget_in_dollars_on_an_unpriced_model_is_warned_of(room, model):
     assert "⚠" not in (await submit(room, "budgets", day="$5")).text
     model.price = None
-    assert "limits nothing" in (await submit(room, "budgets", day="$4")).text
+    assert "limit nothing. Add tokens to: Budget a day." in (await submit(room, "budgets", day="$4")).text
 
 
 async def test_a_persona_can_be_asked_by_name_and_knows_all_of_a_small_file(room, model):

@@ -195,6 +195,10 @@ async def test_a_report_opens_with_the_vote_that_settled_a_tie(voting):
     await voting.move_on()
     page = (await voting.say("!export")).files[0].data.decode()
     assert page.index("Winner: #2 Sell bread") < page.index("It is a tie")
+    assert ('">Run-off. Which one should it be?</p>' in page, "**" in page.partition("<body")[2]) == (
+        True,
+        False,
+    )
 
 
 async def test_what_is_done_is_not_called_dropped_and_the_report_lists_the_chosen_idea_first(room, voting):
@@ -289,6 +293,10 @@ async def test_a_methods_own_turn_of_the_kind_decision_is_not_taken_for_peoples(
     assert await everywhere() == ["It is said, 2 times.", None, None, ""]
     await thread.say("!decide Go")
     assert await everywhere() == ["Decided: Go", "Go", "Go", ": Go"]
+    await thread.say("!undecide Go")
+    assert thread.card.outcome == "Dropped: Go"
+    await thread.say("!solo wait=0 What now?")
+    assert "No decision on that" in (await thread.say("!undecide Picnic")).text
 
 
 async def test_an_earlier_answer_is_exported_by_its_words_or_its_button(model, voting):
@@ -320,3 +328,12 @@ async def test_a_follow_up_stays_in_the_report_when_whoever_began_it_is_erased(r
     await voting.say("!debate Is bread worth the bother? wait=0", by="Kim")
     await voting._invoke((await room.command("forget", "me", by="Kim")).buttons[0], "Kim")
     assert "with what came of it later" in (await voting.say("!export")).text
+
+
+async def test_of_two_answers_on_one_thing_the_revised_one_is_exported(model, voting):
+    await voting.finish()
+    model.when("Topic: Chair, write the plan", reply="This is the current plan.")
+    model.when("Topic: Chair, update our plan", reply="REVISED")
+    for words in ("write the plan", "update our plan", "what of the audits?"):
+        await voting.say(f"Chair, {words}")
+    assert b"REVISED" in (await voting.say("!export answer the current plan")).files[0].data

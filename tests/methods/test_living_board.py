@@ -538,7 +538,7 @@ async def test_a_vote_counts_beside_a_removal_that_is_not_the_senders_to_make(mo
     model.means("2 for me, and take 6 off", "command", *meant[:2], also=[meant[2]])
     reply = await voting.say("2 for me, and take 6 off", by="Kim")
     assert reply.text.startswith("`!remove` was not done. Only the host (Maya), a moderator or an admin")
-    assert (reply.text.endswith("The rest is done."), reply.buttons) == (True, ())
+    assert (reply.text.endswith("The rest goes ahead."), reply.buttons) == (True, ())
     record = await voting.finish()
     assert (votes(record), len(record.board())) == ({"#2": 1}, 6)
 
@@ -557,6 +557,11 @@ async def test_a_question_and_a_command_beside_anything_are_both_done(model, vot
         True,
     )
     assert sum(row.key == "/fact" for row in record.turns.values()) == (kind == "fact")
+
+
+async def test_a_refusal_among_three_requests_says_once_that_the_rest_goes_ahead(model, voting):
+    model.means("no ads, drop 6, why?", "constraint", text="no ads", also=["remove #6", "ask chair"])
+    assert (await voting.say("no ads, drop 6, why?", by="Kim")).text.count("The rest goes ahead.") == 1
 
 
 async def test_only_the_rule_in_a_message_is_pinned(model, voting):

@@ -25,7 +25,7 @@ from panelist_storage.tables import Saved
 
 STOPPED = "Stopped, because some of it was erased."
 REMAINS = (
-    "Personas' paraphrases, people's own messages, direct messages, the bot's replies to commands, "
+    "Personas' paraphrases, people's own messages, direct messages, the bot's direct replies (such as lists), "
     "an erased session's posts, and old exports and backups remain."
 )
 _TRIES = 3

@@ -228,7 +228,7 @@ def _vote(vote: Mapping[str, Any]) -> Iterator[str]:
         rows = ([f"{o['label']} {o['text']}", outline.backing(o), str(o["panel"])] for o in options)
         return [_table(["Option", "People", "Panel"], rows, "|---|--:|--:|")]
 
-    yield f"## Vote: {one_line(vote['question'])}"
+    yield f"## Vote: {one_line(outline.question(vote))}"
     if outline.in_hands(vote):
         yield outline.HANDS
     for part in outline.vote_parts(vote):

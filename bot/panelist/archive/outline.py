@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from panelist.archive.board_text import spelt
+from panelist.archive.unmarking import unmarked
 
 Item = Mapping[str, Any]
 
@@ -76,6 +77,11 @@ def fold(title: str, items: Sequence[Item]) -> Part:
 def in_hands(vote: Mapping[str, Any]) -> bool:
     """Whether each person saw only some of the options, so that a count means little without `shown`."""
     return any("shown" in option for option in vote["options"])
+
+
+def question(vote: Item) -> str:
+    """As plain text, and without any list of its options, which follow with their counts."""
+    return unmarked(vote["question"].partition("\n- ")[0])
 
 
 def backing(option: Item) -> str:

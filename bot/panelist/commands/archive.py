@@ -100,15 +100,16 @@ async def _export(context: Context, event: Invoked) -> Reply:
 
 
 async def _export_answer(context: Context, event: Invoked, about: str) -> Reply:
-    """`about` is an answer's id, or words of it or of its question. Of those that fit equally, the latest is meant."""
+    """`about` is an answer's id, or words of it or of its question. Of equal fits, the last is meant."""
     from panelist.archive.report import text_as_html  # Jinja is slow to import.
 
     latest = await context.finder.row(await context.finder.latest(event.place) or "")
-    answers, wanted = await _answers(context, latest) if latest else (), set(words_in(about))
+    answers = await _answers(context, latest) if latest else ()
+    wanted = {word for word in words_in(about) if len(word) > 3 or not word.isascii()} or set(words_in(about))
 
-    def fit(answer: Document) -> tuple[bool, int, int]:
-        shared = (len(wanted.intersection(words_in(answer[part]))) for part in ("topic", "text"))
-        return answer["id"] == about, next(shared), next(shared)
+    def fit(answer: Document) -> tuple[bool, int, bool]:
+        asked, said = (wanted.intersection(words_in(answer[part])) for part in ("topic", "text"))
+        return answer["id"] == about, len(asked), bool(asked or said)
 
     if not (chosen := max(answers, key=fit, default=None)):
         raise UsageError("There is no finished answer here. `!export` gives the session so far.")

@@ -31,9 +31,7 @@ from panelist.views import Button, Form, Notice, Reply
 _SHOWN_CHANGES = 15
 _STALE = "These changed while your form was open, so nothing was saved. This is how they stand now."
 _BY_BUTTON = "Nothing has changed yet: settings are changed with the buttons below.\n"
-_UNPRICED = (
-    "⚠ This model's price is not known, so a budget in dollars limits nothing. Give one in tokens too.\n"
-)
+_UNPRICED = "⚠ This model's price is not known, so dollars alone limit nothing. Add tokens to: {budgets}.\n"
 _WELCOME = """Thanks for adding Panelist. It convenes a panel of AI personas, whom your people can join in a thread.
 To try it, mention it in a channel: “brainstorm what we should do for our next event”.
 `{slash} settings` limits where it works and what it spends."""
@@ -99,9 +97,11 @@ async def _edit(context: Context, event: Invoked) -> Reply:
         change = Change(context.clock.now(), event.person.id, channel, replace(now, **given), changed)
         await context.spaces.change(place, change)
     lead = "Saved. " if changed else "Nothing changed. "
-    if any(isinstance(cap, Cap) and cap.dollars and not cap.tokens for cap in given.values()):
+    caps = {LABELS[name]: cap for name, cap in given.items() if isinstance(cap, Cap)}
+    if in_dollars := [label for label, cap in caps.items() if cap.dollars and not cap.tokens]:
         with suppress(PanelistError):
-            lead += _UNPRICED * ((await context.models.profile(context.config.default)).input_price is None)
+            if (await context.models.profile(context.config.default)).input_price is None:
+                lead += _UNPRICED.format(budgets="; ".join(in_dollars))
     return await _shown(context, place, scope, lead)
 
 

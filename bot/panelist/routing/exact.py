@@ -59,7 +59,11 @@ class ExactRequests:
             known = {*self._commands, *actions, *(self._methods if ended else ())}
             spoken = spoken_command(said.text, known, to_bot=to_bot)
             # In the middle of a discussion with nothing on the board, "I vote B" is only an opinion.
-            votes = ended or state.record.turns.on_board() or find_wait(state, "", WaitKind.VOTE)
+            votes = (
+                ended
+                or state.record.turns.on_board()
+                or find_wait(state, "", WaitKind.VOTE, WaitKind.COLLECT)
+            )
             if meant and (meant[0] in actions or (meant[0] == "vote" and votes)):
                 spoken = meant
             if spoken and not (to_bot or said.place.direct or self._is_ours(spoken[0])):

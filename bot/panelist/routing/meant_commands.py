@@ -14,7 +14,7 @@ from panelist.views import Heard, Notice, Reply
 
 _OWN_WORDS = ("idea", "comment", "remember", "constraint")
 """Requests whose words are posted under the sender's name, and so must not be a model's."""
-_THE_REST = Notice("The rest is done.", public=True)
+_THE_REST = Notice("The rest goes ahead.", public=True)
 _DECIDING = {"decide", "undecide", "done"}
 _WITH_REASONS = 120
 _BARE_REQUEST = 60
@@ -30,7 +30,8 @@ def joined(replies: Sequence[Reply]) -> Reply:
     if not (notices := list(dict.fromkeys(reply for reply in replies if isinstance(reply, Notice)))):
         return next(filter(None, reversed(replies)), None)
     notices.sort(key=lambda one: not one.error)
-    if notices[0].error and any(isinstance(reply, Heard) for reply in replies):
+    said_already = any(_THE_REST.text in one.text for one in notices)  # A part may itself have had parts.
+    if notices[0].error and any(isinstance(reply, Heard) for reply in replies) and not said_already:
         notices.append(_THE_REST)
     return Notice(
         "\n\n".join(one.text for one in notices),

@@ -17,6 +17,7 @@ from panelist.state import Kind
 from panelist.web.addresses import find_links
 from panelist_storage.rows import TurnRow
 
+_EDITED = " (edited since: the answer is to its first wording)"
 _STANDS = "Your edit did not change your {noun}, which is already in. To correct it, delete the message and resend it."
 
 
@@ -47,7 +48,9 @@ async def amend(run: Run, message: str, text: str | None, request: tuple[str, st
             now = before if before in rules else next(new_rules, None)
         elif text and row.kind == Kind.MEMORY and not row.key:
             now = _fact_in(text, before)
-        elif text and (row.key in (TYPED_KEY, FACT_KEY) or row.kind == Kind.TOPIC):
+        elif text and row.kind == Kind.TOPIC:
+            now = text[: limits.TOPIC_CHARACTERS] + _EDITED * (text not in state.record.wordings[number][0])
+        elif text and row.key in (TYPED_KEY, FACT_KEY):
             now = text[: limits.MESSAGE_CHARACTERS]
         elif lines and state.wait(row.key):
             now = before if before in lines else next(new_lines, None)

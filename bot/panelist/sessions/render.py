@@ -150,10 +150,10 @@ def _outcome(state: SessionState) -> str:
     """What has been decided since the session began, or else what won its last vote, or how its result opens."""
     record = state.record
     if every := record.decisions():
-        decided = [row for row in every if not is_closed(row)] or every
-        shown, more = decided[:_DECISIONS], decided[_DECISIONS:]
+        standing = [row for row in every if not is_closed(row)]
+        shown, more = (standing or every)[:_DECISIONS], (standing or every)[_DECISIONS:]
         named = "; ".join(_shortened(record, row, 300 // len(shown)) for row in shown)
-        return f"Decided: {named}{f'; and {len(more)} more' * bool(more)}"
+        return f"{'Decided: ' * bool(standing)}{named}{f'; and {len(more)} more' * bool(more)}"
     if record.status is not Status.FINISHED:
         return ""
     results = (

@@ -13,7 +13,7 @@ The host is previewing the ideas, with `!held`. Any that are not flagged or remo
 HELD = "That is held for the host to check, since it looks like {why}. The screen is automatic, and can be wrong."
 TO_PREVIEW = "That is with the host, who previews every idea here."
 NOT_SHOWN = "That comment is not shown, since it looks like {why}. The screen is automatic, and can be wrong."
-ALREADY = "That is on the board as **{label}** {idea}. You now share it, and your wording is kept."
+ALREADY = "That is already on the board as **{label}** {idea}. It counts as yours, and your wording is kept."
 QUESTION = "Which ideas are most worth trying?"
 TIE = (
     "**It is a tie for first.** The host can call a `!runoff {tied}`, or settle it with **Record decision**."
