@@ -95,6 +95,14 @@ def family(db: Database, session: str) -> list[rows.SessionRow]:
     return select(db, rows.SessionRow, f"id in ({ids}) order by created, rowid", [session])
 
 
+def with_entries(db: Database, session: rows.SessionRow) -> str | None:
+    """The newest session in this one's thread that posted entries under labels such as "Piece B"."""
+    sql = """select 1 from turn where session = ? and instr(label, ' ') and audience = 'room'
+             and item is null and about is null and source is null and not removed"""
+    thread = (row for row in reversed(family(db, session.id)) if row.thread == session.thread)
+    return next((row.id for row in thread if db.conn.execute(sql, [row.id]).fetchone()), None)
+
+
 def made_from(db: Database, session: str, message: str) -> list[str]:
     """Those of this session's family that have turns of a message, or of a part of one, whose id has a suffix."""
     sql = f"""select distinct session from turn where session {_AMONG}

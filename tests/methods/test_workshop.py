@@ -408,6 +408,22 @@ async def test_a_critique_reads_the_piece_that_its_question_names(room, model):
     assert model.prompts("Topic: Is the ending of piece b earned?", f">\n{piece.text[:12]}")
 
 
+async def test_the_other_pieces_are_still_there_after_a_critique_of_one(room, model):
+    thread = await room.start("workshop", reveal="never")
+    await hand_in(thread)
+    pieces = {turn.label: turn.text[:12] for turn in (await thread.finish()).transcript()}
+    for label in ("Piece B", "Piece C"):
+        await thread.say(f"!critique Is the ending of {label} earned?")
+        await (await thread.latest()).finish()
+        assert model.prompts(f"Topic: Is the ending of {label} earned?", f">\n{pieces[label]}")
+
+    model.means("how do the others end?", "ask", "chair")
+    await thread.say("how do the others end?", by="Guest")
+    reading, asking = model.prompts("how do the others end?")
+    assert all(pieces[f"Piece {letter}"] in prompt for letter in "ABCD" for prompt in (reading, asking))
+    assert not re.search("|".join(WRITERS), reading + asking)
+
+
 @pytest.mark.parametrize("typed", [False, True])
 async def test_a_writer_asks_about_their_feedback_and_only_they_read_the_answer(room, model, typed):
     model.when("has a question for you", reply="SECRETANSWER")

@@ -122,3 +122,14 @@ def test_a_bundled_persona_that_is_edited_or_saved_is_no_longer_bundled():
     bundled = Persona("artist", "Artist", "You paint.", bundled=True)
     assert "bundled" not in to_toml(bundled)
     assert not read_persona_form(Answers(NURSE), bundled, ()).bundled
+
+
+async def test_the_groups_own_persona_is_asked_in_mid_sentence_without_a_seat(room, invoke):
+    await invoke("persona-edit", **NURSE)
+    thread = await room.start("brainstorm", ideas=3, wait="10m")
+    room.model.means("would the night nurse like it?", "ask", "night-nurse")
+    assert "`!seat night-nurse`" in (await thread.say("would the night nurse like it?")).text
+    assert "night-nurse (Night Nurse)" in room.model.prompts("would the night nurse like it?")[0]
+    await thread.finish()
+    await thread.say("would the night nurse like it?")
+    assert thread.posts[-1].speaker.name == "Night Nurse"

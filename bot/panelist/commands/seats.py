@@ -8,7 +8,7 @@ from panelist.events import Invoked
 from panelist.files.names import slug
 from panelist.state import Kind, WaitKind
 from panelist.turns import BOT
-from panelist.views import Heard, Reply
+from panelist.views import Heard, Notice, Reply
 
 _FIRST_WORDS = "You have just joined this panel. What does your view add to what has been said?"
 
@@ -21,7 +21,7 @@ async def _seat(context: Context, event: Invoked) -> Reply:
         if not (named := catalogue.seat([catalogue.as_seat(name) for name in catalogue.names_in(wanted)])):
             raise UsageError("Name a persona or a role, as in `!seat a lawyer`.")
         if not (joining := [persona for persona in named if persona.id not in present]):
-            raise UsageError(f"{credit([named[0].name])} is here already.")
+            return Notice(f"{credit([named[0].name])} is here already.", public=True)
         if len(run.seats.at_table) + len(joining) > limits.PANEL:
             raise UsageError(f"A panel has at most {limits.PANEL} personas. `!drop` one first.")
         if not state.note_event(event.id, "seat", event.person):

@@ -11,6 +11,7 @@ from panelist.routing import offers
 from panelist.routing.exact import ExactRequests, Routes
 from panelist.routing.meanings import Meaning
 from panelist.routing.meant_commands import MeantCommands, joined, not_done
+from panelist.routing.talks import NOT_SEATED
 from panelist.sessions.remarks import take_remark
 from panelist.sessions.waits import find_wait
 from panelist.state import WaitKind
@@ -142,7 +143,10 @@ class MeantRequests:
         origin = await self._finder.record(await self._finder.origin(said.place) or session)
         seated = [persona.id for persona in origin.at_table]
         asks = meaning.kind == "ask" or (meaning.kind == "fact" and meaning.name)
-        to = (meaning.name if meaning.name in seated else "chair") if asks else ""
+        guests = (await self._context.roster.own(said.place)).personas.keys() - {*seated}
+        if asks and listening and meaning.name in guests:
+            raise UsageError(NOT_SEATED.format(persona=meaning.name))
+        to = (meaning.name if meaning.name in (*seated, *guests) else "chair") if asks else ""
         if to and meaning.kind == "fact" and not listening:
             await self._to_the_panel(replace(said, id=f"{said.id}/"), Meaning("fact"), session)
         if not listening and (to or (meaning.kind == "remark" and said.mentioned)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import chain, islice
 from math import ceil
 
 from dateutil.relativedelta import relativedelta
@@ -39,7 +39,7 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
         situation = [f"The group's own personas, who are not seated: {', '.join(unseated[:_ITEMS])}"] * bool(
             unseated
         )
-        situation += _situation(context, record)
+        situation += _situation(context, record, await context.finder.with_entries(record))
     else:
         personas = {
             key: one.name for key, one in (await context.roster.catalogue(said.place)).personas.items()
@@ -80,7 +80,7 @@ def _usual(context: Context, said: Said) -> list[str]:
     return [f"Unless the message calls for another, the method here is {chosen}."] * bool(chosen)
 
 
-def _situation(context: Context, record: Record) -> list[str]:
+def _situation(context: Context, record: Record, entered: Record) -> list[str]:
     row, method = record.row, context.methods.get(record.row.method)
     lines = [
         f"This is the thread of a {row.method} session, which is {row.status}. Its topic: {gist(record.topic, 300)}"
@@ -117,8 +117,8 @@ def _situation(context: Context, record: Record) -> list[str]:
     items = sorted(
         (row for row in rows if row.item and row.number not in folded), key=lambda row: row.item or 0
     )
-    entries = _posted(row for row in rows if row.about is None and not row.item)
-    labelled = islice(_shown(record, (*items, *entries)), _ITEMS)
+    entries = _posted(row for row in entered.turns.labelled() if row.about is None and not row.item)
+    labelled = islice(chain(_shown(record, items), _shown(entered, entries)), _ITEMS)
     rules = _shown(record, (row for row in rows if row.label[:1] == "C"))
     listed = {turn.label: _described(turn) for turn in (*labelled, *rules)}
     lines += ["", "Entries and constraints:", *(f"{label} {text}" for label, text in listed.items())] * bool(

@@ -16,7 +16,7 @@ from panelist_storage.rows import SessionRow
 
 _FRESH_SECONDS = 86400
 """A DM never ends, so naming a persona there carries on only a recent talk."""
-_NOT_SEATED = (
+NOT_SEATED = (
     "That persona is not on this panel. The host can `!seat {persona}`, or you can ask once it is over."
 )
 
@@ -55,7 +55,7 @@ class Talks:
             meant = (one for one in personas if not one.bundled or (addressed and row.ended is not None))
             guest = await self._guest(addressee(said, meant), said)
             if guest and row.ended is None:
-                raise UsageError(_NOT_SEATED.format(persona=guest.persona))
+                raise UsageError(NOT_SEATED.format(persona=guest.persona))
             return guest
         named = addressee(said, personas)
         if answer := await self._replied_to(said):

@@ -50,6 +50,14 @@ class Finder:
         row = await self.row(latest) if (latest := await self.latest(place, acting=True)) else None
         return (row and row.ended is not None and self.asked_about(row)) or latest
 
+    async def with_entries(self, record: Record) -> Record:
+        """This session or, if it has no entries, the one before it that has, as a workshop is to a critique."""
+        if record.row.parent and not record.row.direct:
+            found = await self._store.run(listings.with_entries, record.row)
+            if found and found != record.row.id:
+                return await self.record(found)
+        return record
+
     async def actions(self, place: Place) -> dict[str, tuple[str, Action]]:
         """Those that can be typed in a thread, by name, each with the newest session that offers it."""
         latest = await self.latest(place)

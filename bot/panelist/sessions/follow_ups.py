@@ -109,6 +109,7 @@ def carry_context(
     state: SessionState,
     links: Links,
     parent: Record,
+    entered: Record,
     mentioned: str,
     persona: str,
     post: Sequence[Subject],
@@ -118,7 +119,7 @@ def carry_context(
 
     That is any entry that `mentioned` names, the `post` that it replies to, a persona's own turns, and the
     last things that were posted. The least likely to matter comes last, where a short context cuts it.
-    `actions` are the parent's.
+    `entered` has the thread's entries, and `actions` are the parent's.
     """
     lines = [f"This follows an earlier session on: {reference('text', links.link(parent, TOPIC))}"]
     lines += [REPLYING.format(post=reference("text", links.link(one.record, one.turn))) for one in post]
@@ -126,9 +127,9 @@ def carry_context(
     spoken = (n for n, row in parent.turns.items() if persona and row.author_id == persona)
     own = [n for n in spoken if (t := parent.show(n)) and t.posted and t.persona == persona]
     quoted = {links.link(parent, number): parent.turns[number].label for number in own[-4:]}
-    for label in labels_in(parent, mentioned)[:_WHOLE_ITEMS]:
-        if (number := find_label(parent, label)) is not None:
-            quoted[links.link(parent, number)] = label
+    for label in labels_in(entered, mentioned)[:_WHOLE_ITEMS]:
+        if (number := find_label(entered, label)) is not None:
+            quoted[links.link(entered, number)] = label
         elif (number := find_label(state.record, label)) is not None:
             quoted[number] = label
     lines += [f"{label} {reference('by', n)}: {reference('text', n)}".strip() for n, label in quoted.items()]
@@ -138,7 +139,7 @@ def carry_context(
     if not state.setup.small:
         lines += [*_count(links, parent), *_lately(links, parent)] if persona else []
         lines += _board(state, credited=bool(persona))
-        lines += _entries(links, parent, set(quoted)) if persona else []
+        lines += _entries(links, entered, set(quoted)) if persona else []
     state.transcript.add(Kind.CONTEXT, BOT, "\n".join(lines))
 
 

@@ -58,6 +58,8 @@ class _Earlier(NamedTuple):
     parent: Record
     sources: Sequence[Source]
     subject: Subject | None
+    entered: Record
+    """The session that has the thread's entries."""
 
 
 class Starter:
@@ -102,7 +104,8 @@ class Starter:
         if (parent := await finder.record(followed)).is_open:
             raise UsageError(f"Session {followed} has not ended yet.")
         sources = await self._services.store.run(read_thread, followed, "")
-        records = [parent, *(source.record for source in sources)]
+        entered = await finder.with_entries(parent)
+        records = [parent, entered, *(source.record for source in sources)]
         brings = event.uploads or event.quoted or find_links(event.topic)
         needs_piece = self._services.methods.named(event.method).reads_files and not brings
         subject = (
@@ -112,7 +115,7 @@ class Starter:
         )
         # A DM is one endless thread, so a session there is a follow-up only if it points back.
         points_back = event.parent or subject or not (event.topic or event.uploads or event.quoted)
-        return _Earlier(parent, sources, subject) if points_back or not event.place.direct else None
+        return _Earlier(parent, sources, subject, entered) if points_back or not event.place.direct else None
 
     async def _begin(self, event: Start, earlier: _Earlier | None) -> str:
         services, place, host = self._services, event.place, author_of(event.person)
@@ -208,7 +211,9 @@ class Starter:
             run.links.take(earlier.sources)
             asked = panel[0].id if panel and not method.listed else ""
             actions = services.methods.actions(earlier.parent.row.method).values()
-            carry_context(state, run.links, earlier.parent, event.topic, asked, post, actions)
+            carry_context(
+                state, run.links, earlier.parent, earlier.entered, event.topic, asked, post, actions
+            )
         for piece in briefs:
             piece.name_in(
                 transcript, transcript.add(Kind.BRIEF, piece.author, plain(piece.text), picture=piece.picture)
