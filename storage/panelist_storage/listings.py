@@ -126,6 +126,13 @@ def showing(db: Database, sessions: Iterable[str], live: str) -> list[str]:
     return [row[0] for row in db.conn.execute(sql, [json.dumps(list(sessions)), live])]
 
 
+def result(db: Database, session: str) -> int | None:
+    """The number of the turn that holds it."""
+    sql = "select max(number) from turn where session = ? and kind = 'result' and key = '' and not removed"
+    number: int | None = db.conn.execute(sql, [session]).fetchone()[0]
+    return number
+
+
 def decisions(db: Database, session: str) -> list[int]:
     """The numbers of the turns that hold people's decisions, oldest first."""
     sql = "select number from turn where session = ? and kind = 'decision' and key = '' and not removed order by 1"

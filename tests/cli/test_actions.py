@@ -67,7 +67,7 @@ async def test_actions_are_typed_or_pressed_in_the_middle_of_a_piece(sit, tty, m
     await tty.answer(AFTER, "")
     assert (await sitting).result()["data"]["pieces"] == ["Once\n!Bang\nThe end"]
     await tty.shows("The board has no #9.", "/more #4: Add one like it.", "/rate: Score the board.")
-    assert tty.text.count("• #4") == 1
+    assert (tty.text.count("• #4"), "/merge #2 #7:" in tty.text) == (1, True)
 
 
 async def test_an_action_leaves_a_vote_open(sit, tty):

@@ -564,6 +564,18 @@ async def test_a_refusal_among_three_requests_says_once_that_the_rest_goes_ahead
     assert (await voting.say("no ads, drop 6, why?", by="Kim")).text.count("The rest goes ahead.") == 1
 
 
+@pytest.mark.parametrize(
+    "meant",
+    [("command", "remove", "#5", ["drop artist"]), ("ask", "chair", "", ["remove #5", "drop artist"])],
+)
+async def test_each_of_two_refused_requests_is_named_with_its_own_reason(model, voting, meant):
+    model.means("5 out, artist out", *meant[:3], also=meant[3])
+    remove, drop, *rest = (await voting.say("5 out, artist out", by="Kim")).text.split("\n\n")
+    assert re.fullmatch(r"`!remove` was not done\. .* can use `!remove`\.", remove)
+    assert re.fullmatch(r"`!drop` was not done\. .* can drop a persona\.", drop)
+    assert len(rest) == (meant[0] == "ask")
+
+
 async def test_only_the_rule_in_a_message_is_pinned(model, voting):
     model.means("no ads, and 2 for me", "constraint", text="no ads", also=["vote #2"])
     assert await voting.say("no ads, and 2 for me", by="Kim") == Heard("📌")

@@ -408,6 +408,23 @@ async def test_a_critique_reads_the_piece_that_its_question_names(room, model):
     assert model.prompts("Topic: Is the ending of piece b earned?", f">\n{piece.text[:12]}")
 
 
+async def test_the_workshops_panel_answers_after_a_critique_and_knows_who_asks_of_which_draft(room, model):
+    model.when("The topic is a question", reply="Two notes.\n\nZoltan: cut the end.\n\nIngrid: keep it.")
+    thread = await room.start("workshop", panel="editor, artist")
+    await hand_in(thread)
+    await review_all(thread)
+    await thread.fill("Revise privately", {"text": "Story NEWTEXT0."}, by="Zoltan")
+    [label] = {turn.label for turn in (await thread.finish()).transcript() if turn.text == "Story NEWTEXT0."}
+    await thread.say(f"!critique {label} panel=skeptic")
+    await (await thread.latest()).finish()
+
+    await thread.say(f"Artist, what did I cut from {label}?", by="Zoltan")
+    assert (thread.posts[-1].speaker.name, thread.posts[-1].text.endswith("keep it.")) == ("Artist", True)
+    assert model.prompts(
+        "what did I cut", "question is from Zoltan", "revised, Zoltan: Story TEXT0", "NEWTEXT0"
+    )
+
+
 async def test_the_other_pieces_are_still_there_after_a_critique_of_one(room, model):
     thread = await room.start("workshop", reveal="never")
     await hand_in(thread)

@@ -5,8 +5,9 @@ from dataclasses import asdict
 from typing import Any
 
 from panelist.archive import lookup
+from panelist.archive.answers import is_taken_back
 from panelist.archive.board import entries, note_on, owner_of, parents_of, wordings_of
-from panelist.archive.record import REMOVED, TOPIC, Record, Shown, gist, without_removed_notes
+from panelist.archive.record import REMOVED, Record, Shown, gist, without_removed_notes
 from panelist.archive.saved_prompts import blacked_out, prompt_reader
 from panelist.archive.sketches import exported_sketches
 from panelist.archive.themes import themes
@@ -72,8 +73,7 @@ def later(db: Database, session: SessionRow) -> list[dict[str, Any]]:
         if row.parent in following and (row.platform, row.channel, row.thread) == here:
             following.add(row.id)
             record = Record(lookup.whole(db, row.id))
-            taken_back = record.turns[TOPIC].removed and record.turns[TOPIC].message_id
-            if (result := record.result()) and not taken_back:
+            if (result := record.result()) and not is_taken_back(record):
                 speakers = [item["speaker"] for item in result["items"] if item["text"] == result["text"]]
                 about = {"id": row.id, "method": row.method, "host": row.host_name, "created": row.created}
                 said = {

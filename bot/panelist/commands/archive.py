@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
 from panelist import limits
 from panelist.archive import lookup
+from panelist.archive.answers import Answer, answers_in
 from panelist.archive.document import exported, later
 from panelist.archive.erasure import REMAINS, Erasure
 from panelist.archive.formats import Document, one_line, rendered, when
@@ -94,6 +94,7 @@ async def _export(context: Context, event: Invoked) -> Reply:
     file = File(exporters[name].file_name(row.id), data)
     rest = [one for one in thread if one.id != row.id and not context.finder.asked_about(one)][-_SIBLINGS:]
     others += [Button(f"The {one.method} session", "export", f"{one.id} {name}") for one in rest]
+    others += [Button("Only the latest answer", "export", _ANSWER)] * bool(since["later"] and not named)
     more = ", with what came of it later" * bool(since["later"] and name in _READ_BY_PEOPLE)
     text = f"The {row.method} session `{row.id}`{more}, as {_format_name(name)}."
     return Notice(text, tuple(others), (file,))
@@ -104,38 +105,25 @@ async def _export_answer(context: Context, event: Invoked, about: str) -> Reply:
     from panelist.archive.report import text_as_html  # Jinja is slow to import.
 
     latest = await context.finder.row(await context.finder.latest(event.place) or "")
-    answers = await _answers(context, latest) if latest else ()
+    answers = await context.store.aside(answers_in, latest) if latest else ()
     wanted = {word for word in words_in(about) if len(word) > 3 or not word.isascii()} or set(words_in(about))
 
-    def fit(answer: Document) -> tuple[bool, int, bool]:
-        asked, said = (wanted.intersection(words_in(answer[part])) for part in ("topic", "text"))
-        return answer["id"] == about, len(asked), bool(asked or said)
+    def fit(answer: Answer) -> tuple[bool, int, bool]:
+        asked, said = (wanted.intersection(words_in(part)) for part in (answer.topic, answer.text))
+        return answer.session == about, len(asked), bool(asked or said)
 
     if not (chosen := max(answers, key=fit, default=None)):
         raise UsageError("There is no finished answer here. `!export` gives the session so far.")
-    page = await asyncio.to_thread(text_as_html, chosen["text"])
+    page = await asyncio.to_thread(text_as_html, chosen.text)
     others = [one for one in answers if one is not chosen][:_SIBLINGS]
     return Notice(
         "No answer here has those words. " * bool(about and not any(fit(chosen)))
-        + f"The answer to “{credit([gist(chosen['topic'], 80)])}”, on a page of its own."
+        + f"The answer to “{credit([gist(chosen.topic, 80)])}”, on a page of its own."
         + " A newer one is still being written." * bool(latest and latest.ended is None)
         + " For another, press its question." * bool(others),
-        tuple(Button(gist(one["topic"], 60), "export", f"{_ANSWER} {one['id']}") for one in others),
-        (File(f"panelist-{chosen['id']}.html", page.encode()),),
+        tuple(Button(gist(one.topic, 60), "export", f"{_ANSWER} {one.session}") for one in others),
+        (File(f"panelist-{chosen.session}.html", page.encode()),),
     )
-
-
-async def _answers(context: Context, latest: SessionRow) -> Sequence[Document]:
-    """How each of the thread's sessions ended, the newest first."""
-    family = await context.store.aside(listings.family, latest.id)
-    first = next(one for one in family if (one.platform, one.thread) == (latest.platform, latest.thread))
-    record = await context.finder.record(first.id)
-    own = [
-        {"id": first.id, "topic": record.topic, "text": result["text"]}
-        for result in [record.result()]
-        if result
-    ]
-    return [*own, *await context.store.aside(later, first)][::-1]
 
 
 def _format_name(name: str) -> str:

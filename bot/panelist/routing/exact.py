@@ -40,7 +40,7 @@ class ExactRequests:
         actions = await self._finder.actions(said.place)
         if record and (meant := plain_request(said.text)) and meant[0] in ("vote", *actions):
             return True
-        if record and addressee(said, (*record.at_table, record.chair)):
+        if record and addressee(said, (*await self._finder.panellists(record), record.chair)):
             return True
         word, _, rest = said.text.partition(" ")
         if method := self._methods.get(word.casefold().rstrip(":,")):
@@ -83,7 +83,7 @@ class ExactRequests:
         word, _, rest = said.text.partition(" ")
         if spoken or (word.casefold() in self._methods and find_label(record, rest) is not None):
             return await self._start_spoken(said, *(spoken or (word.casefold(), rest)))
-        if to := addressee(said, (*record.at_table, record.chair)) or (
+        if to := addressee(said, (*await self._finder.panellists(record), record.chair)) or (
             "chair" if said.mentioned and said.text else ""
         ):
             return await self.ask(said, to, record)

@@ -46,22 +46,24 @@ class MeantRequests:
                 Notice(_EXPORT_LATER, (Button("Export the answer", "export", "answer"),), public=True)
             )
         if besides := meaning.besides:
-            try:
-                replies.append(await self._one(replace(said, id=f"{said.id}+"), besides, session, False))
-            except UsageError as error:
-                replies.append(not_done(besides.name, error))
+            replies.append(await self._part(replace(said, id=f"{said.id}+"), besides, session, False))
         if meaning.lacking and meaning.kind in ("start", "command") and not confirmed:
             replies.append(
                 Notice(_LACKING.format(what=credit([gist(meaning.lacking, 150).rstrip(".")])), public=True)
             )
         main = meaning if meaning.kind == "command" else replace(meaning, also=[])
+        if not replies:
+            return await self._one(said, main, session, confirmed)
+        return joined([*replies, await self._part(said, main, session, confirmed)])
+
+    async def _part(self, said: Said, meaning: Meaning, session: str | None, confirmed: bool) -> Reply:
+        """One of several things in a message. Its refusal is a reply, so that it does not cut off the others."""
         try:
-            reply = await self._one(said, main, session, confirmed)
+            return await self._one(said, meaning, session, confirmed)
         except UsageError as error:
-            if not replies:
-                raise
-            reply = Notice(str(error), error=True)
-        return joined([*replies, reply]) if replies else reply
+            return (
+                not_done(meaning.name, error) if meaning.kind == "command" else Notice(str(error), error=True)
+            )
 
     async def _one(self, said: Said, meaning: Meaning, session: str | None, confirmed: bool) -> Reply:
         addressed = said.mentioned or said.place.direct
@@ -79,7 +81,7 @@ class MeantRequests:
             rest = meaning.as_commands(
                 f"{name} {text}" for name, text in meaning.commands if name not in refused
             )
-            done = await self._one(said, rest, session, confirmed) if rest else None
+            done = await self._part(said, rest, session, confirmed) if rest else None
             return joined([*(not_done(name, error) for name, error in refused.items()), done])
         if not confirmed and (choices := await self._to_confirm(said, meaning, session, addressed)):
             return self._offers.make(said, choices) if addressed or meaning.sure else None
@@ -141,7 +143,7 @@ class MeantRequests:
             state = run.state
             listening = state.record.is_open or find_wait(state, "", WaitKind.HEAR)
         origin = await self._finder.record(await self._finder.origin(said.place) or session)
-        seated = [persona.id for persona in origin.at_table]
+        seated = [persona.id for persona in await self._finder.panellists(origin)]
         asks = meaning.kind == "ask" or (meaning.kind == "fact" and meaning.name)
         guests = (await self._context.roster.own(said.place)).personas.keys() - {*seated}
         if asks and listening and meaning.name in guests:

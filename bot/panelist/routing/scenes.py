@@ -8,6 +8,7 @@ from math import ceil
 from dateutil.relativedelta import relativedelta
 
 from panelist import limits
+from panelist.archive.answers import answers_in
 from panelist.archive.record import TOPIC, Record, Shown, byline, gist
 from panelist.archive.turn_table import is_vote
 from panelist.commands.command import Context
@@ -17,6 +18,11 @@ from panelist.state import Kind, Wait, WaitKind, waits_from_json
 from panelist_storage.rows import TurnRow
 
 _ITEMS, _RECENT, _RANKED = 40, 5, 10
+_ANSWERS = 10
+_BY_ID = (
+    "What has been written here, newest first. To send one of these as a file, use !export answer and its id. "
+    "Of several versions, they mean the newest."
+)
 _SEARCHED = 100
 """The latest posts are among this many of the newest turns, since one may be published long after it is written."""
 _WAITING = {
@@ -32,7 +38,7 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
         f"{c.name} {c.argument}".strip(): c.help for c in offered if c.name not in ("start", "constraint")
     }
     if record:
-        personas = {"chair": "Chair"} | {persona.id: persona.name for persona in record.at_table}
+        personas = {"chair": "Chair"} | {one.id: one.name for one in await context.finder.panellists(record)}
         commands = await context.actions(said.place) | commands
         saved = (await context.roster.own(said.place)).personas
         unseated = [f"{key} ({gist(one.name, 40)})" for key, one in saved.items() if key not in personas]
@@ -40,6 +46,7 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
             unseated
         )
         situation += _situation(context, record, await context.finder.with_entries(record))
+        situation += await _answers(context, record)
     else:
         personas = {
             key: one.name for key, one in (await context.roster.catalogue(said.place)).personas.items()
@@ -61,6 +68,13 @@ async def scene_of(context: Context, said: Said, record: Record | None, *, addre
         attached,
         f"{said.reply.person.name}: “{gist(said.reply.text, 300)}”" if said.reply else "",
     )
+
+
+async def _answers(context: Context, record: Record) -> list[str]:
+    """So that "send me the current plan" can be told from a request for the whole report, or for the old plan."""
+    found = [] if record.is_open else await context.store.run(answers_in, record.row, _ANSWERS)
+    listed = (f"{one.session} “{gist(one.topic, 80)}”: {gist(one.text, 100)}" for one in found)
+    return ["", _BY_ID, *listed] * bool(found[1:])
 
 
 def _outside(said: Said) -> str:

@@ -80,7 +80,11 @@ class Talks:
         """After a session, its own panel is asked as ever. Any other persona can be called in."""
         if not (named and (origin := await self._context.record(said.place))):
             return None
-        return None if addressee(said, (*origin.at_table, origin.chair)) else Question(named)
+        return (
+            None
+            if addressee(said, (*await self._finder.panellists(origin), origin.chair))
+            else Question(named)
+        )
 
     async def _replied_to(self, said: Said) -> Record | None:
         if not (said.reply and said.replying_to):

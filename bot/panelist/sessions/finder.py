@@ -5,6 +5,7 @@ from panelist.archive import lookup
 from panelist.archive.record import Record
 from panelist.events import Place
 from panelist.methods import Methods
+from panelist.persona import Persona
 from panelist_storage import listings, tables
 from panelist_storage.database import Database
 from panelist_storage.rows import SessionRow
@@ -57,6 +58,16 @@ class Finder:
             if found and found != record.row.id:
                 return await self.record(found)
         return record
+
+    async def panellists(self, record: Record) -> list[Persona]:
+        """Who can be asked in a session's thread: its panel and, once it is over, that of the thread's first."""
+        row, earlier = record.row, list[Persona]()
+        if row.parent and not (row.direct or record.is_open):
+            family = await self._store.run(listings.family, row.id)
+            earlier += (
+                await self.record(next(one.id for one in family if one.thread == row.thread))
+            ).at_table
+        return list({one.id: one for one in (*earlier, *record.at_table)}.values())
 
     async def actions(self, place: Place) -> dict[str, tuple[str, Action]]:
         """Those that can be typed in a thread, by name, each with the newest session that offers it."""

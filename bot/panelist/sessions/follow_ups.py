@@ -123,12 +123,16 @@ def carry_context(
     """
     lines = [f"This follows an earlier session on: {reference('text', links.link(parent, TOPIC))}"]
     lines += [REPLYING.format(post=reference("text", links.link(one.record, one.turn))) for one in post]
+    lines += [f"The question is from {reference('by', TOPIC)}."] * bool(persona and not state.setup.small)
     lines += filter(None, [persona and letters.unseen(parent, actions)])
     spoken = (n for n, row in parent.turns.items() if persona and row.author_id == persona)
     own = [n for n in spoken if (t := parent.show(n)) and t.posted and t.persona == persona]
     quoted = {links.link(parent, number): parent.turns[number].label for number in own[-4:]}
     for label in labels_in(entered, mentioned)[:_WHOLE_ITEMS]:
         if (number := find_label(entered, label)) is not None:
+            drafts = (entered.turns[n] for n in entered.turns[number].parents if persona)
+            for draft in (row for row in drafts if row.label == entered.turns[number].label and _stands(row)):
+                quoted[links.link(entered, draft.number)] = f"{label}, before it was revised,"
             quoted[links.link(entered, number)] = label
         elif (number := find_label(state.record, label)) is not None:
             quoted[number] = label

@@ -195,9 +195,11 @@ class Caller:
         name = self.question.persona.name
         if self.question.schema:
             return plain(text)
-        return own_words(
-            text, name, (other for other in self.job.seats.names if other != name), self._was_said
-        )
+        record, others = self.job.state.record, self.job.seats.names
+        # An answer has no conversation to run on into, so there "Maya: ..." is a note for Maya.
+        if record.setup.small or self.question.kind != Kind.ANSWER:
+            others.append(record.row.host_name)
+        return own_words(text, name, (other for other in others if other != name), self._was_said)
 
     def _was_said(self, words: str) -> bool:
         """In the open. A small model that repeats the conversation has only lost its way."""

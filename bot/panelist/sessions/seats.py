@@ -39,9 +39,7 @@ class Seats:
 
     @property
     def names(self) -> list[str]:
-        return [persona.name for persona in (*self.panel, *self.at_table, self.chair)] + [
-            self._record.row.host_name
-        ]
+        return [persona.name for persona in (*self.panel, *self.at_table, self.chair)]
 
     @property
     def model(self) -> ModelChoice:

@@ -295,7 +295,8 @@ class Starter:
         # The personas of the session before, as they were: they may have been generated, or changed since.
         # Behaviour is code, which no snapshot holds.
         coded = {key for key, persona in self._services.personas.items() if persona.behaviour}
-        before = {one.id: one for one in (parent.at_table if parent else ()) if one.id not in coded}
+        sat = (await self._finder.panellists(parent) if names else parent.at_table) if parent else ()
+        before = {one.id: one for one in sat if one.id not in coded}
         try:
             if before.keys() & names:
                 seated = (

@@ -18,7 +18,7 @@ _COLOURS = ("green", "magenta", "cyan", *(f"color({n})" for n in (208, 33, 168, 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _EMPHASIS = re.compile(
-    r"`[^`]+`|\*\*(?P<bold>\S(?:.*?\S)??)\*\*|(?<![\w*])\*(?P<italic>\w[^*]*?(?<! ))\*(?![\w*])"
+    r"`[^`]+`|\*\*(?P<bold>\S(?:.*?\S)??)\*\*|(?<![\w*])\*(?P<italic>[\w#][^*]*?(?<! ))\*(?![\w*])"
 )
 _MARKER = re.compile(r"\s*(?:[-*•>]|\d+[.)])\s+|\s*")
 _HEADING = re.compile(r"#{1,6} +")
