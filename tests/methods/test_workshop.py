@@ -418,10 +418,13 @@ async def test_the_workshops_panel_answers_after_a_critique_and_knows_who_asks_o
     await thread.say(f"!critique {label} panel=skeptic")
     await (await thread.latest()).finish()
 
-    await thread.say(f"Artist, what did I cut from {label}?", by="Zoltan")
+    await thread.say("Artist, what did I cut?", by="Zoltan")
     assert (thread.posts[-1].speaker.name, thread.posts[-1].text.endswith("keep it.")) == ("Artist", True)
     assert model.prompts(
-        "what did I cut", "question is from Zoltan", "revised, Zoltan: Story TEXT0", "NEWTEXT0"
+        "what did I cut",
+        "question is from Zoltan",
+        f"{label}, before it was revised: Story TEXT0",
+        "NEWTEXT0",
     )
 
 

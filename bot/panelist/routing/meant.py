@@ -20,7 +20,9 @@ from panelist.views import Button, Heard, Notice, Reply
 _NO_SEAT = "This kind of session seats only {most}, so it has started without {who}."
 _EXPORT_LATER = "Once it is written, press this for a page to forward."
 _MOST_NAMED = 5
-_LACKING = "I cannot do this part: {what}. If words would do, mention me and ask for it separately."
+_LACKING = (
+    "I cannot do this part: {what}. If it is something that the panel could write, ask for it by itself."
+)
 HELP = Button("What can it do?", "help")
 
 

@@ -130,9 +130,6 @@ def carry_context(
     quoted = {links.link(parent, number): parent.turns[number].label for number in own[-4:]}
     for label in labels_in(entered, mentioned)[:_WHOLE_ITEMS]:
         if (number := find_label(entered, label)) is not None:
-            drafts = (entered.turns[n] for n in entered.turns[number].parents if persona)
-            for draft in (row for row in drafts if row.label == entered.turns[number].label and _stands(row)):
-                quoted[links.link(entered, draft.number)] = f"{label}, before it was revised,"
             quoted[links.link(entered, number)] = label
         elif (number := find_label(state.record, label)) is not None:
             quoted[number] = label
@@ -143,7 +140,7 @@ def carry_context(
     if not state.setup.small:
         lines += [*_count(links, parent), *_lately(links, parent)] if persona else []
         lines += _board(state, credited=bool(persona))
-        lines += _entries(links, entered, set(quoted)) if persona else []
+        lines += [*_entries(links, entered, set(quoted)), *_drafts(links, entered)] if persona else []
     state.transcript.add(Kind.CONTEXT, BOT, "\n".join(lines))
 
 
@@ -168,6 +165,15 @@ def _entries(links: Links, parent: Record, given: set[int]) -> Iterator[str]:
     for row in [row for row in ranked if row.label and not row.item and _stands(row)][:_ENTRIES]:
         if (number := links.link(parent, row.number)) not in given:
             yield f"{row.label} in full, by {reference('by', number)}: {reference('text', number)}"
+
+
+def _drafts(links: Links, record: Record) -> Iterator[str]:
+    entered = [row for row in record.turns.labelled() if row.about is None and not row.item and _stands(row)]
+    replaced = {
+        number for row in entered for number in row.parents if record.turns[number].label == row.label
+    }
+    for row in [row for row in entered if row.number in replaced][:_ENTRIES]:
+        yield f"{row.label}, before it was revised: {reference('text', links.link(record, row.number))}"
 
 
 def _board(state: SessionState, *, credited: bool) -> Iterator[str]:
