@@ -341,5 +341,6 @@ async def test_of_two_answers_on_one_thing_the_revised_one_is_exported(model, vo
     model.means("send me the plan", "command", "export")
     report = await voting.say("send me the plan")
     revised, _ = re.findall(r"(\w+) “Chair, \w+ \w+ plan”", model.prompts("send me the plan")[0])
-    assert b"REVISED" in (await voting.say(f"!export answer {revised}")).files[0].data
+    model.means("that update, as a file", "command", "export", f"answer {revised}", sure=False)
+    assert b"REVISED" in (await voting.say("that update, as a file")).files[0].data
     assert "audits" in (await voting._invoke(report.buttons[-1], "Maya")).text

@@ -117,7 +117,8 @@ class MeantRequests:
             return []
         known_here = (*offered, *await self._finder.actions(said.place))
         real = names.issubset(self._methods if meaning.kind == "start" else known_here)
-        if not (real and meaning.sure):
+        # An export changes nothing and offers the other files, so a guess serves better than a question.
+        if not (real and (meaning.sure or names == {"export"})):
             return [*[meaning] * real, Meaning("ask", "chair"), Meaning("remark")]
         if final:
             await self._meant_commands.before_the_press(said, session)
