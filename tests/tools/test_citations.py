@@ -64,3 +64,13 @@ async def test_cited_words_go_when_their_message_is_deleted(room, model):
     assert "\ufdd0" not in str(room.chat.previews)
     await room.send(Deleted(said.id, said.place))
     assert "4,000" not in thread.text
+
+
+async def test_a_long_message_is_not_named_by_its_opening_words(room, model):
+    thread = await room.start("brainstorm", ideas=3, wait="0")
+    await thread.finish()
+    model.means(news := "Results are in. " * 15 + "Only 22% replied.", "fact")
+    await thread.say(news)
+    model.when("The topic is a question", reply='It flopped [S1 "only 22% replied"].')
+    await thread.say("Chair, how did it go?")
+    assert thread.posts[-1].text == "It flopped (📎 from the chat: “Only 22% replied”)."

@@ -119,7 +119,7 @@ async def _export_answer(context: Context, event: Invoked, about: str) -> Reply:
     return Notice(
         "No answer here has those words. " * bool(about and not any(fit(chosen)))
         + f"The answer to “{credit([gist(chosen.topic, 80)])}”, on a page of its own."
-        + " A newer one is still being written." * bool(latest and latest.ended is None)
+        + " Another is still being written." * bool(latest and latest.ended is None)
         + " For another, press its question." * bool(others),
         tuple(Button(gist(one.topic, 60), "export", f"{_ANSWER} {one.session}") for one in others),
         (File(f"panelist-{chosen.session}.html", page.encode()),),

@@ -89,5 +89,7 @@ def with_ids(job: Job, inputs: PromptInputs, found: Sequence[Turn]) -> PromptInp
 
 def cited_texts(record: Record, inputs: PromptInputs) -> dict[str, str]:
     """By id, each with its name on its first line."""
-    names = {number: citations.headed(name.text, "", "") for number, name in inputs.names.items()}
+    titles = {n: "from the chat" for n in inputs.ids if REMARKED in (record.turns[n].data or ())}
+    titles |= {number: name.text for number, name in inputs.names.items()}
+    names = {number: citations.headed(title, "", "") for number, title in titles.items()}
     return {key: names.get(number, "") + record.text(number) for number, key in inputs.ids.items()}
