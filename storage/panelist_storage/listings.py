@@ -95,11 +95,16 @@ def family(db: Database, session: str) -> list[rows.SessionRow]:
     return select(db, rows.SessionRow, f"id in ({ids}) order by created, rowid", [session])
 
 
+def in_thread(db: Database, session: rows.SessionRow) -> list[rows.SessionRow]:
+    """Those of its family that share its thread. The oldest is first."""
+    return [row for row in family(db, session.id) if row.thread == session.thread]
+
+
 def with_entries(db: Database, session: rows.SessionRow) -> str | None:
     """The newest session in this one's thread that posted entries under labels such as "Piece B"."""
     sql = """select 1 from turn where session = ? and instr(label, ' ') and audience = 'room'
              and item is null and about is null and source is null and not removed"""
-    thread = (row for row in reversed(family(db, session.id)) if row.thread == session.thread)
+    thread = reversed(in_thread(db, session))
     return next((row.id for row in thread if db.conn.execute(sql, [row.id]).fetchone()), None)
 
 

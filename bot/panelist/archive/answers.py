@@ -21,8 +21,8 @@ def answers_in(db: Database, session: SessionRow, most: int | None = None) -> li
     """Those of this session's thread, the newest first."""
 
     def each() -> Iterator[Answer]:
-        for row in reversed(listings.family(db, session.id)):
-            if row.thread == session.thread and (number := listings.result(db, row.id)) is not None:
+        for row in reversed(listings.in_thread(db, session)):
+            if (number := listings.result(db, row.id)) is not None:
                 record = lookup.partial(db, row, [number])
                 if not is_taken_back(record):
                     yield Answer(row.id, record.topic, record.text(number))

@@ -188,7 +188,7 @@ def _board(session: Document) -> Iterator[str]:
         yield from _items(board)
         return
     leaders = outline.leaders(session)
-    yield f"{len(board):,} idea{'s' * (len(board) != 1)}.{' These lead:' * bool(leaders)}"
+    yield f"{len(board):,} ideas.{' These lead:' * bool(leaders)}"
     if leaders:
         yield _item_table(leaders)
     for part in outline.board_parts(session):

@@ -20,11 +20,6 @@ def is_vote(row: TurnRow) -> bool:
     return row.kind == Kind.TALLY and "decided_by" in (row.data or ())
 
 
-def is_recorded(row: TurnRow) -> bool:
-    """Whether it is a decision of people's. A method may file a turn under that kind too, but its turns have keys."""
-    return role_of(row) == Kind.DECISION and not (row.key or row.removed)
-
-
 def is_shortlist(row: TurnRow) -> bool:
     return SHORTLIST in (row.data or ())
 
@@ -104,7 +99,8 @@ class TurnTable(dict[int, TurnRow]):
 
     def decisions(self) -> list[TurnRow]:
         """The latest on each subject in the thread, oldest first."""
-        made = filter(is_recorded, self.of(Kind.DECISION))
+        # A method may file a turn under this kind too, but its turns have keys.
+        made = (row for row in self.of(Kind.DECISION) if not (row.key or row.removed))
         latest = {self.subject(row): row for row in sorted(made, key=lambda row: row.created)}
         return sorted(latest.values(), key=lambda row: (row.created, row.number))
 

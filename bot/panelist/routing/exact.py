@@ -16,6 +16,7 @@ from panelist.routing.messages import (
 )
 from panelist.sessions.follow_ups import find_label
 from panelist.sessions.remarks import take_remark
+from panelist.sessions.state import SessionState
 from panelist.sessions.waits import find_wait
 from panelist.state import WaitKind
 from panelist.views import Heard, Reply
@@ -58,13 +59,7 @@ class ExactRequests:
             actions = await self._finder.actions(said.place) if to_bot or meant else {}
             known = {*self._commands, *actions, *(self._methods if ended else ())}
             spoken = spoken_command(said.text, known, to_bot=to_bot)
-            # In the middle of a discussion with nothing on the board, "I vote B" is only an opinion.
-            votes = (
-                ended
-                or state.record.turns.on_board()
-                or find_wait(state, "", WaitKind.VOTE, WaitKind.COLLECT)
-            )
-            if meant and (meant[0] in actions or (meant[0] == "vote" and votes)):
+            if meant and (meant[0] in actions or (meant[0] == "vote" and _takes_votes(state))):
                 spoken = meant
             if spoken and not (to_bot or said.place.direct or self._is_ours(spoken[0])):
                 return None
@@ -124,3 +119,9 @@ class ExactRequests:
         )
         await self._router.start(replace(event, message=said))
         return Heard()
+
+
+def _takes_votes(state: SessionState) -> bool:
+    """In the middle of a discussion with nothing on the board, "I vote B" is only an opinion."""
+    waiting = find_wait(state, "", WaitKind.VOTE, WaitKind.COLLECT)
+    return bool(waiting or not state.record.is_open or state.record.turns.on_board())

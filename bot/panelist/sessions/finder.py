@@ -63,10 +63,8 @@ class Finder:
         """Who can be asked in a session's thread: its panel and, once it is over, that of the thread's first."""
         row, earlier = record.row, list[Persona]()
         if row.parent and not (row.direct or record.is_open):
-            family = await self._store.run(listings.family, row.id)
-            earlier += (
-                await self.record(next(one.id for one in family if one.thread == row.thread))
-            ).at_table
+            first, *_ = await self._store.run(listings.in_thread, row)
+            earlier += (await self.record(first.id)).at_table
         return list({one.id: one for one in (*earlier, *record.at_table)}.values())
 
     async def actions(self, place: Place) -> dict[str, tuple[str, Action]]:

@@ -138,9 +138,8 @@ class Links:
         merged = [self._duplicate(source, duplicate) for duplicate in row.merged]
         role = Kind.CONTEXT if row.kind in (Kind.BRIEF, Kind.REMARK) else role_of(row)
         role = Kind.PAGE if row.kind == Kind.BRIEF and row.data else role
-        if (
-            row.item and role in _KINDS
-        ):  # A link has no key, to show that a method chose the kind and not the core.
+        # Only its key shows that a method chose an item's kind, and a link has no key.
+        if row.item and role in _KINDS:
             role = Kind.QUOTE
         data = (row.data or {}) if shared and role in (Kind.SCORE, Kind.DECISION, Kind.PAGE) else {}
         link = replace(

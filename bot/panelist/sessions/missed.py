@@ -100,7 +100,7 @@ def _listens(row: SessionRow) -> bool:
 def _known(db: Database, row: SessionRow) -> dict[str, str]:
     """The messages whose edit or deletion would change what the sessions of this thread hold."""
     known: dict[str, str] = {}
-    for session in (one.id for one in listings.family(db, row.id) if one.thread == row.thread):
+    for session in (one.id for one in listings.in_thread(db, row)):
         turns = select(db, TurnRow, "session = ? and not removed order by number", [session])
         # An action's words and a question carry the id of their request, which for a press or a form is no message.
         for turn in (t for t in turns if t.message_id and t.key != "/words" and t.kind != Kind.TOPIC):

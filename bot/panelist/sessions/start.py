@@ -322,9 +322,7 @@ class Starter:
                 self._services.budget.pace(place, host)
             in_space, hosted = await store.run(tables.count_open, place.platform, place.space, host)
             if hosted >= limits.OPEN_SESSIONS_A_PERSON:
-                raise UsageError(
-                    f"You have {hosted} session{'s' * (hosted != 1)} open, which is the limit. Stop one first."
-                )
+                raise UsageError(f"You have {hosted} sessions open, which is the limit. Stop one first.")
             if place.space and in_space >= limits.OPEN_SESSIONS_A_SPACE:
                 raise UsageError(f"There are {in_space} sessions open here, which is the limit.")
 
